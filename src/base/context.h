@@ -1,0 +1,60 @@
+/* What one compilation owns: its memory and its way out.
+ *
+ * Everything is allocated from the context and freed whole, so a failure needs no clean-up: `fail`
+ * jumps straight back to whoever set `on_failure`. */
+#ifndef SPRY_BASE_CONTEXT_H
+#define SPRY_BASE_CONTEXT_H
+
+#include <setjmp.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "spry/spry.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+typedef struct Chunk Chunk;
+
+typedef struct {
+    char *cursor; /* the free part of the current chunk */
+    char *limit;
+    Chunk *used;
+    Chunk *spare; /* kept by context_reset for the next compilation */
+    jmp_buf on_failure;
+    spry_status status;
+    char error[320];
+} Context;
+
+/* Forgets every allocation and the latest failure. A zeroed context is ready too. */
+void context_reset(Context *context);
+
+/* Returns all memory to the system. */
+void context_free(Context *context);
+
+/* Records a one-line message and jumps to `on_failure`. */
+_Noreturn void fail(Context *context, spry_status status, const char *format, ...) PRINTF_LIKE(3);
+
+/* The slow path of `allocate`. */
+void *allocate_in_new_chunk(Context *context, size_t size);
+
+/* Uninitialized memory, aligned to 8 bytes. Fails rather than return NULL. */
+static inline void *allocate(Context *context, size_t size) {
+    size = (size + 7) & ~(size_t)7;
+    if (size >= (uintptr_t)context->limit - (uintptr_t)context->cursor)
+        return allocate_in_new_chunk(context, size);
+    void *const memory = context->cursor;
+    context->cursor += size;
+    return memory;
+}
+
+/* The same, filled with zeros. */
+static inline void *allocate_zeroed(Context *context, size_t size) {
+    return memset(allocate(context, size), 0, size);
+}
+
+#define NEW(context, Type) ((Type *)allocate_zeroed(context, sizeof(Type)))
+#define NEW_ARRAY(context, Type, count) ((Type *)allocate_zeroed(context, sizeof(Type) * (size_t)(count)))
+
+#endif

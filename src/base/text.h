@@ -1,0 +1,15 @@
+/* Growing text in a context's memory. A zeroed text is empty; any other ends with an uncounted NUL. */
+#ifndef SPRY_BASE_TEXT_H
+#define SPRY_BASE_TEXT_H
+
+#include "base/vector.h"
+
+typedef VECTOR(char) Text;
+
+/* Appends `size` characters. */
+void text_append(Context *context, Text *text, const char *characters, size_t size);
+
+/* Appends what printf would print. */
+void text_print(Context *context, Text *text, const char *format, ...) PRINTF_LIKE(3);
+
+#endif
