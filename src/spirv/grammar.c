@@ -167,6 +167,14 @@ bool walk_enter(OperandWalk *walk, OperandRule rule, ExtendedSet set, uint32_t w
     }
 }
 
+bool walk_can_end(const OperandWalk *walk) {
+    for (uint32_t i = 0; i < walk->depth; i++) {
+        if (walk->lists[i]->quantifier == ONCE || walk->lists[i]->quantifier == PAIR_SECOND)
+            return false;
+    }
+    return true;
+}
+
 GrammarMatch grammar_find_ids(uint32_t opcode, ExtendedSet set, const uint32_t *operands, uint32_t count,
                               bool *is_id) {
     if (count)
@@ -193,9 +201,5 @@ GrammarMatch grammar_find_ids(uint32_t opcode, ExtendedSet set, const uint32_t *
             return i < count ? GRAMMAR_UNKNOWN : GRAMMAR_MATCHES;
         }
     }
-    while (walk.depth) {
-        if (is_required(*walk.lists[--walk.depth]))
-            return GRAMMAR_MALFORMED;
-    }
-    return GRAMMAR_MATCHES;
+    return walk_can_end(&walk) ? GRAMMAR_MATCHES : GRAMMAR_MALFORMED;
 }

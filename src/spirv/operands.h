@@ -67,10 +67,8 @@ OperandRule walk_next(OperandWalk *walk);
  * if the grammar cannot tell what that is. */
 bool walk_enter(OperandWalk *walk, OperandRule rule, ExtendedSet set, uint32_t word);
 
-/* Whether an instruction is incomplete without this operand. */
-static inline bool is_required(OperandRule rule) {
-    return rule.kind != OPERAND_END && (rule.quantifier == ONCE || rule.quantifier == PAIR_SECOND);
-}
+/* Whether the instruction is complete without further operands. */
+bool walk_can_end(const OperandWalk *walk);
 
 /* The number of words in the string at `words`; 0 if it has no end within `count`. */
 static inline uint32_t string_word_count(const uint32_t *words, uint32_t count) {
