@@ -1,0 +1,97 @@
+cmake_minimum_required(VERSION 3.22)
+project(Spry VERSION 0.1.0 DESCRIPTION "A small, fast SPIR-V optimizer" LANGUAGES C)
+
+option(SPRY_VERIFY "Check the IR after each pass" OFF)
+option(SPRY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SPRY_WERROR "Treat warnings as errors" OFF)
+option(SPRY_LTO "Optimize across files where the compiler can" ON)
+option(SPRY_TESTS "Build the tests" OFF)
+option(SPRY_BENCH "Build the benchmark" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+include(CheckIPOSupported)
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+
+add_compile_options(-Wall -Wextra $<$<BOOL:${SPRY_WERROR}>:-Werror>)
+
+# Programs that load a Vulkan driver stay out of this: the driver's leaks are not ours.
+function(spry_sanitize target)
+  if(SPRY_SANITIZE)
+    set(flags -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_compile_options(${target} PRIVATE ${flags})
+    target_link_options(${target} PUBLIC ${flags})
+  endif()
+endfunction()
+
+# ---- The library with all its symbols, as the tests link it ----
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM library_sources ${command_sources})
+
+add_library(spry_internals STATIC ${library_sources})
+target_include_directories(spry_internals PUBLIC include src)
+target_compile_definitions(spry_internals PUBLIC
+  SPRY_VERSION="${PROJECT_VERSION}" $<$<BOOL:${SPRY_VERIFY}>:SPRY_VERIFY=1>)
+target_compile_options(spry_internals PRIVATE -fno-semantic-interposition)
+target_link_libraries(spry_internals PUBLIC m Threads::Threads)
+spry_sanitize(spry_internals)
+
+if(SPRY_LTO)
+  check_ipo_supported(RESULT lto_works)
+endif()
+if(lto_works)
+  set_target_properties(spry_internals PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+  set(merge_flags ${CMAKE_C_COMPILE_OPTIONS_IPO})
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    list(APPEND merge_flags -flinker-output=nolto-rel)
+  endif()
+endif()
+
+# ---- libspry: the same code merged into one object, in which only spry_* is global ----
+
+add_custom_command(OUTPUT spry.o
+  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib ${merge_flags} -o merged.o
+          -Wl,--whole-archive $<TARGET_FILE:spry_internals> -Wl,--no-whole-archive
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=spry_* merged.o spry.o
+  BYPRODUCTS merged.o
+  DEPENDS spry_internals
+  COMMENT "Merging the library and hiding its internal symbols"
+  VERBATIM)
+add_library(spry STATIC spry.o)
+add_library(Spry::spry ALIAS spry)
+set_target_properties(spry PROPERTIES LINKER_LANGUAGE C)
+target_include_directories(spry INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(spry INTERFACE m -pthread)
+spry_sanitize(spry)
+
+# ---- The command ----
+
+add_executable(spry_command ${command_sources})
+set_target_properties(spry_command PROPERTIES OUTPUT_NAME spry)
+target_include_directories(spry_command PRIVATE src)
+target_compile_definitions(spry_command PRIVATE _GNU_SOURCE)
+target_link_libraries(spry_command PRIVATE spry Threads::Threads)
+spry_sanitize(spry_command)
+
+include(cmake/Install.cmake)
+
+if(SPRY_TESTS OR SPRY_BENCH)
+  include(cmake/Judges.cmake)
+endif()
+if(SPRY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(SPRY_BENCH)
+  add_subdirectory(bench)
+endif()

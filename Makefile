@@ -1,0 +1,47 @@
+# The front door to the CMake build. Each target first installs what it lacks, and says so.
+#
+#   make                     build/spry and build/libspry.a
+#   make demo                optimize the examples
+#   make test                every test; PRESET=sanitize runs them under ASan and UBSan
+#   make bench [DIR=folder]  compare with spirv-opt; BENCH_FLAGS=--help lists more options
+#   make lint                clang-format, clang-tidy, ruff and mypy
+#   make install [PREFIX=/usr/local]
+
+PRESET ?= test
+PREFIX ?= /usr/local
+CONFIGURE = cmake --log-level=WARNING --preset
+
+.PHONY: all demo test bench lint install clean
+.NOTPARALLEL:
+
+all:
+	@tools/install.sh build
+	@$(CONFIGURE) release -DSPRY_BENCH=OFF >/dev/null
+	@cmake --build --preset release
+
+demo: all
+	build/spry opt -S --stats --time-passes examples -o build/demo
+	@echo "The optimized modules are in build/demo."
+
+test:
+	@tools/install.sh test
+	@$(CONFIGURE) $(PRESET) >/dev/null
+	@cmake --build --preset $(PRESET)
+	@ctest --preset $(PRESET) --parallel $$(nproc)
+
+bench:
+	@tools/install.sh bench
+	@$(CONFIGURE) release -DSPRY_BENCH=ON >/dev/null
+	@cmake --build --preset release
+	@python3 bench/bench.py $(BENCH_FLAGS) $(if $(DIR),"$(DIR)")
+
+lint:
+	@tools/install.sh lint
+	@$(CONFIGURE) test >/dev/null
+	@python3 tools/lint.py build/test
+
+install: all
+	cmake --install build --prefix "$(PREFIX)"
+
+clean:
+	rm -rf build

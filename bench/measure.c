@@ -1,0 +1,100 @@
+/* Times an optimizer in process, on one thread, and counts what it leaves. bench.py runs this.
+ *
+ * Each line of standard input names a binary module, and gets one line in answer:
+ *
+ *     ok NANOSECONDS INSTRUCTIONS BRANCHES INSTRUCTIONS_AFTER BRANCHES_AFTER
+ *     failed REASON
+ *
+ * After a crash, the first module without an answer is the cause. The time is CPU time from words in
+ * memory to words in memory. Instructions are all from each OpFunction to its OpFunctionEnd, both
+ * included, so labels, parameters and debug instructions too. Branches are OpBranchConditional and
+ * OpSwitch. */
+#include "measure.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { MAGIC_NUMBER = 0x07230203, HEADER_WORDS = 5 };
+enum { OP_FUNCTION = 54, OP_FUNCTION_END = 56, OP_BRANCH_CONDITIONAL = 250, OP_SWITCH = 251 };
+
+typedef struct {
+    uint64_t instructions;
+    uint64_t branches;
+} Counts;
+
+static Counts count_code(Words module) {
+    Counts counts = {0};
+    bool in_function = false;
+    for (size_t at = HEADER_WORDS; at < module.count && module.words[at] >> 16;
+         at += module.words[at] >> 16) {
+        const uint32_t opcode = module.words[at] & 0xFFFF;
+        in_function |= opcode == OP_FUNCTION;
+        counts.instructions += in_function;
+        counts.branches += opcode == OP_BRANCH_CONDITIONAL || opcode == OP_SWITCH;
+        in_function &= opcode != OP_FUNCTION_END;
+    }
+    return counts;
+}
+
+/* Returns NULL unless the file holds a module in the host's byte order. */
+static uint32_t *read_module(const char *path, size_t *count) {
+    FILE *const file = fopen(path, "rb");
+    if (!file)
+        return NULL;
+    const long size = fseek(file, 0, SEEK_END) ? 0 : ftell(file);
+    rewind(file);
+    *count = size > 0 ? (size_t)size / sizeof(uint32_t) : 0;
+    uint32_t *words = *count >= HEADER_WORDS ? malloc(*count * sizeof *words) : NULL;
+    if (words && (fread(words, sizeof *words, *count, file) != *count || words[0] != MAGIC_NUMBER)) {
+        free(words);
+        words = NULL;
+    }
+    fclose(file);
+    return words;
+}
+
+static uint64_t cpu_nanoseconds(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static void measure(Words input) {
+    Words output;
+    const uint64_t start = cpu_nanoseconds();
+    const bool succeeded = optimize_words(input, &output);
+    const uint64_t time = cpu_nanoseconds() - start;
+    if (!succeeded) {
+        printf("failed %.*s\n", (int)strcspn(latest_error(), "\n"), latest_error());
+        return;
+    }
+    const Counts before = count_code(input);
+    const Counts after = count_code(output);
+    printf("ok %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", time, before.instructions,
+           before.branches, after.instructions, after.branches);
+}
+
+int main(void) {
+    char path[8192];
+    bool warm = false;
+    while (fgets(path, sizeof path, stdin)) {
+        path[strcspn(path, "\n")] = '\0';
+        size_t count;
+        uint32_t *const words = read_module(path, &count);
+        if (words) {
+            /* Loading the optimizer's code is not the first module's cost. */
+            if (!warm)
+                optimize_words((Words){words, count}, &(Words){0});
+            warm = true;
+            measure((Words){words, count});
+        } else {
+            puts("failed not a readable module in the host's byte order");
+        }
+        fflush(stdout);
+        free(words);
+    }
+    return 0;
+}

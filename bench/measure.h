@@ -1,0 +1,20 @@
+/* What measure.c needs from an optimizer. Each program links one implementation. */
+#ifndef SPRY_BENCH_MEASURE_H
+#define SPRY_BENCH_MEASURE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    const uint32_t *words;
+    size_t count;
+} Words;
+
+/* Optimizes for speed, without validating. `output` stays valid until the next call. */
+bool optimize_words(Words input, Words *output);
+
+/* One line on why the latest call failed. */
+const char *latest_error(void);
+
+#endif

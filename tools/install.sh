@@ -1,0 +1,95 @@
+#!/usr/bin/env bash
+# Installs what a task lacks on Debian 12, and says what it installs.
+#
+#   tools/install.sh build | test | bench | lint
+#
+# Where micromamba exists, the judges come from conda-forge into .tools/judges (or $SPRY_JUDGES).
+# Otherwise they are Debian's, and the tests skip by name what those are too old for.
+set -euo pipefail
+
+judges=${SPRY_JUDGES:-$(cd "$(dirname "$0")/.." && pwd)/.tools/judges}
+lacking=()
+
+is_installed() {
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+# Each argument is a Debian package, or PACKAGE:COMMAND if any such command on PATH will do.
+want_from_debian() {
+    local wish
+    for wish in "$@"; do
+        if [[ $wish == *:* ]]; then
+            command -v "${wish#*:}" >/dev/null || lacking+=("${wish%:*}")
+        else
+            is_installed "$wish" || lacking+=("$wish")
+        fi
+    done
+}
+
+install_from_debian() {
+    ((${#lacking[@]})) || return 0
+    if ! command -v apt-get >/dev/null; then
+        echo "No apt-get here; going on without checking for: ${lacking[*]}" >&2
+        return 0
+    fi
+    local as_root=()
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "No sudo here; as root, run: apt-get install ${lacking[*]}" >&2
+            exit 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing from Debian: ${lacking[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --no-install-recommends "${lacking[@]}" >/dev/null
+}
+
+# Each argument is a package, perhaps followed by >=VERSION.
+install_from_conda_forge() {
+    local wish wishes=() verb=create
+    for wish in "$@"; do
+        compgen -G "$judges/conda-meta/${wish%>=*}-[0-9]*.json" >/dev/null || wishes+=("$wish")
+    done
+    ((${#wishes[@]})) || return 0
+    if [[ -d $judges/conda-meta ]]; then verb=install; fi
+    echo "Installing from conda-forge into $judges: ${wishes[*]}"
+    micromamba "$verb" --yes --quiet --prefix "$judges" --override-channels --channel conda-forge "${wishes[@]}"
+}
+
+task=${1-}
+conda_forge=("spirv-tools>=2026.2" "spirv-headers>=1.4.350" glslang shaderc "mesa-lavapipe>=26"
+    libvulkan-loader libvulkan-headers)
+debian_instead=(spirv-tools spirv-headers glslang-tools glslc mesa-vulkan-drivers libvulkan-dev)
+
+want_from_debian gcc:cc libc6-dev binutils:objcopy cmake:cmake ninja-build:ninja
+case $task in
+build)
+    conda_forge=()
+    debian_instead=()
+    ;;
+test)
+    want_from_debian python3:python3 libcmocka-dev llvm-15 llvm-15-tools clang-15 llvm-spirv-15
+    conda_forge+=(lit)
+    ;;
+bench)
+    want_from_debian python3:python3
+    ;;
+lint)
+    want_from_debian python3:python3 libcmocka-dev clang-format-14 clang-tidy-14
+    conda_forge+=(ruff mypy)
+    debian_instead+=(mypy)
+    ;;
+*)
+    echo "usage: $0 build | test | bench | lint" >&2
+    exit 2
+    ;;
+esac
+
+if command -v micromamba >/dev/null; then
+    install_from_conda_forge "${conda_forge[@]}"
+elif [[ ! -d $judges/conda-meta ]]; then
+    want_from_debian "${debian_instead[@]}"
+fi
+install_from_debian

@@ -1,0 +1,65 @@
+"""Runs every linter, and fails if one complains.
+
+usage: lint.py BUILD [FILE.c...]
+
+BUILD is a folder configured with the `test` preset. Files, if given, limit clang-tidy to them.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from support import tools
+
+Command = list[tools.Argument]
+
+# The analyzer's default of 225,000 steps a function is too slow to run on every change.
+ANALYZER_LIMIT = [
+    f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000")
+]
+
+
+def is_ours(path: Path) -> bool:
+    return "generated" not in path.parts
+
+
+def commands(build: Path, only: list[Path]) -> list[Command]:
+    """The clang tools are named with their version, since others format and warn differently."""
+    folders = ("bench", "examples", "include", "src", "tests")
+    c_files = [path for name in folders for path in (tools.ROOT / name).rglob("*.[ch]") if is_ours(path)]
+    compiled = {Path(entry["file"]) for entry in json.loads((build / "compile_commands.json").read_text())}
+    tidied = only or sorted(compiled.intersection(c_files))
+    return [
+        ["mypy"],
+        ["ruff", "check", "--quiet"],
+        ["ruff", "format", "--quiet", "--diff", "bench", "tests", "tools"],
+        ["clang-format-14", "--dry-run", "--Werror", *sorted(c_files)],
+        *(["clang-tidy-14", "--quiet", "-p", build, *ANALYZER_LIMIT, path] for path in tidied),
+    ]
+
+
+def passes(command: Command) -> bool:
+    done = tools.run(*command, cwd=tools.ROOT)
+    if done.returncode:
+        print(f"{command[0]} complains:\n{done.stdout}{done.stderr}", flush=True)
+    return done.returncode == 0
+
+
+def main() -> int:
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    build, *only = (Path(argument).resolve() for argument in sys.argv[1:])
+    wanted = commands(build, only)
+    missing = {command[0] for command in wanted if not tools.find(str(command[0]))}
+    for name in sorted(map(str, missing)):
+        tools.note_skip(name, "not installed")
+    present = [command for command in wanted if command[0] not in missing]
+    if not all(tools.parallel_map(passes, present)):
+        return 1
+    print("No complaints from", ", ".join(dict.fromkeys(str(command[0]) for command in present)))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
