@@ -1,0 +1,122 @@
+/* The threads, the order of messages and the progress bar. */
+#include "cli/batch.h"
+
+#include "cli/memory.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { REDRAW_MILLISECONDS = 100 };
+
+typedef struct {
+    bool is_done;
+    char *messages;
+} Outcome;
+
+typedef struct {
+    DoJob *do_job;
+    void *data;
+    size_t job_count;
+    bool wants_bar;
+    atomic_size_t next_job;
+
+    pthread_mutex_t lock; /* guards all below */
+    Outcome *outcomes;
+    size_t done_count;
+    size_t printed_count;
+    bool bar_is_visible;
+    int64_t bar_drawn_at;
+} Batch;
+
+typedef struct {
+    Batch *batch;
+    size_t number;
+    pthread_t handle;
+} Thread;
+
+size_t count_cores(void) {
+    cpu_set_t cores;
+    const long count =
+        sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : sysconf(_SC_NPROCESSORS_ONLN);
+    return count > 0 ? (size_t)count : 1;
+}
+
+static int64_t milliseconds(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
+static void draw_bar(Batch *batch) {
+    static const char full_bar[] = "==============================";
+    const int64_t now = milliseconds();
+    if (batch->bar_is_visible && now - batch->bar_drawn_at < REDRAW_MILLISECONDS)
+        return;
+    const int width = sizeof full_bar - 1;
+    const int filled = (int)(batch->done_count * width / batch->job_count);
+    fprintf(stderr, "\r[%-*.*s] %zu/%zu", width, filled, full_bar, batch->done_count, batch->job_count);
+    batch->bar_is_visible = true;
+    batch->bar_drawn_at = now;
+}
+
+static void erase_bar(Batch *batch) {
+    if (batch->bar_is_visible)
+        fputs("\r\033[K", stderr);
+    batch->bar_is_visible = false;
+}
+
+static void finish_job(Batch *batch, size_t job, char *messages) {
+    pthread_mutex_lock(&batch->lock);
+    batch->outcomes[job] = (Outcome){true, messages};
+    batch->done_count++;
+    while (batch->printed_count < batch->job_count && batch->outcomes[batch->printed_count].is_done) {
+        char *const lines = batch->outcomes[batch->printed_count++].messages;
+        if (lines) {
+            erase_bar(batch);
+            fputs(lines, stderr);
+            free(lines);
+        }
+    }
+    if (batch->wants_bar)
+        draw_bar(batch);
+    pthread_mutex_unlock(&batch->lock);
+}
+
+static void *work(void *argument) {
+    const Thread *const thread = argument;
+    Batch *const batch = thread->batch;
+    for (size_t job = batch->next_job++; job < batch->job_count; job = batch->next_job++)
+        finish_job(batch, job, batch->do_job(batch->data, thread->number, job));
+    return NULL;
+}
+
+void run_batch(size_t job_count, size_t thread_count, DoJob *do_job, void *data) {
+    Batch batch = {.do_job = do_job,
+                   .data = data,
+                   .job_count = job_count,
+                   .wants_bar = job_count > 1 && isatty(STDERR_FILENO),
+                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                   .outcomes = or_exit(calloc(job_count, sizeof(Outcome)))};
+    Thread *const threads = or_exit(calloc(thread_count, sizeof(Thread)));
+    for (size_t number = 0; number < thread_count; number++)
+        threads[number] = (Thread){.batch = &batch, .number = number};
+
+    /* Should the system refuse a thread, those that did start do all the work. */
+    size_t started = 1;
+    while (started < thread_count &&
+           pthread_create(&threads[started].handle, NULL, work, &threads[started]) == 0)
+        started++;
+    work(&threads[0]);
+    for (size_t number = 1; number < started; number++)
+        pthread_join(threads[number].handle, NULL);
+
+    erase_bar(&batch);
+    free(threads);
+    free(batch.outcomes);
+}

@@ -1,0 +1,20 @@
+/* Heap memory and strings for the command. Unlike the library, it may exit when memory runs out. */
+#ifndef SPRY_CLI_MEMORY_H
+#define SPRY_CLI_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Returns `pointer`, or says that memory ran out and exits if it is NULL. */
+void *or_exit(void *pointer) __attribute__((returns_nonnull));
+
+/* Returns `items`, which holds `count` items and grew only through this, with room for one more. */
+void *with_room(void *items, size_t count, size_t item_size) __attribute__((returns_nonnull));
+
+/* What printf would print, for the caller to free. */
+char *new_string(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+bool starts_with(const char *string, const char *prefix);
+bool ends_with(const char *string, const char *suffix);
+
+#endif
