@@ -178,13 +178,11 @@ static bool bitcast(const Datum *operand, Datum *result) {
     if (from.kind == SCALAR_BOOL || to.kind == SCALAR_BOOL || from.columns != 1 || to.columns != 1 ||
         size != (uint32_t)to.rows * to.width)
         return false;
-    for (uint32_t lane = 0; lane < to.rows; lane++) {
-        uint64_t bits = 0;
-        for (uint32_t filled = 0; filled < to.width; filled += from.width) {
-            const uint32_t at = lane * to.width + filled;
-            bits |= operand->lanes[at / from.width] >> at % from.width << filled;
-        }
-        result->lanes[lane] = bits & width_mask(to.width);
+    for (uint32_t lane = 0; lane < to.rows; lane++)
+        result->lanes[lane] = 0;
+    for (uint32_t at = 0; at < size; at += 8) {
+        const uint64_t byte = operand->lanes[at / from.width] >> at % from.width & 0xff;
+        result->lanes[at / to.width] |= byte << at % to.width;
     }
     return true;
 }
