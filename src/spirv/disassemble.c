@@ -75,20 +75,31 @@ static bool spell_mask(Disassembler *out, uint32_t group, uint32_t mask) {
     }
 }
 
-/* An operand that decides which others follow. */
-static bool spell_choice(Disassembler *out, OperandRule rule) {
-    const ExtendedSet set = (ExtendedSet)id_fact(&out->facts, out->next[-1]).set;
-    const uint32_t word = *out->next++;
-    if (!walk_enter(&out->walk, rule, set, word))
-        return false;
+static bool spell_extended(Disassembler *out, ExtendedSet set, uint32_t number) {
+    const bool spirv_as_needs_number = set == SET_DEBUG_PRINTF || set == SET_DEBUG_BREAK;
+    return (!spirv_as_needs_number && spell_entry(out, extended_entry_with_value(set, number), 0)) ||
+           print_literal(out->context, out->text, LITERAL_WORD, &number);
+}
+
+static bool spell_name(Disassembler *out, OperandRule rule, ExtendedSet set, uint32_t word) {
     switch (rule.kind) {
     case OPERAND_ENUM: return spell_entry(out, entry_with_value(rule.group, word), 0);
     case OPERAND_MASK: return spell_mask(out, rule.group, word);
     case OPERAND_OPCODE: return spell_entry(out, entry_with_value(OPCODE_GROUP, word), strlen("Op"));
-    default:
-        return spell_entry(out, extended_entry_with_value(set, word), 0) ||
-               print_literal(out->context, out->text, LITERAL_WORD, &word);
+    default: return spell_extended(out, set, word);
     }
+}
+
+/* An operand that decides which others follow. One that the grammar lacks hides no ids if it is the last. */
+static bool spell_choice(Disassembler *out, OperandRule rule) {
+    const ExtendedSet set = (ExtendedSet)id_fact(&out->facts, out->next[-1]).set;
+    const uint32_t word = *out->next++;
+    const uint32_t start = out->text->count;
+    if (walk_enter(&out->walk, rule, set, word) && spell_name(out, rule, set, word))
+        return true;
+    out->text->count = start;
+    text_print(out->context, out->text, "!%u", word);
+    return out->next == out->end;
 }
 
 static bool spell_operand(Disassembler *out, OperandRule rule) {

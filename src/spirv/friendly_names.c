@@ -36,11 +36,8 @@ static void add_id(Namer *namer, const char *prefix, uint32_t id) {
     print_friendly_name(namer->context, &namer->name, &namer->result, id);
 }
 
-/* The name of the enumerant that is an instruction's first operand. */
-static void add_first_enumerant(Namer *namer, const char *prefix, const uint32_t *instruction) {
-    OperandWalk walk;
-    walk_start(&walk, entry_with_value(OPCODE_GROUP, encoded_opcode(instruction)));
-    const Entry *const entry = entry_with_value(walk_next(&walk).group, instruction[2]);
+static void add_enumerant(Namer *namer, const char *prefix, uint32_t group, uint32_t value) {
+    const Entry *const entry = entry_with_value(group, value);
     add_text(namer, prefix);
     add_text(namer, entry ? entry_name(entry) : "Unknown");
 }
@@ -71,11 +68,7 @@ static void suggest_built_in(Namer *namer, uint32_t built_in) {
             return;
         }
     }
-    OperandWalk walk;
-    walk_start(&walk, entry_with_value(OPCODE_GROUP, OpDecorate));
-    walk_next(&walk);
-    walk_enter(&walk, walk_next(&walk), SET_UNKNOWN, DecorationBuiltIn);
-    const Entry *const entry = entry_with_value(walk_next(&walk).group, built_in);
+    const Entry *const entry = entry_with_value(group_named("BuiltIn"), built_in);
     const bool is_mask = built_in >= BuiltInSubgroupEqMask && built_in <= BuiltInSubgroupLtMask;
     if (entry && (built_in <= BuiltInSubgroupLocalInvocationId || is_mask))
         text_print(namer->context, &namer->name, "%s%s%s", built_in < BuiltInWorkDim ? "gl_" : "",
@@ -134,11 +127,13 @@ static void suggest_for_result(Namer *namer, const uint32_t *instruction, uint32
     case OpTypeNodePayloadArrayAMDX: add_id(namer, "_payloadarr_", instruction[2]); break;
     case OpTypeStruct: add_id(namer, "_struct_", result); break;
     case OpTypePointer:
-        add_first_enumerant(namer, "_ptr_", instruction);
+        add_enumerant(namer, "_ptr_", group_named("StorageClass"), instruction[2]);
         add_id(namer, "_", instruction[3]);
         break;
-    case OpTypeUntypedPointerKHR: add_first_enumerant(namer, "_ptr_", instruction); break;
-    case OpTypePipe: add_first_enumerant(namer, "Pipe", instruction); break;
+    case OpTypeUntypedPointerKHR:
+        add_enumerant(namer, "_ptr_", group_named("StorageClass"), instruction[2]);
+        break;
+    case OpTypePipe: add_enumerant(namer, "Pipe", group_named("AccessQualifier"), instruction[2]); break;
     case OpTypeOpaque:
         add_text(namer, "Opaque_");
         add_text(namer, unpack_string(namer->context, &instruction[2], encoded_size(instruction) - 2));

@@ -67,6 +67,13 @@ const char *group_name(uint32_t group) {
     return &string_pool[groups[group].name];
 }
 
+uint32_t group_named(const char *name) {
+    uint32_t group = 0;
+    while (group + 1 < COUNT_OF(groups) && strcmp(group_name(group), name) != 0)
+        group++;
+    return group;
+}
+
 const char *entry_name(const Entry *entry) {
     return &string_pool[entry->name];
 }

@@ -84,8 +84,9 @@ Token next_token(Lexer *lexer) {
 }
 
 const char *excerpt_of(Context *context, Span text) {
+    if (!text.size)
+        return "";
     Text excerpt = {0};
-    text_append(context, &excerpt, "", 0);
     uint32_t i = 0;
     for (; i < text.size && excerpt.count < LONGEST_EXCERPT; i++) {
         const uint8_t byte = (uint8_t)text.start[i];

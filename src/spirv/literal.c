@@ -9,7 +9,7 @@
 
 #include "base/number.h"
 
-enum { NOT_A_DIGIT = 16, LARGEST_E4M3 = 448, LARGEST_E4M3_BITS = 0x7e, EXPONENT_TEXT_SIZE = 24 };
+enum { NOT_A_DIGIT = 16, LARGEST_E4M3 = 448, EXPONENT_TEXT_SIZE = 24 };
 
 /* Larger exponents are read as this one, which no run of digits in an input can offset. */
 static const int64_t EXPONENT_LIMIT = (int64_t)1 << 40;
@@ -113,7 +113,8 @@ static bool add_exponent(Scanner scanner, int64_t *exponent) {
     return scanner.next != start && scanner.next == scanner.end;
 }
 
-/* The bits of significand * 2^exponent, rounded toward zero. */
+/* The bits of significand * 2^exponent, rounded toward zero. Overflow gives infinity, or UINT64_MAX in
+ * the format that has none. */
 static uint64_t encode_float(LiteralType type, uint64_t significand, int64_t exponent) {
     if (!significand)
         return 0;
@@ -122,7 +123,7 @@ static uint64_t encode_float(LiteralType type, uint64_t significand, int64_t exp
     const int64_t biased = exponent + 63 - zeros + layout.bias;
     const uint64_t normalized = significand << zeros >> (63 - layout.fraction_bits);
     if (biased > 2 * layout.bias + 1)
-        return type.kind == LITERAL_FLOAT8_E4M3 ? LARGEST_E4M3_BITS : infinity_bits(layout);
+        return type.kind == LITERAL_FLOAT8_E4M3 ? UINT64_MAX : infinity_bits(layout);
     if (biased < 1)
         return 1 - biased < 64 ? normalized >> (1 - biased) : 0;
     return ((uint64_t)(biased - 1) << layout.fraction_bits) + normalized;
@@ -151,7 +152,7 @@ static bool parse_hexadecimal_float(Scanner scanner, LiteralType type, uint64_t 
     if (!has_digits || !skip(&scanner, 'p') || !add_exponent(scanner, &exponent))
         return false;
     *bits = encode_float(type, significand, exponent);
-    return true;
+    return *bits != UINT64_MAX;
 }
 
 /* Rewrites 1.25e3 as 125e1, which strtod reads alike in every locale. NULL if it is no number. */

@@ -49,6 +49,9 @@ typedef struct {
 /* Such as "StorageClass". */
 const char *group_name(uint32_t group);
 
+/* The reverse, for a name that the core grammar has. */
+uint32_t group_named(const char *name);
+
 /* These return NULL for what the grammar lacks. A name may be an alias, and needs no NUL. */
 const Entry *entry_with_value(uint32_t group, uint32_t value);
 const Entry *entry_with_name(uint32_t group, const char *name, size_t size);
