@@ -66,9 +66,31 @@ PLAIN_KINDS = {
 }
 QUANTIFIERS = {"": "ONCE", "?": "OPTIONAL", "*": "REPEATED"}
 
-# SPV_NV_cooperative_matrix_decode_vector, which glslang 16.6 emits and SPIRV-Headers 1.4.350 lacks.
-NEWER_ENUMERANTS: dict[str, list[Json]] = {
-    "Capability": [{"enumerant": "CooperativeMatrixDecodeVectorNV", "value": 5447}],
+# What glslang 16.6 emits and SPIRV-Headers 1.4.350 lacks, by group: SPV_EXT_ocp_microscaling_types and
+# SPV_NV_cooperative_matrix_decode_vector.
+NEWER_ENTRIES: dict[str, list[Json]] = {
+    "opcode": [
+        {
+            "opname": "OpBitcastExtractEXT",
+            "opcode": 4195,
+            "operands": [{"kind": kind} for kind in ("IdResultType", "IdResult", "IdRef", "IdRef")],
+        }
+    ],
+    "Capability": [
+        {"enumerant": "Float6EXT", "value": 4228},
+        {"enumerant": "Float4EXT", "value": 4229},
+        {"enumerant": "Float8UnsignedE8M0EXT", "value": 4230},
+        {"enumerant": "MXInt8EXT", "value": 4231},
+        {"enumerant": "BitcastExtractEXT", "value": 4232},
+        {"enumerant": "CooperativeMatrixDecodeVectorNV", "value": 5447},
+    ],
+    "FPEncoding": [
+        {"enumerant": "Float6E2M3EXT", "value": 4223},
+        {"enumerant": "Float6E3M2EXT", "value": 4224},
+        {"enumerant": "Float4E2M1EXT", "value": 4225},
+        {"enumerant": "Float8UnsignedE8M0EXT", "value": 4226},
+        {"enumerant": "MXInt8EXT", "value": 4227},
+    ],
     "TensorAddressingOperands": [
         {"enumerant": "DecodeVectorFunc", "value": 4, "parameters": [{"kind": "IdRef"}]}
     ],
@@ -135,11 +157,12 @@ class Grammar:
         """Adds a grammar file's instructions and enumerations, and returns the former's index."""
         index = len(self.groups)
         scope = dict(outer_scope)
-        self.groups.append(Group(name, read_entries(source["instructions"], "opname", "opcode"), scope=scope))
+        instructions = source["instructions"] + NEWER_ENTRIES.get(name, [])
+        self.groups.append(Group(name, read_entries(instructions, "opname", "opcode"), scope=scope))
         for kind in source.get("operand_kinds", []):
             if "enumerants" in kind:
                 scope[kind["kind"]] = len(self.groups)
-                enumerants = kind["enumerants"] + NEWER_ENUMERANTS.get(kind["kind"], [])
+                enumerants = kind["enumerants"] + NEWER_ENTRIES.get(kind["kind"], [])
                 entries = read_entries(enumerants, "enumerant", "value")
                 category = "MASK" if kind["category"] == "BitEnum" else "ENUM"
                 self.groups.append(Group(kind["kind"], entries, category, scope))
@@ -213,7 +236,7 @@ def header(grammar: Grammar, purpose: str, guard: str, parts: list[str]) -> str:
         "",
         "Source: the JSON grammars of KhronosGroup/SPIRV-Headers, "
         f"SPIR-V {core['major_version']}.{core['minor_version']} revision {core['revision']},",
-        "and the generator's NEWER_ENUMERANTS.",
+        "and the generator's NEWER_ENTRIES.",
         "",
         *core["copyright"],
     ]

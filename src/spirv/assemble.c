@@ -170,7 +170,8 @@ static void assemble_literal(Assembler *assembler, OperandRule rule) {
     const uint32_t *const instruction = &assembler->binary.words.items[assembler->start];
     const LiteralType type = operand_literal_type(&assembler->facts, rule, instruction);
     if (type.kind == LITERAL_NONE)
-        reject(assembler, assembler->opcode.line, "%s needs %s of at most 64 bits, defined before it",
+        reject(assembler, assembler->opcode.line,
+               "%s needs %s, defined before it, whose literals Spry can read",
                shown(assembler, assembler->opcode),
                rule.kind == OPERAND_CASE ? "an integer selector" : "a scalar integer or float type");
     assemble_number(assembler, type);
