@@ -14,6 +14,8 @@ from support import tools
 
 Command = list[tools.Argument]
 
+PYTHON_FOLDERS = ("bench", "tests", "tools")
+
 # The analyzer's default of 225,000 steps a function is too slow to run on every change.
 ANALYZER_LIMIT = [
     f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000")
@@ -30,12 +32,13 @@ def commands(build: Path, only: list[Path]) -> list[Command]:
     c_files = [path for name in folders for path in (tools.ROOT / name).rglob("*.[ch]") if is_ours(path)]
     compiled = {Path(entry["file"]) for entry in json.loads((build / "compile_commands.json").read_text())}
     tidied = only or sorted(compiled.intersection(c_files))
+    tidy: Command = ["clang-tidy-14", "--quiet", "-p", build, *ANALYZER_LIMIT]
     return [
         ["mypy"],
-        ["ruff", "check", "--quiet"],
-        ["ruff", "format", "--quiet", "--diff", "bench", "tests", "tools"],
+        ["ruff", "check", "--quiet", *PYTHON_FOLDERS],
+        ["ruff", "format", "--quiet", "--diff", *PYTHON_FOLDERS],
         ["clang-format-14", "--dry-run", "--Werror", *sorted(c_files)],
-        *(["clang-tidy-14", "--quiet", "-p", build, *ANALYZER_LIMIT, path] for path in tidied),
+        *([*tidy, path] for path in tidied),
     ]
 
 

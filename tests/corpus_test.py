@@ -1,0 +1,139 @@
+"""Every valid module is read, and is still valid by spirv-val after each level of optimization.
+
+usage: corpus_test.py [FOLDER...] [unittest's arguments]
+
+Folders, if given, are tested in place of the examples and the corpora.
+"""
+
+import re
+import unittest
+from pathlib import Path
+
+from support import modules, tools
+
+FOLDERS = tools.take_folder_arguments()
+
+AMBER_SHADER = re.compile(r"^SHADER +compute +(\S+) +(GLSL|SPIRV-ASM)([^\n]*)\n(.*?)^END", re.M | re.S)
+VKSCRIPT_SHADER = re.compile(r"^\[compute shader spirv\]\n(.*?)(?=^\[|\Z)", re.M | re.S)
+
+# By minor version of SPIR-V, the first Vulkan that takes it.
+VULKAN = ["vulkan1.0", "vulkan1.1", "vulkan1.1", "vulkan1.1", "vulkan1.1spv1.4", "vulkan1.2", "vulkan1.3"]
+
+
+def strictest_environment(module):
+    """Vulkan where the module obeys its rules, else plain SPIR-V; None where it is invalid."""
+    header = module.read_bytes()[:8].ljust(8, b"\0")
+    minor = min(header[5] if header[0] == 3 else header[6], len(VULKAN) - 1)
+    return next(
+        (each for each in (VULKAN[minor], "spv1.6") if not tools.validation_error(module, each)), None
+    )
+
+
+def failures_of(source, environment, output, option_sets):
+    failures: dict[str, list[str]] = {}  # the same complaint at several levels is listed once
+    for options in option_sets:
+        result = output.with_name(f"{output.stem}{options[0]}.spv")
+        try:
+            tools.validate(tools.optimize(source, result, *options), environment)
+        except tools.ToolError as error:
+            failures.setdefault(str(error).removeprefix(f"spry: {source}: "), []).append(options[0])
+    return [f"{source} {' '.join(levels)}: {error}" for error, levels in failures.items()]
+
+
+def amber_shaders(script):
+    """Yields (name, suffix, environment, source). Many scripts leave their version to the test runner."""
+    text = script.read_text()
+    is_version_1_4 = "spirv1p4" in script.parts or "VK_KHR_spirv_1_4" in text
+    default = "spv1.4" if is_version_1_4 else "spv1.3"
+    for name, language, rest, source in AMBER_SHADER.findall(text):
+        environment = rest.split()[-1] if "TARGET_ENV" in rest else default
+        yield name, ".comp" if language == "GLSL" else ".spvasm", environment, source
+    for source in VKSCRIPT_SHADER.findall(text):
+        yield "compute", ".spvasm", default, source
+
+
+def leave_out(module, reason):
+    """Current judges refuse only what is invalid; old ones make a skip of it."""
+    if tools.has_current_judges():
+        print(f"left out {module}: {reason}")
+    else:
+        tools.note_skip(module.stem, reason)
+
+
+def build_or_leave_out(source, output, environment):
+    try:
+        return tools.build_module(source, output, environment)
+    except tools.ToolError as error:
+        leave_out(output, f"the judges cannot build it: {error}")
+        return None
+
+
+class Corpus(unittest.TestCase):
+    def setUp(self):
+        tools.need("spirv-as", "spirv-val")
+
+    def check_binaries(self, binaries, texts=None):
+        """`texts` maps a binary to the assembly text and environment that Spry should read as well.
+
+        Returns how many binaries were valid.
+        """
+
+        def check_one(binary):
+            if not (environment := strictest_environment(binary)):
+                leave_out(binary, "spirv-val refuses the input")
+                return None
+            failures = failures_of(binary, environment, binary, [[level] for level in tools.LEVELS])
+            if texts and not failures:
+                text, version = texts[binary]
+                output = binary.with_suffix(".text.spv")
+                failures = failures_of(text, environment, output, [["-O", f"--target-env={version}"]])
+            return failures
+
+        results = [each for each in tools.parallel_map(check_one, filter(None, binaries)) if each is not None]
+        print(f"{self.id()}: {results.count([])} of {len(results)} valid modules pass", flush=True)
+        self.assertTrue(results, "no valid module was found")
+        tools.fail_on(line for lines in results for line in lines)
+        return len(results)
+
+    def test_folders(self):
+        for folder in FOLDERS or [modules.EXAMPLES]:
+            with self.subTest(str(folder)):
+                self.check_binaries(modules.gather(folder, tools.output_folder(f"corpus/{folder.name}")))
+
+    if not FOLDERS:
+
+        def test_spirv_cross(self):
+            corpus = tools.need_corpus("spirv-cross")
+            output = tools.output_folder("corpus/spirv-cross")
+            texts = {
+                output / text.relative_to(corpus).with_suffix(".spv"): (text, text.parent.name)
+                for text in modules.find_modules(corpus)
+            }
+            binaries = tools.parallel_map(
+                lambda path: build_or_leave_out(texts[path][0], path, texts[path][1]), texts
+            )
+            valid_count = self.check_binaries(binaries, texts)
+            if tools.has_current_judges():
+                self.assertEqual(valid_count, len(texts))
+
+        def test_amber(self):
+            corpus = tools.need_corpus("amber")
+            tools.need("glslang")
+            output = tools.output_folder("corpus/amber")
+            paths: dict[tuple[str, str], Path] = {}  # many scripts share a shader
+            for script in sorted(corpus.rglob("*.amber")):
+                for name, suffix, environment, source in amber_shaders(script):
+                    path = output / script.relative_to(corpus).with_suffix(f".{name}{suffix}")
+                    paths.setdefault((source, environment), path)
+
+            def build(shader):
+                (source, environment), path = shader
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(source)
+                return build_or_leave_out(path, path.with_suffix(".spv"), environment)
+
+            self.check_binaries(tools.parallel_map(build, paths.items()))
+
+
+if __name__ == "__main__":
+    tools.main()

@@ -1,0 +1,1 @@
+"""Programs that judge a module by running it on a Vulkan device."""

@@ -1,0 +1,38 @@
+"""The kernels give their unoptimized results on lavapipe."""
+
+import tempfile
+import unittest
+from pathlib import Path
+
+from support import kernels, tools
+
+
+class Kernels(unittest.TestCase):
+    def test_results_are_those_of_the_unoptimized_module(self):
+        tools.need("glslang", "spirv-val")
+        tools.need_vulkan()
+        output = tools.output_folder("kernels")
+
+        def failures_of(kernel):
+            expected = kernel.run(kernel.module).results
+            failures = []
+            for level in tools.LEVELS:
+                module = output / f"{kernel.name}{level}.spv"
+                try:
+                    tools.validate(tools.optimize(kernel.module, module, level), "vulkan1.1")
+                    if difference := kernel.difference(expected, kernel.run(module).results):
+                        failures.append(f"{module}: {difference}")
+                except tools.ToolError as error:
+                    failures.append(f"{module}: {error}")
+            return failures
+
+        with tempfile.TemporaryDirectory() as inputs:
+            prepared = kernels.prepare(Path(inputs))
+            self.assertCountEqual(
+                [kernel.name for kernel in prepared], [path.stem for path in kernels.SOURCES.glob("*.comp")]
+            )
+            tools.fail_on(line for lines in tools.parallel_map(failures_of, prepared) for line in lines)
+
+
+if __name__ == "__main__":
+    tools.main()
