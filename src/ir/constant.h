@@ -1,0 +1,37 @@
+/* Reading and making constants. Equal ones are the same instruction, save that OpConstantNull is distinct
+ * from the zeros it stands for. */
+#ifndef SPRY_IR_CONSTANT_H
+#define SPRY_IR_CONSTANT_H
+
+#include "ir/evaluate.h"
+#include "ir/module.h"
+
+/* The bits of a scalar constant, zero above its width. */
+uint64_t constant_bits(const Instruction *constant);
+
+/* The value of an integer constant that can index a composite. False for anything else. */
+bool constant_index(const Instruction *value, uint32_t *index);
+
+/* The bits that all lanes of a scalar or vector constant share. False for anything else. */
+bool splat_bits(const Instruction *value, uint64_t *bits);
+
+/* The lanes of a scalar, vector or matrix constant. False for anything else. */
+bool constant_datum(const Instruction *value, Datum *datum);
+
+/* Member `index` of a global composite, which has that member; NULL where that is not known. */
+Instruction *constant_member(Module *module, const Instruction *composite, uint32_t index);
+
+/* A scalar, or a vector with the same bits in each lane. */
+Instruction *splat_constant(Module *module, Instruction *type, uint64_t bits);
+Instruction *bool_constant(Module *module, bool value);
+
+/* A scalar, vector or matrix from its lanes. */
+Instruction *datum_constant(Module *module, Instruction *type, const uint64_t *lanes);
+
+/* A composite whose members are all constants. */
+Instruction *composite_constant(Module *module, Instruction *type, Operand *members, uint32_t count);
+
+/* The undefined value of a plain type. */
+Instruction *undefined_value(Module *module, Instruction *type);
+
+#endif

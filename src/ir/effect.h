@@ -1,0 +1,27 @@
+/* What instructions do besides giving a result, and what pointers point at. */
+#ifndef SPRY_IR_EFFECT_H
+#define SPRY_IR_EFFECT_H
+
+#include "ir/module.h"
+
+/* The effect of an instruction in a function, given its operands as they are now. */
+Effect effect_of(const Module *module, const Instruction *instruction);
+
+static inline bool is_access_chain(const Instruction *instruction) {
+    return instruction->opcode == OpAccessChain || instruction->opcode == OpInBoundsAccessChain;
+}
+
+/* The pointer from which access chains and copies derive this one: a variable, at best. */
+static inline Instruction *pointer_root(Instruction *pointer) {
+    while (is_access_chain(pointer) || pointer->opcode == OpCopyObject)
+        pointer = value_at(pointer, 0);
+    return pointer;
+}
+
+/* Whether nothing can change what a pointer points at while the shader runs. */
+bool is_read_only(Instruction *pointer);
+
+/* Whether a load through this pointer cannot fault or leave its object, wherever it runs. */
+bool is_always_readable(const Module *module, Instruction *pointer);
+
+#endif

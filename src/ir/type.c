@@ -1,0 +1,114 @@
+#include "ir/type.h"
+
+#include "ir/constant.h"
+
+uint32_t member_count(const Instruction *type) {
+    switch (type->opcode) {
+    case OpTypeVector:
+    case OpTypeMatrix: return literal_at(type, 1);
+    case OpTypeStruct: return type->count;
+    case OpTypeArray: {
+        uint32_t length;
+        return constant_index(value_at(type, 1), &length) ? length : 0;
+    }
+    default: return 0;
+    }
+}
+
+Instruction *member_type(const Instruction *type, uint32_t index) {
+    switch (type->opcode) {
+    case OpTypeStruct: return index < type->count ? value_at(type, index) : NULL;
+    case OpTypeVector:
+    case OpTypeMatrix:
+    case OpTypeArray: {
+        const uint32_t count = member_count(type);
+        return !count || index < count ? value_at(type, 0) : NULL;
+    }
+    case OpTypeRuntimeArray:
+    case OpTypeVectorIdEXT:
+    case OpTypeCooperativeMatrixKHR:
+    case OpTypeCooperativeMatrixNV:
+    case OpTypeNodePayloadArrayAMDX: return value_at(type, 0);
+    default: return NULL;
+    }
+}
+
+bool shape_of(const Instruction *type, Shape *shape) {
+    if (!is_plain(type))
+        return false;
+    uint32_t columns = 1;
+    uint32_t rows = 1;
+    if (type->opcode == OpTypeMatrix) {
+        columns = literal_at(type, 1);
+        type = value_at(type, 0);
+    }
+    if (type->opcode == OpTypeVector) {
+        rows = literal_at(type, 1);
+        type = value_at(type, 0);
+    }
+    if ((uint64_t)rows * columns > MOST_LANES)
+        return false;
+    *shape = (Shape){SCALAR_BOOL, 1, (uint8_t)rows, (uint8_t)columns};
+    if (type->opcode == OpTypeBool)
+        return true;
+    /* A second operand makes a float one of the encodings that are not IEEE 754. */
+    if (type->opcode != OpTypeInt && (type->opcode != OpTypeFloat || type->count != 1))
+        return false;
+    const uint32_t width = literal_at(type, 0);
+    shape->kind = type->opcode == OpTypeInt ? SCALAR_INTEGER : SCALAR_FLOAT;
+    shape->width = (uint8_t)width;
+    return width == 16 || width == 32 || width == 64 || (width == 8 && type->opcode == OpTypeInt);
+}
+
+static bool earns_plain(const Features *features, const Instruction *type) {
+    switch (type->opcode) {
+    case OpTypeBool:
+    case OpTypeTensorLayoutNV:
+    case OpTypeTensorViewNV: return true;
+    case OpTypeInt:
+        return (literal_at(type, 0) != 8 || features->int8) && (literal_at(type, 0) != 16 || features->int16);
+    case OpTypeFloat: return literal_at(type, 0) != 16 || type->count > 1 || features->float16;
+    case OpTypePointer:
+    case OpTypeUntypedPointerKHR:
+        return features->physical_addressing || storage_class(type) == StorageClassPhysicalStorageBuffer;
+    case OpTypeVector:
+    case OpTypeMatrix:
+    case OpTypeArray:
+    case OpTypeVectorIdEXT:
+    case OpTypeCooperativeMatrixKHR:
+    case OpTypeCooperativeMatrixNV: return is_plain(value_at(type, 0));
+    case OpTypeStruct:
+        for (uint32_t index = 0; index < type->count; index++)
+            if (!is_plain(value_at(type, index)))
+                return false;
+        return true;
+    default: return false;
+    }
+}
+
+uint32_t type_flags(const Module *module, const Instruction *type) {
+    uint32_t flags = earns_plain(&module->features, type) ? FLAG_PLAIN : 0;
+    FOR_EACH_VALUE_OPERAND (index, type)
+        flags |= value_at(type, index)->flags & FLAG_VOLATILE;
+    return flags;
+}
+
+static Instruction *intern_type(Module *module, uint32_t opcode, Operand *operands, uint32_t count) {
+    Instruction draft = {.opcode = (uint16_t)opcode, .count = (uint16_t)count, .operands = operands};
+    draft.flags = (uint16_t)type_flags(module, &draft);
+    return intern_global(module, &draft);
+}
+
+Instruction *bool_type(Module *module) {
+    return intern_type(module, OpTypeBool, NULL, 0);
+}
+
+Instruction *unsigned_type(Module *module) {
+    return intern_type(module, OpTypeInt, (Operand[]){literal_operand(32), literal_operand(0)}, 2);
+}
+
+Instruction *vector_type(Module *module, Instruction *lane, uint32_t count) {
+    if (count == 1)
+        return lane;
+    return intern_type(module, OpTypeVector, (Operand[]){value_operand(lane), literal_operand(count)}, 2);
+}

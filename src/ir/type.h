@@ -1,0 +1,51 @@
+/* Questions about types, and the few types that passes create. */
+#ifndef SPRY_IR_TYPE_H
+#define SPRY_IR_TYPE_H
+
+#include "ir/evaluate.h"
+#include "ir/module.h"
+
+static inline bool is_vector(const Instruction *type) {
+    return type->opcode == OpTypeVector;
+}
+static inline bool is_pointer(const Instruction *type) {
+    return type->opcode == OpTypePointer || type->opcode == OpTypeUntypedPointerKHR;
+}
+static inline bool is_plain(const Instruction *type) {
+    return type->flags & FLAG_PLAIN;
+}
+
+/* A vector's lane type and count. Any other type is its own single lane. */
+static inline Instruction *lane_type(Instruction *type) {
+    return is_vector(type) ? value_at(type, 0) : type;
+}
+static inline uint32_t lane_count(const Instruction *type) {
+    return is_vector(type) ? literal_at(type, 1) : 1;
+}
+
+/* The parts of a pointer type. An untyped pointer has a storage class alone. */
+static inline uint32_t storage_class(const Instruction *pointer_type) {
+    return literal_at(pointer_type, 0);
+}
+static inline Instruction *pointee(const Instruction *pointer_type) {
+    return value_at(pointer_type, 1);
+}
+
+/* The number of members of a vector, matrix, struct or array; 0 for other types and unknown lengths. */
+uint32_t member_count(const Instruction *type);
+
+/* The type of member `index`, or NULL if `type` has no such member. An unknown length admits any index. */
+Instruction *member_type(const Instruction *type, uint32_t index);
+
+/* The shape of a scalar, vector or matrix that may be computed with. False for other types. */
+bool shape_of(const Instruction *type, Shape *shape);
+
+/* The flags that a type earns from its opcode and operands: FLAG_PLAIN and FLAG_VOLATILE. */
+uint32_t type_flags(const Module *module, const Instruction *type);
+
+/* The module's own such type, created if need be. A vector of one lane is that lane's type. */
+Instruction *bool_type(Module *module);
+Instruction *unsigned_type(Module *module);
+Instruction *vector_type(Module *module, Instruction *lane, uint32_t count);
+
+#endif

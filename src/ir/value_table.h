@@ -1,0 +1,64 @@
+/* Finds an earlier instruction that equals a given one. Entries leave in the reverse of the order they
+ * came in, which is what scopes need. A zeroed table is empty. */
+#ifndef SPRY_IR_VALUE_TABLE_H
+#define SPRY_IR_VALUE_TABLE_H
+
+#include "ir/instruction.h"
+
+typedef struct {
+    const Instruction *instruction;
+    uint32_t epoch; /* whatever else the result depends on, such as the state of memory */
+    uint32_t hash;
+} ValueKey;
+
+typedef struct {
+    Instruction *value;
+    uint32_t epoch;
+    uint32_t hash;
+    uint32_t previous; /* in its bucket; entries are numbered from 1 */
+} ValueEntry;
+
+typedef struct {
+    VECTOR(ValueEntry) entries;
+    uint32_t *buckets;
+    uint32_t bucket_count;
+} ValueTable;
+
+/* Whether the two operands of this opcode may change places. */
+static inline bool is_commutative(uint32_t opcode) {
+    switch (opcode) {
+    case OpIAdd:
+    case OpIMul:
+    case OpFAdd:
+    case OpFMul:
+    case OpDot:
+    case OpBitwiseAnd:
+    case OpBitwiseOr:
+    case OpBitwiseXor:
+    case OpLogicalAnd:
+    case OpLogicalOr:
+    case OpLogicalEqual:
+    case OpLogicalNotEqual:
+    case OpIEqual:
+    case OpINotEqual:
+    case OpFOrdEqual:
+    case OpFOrdNotEqual:
+    case OpFUnordEqual:
+    case OpFUnordNotEqual: return true;
+    default: return false;
+    }
+}
+
+/* The key under which `instruction` is found and added. */
+ValueKey value_key(const Instruction *instruction, uint32_t epoch);
+
+/* The latest equal instruction with the same epoch, or NULL. */
+Instruction *value_table_find(const ValueTable *table, ValueKey key);
+
+/* Adds `value`, which equals the key's instruction. */
+void value_table_add(Context *context, ValueTable *table, ValueKey key, Instruction *value);
+
+/* Forgets all but the first `count` entries. */
+void value_table_truncate(ValueTable *table, uint32_t count);
+
+#endif
