@@ -157,6 +157,16 @@ class SingleFile(CommandTest):
         self.assertEqual(stat.S_IMODE((self.folder / "real").stat().st_mode), 0o640)
         self.assertCountEqual(self.tree(), ["link", "real"])
 
+    def test_an_old_output_of_the_same_size_ends_up_right_and_fresh(self):
+        expected = self.opt(EXAMPLE, "-o", "-").stdout
+        output = self.folder / "out"
+        for old in (expected, expected[:-1] + b"?"):
+            output.write_bytes(old)
+            os.utime(output, (0, 0))
+            self.opt(EXAMPLE, "-o", output)
+            self.assertEqual(output.read_bytes(), expected)
+            self.assertGreater(output.stat().st_mtime, 0)
+
     def test_a_pipe_is_written_to_and_not_replaced(self):
         os.mkfifo(self.folder / "pipe")
         reader = os.open(self.folder / "pipe", os.O_RDONLY | os.O_NONBLOCK)

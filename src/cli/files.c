@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FIRST_CAPACITY = 256 * 1024, MOST_BYTES = 1 << 30 };
+enum { FIRST_CAPACITY = 64 * 1024, MOST_BYTES = 1 << 30 };
 
 bool is_standard_stream(const char *path) {
     return strcmp(path, "-") == 0;
@@ -85,6 +85,14 @@ static int replace_file(const char *path, mode_t mode, const void *bytes, size_t
     return error;
 }
 
+static bool has_contents(const char *path, const void *bytes, size_t size) {
+    Buffer old = {0};
+    const bool is_same =
+        read_file(path, &old) == 0 && old.bytes && old.size == size && memcmp(old.bytes, bytes, size) == 0;
+    free(old.bytes);
+    return is_same;
+}
+
 static int write_existing_file(const char *path, const void *bytes, size_t size) {
     int file = open(path, O_WRONLY | O_NOFOLLOW);
     const bool is_link = file < 0 && errno == ELOOP;
@@ -95,7 +103,13 @@ static int write_existing_file(const char *path, const void *bytes, size_t size)
     struct stat status;
     if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
         return write_and_close(file, bytes, size);
+
+    /* Replacing a file costs several times as much as reading it, and in a rebuild most do not change. */
+    const bool is_done =
+        (size_t)status.st_size == size && has_contents(path, bytes, size) && futimens(file, NULL) == 0;
     close(file);
+    if (is_done)
+        return 0;
     if (!is_link)
         return replace_file(path, status.st_mode, bytes, size);
 
