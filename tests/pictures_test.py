@@ -38,6 +38,7 @@ class Pictures(unittest.TestCase):
     def setUp(self):
         tools.need("fragdraw", "glslang", "spirv-as", "spirv-val")
         tools.need_vulkan()
+        tools.need_current_judges()  # Debian 12's lavapipe can time out compiling the examples
 
     def check_folder(self, folder, levels, accepted):
         gathered = modules.gather(folder, tools.output_folder(f"pictures/{folder.name}"))

@@ -135,7 +135,7 @@ static uint32_t take_u32(char **text, char terminator) {
     unsigned long long value = strtoull(start, &end, base);
     if (*start < '0' || *start > '9' || *end != terminator || value > UINT32_MAX)
         usage("malformed number or separator");
-    *text = end + 1;
+    *text += end - start + 1;
     return (uint32_t)value;
 }
 
