@@ -1,64 +1,17 @@
-/* Checks the types of single instructions, as far as the passes rely on them. It is no validator: what no
- * pass looks into is let through, and so is whatever depends on a size that is not a literal. */
+/* Checks the types of instructions in functions, as far as the passes rely on them. It is no validator: what
+ * no pass looks into is let through, and so is whatever depends on a size that is not a literal. */
+#include "ir/check_operands.h"
 #include "ir/constant.h"
-#include "ir/effect.h"
-#include "ir/type.h"
 #include "ir/verify.h"
 
-enum {
-    MOST_TYPE_NESTING = 1023,
-    MOST_COLUMNS = 4,
-    MOST_COMPARED_TYPES = 1 << 18, /* types share their members, so comparing two can take exponential time */
-    FIRST_VENDOR_OPCODE = 4096
-};
-
-static const char *require(bool condition, const char *complaint) {
-    return condition ? NULL : complaint;
-}
+/* Types share their members, so comparing two can take exponential time. */
+enum { MOST_COMPARED_TYPES = 1 << 18 };
 
 static const char *require_fit(bool condition) {
     return require(condition, "the types of the operands and the result do not fit the operation");
 }
 
-/* Kinds of operand. */
-
-static inline bool is_type(const Instruction *instruction) {
-    if (instruction->opcode <= OpTypePipe)
-        return instruction->opcode >= OpTypeVoid;
-    const OpcodeInfo *const info = grammar_opcode(instruction->opcode);
-    return info && (info->flags & OPCODE_IS_TYPE);
-}
-
-static bool is_type_or_forward_pointer(const Instruction *instruction) {
-    return instruction->opcode == IrForward ? is_plain(instruction) : is_type(instruction);
-}
-
-/* Whether it gives something to compute with. */
-static inline bool is_datum(const Instruction *instruction) {
-    return instruction->type && instruction->type->opcode != OpTypeVoid &&
-           instruction->opcode != OpFunction && instruction->opcode < IrIf;
-}
-
-static inline bool are_data(const Instruction *instruction, uint32_t first, uint32_t end) {
-    for (uint32_t index = first; index < end; index++)
-        if (is_value(instruction->operands[index]) && !is_datum(value_at(instruction, index)))
-            return false;
-    return true;
-}
-
-static const char *require_data(const Instruction *instruction, uint32_t first) {
-    return require(are_data(instruction, first, instruction->count), "an operand is not a value");
-}
-
-static inline Instruction *type_at(const Instruction *instruction, uint32_t index) {
-    return value_at(instruction, index)->type;
-}
-
 /* Scalars, and the types that operations treat lane by lane. */
-
-static bool is_number(const Instruction *type) {
-    return type->opcode == OpTypeInt || type->opcode == OpTypeFloat;
-}
 
 static bool is_cooperative_matrix(const Instruction *type) {
     return type->opcode == OpTypeCooperativeMatrixKHR || type->opcode == OpTypeCooperativeMatrixNV;
@@ -227,8 +180,7 @@ static const Instruction *type_at_path(const Instruction *type, const Instructio
     return type;
 }
 
-/* Whether the operands are the result's members, one each. */
-static bool lists_members(const Instruction *composite) {
+bool lists_members(const Instruction *composite) {
     const Instruction *const type = composite->type;
     const uint32_t count = is_cooperative_matrix(type) ? 1 : member_count(type);
     const bool is_count_known = count || type->opcode == OpTypeStruct;
@@ -240,7 +192,7 @@ static bool lists_members(const Instruction *composite) {
     return true;
 }
 
-static bool replicates_member(const Instruction *composite) {
+bool replicates_member(const Instruction *composite) {
     const Instruction *const type = composite->type;
     if (type->opcode != OpTypeStruct)
         return type->opcode == OpTypeTensorARM || member_type(type, 0) == type_at(composite, 0);
@@ -286,7 +238,9 @@ static bool shuffle_fits(const Instruction *shuffle) {
 static bool match_logically(const Instruction *left, const Instruction *right, uint32_t *budget) {
     if (left == right)
         return true;
-    if (left->opcode != right->opcode || member_count(left) != member_count(right) || !*budget)
+    /* A type in a function is refused when its turn comes. Until then it may contain itself. */
+    if (!is_global(left) || left->opcode != right->opcode || member_count(left) != member_count(right) ||
+        !*budget)
         return false;
     --*budget;
     if (left->opcode == OpTypeArray)
@@ -305,7 +259,7 @@ static bool points_at(const Instruction *pointer_type, const Instruction *type) 
     return pointer_type->opcode == OpTypePointer ? pointee(pointer_type) == type : is_pointer(pointer_type);
 }
 
-static const char *check_variable(const Instruction *variable, bool is_local) {
+const char *check_variable_types(const Instruction *variable, bool is_local) {
     const bool is_typed = variable->opcode == OpVariable;
     if (variable->type->opcode != (is_typed ? OpTypePointer : OpTypeUntypedPointerKHR) ||
         storage_class(variable->type) != literal_at(variable, 0))
@@ -479,8 +433,7 @@ static uint32_t fewest_debug_arguments(const Instruction *instruction) {
     }
 }
 
-/* An instruction that no pass looks into may name types, functions and strings too. */
-static const char *check_opaque(const Instruction *instruction) {
+const char *check_opaque_operands(const Instruction *instruction) {
     FOR_EACH_VALUE_OPERAND (index, instruction) {
         const uint32_t opcode = value_at(instruction, index)->opcode;
         if (opcode == OpLabel || (opcode >= IrIf && opcode != IrForward))
@@ -489,17 +442,19 @@ static const char *check_opaque(const Instruction *instruction) {
     return NULL;
 }
 
-static const char *check_extended(const Instruction *instruction) {
+const char *check_extended_types(const Instruction *instruction) {
     if (value_at(instruction, 0)->opcode != OpExtInstImport)
         return "the set of an extended instruction is not an import";
     if (instruction->set == SET_GLSL)
         return check_glsl(instruction);
     if (instruction->set == SET_OPENCL)
         return require_data(instruction, FIRST_EXTENDED_ARGUMENT);
+    if (is_debug_information(instruction) && instruction->type->opcode != OpTypeVoid)
+        return "a debug instruction's type is not void";
     if (is_debug_information(instruction) &&
         instruction->count < FIRST_EXTENDED_ARGUMENT + fewest_debug_arguments(instruction))
         return "a debug instruction has too few operands";
-    return check_opaque(instruction);
+    return check_opaque_operands(instruction);
 }
 
 /* Instructions in functions. */
@@ -618,16 +573,12 @@ static bool operation_fits(const Instruction *instruction) {
 /* An access starts with `count` values, the first of them a pointer. Its memory operands may be any id. */
 static bool starts_access(const Instruction *access, uint32_t count) {
     return are_data(access, 0, count) && is_pointer(type_at(access, 0)) &&
-           (access->count == count || !check_opaque(access));
+           (access->count == count || !check_opaque_operands(access));
 }
 
-/* Whether passes may take all the ids of an instruction for values. */
-static inline bool is_operation(const Module *module, const Instruction *instruction) {
-    const uint32_t opcode = instruction->opcode;
-    /* effect_of would look at a division's operands, which are not checked yet. */
-    return (opcode >= OpSNegate && opcode <= OpSMulExtended) ||
-           (opcode >= OpAtomicLoad && opcode <= OpAtomicXor) ||
-           effect_of(module, instruction) != EFFECT_OPAQUE;
+static bool is_declaration(const Instruction *instruction) {
+    return is_type(instruction) ||
+           (instruction->opcode >= OpConstantTrue && instruction->opcode <= OpSpecConstantOp);
 }
 
 const char *check_types(const Module *module, const Function *function, const Instruction *instruction) {
@@ -658,7 +609,7 @@ const char *check_types(const Module *module, const Function *function, const In
     case OpUntypedInBoundsPtrAccessChainKHR:
     case OpUntypedArrayLengthKHR: return check_untyped_access(instruction);
     case OpVariable:
-    case OpUntypedVariableKHR: return check_variable(instruction, true);
+    case OpUntypedVariableKHR: return check_variable_types(instruction, true);
     case OpFunction: return check_function(function, instruction);
     case OpFunctionCall: return check_call(instruction);
     case OpReturn:
@@ -669,162 +620,16 @@ const char *check_types(const Module *module, const Function *function, const In
                            type_at(instruction, 0) == function->definition->type,
                        "what is returned is not a value of the function's result type");
     case OpExtInst:
-    case OpExtInstWithForwardRefsKHR: return check_extended(instruction);
+    case OpExtInstWithForwardRefsKHR: return check_extended_types(instruction);
     case OpCooperativeMatrixLengthKHR:
     case OpCooperativeMatrixLengthNV:
-    case OpAbortKHR: return check_opaque(instruction);
+    case OpAbortKHR: return check_opaque_operands(instruction);
     default:
         if (!is_operation(module, instruction))
-            return is_type(instruction) ? "a type is declared in a function" : check_opaque(instruction);
+            return is_declaration(instruction) ? "the instruction belongs outside functions"
+                                               : check_opaque_operands(instruction);
         if (!are_data(instruction, 0, instruction->count))
             return "an operand is not a value";
         return require_fit(operation_fits(instruction));
-    }
-}
-
-/* Instructions outside functions. */
-
-static bool is_length(const Instruction *length) {
-    if (!is_datum(length) || length->type->opcode != OpTypeInt || length->opcode == OpUndef)
-        return false;
-    return !is_constant(length) || constant_bits(length) != 0;
-}
-
-static bool is_lane(const Instruction *type) {
-    return is_number(type) || type->opcode == OpTypeBool || is_pointer(type);
-}
-
-/* Whether the first `count` operands are types, of which only those before `first_member` may be void. */
-static bool are_types(const Instruction *type, uint32_t first_member, uint32_t count) {
-    for (uint32_t index = 0; index < count; index++) {
-        const Instruction *const part = value_at(type, index);
-        if (!is_type_or_forward_pointer(part) || (index >= first_member && part->opcode == OpTypeVoid))
-            return false;
-    }
-    return true;
-}
-
-static const char *check_type_operands(const Instruction *type) {
-    const char *const not_a_type = "an operand is not a type, or is void";
-    switch (type->opcode) {
-    case OpTypeInt:
-    case OpTypeFloat: return require(literal_at(type, 0) != 0, "a number's width is zero");
-    case OpTypeVector:
-        return require(is_lane(value_at(type, 0)) && lane_count(type) >= 2 && lane_count(type) <= MOST_LANES,
-                       "a vector does not have 2 to 16 scalar components");
-    case OpTypeMatrix:
-        return require(is_vector(column_of(type)) && is_made_of(column_of(type), OpTypeFloat) &&
-                           member_count(type) >= 2 && member_count(type) <= MOST_COLUMNS,
-                       "a matrix does not have 2 to 4 columns that are float vectors");
-    case OpTypeVectorIdEXT:
-    case OpTypeCooperativeMatrixKHR:
-    case OpTypeCooperativeMatrixNV:
-        return is_lane(value_at(type, 0)) ? require_data(type, 1) : "a component type is not scalar";
-    case OpTypeArray:
-        if (!is_length(value_at(type, 1)))
-            return "an array's length is not a positive integer constant";
-        return require(are_types(type, 0, 1), not_a_type);
-    case OpTypeRuntimeArray:
-    case OpTypeNodePayloadArrayAMDX:
-    case OpTypeSampledImage: return require(are_types(type, 0, 1), not_a_type);
-    case OpTypeImage: return require(are_types(type, 1, 1), not_a_type);
-    case OpTypeStruct: return require(are_types(type, 0, type->count), not_a_type);
-    case OpTypeFunction: return require(are_types(type, 1, type->count), not_a_type);
-    case OpTypePointer: return require(is_type_or_forward_pointer(pointee(type)), not_a_type);
-    default: return NULL;
-    }
-}
-
-/* Leaves the depth to which the type nests in its `number`. */
-static const char *check_type(Instruction *type) {
-    uint32_t depth = 0;
-    FOR_EACH_VALUE_OPERAND (index, type) {
-        const Instruction *const part = value_at(type, index);
-        if (part == type || (part->opcode == IrForward && !is_plain(part)))
-            return "an operand is not defined earlier";
-        if (is_type(part) && part->number >= depth)
-            depth = part->number + 1;
-    }
-    const char *const complaint =
-        depth > MOST_TYPE_NESTING ? "types nest too deeply" : check_type_operands(type);
-    if (!complaint)
-        type->number = depth;
-    return complaint;
-}
-
-static bool follows_its_operands(const Instruction *instruction) {
-    FOR_EACH_VALUE_OPERAND (index, instruction)
-        if (value_at(instruction, index) == instruction || value_at(instruction, index)->opcode == IrForward)
-            return false;
-    return true;
-}
-
-static bool constant_fits(const Instruction *constant) {
-    const Instruction *const type = constant->type;
-    switch (constant->opcode) {
-    case OpConstantTrue:
-    case OpConstantFalse:
-    case OpSpecConstantTrue:
-    case OpSpecConstantFalse: return type->opcode == OpTypeBool;
-    case OpConstant:
-    case OpSpecConstant: return is_number(type) && constant->count == (lane_width(type) - 1) / 32 + 1;
-    case OpConstantComposite:
-    case OpSpecConstantComposite:
-        return are_data(constant, 0, constant->count) &&
-               (type->opcode == OpTypeTensorARM || lists_members(constant));
-    case OpConstantCompositeReplicateEXT:
-    case OpSpecConstantCompositeReplicateEXT: return are_data(constant, 0, 1) && replicates_member(constant);
-    case OpConstantSampler: return type->opcode == OpTypeSampler;
-    case OpConstantPipeStorage: return type->opcode == OpTypePipeStorage;
-    case OpSpecConstantOp:
-        /* Some operations, such as OpCooperativeMatrixLengthKHR, start with a type. */
-        return constant->count > 1 && is_value(constant->operands[1]) &&
-               are_data(constant, is_type(value_at(constant, 1)) ? 2 : 1, constant->count);
-    case OpUndef: return type->opcode != OpTypeVoid;
-    default: return type->opcode != OpTypeVoid && type->opcode != OpTypeFunction;
-    }
-}
-
-const char *check_global(const Module *module, const Instruction *instruction) {
-    const char *const misplaced = "the instruction belongs in a function";
-    if (instruction->opcode == OpTypeForwardPointer)
-        return NULL;
-    if (is_type(instruction))
-        return check_type((Instruction *)instruction);
-    if (!instruction->type)
-        return check_opaque(instruction);
-    if (!is_type(instruction->type))
-        return "the result type is not a type";
-    switch (instruction->opcode) {
-    case OpExtInst:
-    case OpExtInstWithForwardRefsKHR:
-        return instruction->set == SET_GLSL || instruction->set == SET_OPENCL ? misplaced
-                                                                              : check_extended(instruction);
-    case OpVariable:
-    case OpUntypedVariableKHR:
-        return follows_its_operands(instruction) ? check_variable(instruction, false)
-                                                 : "an operand is not defined earlier";
-    case OpUndef:
-    case OpConstantTrue:
-    case OpConstantFalse:
-    case OpConstant:
-    case OpConstantComposite:
-    case OpConstantCompositeReplicateEXT:
-    case OpConstantSampler:
-    case OpConstantPipeStorage:
-    case OpConstantNull:
-    case OpSpecConstantTrue:
-    case OpSpecConstantFalse:
-    case OpSpecConstant:
-    case OpSpecConstantComposite:
-    case OpSpecConstantCompositeReplicateEXT:
-    case OpSpecConstantOp:
-        if (!follows_its_operands(instruction))
-            return "an operand is not defined earlier";
-        return require(constant_fits(instruction), "a constant does not fit its type");
-    default:
-        if (instruction->opcode < FIRST_VENDOR_OPCODE || is_operation(module, instruction))
-            return misplaced;
-        return check_opaque(instruction);
     }
 }
