@@ -110,21 +110,29 @@ static bool constant_fits(const Instruction *constant) {
     }
 }
 
+/* Of the opcodes that have no check of their own, only an extension's opaque ones may stand here. */
+static const char *check_other(const Module *module, const Instruction *instruction) {
+    if (instruction->opcode < FIRST_VENDOR_OPCODE || is_operation(module, instruction))
+        return "the instruction belongs in a function";
+    return check_opaque_operands(instruction);
+}
+
 const char *check_global(const Module *module, const Instruction *instruction) {
-    const char *const misplaced = "the instruction belongs in a function";
     if (instruction->opcode == OpTypeForwardPointer)
         return require(value_at(instruction, 0)->opcode == IrForward || is_pointer(value_at(instruction, 0)),
                        "what it declares is not a pointer type");
     if (is_type(instruction))
         return check_type((Instruction *)instruction);
-    if (instruction->type && !is_type(instruction->type))
+    if (!instruction->type)
+        return check_other(module, instruction);
+    if (!is_type(instruction->type))
         return "the result type is not a type";
     switch (instruction->opcode) {
     case OpExtInst:
     case OpExtInstWithForwardRefsKHR:
-        return instruction->set == SET_GLSL || instruction->set == SET_OPENCL
-                   ? misplaced
-                   : check_extended_types(instruction);
+        if (instruction->set == SET_GLSL || instruction->set == SET_OPENCL)
+            return "the instruction belongs in a function";
+        return check_extended_types(instruction);
     case OpVariable:
     case OpUntypedVariableKHR:
         return follows_its_operands(instruction) ? check_variable_types(instruction, false)
@@ -147,9 +155,6 @@ const char *check_global(const Module *module, const Instruction *instruction) {
         if (!follows_its_operands(instruction))
             return "an operand is not defined earlier";
         return require(constant_fits(instruction), "a constant does not fit its type");
-    default:
-        if (instruction->opcode < FIRST_VENDOR_OPCODE || is_operation(module, instruction))
-            return misplaced;
-        return check_opaque_operands(instruction);
+    default: return check_other(module, instruction);
     }
 }

@@ -44,8 +44,10 @@ static inline bool is_number(const Instruction *type) {
 /* Whether passes may take all the ids of an instruction for values. */
 static inline bool is_operation(const Module *module, const Instruction *instruction) {
     const uint32_t opcode = instruction->opcode;
-    /* effect_of would look at a division's operands, which are not checked yet. */
-    return (opcode >= OpSNegate && opcode <= OpSMulExtended) ||
+    /* The ranges are the common case, and effect_of would look at a division's operands, which are not
+     * checked yet. */
+    return (opcode >= OpConvertFToU && opcode <= OpBitCount) ||
+           (opcode >= OpVectorExtractDynamic && opcode <= OpTranspose) ||
            (opcode >= OpAtomicLoad && opcode <= OpAtomicXor) ||
            effect_of(module, instruction) != EFFECT_OPAQUE;
 }

@@ -576,18 +576,16 @@ static bool starts_access(const Instruction *access, uint32_t count) {
            (access->count == count || !check_opaque_operands(access));
 }
 
-static bool is_declaration(const Instruction *instruction) {
-    return is_type(instruction) ||
-           (instruction->opcode >= OpConstantTrue && instruction->opcode <= OpSpecConstantOp);
+static const char *check_other(const Instruction *instruction) {
+    if (is_type(instruction) ||
+        (instruction->opcode >= OpConstantTrue && instruction->opcode <= OpSpecConstantOp))
+        return "the instruction belongs outside functions";
+    return check_opaque_operands(instruction);
 }
 
-const char *check_types(const Module *module, const Function *function, const Instruction *instruction) {
-    if (instruction->type && !is_type(instruction->type))
-        return "the result type is not a type";
+static const char *check_without_result(const Module *module, const Function *function,
+                                        const Instruction *instruction) {
     switch (instruction->opcode) {
-    case OpLoad:
-        return require(starts_access(instruction, 1) && points_at(type_at(instruction, 0), instruction->type),
-                       "a load is not through a pointer to its type");
     case OpStore:
         return require(starts_access(instruction, 2) &&
                            points_at(type_at(instruction, 0), type_at(instruction, 1)),
@@ -596,6 +594,28 @@ const char *check_types(const Module *module, const Function *function, const In
     case OpCopyMemorySized:
         return require(starts_access(instruction, 2) && is_pointer(type_at(instruction, 1)),
                        "a copy is not between pointers");
+    case OpReturn:
+        return require(function->definition->type->opcode == OpTypeVoid,
+                       "a return lacks the function's result");
+    case OpReturnValue:
+        return require(is_datum(value_at(instruction, 0)) &&
+                           type_at(instruction, 0) == function->definition->type,
+                       "what is returned is not a value of the function's result type");
+    case OpAbortKHR: return check_opaque_operands(instruction);
+    default:
+        return is_operation(module, instruction) ? require_data(instruction, 0) : check_other(instruction);
+    }
+}
+
+const char *check_types(const Module *module, const Function *function, const Instruction *instruction) {
+    if (!instruction->type)
+        return check_without_result(module, function, instruction);
+    if (!is_type(instruction->type))
+        return "the result type is not a type";
+    switch (instruction->opcode) {
+    case OpLoad:
+        return require(starts_access(instruction, 1) && points_at(type_at(instruction, 0), instruction->type),
+                       "a load is not through a pointer to its type");
     case OpAccessChain:
     case OpInBoundsAccessChain:
     case OpPtrAccessChain:
@@ -612,22 +632,13 @@ const char *check_types(const Module *module, const Function *function, const In
     case OpUntypedVariableKHR: return check_variable_types(instruction, true);
     case OpFunction: return check_function(function, instruction);
     case OpFunctionCall: return check_call(instruction);
-    case OpReturn:
-        return require(function->definition->type->opcode == OpTypeVoid,
-                       "a return lacks the function's result");
-    case OpReturnValue:
-        return require(is_datum(value_at(instruction, 0)) &&
-                           type_at(instruction, 0) == function->definition->type,
-                       "what is returned is not a value of the function's result type");
     case OpExtInst:
     case OpExtInstWithForwardRefsKHR: return check_extended_types(instruction);
     case OpCooperativeMatrixLengthKHR:
-    case OpCooperativeMatrixLengthNV:
-    case OpAbortKHR: return check_opaque_operands(instruction);
+    case OpCooperativeMatrixLengthNV: return check_opaque_operands(instruction);
     default:
         if (!is_operation(module, instruction))
-            return is_declaration(instruction) ? "the instruction belongs outside functions"
-                                               : check_opaque_operands(instruction);
+            return check_other(instruction);
         if (!are_data(instruction, 0, instruction->count))
             return "an operand is not a value";
         return require_fit(operation_fits(instruction));
