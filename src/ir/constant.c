@@ -70,10 +70,8 @@ Instruction *constant_member(Module *module, const Instruction *composite, uint3
         return NULL;
     Shape shape;
     switch (composite->opcode) {
-    case OpConstantComposite: return value_at(composite, index);
-    case OpSpecConstantComposite:
-        /* A decoration such as WorkgroupSize speaks of the whole, but the members are the same values. */
-        return value_at(composite, index);
+    case OpConstantComposite:
+    case OpSpecConstantComposite: return value_at(composite, index);
     case OpUndef: return undefined_value(module, type);
     case OpConstantNull:
         if (shape_of(type, &shape) && shape.columns == 1)
@@ -83,14 +81,18 @@ Instruction *constant_member(Module *module, const Instruction *composite, uint3
     }
 }
 
+uint64_t widen_literal(const Instruction *type, uint64_t bits) {
+    const uint32_t width = literal_at(type, 0);
+    const bool is_signed = type->opcode == OpTypeInt && literal_at(type, 1);
+    return is_signed ? (uint64_t)sign_extend(bits, width) : bits & width_mask(width);
+}
+
 static Instruction *scalar_constant(Module *module, Instruction *type, uint64_t bits) {
     if (type->opcode == OpTypeBool)
         return intern_constant(module, bits & 1 ? OpConstantTrue : OpConstantFalse, type, NULL, 0);
-    const uint32_t width = literal_at(type, 0);
-    const bool is_signed = type->opcode == OpTypeInt && literal_at(type, 1);
-    bits = is_signed ? (uint64_t)sign_extend(bits, width) : bits & width_mask(width);
+    bits = widen_literal(type, bits);
     Operand words[] = {literal_operand((uint32_t)bits), literal_operand((uint32_t)(bits >> 32))};
-    return intern_constant(module, OpConstant, type, words, width > 32 ? 2 : 1);
+    return intern_constant(module, OpConstant, type, words, literal_at(type, 0) > 32 ? 2 : 1);
 }
 
 Instruction *splat_constant(Module *module, Instruction *type, uint64_t bits) {

@@ -21,6 +21,9 @@ bool constant_datum(const Instruction *value, Datum *datum);
 /* Member `index` of a global composite, which has that member; NULL where that is not known. */
 Instruction *constant_member(Module *module, const Instruction *composite, uint32_t index);
 
+/* A number of up to 64 bits as SPIR-V spells it: a narrow signed integer is sign-extended. */
+uint64_t widen_literal(const Instruction *type, uint64_t bits);
+
 /* A scalar, or a vector with the same bits in each lane. */
 Instruction *splat_constant(Module *module, Instruction *type, uint64_t bits);
 Instruction *bool_constant(Module *module, bool value);

@@ -45,16 +45,19 @@ typedef enum {
     FLAG_NO_SIGNED_WRAP = 1 << 3,
     FLAG_NO_UNSIGNED_WRAP = 1 << 4,
 
-    FLAG_DECORATED = 1 << 5, /* `annotations` holds a decoration, and not just names */
-    FLAG_VOLATILE = 1 << 6,  /* a variable, parameter or type with a Volatile or Coherent part */
-    FLAG_GLOBAL = 1 << 7,    /* defined outside functions */
-    FLAG_CONSTANT = 1 << 8,  /* its value is known in full: not a spec constant, and not undefined */
-    FLAG_KEEP = 1 << 9,      /* a global that is written even if nothing uses it */
-    FLAG_PLAIN = 1 << 10,    /* a type of which there may be phis and undefined values */
-    FLAG_JOINED = 1 << 11,   /* a block that only exits lead to */
-    FLAG_DEFAULT = 1 << 12,  /* a switch's default block */
-    FLAG_MARKED = 1 << 13,   /* free for the running pass */
+    FLAG_DECORATED = 1 << 5,   /* `annotations` holds a decoration, and not just names */
+    FLAG_VOLATILE = 1 << 6,    /* a variable, parameter or type with a Volatile or Coherent part */
+    FLAG_GLOBAL = 1 << 7,      /* defined outside functions */
+    FLAG_CONSTANT = 1 << 8,    /* its value is known in full: not a spec constant, and not undefined */
+    FLAG_KEEP = 1 << 9,        /* a global that is written even if nothing uses it */
+    FLAG_PLAIN = 1 << 10,      /* a type of which there may be phis and undefined values */
+    FLAG_JOINED = 1 << 11,     /* a block that only exits lead to */
+    FLAG_DEFAULT = 1 << 12,    /* a switch's default block */
+    FLAG_MARKED = 1 << 13,     /* free for the running pass */
+    FLAG_KNOWN_TRUE = 1 << 14, /* a condition, in the code that the builder is at */
+    FLAG_KNOWN_FALSE = 1 << 15,
 
+    FLAGS_KNOWN = FLAG_KNOWN_TRUE | FLAG_KNOWN_FALSE,
     FLAGS_NO_WRAP = FLAG_NO_SIGNED_WRAP | FLAG_NO_UNSIGNED_WRAP,
     FLAGS_DECORATIONS =
         FLAG_RELAXED_PRECISION | FLAG_NO_CONTRACTION | FLAG_NON_UNIFORM | FLAGS_NO_WRAP | FLAG_DECORATED
@@ -69,13 +72,19 @@ typedef struct {
 
 typedef VECTOR(Operand) Operands;
 
-/* A name or decoration. Lists are shared between copies of an instruction and never change. */
+/* A name or decoration. Lists hold the latest first, are shared between copies of an instruction, and never
+ * change. */
 typedef struct Annotation {
     const struct Annotation *next;
     const uint32_t *operands; /* the input's words after the target */
     uint16_t count;
     uint16_t opcode;
 } Annotation;
+
+/* The operands of an annotation are ids of the input from this one on. */
+static inline uint32_t first_annotation_id(uint32_t opcode) {
+    return opcode == OpDecorateId ? 1 : opcode == OpMemberDecorateIdEXT ? 2 : UINT32_MAX;
+}
 
 /* The debug instructions in force at an instruction. Any may be NULL. */
 typedef struct {

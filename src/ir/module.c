@@ -1,8 +1,12 @@
 #include "ir/module.h"
 
+const uint32_t flag_decorations[DECORATION_FLAG_COUNT] = {DecorationRelaxedPrecision, DecorationNoContraction,
+                                                          DecorationNonUniform, DecorationNoSignedWrap,
+                                                          DecorationNoUnsignedWrap};
+
 Instruction *copy_instruction(Module *module, const Instruction *original) {
     Instruction *const copy = new_instruction(module, original->opcode, original->type, original->count);
-    copy->flags = original->flags & ~FLAG_MARKED;
+    copy->flags = original->flags & ~(FLAG_MARKED | FLAGS_KNOWN);
     copy->effect = original->effect;
     copy->set = original->set;
     copy->annotations = original->annotations;

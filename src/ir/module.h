@@ -33,9 +33,10 @@ typedef struct {
     uint32_t version;
     uint32_t generator;
     Features features;
-    Instructions preamble; /* all that comes before the types, except names and decorations */
-    Instructions globals;  /* types, constants, variables and debug information, in order of definition */
-    Instructions trailer;  /* global instructions that follow a function */
+    Instructions preamble;  /* all that comes before the types, except names and decorations */
+    Instructions globals;   /* types, constants, variables and debug information, in order of definition */
+    Instructions variables; /* the variables among the globals */
+    Instructions trailer;   /* global instructions that follow a function */
     VECTOR(Function *) functions;
     Instruction **input_ids; /* what each id of the input defines; annotations refer to these */
     ValueTable unique;       /* constants, and the types that are asked for by content */
@@ -72,6 +73,10 @@ void append_operand(Module *module, Instruction *instruction, Operand operand);
 
 /* The module's one global that equals `draft`, which is copied if there is none yet. */
 Instruction *intern_global(Module *module, const Instruction *draft);
+
+/* The decoration that each of the lowest flags of an instruction stands for. */
+enum { DECORATION_FLAG_COUNT = 5 };
+extern const uint32_t flag_decorations[DECORATION_FLAG_COUNT];
 
 /* The operands that follow `decoration` on an instruction, or NULL if it lacks that decoration. */
 const uint32_t *find_decoration(const Instruction *instruction, uint32_t decoration);

@@ -1,0 +1,144 @@
+/* The tree lets an exit leave any number of regions; SPIR-V does not. A branch may leave ifs for a switch or
+ * loop, and switches for a loop, but nothing else. An exit that goes further stops at the region in its way,
+ * and a flag takes it on from there:
+ *
+ *     scope { loop { ... exit scope(x) ... } }
+ *     scope { loop { ... exit loop(true, x) ... } flag, y = phi; if (flag) exit scope(y); } */
+#include "ir/constant.h"
+#include "ir/tree.h"
+#include "ir/type.h"
+#include "ir/write.h"
+
+typedef enum { TO_IF_OR_CASE, TO_SWITCH, TO_LOOP, TO_NOTHING } Reach;
+
+/* The `number` of a label is the Reach of an exit to it. */
+typedef struct {
+    Module *module;
+    Instructions exits; /* whose labels are still open */
+    bool may_change;
+    bool is_legal;
+} Legalizer;
+
+/* The least Reach that an exit needs to pass out through a region. */
+static Reach reach_needed(Instruction *region) {
+    switch (region->opcode) {
+    case IrIf: return guard_arm(region) ? TO_IF_OR_CASE : TO_SWITCH;
+    case IrLoop: return TO_NOTHING;
+    default: return TO_LOOP;
+    }
+}
+
+static void append_argument(Legalizer *legalizer, Instruction *exit, Instruction *type,
+                            const Instruction *value) {
+    legalizer->is_legal &= is_plain(type);
+    append_operand(legalizer->module, exit,
+                   value_operand(value ? value : undefined_value(legalizer->module, type)));
+}
+
+/* Adds a phi to `region`, for which its present edges pass `value`, or an undefined one if that is NULL. */
+static Instruction *add_phi(Legalizer *legalizer, Instruction *region, Instruction *type,
+                            const Instruction *value) {
+    FOR_EACH_EDGE (exit, region)
+        append_argument(legalizer, exit, type, value);
+    return insert_after(last_phi(region), new_instruction(legalizer->module, OpPhi, type, 0));
+}
+
+/* Stops the exits to `label`, from number `first` on, at `region`. One exit after it takes their place. */
+static void stop_at(Legalizer *legalizer, Instruction *region, Instruction *label, uint32_t first) {
+    Module *const module = legalizer->module;
+    const Instruction *const last_old_phi = last_phi(region);
+    Instruction *const flag =
+        region->link ? add_phi(legalizer, region, bool_type(module), bool_constant(module, false)) : NULL;
+    Instruction *const onward = new_exit(module, label, 0);
+    FOR_EACH_PHI (phi, label) {
+        Instruction *const carrier = add_phi(legalizer, region, phi->type, NULL);
+        carrier->flags = phi->flags & (FLAG_RELAXED_PRECISION | FLAG_NON_UNIFORM);
+        append_operand(module, onward, value_operand(carrier));
+    }
+    uint32_t kept = first;
+    for (uint32_t index = first; index < legalizer->exits.count; index++) {
+        Instruction *const exit = legalizer->exits.items[index];
+        if (exit_label(exit) != label) {
+            legalizer->exits.items[kept++] = exit;
+            continue;
+        }
+        const Instruction original = *exit;
+        exit->operands = new_exit(module, region, 0)->operands;
+        exit->count = FIRST_ARGUMENT;
+        for (const Instruction *phi = region; phi != last_old_phi;) {
+            phi = phi->next;
+            /* An earlier flag must be false; any other value goes unread. */
+            const bool is_bool = phi->type->opcode == OpTypeBool;
+            append_argument(legalizer, exit, phi->type, is_bool ? bool_constant(module, false) : NULL);
+        }
+        if (flag)
+            append_operand(module, exit, value_operand(bool_constant(module, true)));
+        for (uint32_t argument = FIRST_ARGUMENT; argument < original.count; argument++)
+            append_operand(module, exit, original.operands[argument]);
+        add_edge(exit);
+    }
+    legalizer->exits.count = kept;
+    /* The caller's walk along the list comes to this next. */
+    insert_after(last_phi(region), flag ? new_guard(module, flag, true, onward) : onward);
+}
+
+static void legalize_block(Legalizer *legalizer, const Instruction *block);
+
+static void legalize_region(Legalizer *legalizer, Instruction *region) {
+    const uint32_t first = legalizer->exits.count;
+    clear_edges(region);
+    region->number = region->opcode == IrLoop ? TO_LOOP : region->opcode == IrIf ? TO_IF_OR_CASE : TO_SWITCH;
+    FOR_EACH_BLOCK (index, region)
+        block_at(region, index)->number = region->opcode == IrLoop ? TO_LOOP : TO_IF_OR_CASE;
+    FOR_EACH_BLOCK (index, region)
+        legalize_block(legalizer, block_at(region, index));
+
+    region->flags |= FLAG_MARKED;
+    FOR_EACH_BLOCK (index, region)
+        block_at(region, index)->flags |= FLAG_MARKED;
+    uint32_t kept = first;
+    for (uint32_t index = first; index < legalizer->exits.count; index++) {
+        Instruction *const exit = legalizer->exits.items[index];
+        if (exit_label(exit)->flags & FLAG_MARKED)
+            add_edge(exit);
+        else
+            legalizer->exits.items[kept++] = exit;
+    }
+    legalizer->exits.count = kept;
+    region->flags &= ~FLAG_MARKED;
+    FOR_EACH_BLOCK (index, region)
+        block_at(region, index)->flags &= ~FLAG_MARKED;
+
+    if (kept == first || !legalizer->module->features.structured)
+        return;
+    const Reach needed = reach_needed(region);
+    for (uint32_t index = first; index < legalizer->exits.count;) {
+        Instruction *const label = exit_label(legalizer->exits.items[index]);
+        if (label->number < needed && legalizer->may_change) {
+            stop_at(legalizer, region, label, index);
+        } else {
+            legalizer->is_legal &= label->number >= needed;
+            index++;
+        }
+    }
+}
+
+static void legalize_block(Legalizer *legalizer, const Instruction *block) {
+    FOR_EACH_INSTRUCTION (instruction, block) {
+        if (instruction->opcode == IrExit)
+            PUSH(legalizer->module->context, legalizer->exits, instruction);
+        else if (is_region(instruction))
+            legalize_region(legalizer, instruction);
+    }
+}
+
+bool legalize(Module *module, Function *function) {
+    Legalizer legalizer = {.module = module, .is_legal = true};
+    legalize_block(&legalizer, function->body);
+    if (legalizer.is_legal)
+        return true;
+    close_regions(module, function);
+    legalizer.may_change = legalizer.is_legal = true;
+    legalize_block(&legalizer, function->body);
+    return legalizer.is_legal;
+}

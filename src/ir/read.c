@@ -1,0 +1,495 @@
+/* Decodes each instruction once, files it under its section or block, checks it, and hands each function's
+ * blocks to an importer. */
+#include "ir/effect.h"
+#include "ir/reader.h"
+#include "ir/type.h"
+#include "ir/verify.h"
+
+typedef struct {
+    Reader reader;
+    Text *reason;
+    VECTOR(bool) is_id;
+    VECTOR(BasicBlocks) bodies; /* one for each function */
+    Function *function;         /* being read */
+    BasicBlock *block;          /* being read */
+    Instructions early_debug;   /* debug instructions that come before a function's first block */
+    Location pending;           /* the debug instructions in force */
+    const Location *location;   /* a lasting copy of `pending`, made on demand */
+    bool has_memory_model;
+} Parser;
+
+void refuse(const Reader *reader, uint32_t position, const char *cause) {
+    const Binary *const binary = reader->binary;
+    const char *name =
+        position < binary->words.count ? grammar_opcode_name(binary->words.items[position] & 0xFFFF) : NULL;
+    uint32_t place = position;
+    if (binary->lines.count) {
+        uint32_t index = 0;
+        for (uint32_t start = SPIRV_HEADER_WORDS; start < position; index++)
+            start += binary->words.items[start] >> 16;
+        place = binary->lines.items[index < binary->lines.count ? index : binary->lines.count - 1];
+    }
+    fail(reader->context, SPRY_INVALID_INPUT, "%s %u: %s%s%s", binary->lines.count ? "line" : "word", place,
+         name ? name : "", name ? ": " : "", cause);
+}
+
+static Instruction **definition_of(const Reader *reader, uint32_t id) {
+    if (id == 0 || id >= reader->id_bound)
+        refuse(reader, reader->position, "an id is zero or not below the module's bound");
+    return &reader->module->input_ids[id];
+}
+
+Instruction *reference(Reader *reader, uint32_t id) {
+    Instruction **const definition = definition_of(reader, id);
+    if (!*definition) {
+        *definition = new_instruction(reader->module, IrForward, NULL, 0);
+        (*definition)->number = reader->position;
+        reader->forward_count++;
+    }
+    return *definition;
+}
+
+/* Gives an id its definition, which moves into the stand-in if there is one. */
+static Instruction *define(Parser *parser, uint32_t id, Instruction *instruction) {
+    Instruction **const definition = definition_of(&parser->reader, id);
+    Instruction *const stand_in = *definition;
+    if (!stand_in)
+        return *definition = instruction;
+    if (stand_in->opcode != IrForward)
+        refuse(&parser->reader, parser->reader.position, "its result id is defined twice");
+    if ((stand_in->flags & FLAG_PLAIN) && !is_pointer(instruction))
+        refuse(&parser->reader, parser->reader.position, "its result id was declared as a pointer type");
+    parser->reader.forward_count--;
+    instruction->flags = stand_in->flags;
+    instruction->annotations = stand_in->annotations;
+    *stand_in = *instruction;
+    return stand_in;
+}
+
+/* Fills `is_id`. False if the grammar cannot tell. */
+static bool find_ids(Parser *parser, uint32_t opcode, ExtendedSet set, const uint32_t *operands,
+                     uint32_t count) {
+    RESERVE(parser->reader.context, parser->is_id, count);
+    const GrammarMatch match = grammar_find_ids(opcode, set, operands, count, parser->is_id.items);
+    if (match == GRAMMAR_MALFORMED)
+        refuse(&parser->reader, parser->reader.position, "its operands do not match the grammar");
+    return match == GRAMMAR_MATCHES;
+}
+
+static bool decode_operands(Parser *parser, const OpcodeInfo *info, const uint32_t *words,
+                            Instruction *instruction) {
+    Reader *const reader = &parser->reader;
+    const uint32_t count = instruction->count;
+    /* The width of a switch's cases depends on a selector that may be defined later. */
+    if ((info->flags & OPCODE_IS_SIMPLE) || instruction->opcode == OpSwitch) {
+        const uint32_t ids = instruction->opcode == OpSwitch   ? 1
+                             : info->leading_ids == ANY_NUMBER ? count
+                                                               : info->leading_ids;
+        for (uint32_t index = 0; index < count; index++)
+            instruction->operands[index] =
+                index < ids ? value_operand(reference(reader, words[index])) : literal_operand(words[index]);
+        return true;
+    }
+    if (instruction->opcode == OpExtInst || instruction->opcode == OpExtInstWithForwardRefsKHR) {
+        const Instruction *const import = reference(reader, words[0]);
+        if (import->opcode != OpExtInstImport)
+            refuse(reader, reader->position, "its set is not an OpExtInstImport");
+        instruction->set = import->set;
+    }
+    if (!find_ids(parser, instruction->opcode, instruction->set, words, count))
+        return false;
+    for (uint32_t index = 0; index < count; index++)
+        instruction->operands[index] = parser->is_id.items[index]
+                                           ? value_operand(reference(reader, words[index]))
+                                           : literal_operand(words[index]);
+    return true;
+}
+
+static const Location *current_location(Parser *parser) {
+    const Location *const pending = &parser->pending;
+    if (!parser->location && (pending->line || pending->debug_line || pending->scope)) {
+        Location *const location = NEW(parser->reader.context, Location);
+        *location = *pending;
+        parser->location = location;
+    }
+    return parser->location;
+}
+
+/* Takes an instruction that only says where the following ones come from. */
+static bool read_location(Parser *parser, Instruction *instruction) {
+    Location *const pending = &parser->pending;
+    if (instruction->opcode == OpLine || instruction->opcode == OpNoLine) {
+        pending->line = instruction->opcode == OpLine ? instruction : NULL;
+    } else if (!parser->function || !is_debug_information(instruction)) {
+        return false;
+    } else if (is_debug(instruction, DebugScope) || is_debug(instruction, DebugNoScope)) {
+        pending->scope = is_debug(instruction, DebugScope) ? instruction : NULL;
+    } else if (is_extended(instruction, SET_SHADER_DEBUG_INFO, DebugLine)) {
+        pending->debug_line = instruction;
+    } else if (is_extended(instruction, SET_SHADER_DEBUG_INFO, DebugNoLine)) {
+        pending->debug_line = NULL;
+    } else {
+        return false;
+    }
+    parser->location = NULL;
+    const Instruction *const type = instruction->type;
+    bool well_formed = !type || type->opcode == OpTypeVoid;
+    FOR_EACH_VALUE_OPERAND (index, instruction)
+        well_formed &= is_global(value_at(instruction, index));
+    if (!well_formed || (instruction == pending->scope && instruction->count == FIRST_EXTENDED_ARGUMENT))
+        refuse(&parser->reader, instruction->number,
+               "its operands must be defined earlier, outside functions");
+    return true;
+}
+
+static void forget_location(Parser *parser) {
+    parser->pending = (Location){0};
+    parser->location = NULL;
+}
+
+static bool is_in_preamble(uint32_t opcode) {
+    switch (opcode) {
+    case OpCapability:
+    case OpExtension:
+    case OpExtInstImport:
+    case OpMemoryModel:
+    case OpEntryPoint:
+    case OpExecutionMode:
+    case OpExecutionModeId:
+    case OpString:
+    case OpSource:
+    case OpSourceContinued:
+    case OpSourceExtension:
+    case OpModuleProcessed:
+    case OpSamplerImageAddressingModeNV: return true;
+    default: return false;
+    }
+}
+
+static void read_preamble(Parser *parser, Instruction *instruction) {
+    Module *const module = parser->reader.module;
+    if (module->globals.count || module->functions.count)
+        refuse(&parser->reader, instruction->number, "it must come before types and functions");
+    if (instruction->opcode == OpExtInstImport) {
+        char name[64];
+        string_at(instruction, 0, name, sizeof name);
+        instruction->set = (uint8_t)grammar_extended_set(name);
+    }
+    parser->has_memory_model |= instruction->opcode == OpMemoryModel;
+    note_features(&module->features, instruction);
+    instruction->flags |= FLAG_GLOBAL | FLAG_KEEP;
+    PUSH(module->context, module->preamble, instruction);
+}
+
+static bool is_known_in_full(const Instruction *constant) {
+    switch (constant->opcode) {
+    case OpConstantTrue:
+    case OpConstantFalse:
+    case OpConstant:
+    case OpConstantNull: return true;
+    case OpConstantComposite:
+        for (uint32_t index = 0; index < constant->count; index++)
+            if (!is_constant(value_at(constant, index)))
+                return false;
+        return true;
+    default: return false;
+    }
+}
+
+/* Enters a global that passes may ask for by content. Returns an earlier equal one, if there is one. */
+static Instruction *find_or_enter(Module *module, Instruction *global) {
+    const uint32_t opcode = global->opcode;
+    if (!is_constant(global) && opcode != OpUndef && opcode != OpTypeBool && opcode != OpTypeInt &&
+        opcode != OpTypeVector)
+        return NULL;
+    const ValueKey key = value_key(global, 0);
+    Instruction *const earlier = value_table_find(&module->unique, key);
+    if (!earlier)
+        value_table_add(module->context, &module->unique, key, global);
+    return earlier;
+}
+
+static void read_global(Parser *parser, const OpcodeInfo *info, Instruction *global, uint32_t id,
+                        bool is_referenced) {
+    Module *const module = parser->reader.module;
+    const char *const cause = check_global(module, global);
+    if (cause)
+        refuse(&parser->reader, parser->reader.position, cause);
+    global->flags |= FLAG_GLOBAL | FLAG_KEEP | (is_known_in_full(global) ? FLAG_CONSTANT : 0);
+    if (global->opcode == OpTypeForwardPointer)
+        value_at(global, 0)->flags |= FLAG_PLAIN;
+    else if (info->flags & OPCODE_IS_TYPE)
+        global->flags |= (uint16_t)type_flags(module, global);
+    if (global->opcode == OpVariable || global->opcode == OpUntypedVariableKHR)
+        PUSH(module->context, module->variables, global);
+    Instruction *const earlier = find_or_enter(module, global);
+    if (earlier && !is_referenced)
+        module->input_ids[id] = earlier;
+    else if (module->functions.count && global->opcode != OpUndef)
+        PUSH(module->context, module->trailer, global);
+    else
+        PUSH(module->context, module->globals, global);
+}
+
+static void begin_function(Parser *parser, Instruction *definition) {
+    Module *const module = parser->reader.module;
+    parser->function = NEW(module->context, Function);
+    parser->function->definition = definition;
+    definition->flags |= FLAG_GLOBAL | FLAG_KEEP;
+    append_operand(module, definition, literal_operand(module->functions.count));
+    PUSH(module->context, module->functions, parser->function);
+    PUSH(module->context, parser->bodies, (BasicBlocks){0});
+}
+
+static void begin_block(Parser *parser, Instruction *label) {
+    BasicBlock *const block = NEW(parser->reader.context, BasicBlock);
+    block->label = block->last = label;
+    block->function = parser->function;
+    label->data = parser->block = block;
+    PUSH(parser->reader.context, LAST(parser->bodies), block);
+    for (uint32_t index = 0; index < parser->early_debug.count; index++)
+        block->last = insert_after(block->last, parser->early_debug.items[index]);
+    parser->early_debug.count = 0;
+}
+
+static void read_in_block(Parser *parser, Instruction *instruction) {
+    BasicBlock *const block = parser->block;
+    const uint32_t opcode = instruction->opcode;
+    if (opcode == OpBranch || opcode == OpBranchConditional || opcode == OpSwitch ||
+        leaves_function(opcode)) {
+        block->terminator = instruction;
+        parser->block = NULL;
+        forget_location(parser);
+    } else if (block->merge || opcode == OpLabel || opcode == OpFunctionEnd || opcode == OpFunction) {
+        refuse(&parser->reader, instruction->number, "the block before it must end with a branch");
+    } else if (opcode == OpSelectionMerge || opcode == OpLoopMerge) {
+        block->merge = instruction;
+    } else if (opcode == OpVariable || opcode == OpUntypedVariableKHR) {
+        PUSH(parser->reader.context, parser->function->variables, instruction);
+    } else if (opcode == OpPhi) {
+        /* Debug instructions may stand between phis, so each goes straight after the last. */
+        Instruction *const place = block->last->opcode == OpPhi ? block->last : last_phi(block->label);
+        insert_after(place, instruction);
+        block->last = place == block->last ? instruction : block->last;
+    } else if (opcode == OpFunctionParameter) {
+        refuse(&parser->reader, instruction->number, "it must come before the function's blocks");
+    } else if (opcode != OpNop) {
+        block->last = insert_after(block->last, instruction);
+    }
+}
+
+static void read_in_function(Parser *parser, Instruction *instruction) {
+    if (parser->block) {
+        read_in_block(parser, instruction);
+    } else if (instruction->opcode == OpLabel) {
+        begin_block(parser, instruction);
+    } else if (instruction->opcode == OpFunctionParameter && !LAST(parser->bodies).count) {
+        PUSH(parser->reader.context, parser->function->parameters, instruction);
+    } else if (is_debug_information(instruction) && !LAST(parser->bodies).count) {
+        PUSH(parser->reader.context, parser->early_debug, instruction);
+    } else if (instruction->opcode == OpFunctionEnd) {
+        parser->function = NULL;
+        parser->early_debug.count = 0;
+        forget_location(parser);
+    } else {
+        refuse(&parser->reader, instruction->number, "it must be inside a block");
+    }
+}
+
+static bool is_annotation(uint32_t opcode) {
+    switch (opcode) {
+    case OpName:
+    case OpMemberName:
+    case OpDecorate:
+    case OpMemberDecorate:
+    case OpDecorateId:
+    case OpMemberDecorateIdEXT:
+    case OpDecorateString:
+    case OpMemberDecorateString:
+    case OpGroupDecorate:
+    case OpGroupMemberDecorate: return true;
+    default: return false;
+    }
+}
+
+/* These change the meaning of the instruction before or after them, or of the whole module. */
+static bool reshapes_module(uint32_t opcode) {
+    switch (opcode) {
+    case OpTypeStructContinuedINTEL:
+    case OpConstantCompositeContinuedINTEL:
+    case OpSpecConstantCompositeContinuedINTEL:
+    case OpCompositeConstructContinuedINTEL:
+    case OpLoopControlINTEL:
+    case OpConditionalExtensionINTEL:
+    case OpConditionalEntryPointINTEL:
+    case OpConditionalCapabilityINTEL:
+    case OpConditionalCopyObjectINTEL: return true;
+    default: return false;
+    }
+}
+
+static bool give_up(const Parser *parser, uint32_t opcode, const char *cause) {
+    const char *const name = grammar_opcode_name(opcode);
+    if (name)
+        text_print(parser->reader.context, parser->reason, "%s %s", name, cause);
+    else
+        text_print(parser->reader.context, parser->reason, "opcode %u %s", opcode, cause);
+    return false;
+}
+
+static bool read_instruction(Parser *parser, uint32_t opcode, const uint32_t *words, uint32_t count) {
+    Reader *const reader = &parser->reader;
+    const OpcodeInfo *const info = grammar_opcode(opcode);
+    if (!info)
+        return give_up(parser, opcode, "is not in the grammar");
+    if (reshapes_module(opcode))
+        return give_up(parser, opcode, "is not supported");
+    const bool has_type = info->flags & OPCODE_HAS_TYPE;
+    const bool has_result = info->flags & OPCODE_HAS_RESULT;
+    const uint32_t skipped = (uint32_t)has_type + has_result;
+    if (count < skipped + info->fewest_operands ||
+        (info->most_operands != ANY_NUMBER && count > skipped + info->most_operands))
+        refuse(reader, reader->position, "it has the wrong number of operands");
+    if (is_annotation(opcode)) {
+        if (reader->module->globals.count || reader->module->functions.count)
+            refuse(reader, reader->position, "it must come before types and functions");
+        read_annotation(reader, opcode, words, count);
+        return true;
+    }
+
+    Instruction *const type = has_type ? reference(reader, words[0]) : NULL;
+    Instruction *instruction = new_instruction(reader->module, opcode, type, count - skipped);
+    instruction->number = reader->position;
+    if (!decode_operands(parser, info, words + skipped, instruction))
+        return give_up(parser, opcode, "has an operand that is not in the grammar");
+    if (read_location(parser, instruction))
+        return true;
+    instruction->location = current_location(parser);
+    const uint32_t id = has_result ? words[has_type] : 0;
+    const bool is_referenced = has_result && *definition_of(reader, id);
+    if (has_result)
+        instruction = define(parser, id, instruction);
+
+    if (is_in_preamble(opcode))
+        read_preamble(parser, instruction);
+    else if (parser->function && opcode != OpUndef)
+        read_in_function(parser, instruction);
+    else if (opcode == OpFunction)
+        begin_function(parser, instruction);
+    else if (opcode != OpDecorationGroup && opcode != OpNop)
+        read_global(parser, info, instruction, id, is_referenced);
+    return true;
+}
+
+static void check_references(const Parser *parser) {
+    const Reader *const reader = &parser->reader;
+    const Module *const module = reader->module;
+    for (uint32_t id = 1; reader->forward_count && id < reader->id_bound; id++)
+        if (module->input_ids[id] && module->input_ids[id]->opcode == IrForward)
+            refuse(reader, module->input_ids[id]->number, "it uses an id that is never defined");
+    const Instructions *const sections[] = {&module->preamble, &module->globals, &module->trailer};
+    for (uint32_t section = 0; section < COUNT_OF(sections); section++) {
+        for (uint32_t place = 0; place < sections[section]->count; place++) {
+            const Instruction *const global = sections[section]->items[place];
+            FOR_EACH_VALUE_OPERAND (index, global)
+                if (!is_global(value_at(global, index)))
+                    refuse(reader, global->number, "it uses an id that is local to a function");
+            if (global->opcode != OpEntryPoint)
+                continue;
+            if (value_at(global, 1)->opcode != OpFunction)
+                refuse(reader, global->number, "it does not name a function");
+            function_of(module, value_at(global, 1))->is_entry_point = true;
+        }
+    }
+}
+
+static void check_local(const Reader *reader, const Function *function, const Instruction *instruction) {
+    const char *const cause = check_types(reader->module, function, instruction);
+    if (cause)
+        refuse(reader, instruction->number, cause);
+}
+
+static void check_function(const Reader *reader, const Function *function, BasicBlocks blocks) {
+    for (uint32_t index = 0; index < function->parameters.count; index++)
+        check_local(reader, function, function->parameters.items[index]);
+    for (uint32_t index = 0; index < function->variables.count; index++)
+        check_local(reader, function, function->variables.items[index]);
+    for (uint32_t index = 0; index < blocks.count; index++) {
+        const BasicBlock *const block = blocks.items[index];
+        FOR_EACH_INSTRUCTION (instruction, block->label)
+            if (instruction->opcode != OpPhi)
+                check_local(reader, function, instruction);
+        if (leaves_function(block->terminator->opcode))
+            check_local(reader, function, block->terminator);
+    }
+}
+
+static void set_effects(const Module *module, Instruction *block) {
+    FOR_EACH_INSTRUCTION (instruction, block) {
+        instruction->effect = (uint8_t)effect_of(module, instruction);
+        if (is_region(instruction))
+            FOR_EACH_BLOCK (index, instruction)
+                set_effects(module, block_at(instruction, index));
+    }
+}
+
+/* Where the input defines an instruction whose `number` is lost; failing that, its function. */
+static uint32_t position_of(const Reader *reader, const Function *function, const Instruction *instruction) {
+    const Words *const words = &reader->binary->words;
+    for (uint32_t position = SPIRV_HEADER_WORDS; position < words->count;
+         position += words->items[position] >> 16) {
+        const uint32_t flags = grammar_opcode(words->items[position] & 0xFFFF)->flags;
+        if ((flags & OPCODE_HAS_TYPE) && words->items[position + 2] < reader->id_bound &&
+            reader->module->input_ids[words->items[position + 2]] == instruction)
+            return position;
+    }
+    return function->definition->number;
+}
+
+static void import_function(Reader *reader, Function *function, BasicBlocks blocks) {
+    check_function(reader, function, blocks);
+    connect_blocks(reader, blocks);
+    reader->has_replacements = false;
+    function->body = reader->module->features.structured ? import_structured(reader, blocks)
+                                                         : import_unstructured(reader, blocks);
+    if (reader->has_replacements)
+        resolve_block(function->body);
+    const Instruction *culprit = NULL;
+    const char *const cause = check_dominance(reader->module, function, &culprit);
+    if (cause)
+        refuse(reader, position_of(reader, function, culprit), cause);
+    set_effects(reader->module, function->body);
+}
+
+Module *read_module(Context *context, const Binary *binary, Text *reason) {
+    const uint32_t *const words = binary->words.items;
+    const uint32_t size = binary->words.count;
+    Module *const module = NEW(context, Module);
+    module->context = context;
+    module->version = words[1];
+    module->generator = words[2];
+    module->input_ids = NEW_ARRAY(context, Instruction *, words[3]);
+    Parser parser = {.reader = {context, module, binary, .id_bound = words[3]}, .reason = reason};
+    Reader *const reader = &parser.reader;
+
+    for (uint32_t position = SPIRV_HEADER_WORDS; position < size; position += words[position] >> 16) {
+        const uint32_t length = words[position] >> 16;
+        reader->position = position;
+        if (length == 0 || length > size - position)
+            refuse(reader, position, length ? "the module ends inside it" : "its word count is zero");
+        if (!read_instruction(&parser, words[position] & 0xFFFF, words + position + 1, length - 1))
+            return NULL;
+    }
+    if (parser.function)
+        refuse(reader, parser.function->definition->number, "the module ends before its OpFunctionEnd");
+    check_references(&parser);
+    if (!parser.has_memory_model)
+        fail(context, SPRY_INVALID_INPUT, "module: OpMemoryModel is missing");
+
+    for (uint32_t index = 0; index < module->functions.count; index++)
+        check_local(reader, module->functions.items[index], module->functions.items[index]->definition);
+    for (uint32_t index = 0; index < parser.bodies.count; index++)
+        if (parser.bodies.items[index].count)
+            import_function(reader, module->functions.items[index], parser.bodies.items[index]);
+    return module;
+}

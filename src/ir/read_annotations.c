@@ -1,0 +1,130 @@
+/* Names, decorations, capabilities and modes: everything that qualifies other instructions. */
+#include "ir/reader.h"
+
+static void note_decoration(Features *features, Instruction *target, const uint32_t *decoration,
+                            uint32_t count) {
+    /* Demotion changes HelperInvocation, and before SPIR-V 1.6 nothing has to say so. */
+    const bool is_helper =
+        decoration[0] == DecorationBuiltIn && count > 1 && decoration[1] == BuiltInHelperInvocation;
+    if (decoration[0] == DecorationVolatile || decoration[0] == DecorationCoherent || is_helper) {
+        target->flags |= FLAG_VOLATILE;
+        features->has_volatile = true;
+    }
+    features->exact_floats |= decoration[0] == DecorationInvariant;
+}
+
+static void annotate(Reader *reader, Instruction *target, uint32_t opcode, const uint32_t *operands,
+                     uint32_t count) {
+    if (opcode == OpDecorate) {
+        for (uint32_t bit = 0; bit < DECORATION_FLAG_COUNT; bit++) {
+            if (operands[0] == flag_decorations[bit]) {
+                target->flags |= (uint16_t)(1U << bit);
+                return;
+            }
+        }
+        note_decoration(&reader->module->features, target, operands, count);
+    } else if (opcode == OpMemberDecorate) {
+        note_decoration(&reader->module->features, target, operands + 1, count - 1);
+    }
+    if (opcode != OpName && opcode != OpMemberName)
+        target->flags |= FLAG_DECORATED;
+    Annotation *const annotation = allocate(reader->context, sizeof(Annotation));
+    *annotation = (Annotation){target->annotations, operands, (uint16_t)count, (uint16_t)opcode};
+    target->annotations = annotation;
+}
+
+/* Applies one of a group's decorations to a target, or to one of its members. */
+static void apply(Reader *reader, Instruction *target, const uint32_t *member, Annotation decoration) {
+    if (!member) {
+        annotate(reader, target, decoration.opcode, decoration.operands, decoration.count);
+        return;
+    }
+    uint32_t *const operands = NEW_ARRAY(reader->context, uint32_t, decoration.count + 1);
+    operands[0] = *member;
+    memcpy(operands + 1, decoration.operands, decoration.count * sizeof(uint32_t));
+    const uint32_t opcode = decoration.opcode == OpDecorateString ? OpMemberDecorateString
+                            : decoration.opcode == OpDecorateId   ? OpMemberDecorateIdEXT
+                                                                  : OpMemberDecorate;
+    annotate(reader, target, opcode, operands, decoration.count + 1U);
+}
+
+static void apply_group(Reader *reader, bool to_members, const uint32_t *operands, uint32_t count) {
+    const Instruction *const group = reference(reader, operands[0]);
+    if (group->opcode != OpDecorationGroup || (to_members && count % 2 == 0))
+        refuse(reader, reader->position, "it needs a decoration group and its targets");
+    for (uint32_t index = 1; index < count; index += to_members ? 2 : 1) {
+        Instruction *const target = reference(reader, operands[index]);
+        if (target->opcode == OpDecorationGroup)
+            refuse(reader, reader->position, "its target is a decoration group");
+        const uint32_t *const member = to_members ? &operands[index + 1] : NULL;
+        for (uint32_t bit = 0; bit < DECORATION_FLAG_COUNT; bit++)
+            if (group->flags >> bit & 1)
+                apply(reader, target, member, (Annotation){NULL, &flag_decorations[bit], 1, OpDecorate});
+        for (const Annotation *annotation = group->annotations; annotation; annotation = annotation->next)
+            if (annotation->opcode != OpName)
+                apply(reader, target, member, *annotation);
+    }
+}
+
+void read_annotation(Reader *reader, uint32_t opcode, const uint32_t *operands, uint32_t count) {
+    if (opcode == OpGroupDecorate || opcode == OpGroupMemberDecorate) {
+        apply_group(reader, opcode == OpGroupMemberDecorate, operands, count);
+        return;
+    }
+    const uint32_t first_id = first_annotation_id(opcode);
+    for (uint32_t index = 1; index < count; index++)
+        if (index - 1 >= first_id)
+            reference(reader, operands[index]);
+    annotate(reader, reference(reader, operands[0]), opcode, operands + 1, count - 1);
+}
+
+static void note_capability(Features *features, uint32_t capability) {
+    switch (capability) {
+    case CapabilityShader: features->structured = true; break;
+    case CapabilityKernel: features->kernel = true; break;
+    case CapabilityInt8: features->int8 = true; break;
+    case CapabilityInt16: features->int16 = true; break;
+    case CapabilityFloat16: features->float16 = true; break;
+    case CapabilityVariablePointers:
+        features->variable_pointers = features->variable_storage_buffer_pointers = true;
+        break;
+    case CapabilityVariablePointersStorageBuffer: features->variable_storage_buffer_pointers = true; break;
+    case CapabilityWorkgroupMemoryExplicitLayoutKHR:
+    case CapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR:
+    case CapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR:
+        features->aliased_workgroup_memory = true;
+        break;
+    default: break;
+    }
+}
+
+static void note_execution_mode(Features *features, uint32_t mode) {
+    switch (mode) {
+    case ExecutionModeDenormFlushToZero:
+    case ExecutionModeRoundingModeRTZ:
+    case ExecutionModeRoundingModeRTPINTEL:
+    case ExecutionModeRoundingModeRTNINTEL:
+    case ExecutionModeFloatingPointModeALTINTEL:
+        features->custom_floats = features->exact_floats = true;
+        break;
+    case ExecutionModeDenormPreserve:
+    case ExecutionModeSignedZeroInfNanPreserve:
+    case ExecutionModeRoundingModeRTE:
+    case ExecutionModeFPFastMathDefault: features->exact_floats = true; break;
+    default: break;
+    }
+}
+
+void note_features(Features *features, const Instruction *instruction) {
+    if (instruction->opcode == OpCapability) {
+        note_capability(features, literal_at(instruction, 0));
+    } else if (instruction->opcode == OpExecutionMode || instruction->opcode == OpExecutionModeId) {
+        note_execution_mode(features, literal_at(instruction, 1));
+    } else if (instruction->opcode == OpMemoryModel) {
+        const uint32_t addressing = literal_at(instruction, 0);
+        features->physical_addressing =
+            addressing == AddressingModelPhysical32 || addressing == AddressingModelPhysical64;
+        /* The other memory models need Shader, which a module may declare through another capability. */
+        features->structured |= literal_at(instruction, 1) != MemoryModelOpenCL;
+    }
+}

@@ -1,0 +1,220 @@
+/* Writes a module's sections. Functions are written first, as they come to be wanted, because that decides
+ * which globals are. */
+#include "ir/type.h"
+#include "ir/writer.h"
+
+static void write_annotation(Writer *writer, uint32_t id, const Annotation *annotation) {
+    const bool is_name = annotation->opcode == OpName || annotation->opcode == OpMemberName;
+    uint32_t *const words = append_words(writer, is_name ? &writer->names : &writer->decorations,
+                                         annotation->opcode, annotation->count + 1U);
+    words[0] = id;
+    memcpy(words + 1, annotation->operands, annotation->count * sizeof(uint32_t));
+    for (uint32_t index = first_annotation_id(annotation->opcode); index < annotation->count; index++) {
+        Instruction *const operand = writer->module->input_ids[annotation->operands[index]];
+        if (!is_global(operand))
+            fail(writer->context, SPRY_UNSUPPORTED, "module: a decoration's operand is local to a function");
+        words[index + 1] = id_of(writer, operand);
+    }
+}
+
+void write_annotations(Writer *writer, const Instruction *instruction) {
+    for (const Annotation *annotation = instruction->annotations; annotation; annotation = annotation->next)
+        PUSH(writer->context, writer->annotations, annotation);
+    while (writer->annotations.count)
+        write_annotation(writer, instruction->number, POP(writer->annotations));
+    const uint32_t flags = instruction->flags & ((1U << DECORATION_FLAG_COUNT) - 1);
+    for (uint32_t bit = 0; flags >> bit; bit++)
+        if (flags >> bit & 1)
+            write_annotation(writer, instruction->number,
+                             &(Annotation){NULL, &flag_decorations[bit], 1, OpDecorate});
+}
+
+void write_instruction(Writer *writer, Instruction *instruction) {
+    const bool has_result =
+        instruction->type || (grammar_opcode(instruction->opcode)->flags & OPCODE_HAS_RESULT);
+    const uint32_t count = instruction->opcode == OpFunction ? FUNCTION_INDEX : instruction->count;
+    uint32_t *words = append_words(writer, &writer->code, instruction->opcode,
+                                   (instruction->type != NULL) + has_result + count);
+    if (instruction->type)
+        *words++ = id_of(writer, instruction->type);
+    if (has_result) {
+        if (!is_global(instruction))
+            instruction->number = writer->next_id++;
+        *words++ = instruction->number;
+    }
+    for (uint32_t index = 0; index < count; index++)
+        words[index] = is_value(instruction->operands[index]) ? id_of(writer, value_at(instruction, index))
+                                                              : literal_at(instruction, index);
+    if (instruction->annotations || (instruction->flags & FLAGS_DECORATIONS))
+        write_annotations(writer, instruction);
+}
+
+/* Puts `wanted` in force in place of `current`. Where nothing is wanted, instruction `end` of the same set
+ * ends the current one. */
+static void write_debug_state(Writer *writer, Instruction **current, Instruction *wanted, uint32_t end) {
+    if (wanted && (!*current || !same_instruction(*current, wanted))) {
+        write_instruction(writer, wanted);
+    } else if (!wanted && *current) {
+        Instruction ending = {.opcode = OpNoLine};
+        Operand operands[] = {(*current)->operands[0], literal_operand(end)};
+        if ((*current)->opcode != OpLine)
+            ending = (Instruction){
+                .opcode = OpExtInst, .count = 2, .type = (*current)->type, .operands = operands};
+        write_instruction(writer, &ending);
+    }
+    *current = wanted;
+}
+
+void write_location(Writer *writer, const Location *location, bool in_block) {
+    const Location wanted = location ? *location : (Location){0};
+    if (in_block) {
+        write_debug_state(writer, &writer->location.scope, wanted.scope, DebugNoScope);
+        write_debug_state(writer, &writer->location.debug_line, wanted.debug_line, DebugNoLine);
+    }
+    write_debug_state(writer, &writer->location.line, wanted.line, OpNoLine);
+}
+
+/* An entry point lists a variable without needing it. */
+static uint32_t needed_operand_count(const Instruction *global) {
+    char name[1];
+    return global->opcode == OpEntryPoint ? string_at(global, 2, name, sizeof name) : global->count;
+}
+
+static void want_operands(Writer *writer, const Instruction *global) {
+    if (global->type)
+        id_of(writer, global->type);
+    const uint32_t count = needed_operand_count(global);
+    for (uint32_t index = 0; index < count; index++)
+        if (is_value(global->operands[index]))
+            id_of(writer, value_at(global, index));
+    if (!(global->flags & FLAG_DECORATED))
+        return;
+    for (const Annotation *annotation = global->annotations; annotation; annotation = annotation->next) {
+        for (uint32_t index = first_annotation_id(annotation->opcode); index < annotation->count; index++) {
+            Instruction *const operand = writer->module->input_ids[annotation->operands[index]];
+            if (is_global(operand))
+                id_of(writer, operand);
+        }
+    }
+}
+
+static void want_kept(Writer *writer, Instructions section) {
+    for (uint32_t index = 0; index < section.count; index++) {
+        Instruction *const global = section.items[index];
+        if (!(global->flags & FLAG_KEEP))
+            continue;
+        if (grammar_opcode(global->opcode)->flags & OPCODE_HAS_RESULT)
+            id_of(writer, global);
+        else
+            want_operands(writer, global);
+    }
+}
+
+static void write_entry_point(Writer *writer, const Instruction *entry_point) {
+    Instruction *const copy = copy_instruction(writer->module, entry_point);
+    copy->count = (uint16_t)needed_operand_count(entry_point);
+    for (uint32_t index = copy->count; index < entry_point->count; index++)
+        if (value_at(entry_point, index)->number)
+            copy->operands[copy->count++] = entry_point->operands[index];
+    write_instruction(writer, copy);
+}
+
+static void write_section(Writer *writer, Instructions section) {
+    for (uint32_t index = 0; index < section.count; index++) {
+        Instruction *const global = section.items[index];
+        const Instruction *const subject =
+            global->opcode == OpTypeForwardPointer ? value_at(global, 0) : global;
+        if (!subject->number && !(global->flags & FLAG_KEEP))
+            continue;
+        if (global->location || writer->location.line)
+            write_location(writer, global->location, false);
+        if (global->opcode == OpEntryPoint)
+            write_entry_point(writer, global);
+        else
+            write_instruction(writer, global);
+    }
+    write_location(writer, NULL, false);
+}
+
+static void forget_ids(Instructions section) {
+    for (uint32_t index = 0; index < section.count; index++)
+        section.items[index]->number = 0;
+}
+
+typedef struct {
+    uint32_t start, end;
+} Span;
+
+static void copy_span(Words *output, Words from, Span span) {
+    if (span.end > span.start)
+        memcpy(output->items + output->count, from.items + span.start,
+               (span.end - span.start) * sizeof(uint32_t));
+    output->count += span.end - span.start;
+}
+
+/* Where the names go in the preamble: before any OpModuleProcessed. */
+static uint32_t find_place_of_names(Words code, Span preamble) {
+    uint32_t position = preamble.start;
+    while (position < preamble.end && (code.items[position] & 0xFFFF) != OpModuleProcessed)
+        position += code.items[position] >> 16;
+    return position;
+}
+
+static Span write_span(Writer *writer, Instructions section) {
+    const uint32_t start = writer->code.count;
+    write_section(writer, section);
+    return (Span){start, writer->code.count};
+}
+
+bool write_module(Module *module, Words *output) {
+    Writer writer = {.module = module, .context = module->context, .next_id = 1};
+    RESERVE(module->context, writer.code, (size_t)module->globals.count * 8 + 1024);
+    RESERVE(module->context, writer.wanted, module->globals.count);
+    forget_ids(module->preamble);
+    forget_ids(module->globals);
+    forget_ids(module->trailer);
+    for (uint32_t index = 0; index < module->functions.count; index++)
+        module->functions.items[index]->definition->number = 0;
+    want_kept(&writer, module->preamble);
+    want_kept(&writer, module->globals);
+    want_kept(&writer, module->trailer);
+    for (uint32_t index = 0; index < module->functions.count; index++)
+        if (module->functions.items[index]->definition->flags & FLAG_KEEP)
+            id_of(&writer, module->functions.items[index]->definition);
+
+    Span *const functions = NEW_ARRAY(module->context, Span, module->functions.count);
+    for (uint32_t index = 0; index < writer.wanted.count; index++) {
+        const Instruction *const global = writer.wanted.items[index];
+        want_operands(&writer, global);
+        if (global->opcode != OpFunction)
+            continue;
+        Function *const function = function_of(module, global);
+        if (function->body && !legalize(module, function))
+            return false;
+        Span *const span = &functions[literal_at(global, FUNCTION_INDEX)];
+        span->start = writer.code.count;
+        write_function(&writer, function);
+        span->end = writer.code.count;
+    }
+    const Span preamble = write_span(&writer, module->preamble);
+    const Span globals = write_span(&writer, module->globals);
+    const Span trailer = write_span(&writer, module->trailer);
+
+    *output = (Words){0};
+    RESERVE(module->context, *output,
+            (size_t)SPIRV_HEADER_WORDS + writer.code.count + writer.names.count + writer.decorations.count);
+    const uint32_t header[SPIRV_HEADER_WORDS] = {SPIRV_MAGIC, module->version, module->generator,
+                                                 writer.next_id, 0};
+    memcpy(output->items, header, sizeof header);
+    output->count = SPIRV_HEADER_WORDS;
+    const uint32_t place_of_names = find_place_of_names(writer.code, preamble);
+    copy_span(output, writer.code, (Span){preamble.start, place_of_names});
+    copy_span(output, writer.names, (Span){0, writer.names.count});
+    copy_span(output, writer.code, (Span){place_of_names, preamble.end});
+    copy_span(output, writer.decorations, (Span){0, writer.decorations.count});
+    copy_span(output, writer.code, globals);
+    for (uint32_t index = 0; index < module->functions.count; index++)
+        copy_span(output, writer.code, functions[index]);
+    copy_span(output, writer.code, trailer);
+    return true;
+}
