@@ -1,0 +1,154 @@
+/* number-values: an instruction that equals one which dominates it is not emitted.
+ *
+ *     a = x + y               a = x + y
+ *     if (c) use y + x   =>   if (c) use a
+ *
+ * Decorations are part of equality. A convergent instruction equals only one in the same run of code, and
+ * subgroup operations, which also depend on which invocations are helpers, none at all. */
+#include "opt/builder.h"
+
+#include "ir/constant.h"
+#include "ir/effect.h"
+#include "ir/type.h"
+#include "opt/fold/fold.h"
+
+/* Before SPIR-V 1.4 an aggregate is selected member by member, so its size counts. */
+enum { MOST_SELECTED_MEMBERS = 64, MOST_FACT_DEPTH = 4 };
+
+Instruction *emit_numbered(Builder *builder, Instruction *instruction, uint32_t epoch) {
+    const ValueKey key = value_key(instruction, epoch);
+    Instruction *const earlier = value_table_find(&builder->values, key);
+    if (earlier)
+        return earlier;
+    value_table_add(builder->module->context, &builder->values, key, instruction);
+    return append(builder, instruction);
+}
+
+Instruction *emit(Builder *builder, Instruction *instruction) {
+    if (instruction->effect <= EFFECT_PURE && builder->folds) {
+        Instruction *const folded = fold(builder, instruction);
+        if (folded)
+            return folded;
+    }
+    const bool is_subgroup =
+        instruction->opcode >= OpGroupNonUniformElect && instruction->effect == EFFECT_CONVERGENT;
+    if (instruction->effect > EFFECT_CONVERGENT || is_subgroup || !builder->numbers)
+        return append(builder, instruction);
+    Instruction *const value =
+        emit_numbered(builder, instruction, instruction->effect == EFFECT_CONVERGENT ? builder->run : 0);
+    builder->optimizer->counters[COUNT_REUSED_VALUES] += value != instruction;
+    return value;
+}
+
+Instruction *draft(const Builder *builder, uint32_t opcode, Instruction *type, const Operand *operands,
+                   uint32_t count) {
+    Instruction *const instruction = new_instruction(builder->module, opcode, type, count);
+    for (uint32_t index = 0; index < count; index++)
+        instruction->operands[index] = operands[index];
+    instruction->location = builder->location;
+    instruction->flags = builder->flags;
+    instruction->effect = (uint8_t)effect_of(builder->module, instruction);
+    return instruction;
+}
+
+Instruction *build(Builder *builder, uint32_t opcode, Instruction *type, const Operand *operands,
+                   uint32_t count) {
+    return emit(builder, draft(builder, opcode, type, operands, count));
+}
+
+Instruction *build_unary(Builder *builder, uint32_t opcode, Instruction *type, const Instruction *value) {
+    return build(builder, opcode, type, (Operand[]){value_operand(value)}, 1);
+}
+
+Instruction *build_binary(Builder *builder, uint32_t opcode, Instruction *type, const Instruction *left,
+                          const Instruction *right) {
+    return build(builder, opcode, type, (Operand[]){value_operand(left), value_operand(right)}, 2);
+}
+
+Instruction *build_extract(Builder *builder, const Instruction *composite, uint32_t index) {
+    return build(builder, OpCompositeExtract, member_type(composite->type, index),
+                 (Operand[]){value_operand(composite), literal_operand(index)}, 2);
+}
+
+static bool selects_aggregates(const Module *module) {
+    return module->version >= SPIRV_VERSION(1, 4);
+}
+
+/* Takes one from `budget` for each select that the type would need member by member. */
+static bool has_selectable_members(const Module *module, const Instruction *type, uint32_t *budget) {
+    Shape shape;
+    if (type->opcode != OpTypeMatrix && (shape_of(type, &shape) || (is_pointer(type) && is_plain(type))))
+        return (*budget)-- > 0;
+    const uint32_t count = member_count(type);
+    const uint32_t distinct = type->opcode != OpTypeStruct && selects_aggregates(module) ? 1 : count;
+    for (uint32_t index = 0; index < distinct; index++)
+        if (!has_selectable_members(module, member_type(type, index), budget))
+            return false;
+    return count > 0;
+}
+
+bool is_selectable(const Module *module, Instruction *type) {
+    if (is_pointer(type) && !is_plain(type))
+        return (storage_class(type) == StorageClassStorageBuffer &&
+                module->features.variable_storage_buffer_pointers) ||
+               (storage_class(type) == StorageClassWorkgroup && module->features.variable_pointers);
+    uint32_t budget = MOST_SELECTED_MEMBERS;
+    return is_plain(type) && has_selectable_members(module, type, &budget);
+}
+
+Instruction *build_select(Builder *builder, Instruction *condition, Instruction *if_true,
+                          Instruction *if_false) {
+    Instruction *const type = if_true->type;
+    const uint32_t count = selects_aggregates(builder->module) ? 0 : member_count(type);
+    if (if_true == if_false)
+        return if_true;
+    if (!count || is_vector(type)) {
+        Operand lanes[MOST_LANES];
+        for (uint32_t lane = 0; lane < count; lane++)
+            lanes[lane] = value_operand(condition);
+        const uint16_t flags = builder->flags;
+        builder->flags = 0;
+        if (count)
+            condition = build(builder, OpCompositeConstruct,
+                              vector_type(builder->module, condition->type, count), lanes, count);
+        builder->flags = flags;
+        return build(builder, OpSelect, type,
+                     (Operand[]){value_operand(condition), value_operand(if_true), value_operand(if_false)},
+                     3);
+    }
+    Operand members[MOST_SELECTED_MEMBERS];
+    for (uint32_t index = 0; index < count; index++) {
+        Instruction *const first = build_extract(builder, if_true, index);
+        members[index] =
+            value_operand(build_select(builder, condition, first, build_extract(builder, if_false, index)));
+    }
+    return build(builder, OpCompositeConstruct, type, members, count);
+}
+
+static void learn_within(Builder *builder, Instruction *condition, bool value, uint32_t depth) {
+    if ((condition->flags & FLAGS_KNOWN) || is_constant(condition) || condition->opcode == OpUndef || !depth)
+        return;
+    condition->flags |= value ? FLAG_KNOWN_TRUE : FLAG_KNOWN_FALSE;
+    PUSH(builder->module->context, builder->facts, condition);
+    if (condition->opcode == OpLogicalNot) {
+        learn_within(builder, value_at(condition, 0), !value, depth - 1);
+    } else if (condition->opcode == (value ? OpLogicalAnd : OpLogicalOr)) {
+        learn_within(builder, value_at(condition, 0), value, depth - 1);
+        learn_within(builder, value_at(condition, 1), value, depth - 1);
+    }
+}
+
+void learn(Builder *builder, Instruction *condition, bool value) {
+    learn_within(builder, condition, value, MOST_FACT_DEPTH);
+}
+
+bool is_decided(const Instruction *condition, bool *value) {
+    *value = (condition->flags & FLAG_KNOWN_TRUE) || condition->opcode == OpConstantTrue;
+    return condition->flags & (FLAGS_KNOWN | FLAG_CONSTANT);
+}
+
+void forget(Builder *builder, Knowledge kept) {
+    value_table_truncate(&builder->values, kept.values);
+    while (builder->facts.count > kept.facts)
+        POP(builder->facts)->flags &= ~FLAGS_KNOWN;
+}

@@ -1,0 +1,56 @@
+/* Folding rules, by opcode family.
+ *
+ * A rule looks at a new instruction whose operands are already folded. It returns NULL, or a value of the
+ * very same type to stand for it, which it may build. It never needs more instructions than it makes unused,
+ * and each one that it builds is simpler than the one it got, so that folding ends. */
+#ifndef SPRY_OPT_FOLD_FOLD_H
+#define SPRY_OPT_FOLD_FOLD_H
+
+#include "ir/constant.h"
+#include "ir/type.h"
+#include "opt/builder.h"
+
+/* Tries the evaluator and then the rules. It may also swap a commutative instruction's operands, to put a
+ * constant on the right. */
+Instruction *fold(Builder *builder, Instruction *instruction);
+
+/* The constant that an instruction would give for these operands in place of its own, or NULL. For an
+ * OpExtInst they are its arguments. */
+Instruction *fold_to_constant(Optimizer *optimizer, const Instruction *instruction, const Operand *operands);
+
+/* Evaluates the same way without making a constant. */
+bool evaluate_instruction(const Optimizer *optimizer, const Instruction *instruction, const Datum *operands,
+                          Datum *result);
+
+/* The first operand that the evaluator takes. */
+static inline uint32_t first_argument(const Instruction *instruction) {
+    return instruction->opcode == OpExtInst ? FIRST_EXTENDED_ARGUMENT : 0;
+}
+enum { MOST_ARGUMENTS = 4 };
+
+/* What may be done with a float instruction. */
+typedef enum { FLOATS_EXACT, FLOATS_IDENTITIES, FLOATS_REASSOCIATE } FloatFreedom;
+FloatFreedom float_freedom(const Optimizer *optimizer, const Instruction *instruction);
+
+/* Whether a rule may look inside an operand: it has this opcode, and no decoration that would be lost. */
+static inline bool is_plainly(const Instruction *value, uint32_t opcode) {
+    return value->opcode == opcode && !(value->flags & (FLAG_DECORATED | FLAG_NON_UNIFORM));
+}
+
+/* Whether every lane of a constant has these bits. */
+static inline bool is_splat(const Instruction *value, uint64_t bits) {
+    uint64_t actual;
+    return is_constant(value) && splat_bits(value, &actual) && actual == bits;
+}
+
+Instruction *fold_integer(Builder *builder, const Instruction *instruction);
+Instruction *fold_conversion(Builder *builder, const Instruction *instruction);
+Instruction *fold_float(Builder *builder, const Instruction *instruction);
+Instruction *fold_glsl(Builder *builder, const Instruction *instruction);
+Instruction *fold_comparison(Builder *builder, const Instruction *instruction);
+Instruction *fold_logical(Builder *builder, const Instruction *instruction);
+Instruction *fold_select(Builder *builder, const Instruction *instruction);
+Instruction *fold_composite(Builder *builder, Instruction *instruction);
+Instruction *fold_vector(Builder *builder, Instruction *instruction);
+
+#endif

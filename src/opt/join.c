@@ -1,0 +1,235 @@
+/* The state of a path is the slots. Setting one logs its old value, so an arm is undone, and an edge is
+ * described, in time proportional to what changed. Where edges meet, a slot on which they differ gets a phi;
+ * if it stands for memory it gets a marker that no load can see past. */
+#include "ir/constant.h"
+#include "opt/walk.h"
+
+/* A new phi is compared with this many earlier ones at its label. */
+enum { MOST_COMPARED_PHIS = 32 };
+
+uint32_t add_slot(Walk *walk, Instruction *type, uint32_t flags) {
+    PUSH(walk->context, walk->slots, (Slot){.type = type, .flags = (uint16_t)flags});
+    return walk->slots.count - 1;
+}
+
+void set_slot(Walk *walk, uint32_t slot, Instruction *value) {
+    if (walk->slots.items[slot].value == value)
+        return;
+    PUSH(walk->context, walk->history, (Change){slot, walk->slots.items[slot].value});
+    walk->slots.items[slot].value = value;
+}
+
+Instruction *read_slot(Walk *walk, uint32_t slot) {
+    Instruction *const value = walk->slots.items[slot].value;
+    return value ? value : undefined_value(walk->module, walk->slots.items[slot].type);
+}
+
+void open_join(Walk *walk, Join *join, Instruction *old_label, Instruction *label) {
+    *join = (Join){.label = label, .history = walk->history.count};
+    if (!old_label)
+        return;
+    old_label->data = join;
+    join->phis = old_label->next;
+    FOR_EACH_PHI (phi, old_label)
+        join->phi_count++;
+}
+
+void leave(Walk *walk, Join *join, const Instruction *old, uint32_t first) {
+    walk->has_ended = true;
+    walk->leaving = join;
+    walk->leaving_arguments = allocate(walk->context, join->phi_count * sizeof(Instruction *));
+    for (uint32_t index = 0; index < join->phi_count; index++)
+        walk->leaving_arguments[index] = mapped(value_at(old, first + index));
+}
+
+static void record_arrival(Walk *walk, Join *join) {
+    Arrival *const arrival = NEW(walk->context, Arrival);
+    arrival->exit = append(&walk->builder, new_exit(walk->module, join->label, 0));
+    arrival->exit->location = walk->builder.location;
+    arrival->arguments = walk->leaving_arguments;
+    arrival->changes = allocate(walk->context, (walk->history.count - join->history) * sizeof(Change));
+    walk->stamp++;
+    for (uint32_t index = join->history; index < walk->history.count; index++) {
+        const uint32_t number = walk->history.items[index].slot;
+        Slot *const slot = &walk->slots.items[number];
+        if (slot->stamp != walk->stamp && !slot->is_dead)
+            arrival->changes[arrival->change_count++] = (Change){number, slot->value};
+        slot->stamp = walk->stamp;
+    }
+    *(join->last ? &join->last->next : &join->first) = arrival;
+    join->last = arrival;
+    join->arrival_count++;
+}
+
+void settle(Walk *walk, const Join *join) {
+    if (walk->leaving)
+        record_arrival(walk, walk->leaving);
+    walk->leaving = NULL;
+    while (walk->history.count > join->history) {
+        const Change change = POP(walk->history);
+        walk->slots.items[change.slot].value = change.value;
+    }
+}
+
+/* A row for each old phi and each changed slot, and a column for each arrival. */
+typedef struct {
+    Join *join;
+    Instruction **cells;
+    uint32_t *slots; /* of the rows after the old phis */
+    uint32_t row_count;
+    uint32_t *phi_rows; /* of the phis made so far */
+    uint32_t phi_count;
+} Table;
+
+static Instruction **row_of(const Table *table, uint32_t row) {
+    return table->cells + (size_t)row * table->join->arrival_count;
+}
+
+static Table make_table(Walk *walk, Join *join) {
+    size_t most_rows = join->phi_count;
+    for (const Arrival *arrival = join->first; arrival; arrival = arrival->next)
+        most_rows += arrival->change_count;
+    Table table = {.join = join, .row_count = join->phi_count};
+    table.slots = allocate(walk->context, 2 * most_rows * sizeof(uint32_t));
+    table.phi_rows = table.slots + most_rows;
+    walk->stamp++;
+    for (const Arrival *arrival = join->first; arrival; arrival = arrival->next) {
+        for (uint32_t index = 0; index < arrival->change_count; index++) {
+            Slot *const slot = &walk->slots.items[arrival->changes[index].slot];
+            if (slot->stamp != walk->stamp && !slot->is_dead) {
+                slot->stamp = walk->stamp;
+                slot->row = table.row_count;
+                table.slots[table.row_count++] = arrival->changes[index].slot;
+            }
+        }
+    }
+    table.cells =
+        allocate(walk->context, (size_t)table.row_count * join->arrival_count * sizeof(Instruction *));
+    uint32_t column = 0;
+    for (const Arrival *arrival = join->first; arrival; arrival = arrival->next, column++) {
+        for (uint32_t row = 0; row < table.row_count; row++)
+            row_of(&table, row)[column] =
+                row < join->phi_count ? arrival->arguments[row] : walk->slots.items[table.slots[row]].value;
+        for (uint32_t index = 0; index < arrival->change_count; index++) {
+            const Slot *const slot = &walk->slots.items[arrival->changes[index].slot];
+            if (!slot->is_dead)
+                row_of(&table, slot->row)[column] = arrival->changes[index].value;
+        }
+    }
+    return table;
+}
+
+/* Whether one value can stand for a row. An undefined cell agrees with any value from before the region. */
+static bool agrees(const Table *table, uint32_t row, bool is_memory, Instruction **value) {
+    Instruction *const *const cells = row_of(table, row);
+    bool has_undefined = false;
+    *value = NULL;
+    for (uint32_t column = 0; column < table->join->arrival_count; column++) {
+        if (!cells[column] || cells[column]->opcode == OpUndef)
+            has_undefined = true;
+        else if (*value && *value != cells[column])
+            return false;
+        else
+            *value = cells[column];
+    }
+    if (!*value)
+        *value = cells[0];
+    else if (has_undefined)
+        return !is_memory && (is_global(*value) || (*value)->order < table->join->label->order);
+    return true;
+}
+
+/* The value of a row: the one it agrees on, or else a phi like `model`. */
+static Instruction *merge_row(Walk *walk, Table *table, uint32_t row, const Instruction *model) {
+    Instruction *value;
+    if (agrees(table, row, false, &value))
+        return value;
+    const size_t row_size = table->join->arrival_count * sizeof(Instruction *);
+    Instruction *phi = table->join->label;
+    for (uint32_t index = 0; index < table->phi_count && index < MOST_COMPARED_PHIS; index++) {
+        phi = phi->next;
+        if (same_instruction(phi, model) &&
+            memcmp(row_of(table, table->phi_rows[index]), row_of(table, row), row_size) == 0)
+            return phi;
+    }
+    table->phi_rows[table->phi_count++] = row;
+    return append(&walk->builder, copy_instruction(walk->module, model));
+}
+
+static void pass_arguments(Walk *walk, const Table *table) {
+    uint32_t column = 0;
+    for (const Arrival *arrival = table->join->first; arrival && table->phi_count;
+         arrival = arrival->next, column++) {
+        Instruction *const exit = arrival->exit;
+        exit->operands = new_exit(walk->module, table->join->label, table->phi_count)->operands;
+        FOR_EACH_PHI (phi, table->join->label) {
+            const Instruction *const cell =
+                row_of(table, table->phi_rows[exit->count - FIRST_ARGUMENT])[column];
+            set_value(exit, exit->count++, cell ? cell : undefined_value(walk->module, phi->type));
+        }
+    }
+}
+
+bool resume_at(Walk *walk, Join *join) {
+    walk->builder.tail = join->label;
+    walk->has_ended = !join->arrival_count;
+    start_run(walk);
+    if (walk->has_ended)
+        return false;
+    Table table = make_table(walk, join);
+    Instruction *old = join->phis;
+    for (uint32_t row = 0; row < join->phi_count; row++, old = old->next) {
+        const Instruction model = {.opcode = OpPhi,
+                                   .flags = old->flags & FLAGS_DECORATIONS,
+                                   .effect = EFFECT_CONTROL,
+                                   .type = old->type,
+                                   .annotations = old->annotations};
+        old->link = merge_row(walk, &table, row, &model);
+    }
+    Instruction *marker = NULL;
+    for (uint32_t row = join->phi_count; row < table.row_count; row++) {
+        const Slot slot = walk->slots.items[table.slots[row]];
+        Instruction *value;
+        if (slot.type)
+            value = merge_row(
+                walk, &table, row,
+                &(Instruction){
+                    .opcode = OpPhi, .flags = slot.flags, .effect = EFFECT_CONTROL, .type = slot.type});
+        else if (!agrees(&table, row, true, &value))
+            value = marker = marker ? marker : new_block(walk->module, 0);
+        set_slot(walk, table.slots[row], value);
+    }
+    pass_arguments(walk, &table);
+    old = join->phis;
+    for (uint32_t row = 0; row < join->phi_count; row++, old = old->next)
+        bind(walk, old, old->link);
+    return true;
+}
+
+bool flow_into(Walk *walk, const Join *join) {
+    if (walk->leaving != join || join->arrival_count)
+        return false;
+    walk->leaving = NULL;
+    walk->has_ended = false;
+    Instruction *old = join->phis;
+    for (uint32_t index = 0; index < join->phi_count; index++, old = old->next)
+        bind(walk, old, walk->leaving_arguments[index]);
+    return true;
+}
+
+void open_scope(Walk *walk, Scope *scope, Instruction *old_label) {
+    open_join(walk, &scope->join, old_label, new_region(walk->module, IrScope, NULL, 0, 1));
+    scope->join.label->location = walk->builder.location;
+    scope->before = walk->builder.tail;
+    scope->knowledge = knowledge(&walk->builder);
+}
+
+bool close_scope(Walk *walk, Scope *scope) {
+    if (!scope->join.arrival_count)
+        return flow_into(walk, &scope->join);
+    settle(walk, &scope->join);
+    forget(&walk->builder, scope->knowledge);
+    block_at(scope->join.label, 0)->next = scope->before->next;
+    scope->before->next = scope->join.label;
+    return resume_at(walk, &scope->join);
+}

@@ -1,0 +1,115 @@
+/* The passes, and the settings, counters and log that they share. */
+#ifndef SPRY_OPT_OPTIMIZER_H
+#define SPRY_OPT_OPTIMIZER_H
+
+#include "base/text.h"
+#include "ir/tree.h"
+
+typedef enum {
+    /* These happen together, in the rebuilding walk. */
+    PASS_INLINE,
+    PASS_PROMOTE,
+    PASS_FORWARD_LOADS,
+    PASS_DEAD_STORES,
+    PASS_FOLD,
+    PASS_NUMBER_VALUES,
+    PASS_FOLD_BRANCHES,
+    PASS_UNROLL,
+    /* These stand alone. */
+    PASS_DEAD_CODE,
+    PASS_PROPAGATE,
+    PASS_MERGE_BLOCKS,
+    PASS_IF_CONVERT,
+    PASS_DEAD_GLOBALS,
+    PASS_COUNT
+} Pass;
+
+typedef uint32_t PassSet;
+#define PASS_BIT(pass) ((PassSet)1 << (pass))
+
+typedef enum {
+    COUNT_INLINED_CALLS,
+    COUNT_PROMOTED_VARIABLES,
+    COUNT_CONSTANT_TABLES,
+    COUNT_FORWARDED_LOADS,
+    COUNT_DEAD_STORES,
+    COUNT_FOLDED_CONSTANTS,
+    COUNT_APPLIED_RULES,
+    COUNT_REUSED_VALUES,
+    COUNT_FOLDED_BRANCHES,
+    COUNT_UNROLLED_LOOPS,
+    COUNT_DEAD_INSTRUCTIONS,
+    COUNT_PROPAGATED_PHIS,
+    COUNT_MERGED_BLOCKS,
+    COUNT_SELECTED_PHIS,
+    COUNT_DELETED_BRANCHES,
+    COUNT_HOISTED,
+    COUNT_SPECULATED,
+    COUNT_MERGED_STORES,
+    COUNT_DECLINED_BRANCHES,
+    COUNTER_COUNT
+} Counter;
+
+/* What is timed. A pass that stands alone has the step STEP_FIRST_PASS + (pass - PASS_DEAD_CODE). */
+enum {
+    STEP_READ,
+    STEP_REBUILD,
+    STEP_FIRST_PASS,
+    STEP_WRITE = STEP_FIRST_PASS + PASS_COUNT - PASS_DEAD_CODE,
+    STEP_COUNT
+};
+
+enum { MOST_LISTED_PASSES = 64 };
+
+typedef struct {
+    spry_level level;
+    spry_float_mode float_mode;
+    uint32_t reports; /* spry_report */
+    PassSet disabled;
+    PassSet print_before;
+    PassSet print_after;
+    bool has_list; /* run `list` and not the level's pipeline */
+    uint32_t list_length;
+    uint8_t list[MOST_LISTED_PASSES];
+} Settings;
+
+typedef VECTOR(Function *) Functions;
+
+typedef struct {
+    const Settings *settings;
+    Context *context;
+    Module *module;
+    Functions functions; /* that have a body and may end up in the output */
+    bool wants_another_round;
+    bool cannot_write; /* a module that was to be printed could not be legalized */
+    uint32_t unrolled_size;
+    uint64_t counters[COUNTER_COUNT];
+    uint64_t nanoseconds[STEP_COUNT];
+    Text log;
+} Optimizer;
+
+/* Names for the command line and the statistics. */
+const char *pass_name(Pass pass);
+const char *pass_summary(Pass pass);
+const char *counter_name(Counter counter);
+const char *step_name(uint32_t step);
+
+/* The time now if times are wanted, and otherwise 0. */
+uint64_t clock_now(const Optimizer *optimizer);
+
+/* If remarks are wanted, logs one about `subject`, with its source line or else its function. */
+void remark(Optimizer *optimizer, Pass pass, const Function *function, const Instruction *subject,
+            const char *format, ...) PRINTF_LIKE(5);
+
+/* Runs the passes that the settings ask for. */
+void run_pipeline(Optimizer *optimizer);
+
+/* The passes. Each file says what its pass does. */
+void rebuild(Optimizer *optimizer, PassSet passes);
+void remove_dead_code(Optimizer *optimizer, Function *function);
+void propagate_constants(Optimizer *optimizer, Function *function);
+void merge_blocks(Optimizer *optimizer, Function *function);
+void convert_ifs(Optimizer *optimizer, Function *function);
+void release_globals(Optimizer *optimizer);
+
+#endif

@@ -1,0 +1,81 @@
+/* The order of the passes. */
+#include "ir/verify.h"
+#include "ir/write.h"
+#include "opt/optimizer.h"
+#include "spirv/assembly.h"
+
+enum { MOST_ROUNDS = 6 };
+enum { WALK_PASSES = PASS_BIT(PASS_DEAD_CODE) - 1 };
+
+static void print_module(Optimizer *optimizer, const char *when, PassSet passes) {
+    for (uint32_t pass = 0; pass < PASS_COUNT && passes; pass++) {
+        if (!(passes & PASS_BIT(pass)))
+            continue;
+        Words words;
+        optimizer->cannot_write |= !write_module(optimizer->module, &words);
+        if (optimizer->cannot_write)
+            return;
+        text_print(optimizer->context, &optimizer->log, "; %s %s\n", when, pass_name(pass));
+        disassemble(optimizer->context, words.items, words.count, &optimizer->log);
+    }
+}
+
+static void run_on_functions(Optimizer *optimizer, void (*run)(Optimizer *, Function *)) {
+    for (uint32_t index = 0; index < optimizer->functions.count; index++)
+        run(optimizer, optimizer->functions.items[index]);
+}
+
+/* Runs one pass that stands alone, or any of the walk's together. */
+static void run_step(Optimizer *optimizer, PassSet passes) {
+    const Settings *const settings = optimizer->settings;
+    passes &= ~settings->disabled;
+    print_module(optimizer, "before", passes & settings->print_before);
+    if (!passes || optimizer->cannot_write)
+        return;
+    const Pass pass = (Pass)__builtin_ctz(passes);
+    const uint64_t start = clock_now(optimizer);
+    switch (pass) {
+    case PASS_DEAD_CODE: run_on_functions(optimizer, remove_dead_code); break;
+    case PASS_PROPAGATE: run_on_functions(optimizer, propagate_constants); break;
+    case PASS_MERGE_BLOCKS: run_on_functions(optimizer, merge_blocks); break;
+    case PASS_IF_CONVERT: run_on_functions(optimizer, convert_ifs); break;
+    case PASS_DEAD_GLOBALS: release_globals(optimizer); break;
+    default: rebuild(optimizer, passes); break;
+    }
+    optimizer->nanoseconds[pass < PASS_DEAD_CODE ? STEP_REBUILD : STEP_FIRST_PASS + pass - PASS_DEAD_CODE] +=
+        clock_now(optimizer) - start;
+    if (settings->reports & SPRY_REPORT_VERIFY)
+        verify_module(optimizer->module, pass < PASS_DEAD_CODE ? "the rebuilding walk" : pass_name(pass));
+    print_module(optimizer, "after", passes & settings->print_after);
+}
+
+static void optimize(Optimizer *optimizer) {
+    run_step(optimizer, PASS_BIT(PASS_DEAD_GLOBALS));
+    for (uint32_t round = 1;; round++) {
+        optimizer->wants_another_round = false;
+        run_step(optimizer, WALK_PASSES);
+        run_step(optimizer, PASS_BIT(PASS_DEAD_CODE));
+        if (round == MOST_ROUNDS)
+            return;
+        run_step(optimizer, PASS_BIT(PASS_PROPAGATE));
+        run_step(optimizer, PASS_BIT(PASS_MERGE_BLOCKS));
+        run_step(optimizer, PASS_BIT(PASS_IF_CONVERT));
+        if (!optimizer->wants_another_round)
+            return;
+    }
+}
+
+void run_pipeline(Optimizer *optimizer) {
+    const Settings *const settings = optimizer->settings;
+    const Module *const module = optimizer->module;
+    for (uint32_t index = 0; index < module->functions.count; index++)
+        if (module->functions.items[index]->body)
+            PUSH(optimizer->context, optimizer->functions, module->functions.items[index]);
+    if (settings->reports & SPRY_REPORT_VERIFY)
+        verify_module(module, "reading");
+    if (settings->has_list)
+        for (uint32_t index = 0; index < settings->list_length; index++)
+            run_step(optimizer, PASS_BIT(settings->list[index]));
+    else if (settings->level != SPRY_LEVEL_NONE)
+        optimize(optimizer);
+}

@@ -1,0 +1,278 @@
+/* promote: a variable that is only loaded and stored, at constant indices, lives in slots and not in memory.
+ *
+ *     s.a = x; if (c) s.b = y;
+ *     use s.a, s.b                =>   if (c) {} b = phi(y, undefined); use x, b
+ *
+ * A struct or array that is stored in part is split, with a slot for each scalar, vector or matrix in it. Any
+ * other variable is one slot, which extracts and inserts reach into. Private variables are promoted in an
+ * entry point that has no calls left. A variable that is indexed at run time, but only ever holds one
+ * constant, gets that as its initializer. */
+#include "ir/constant.h"
+#include "ir/effect.h"
+#include "ir/type.h"
+#include "opt/walk.h"
+
+enum { MOST_SLOTS = 256, MOST_SHARED_TABLES = 64 };
+enum { DECLARE_LOCAL = FIRST_EXTENDED_ARGUMENT, DECLARE_VARIABLE, DECLARE_EXPRESSION, DECLARE_INDICES };
+
+static bool is_aggregate(const Instruction *type) {
+    return (type->opcode == OpTypeStruct || type->opcode == OpTypeArray) && member_count(type);
+}
+
+/* How many slots a type splits into; something over `most` if that is more. */
+static uint32_t count_leaves(const Instruction *type, uint32_t most) {
+    if (!is_aggregate(type))
+        return 1;
+    if (type->opcode == OpTypeArray)
+        return member_count(type) > most
+                   ? most + 1
+                   : member_count(type) * count_leaves(value_at(type, 0), most / member_count(type));
+    uint32_t count = 0;
+    for (uint32_t index = 0; index < type->count && count <= most; index++)
+        count += count_leaves(value_at(type, index), most - count);
+    return count;
+}
+
+static uint32_t nesting_of(const Instruction *pointer) {
+    uint32_t count = 0;
+    for (; pointer->opcode != OpVariable; pointer = value_at(pointer, 0))
+        count += pointer->count - 1U;
+    return count;
+}
+
+/* Adds the slots of a type, with the members of a constant as their first values. */
+static void add_slots(Walk *walk, Instruction *type, bool splits, uint32_t flags, Instruction *initial) {
+    if (!splits || !is_aggregate(type)) {
+        const uint32_t slot = add_slot(walk, type, is_aggregate(type) ? 0 : flags);
+        walk->slots.items[slot].value = initial;
+        return;
+    }
+    for (uint32_t index = 0; index < member_count(type); index++)
+        add_slots(walk, member_type(type, index), true, flags,
+                  initial ? constant_member(walk->module, initial, index) : NULL);
+}
+
+/* Whether constant_member can take a value apart, all the way down. */
+static bool can_split(const Instruction *value) {
+    if (!is_aggregate(value->type) || value->opcode == OpUndef)
+        return true;
+    if (value->opcode != OpConstantComposite && value->opcode != OpSpecConstantComposite)
+        return value->opcode == OpConstantNull;
+    for (uint32_t index = 0; index < value->count; index++)
+        if (!can_split(value_at(value, index)))
+            return false;
+    return true;
+}
+
+/* Decides where a variable that only this function uses is kept. */
+static Storage *new_storage(Walk *walk, const Instruction *variable, uint32_t uses, bool is_own) {
+    Instruction *const type = pointee(variable->type);
+    Instruction *const initial = variable->count > 1 ? value_at(variable, 1) : NULL;
+    Storage *const storage = NEW(walk->context, Storage);
+    storage->first_slot = walk->slots.count;
+    storage->is_private = is_own && !(uses & USE_ESCAPES);
+    storage->is_promoted =
+        storage->is_private && runs(walk, PASS_PROMOTE) && !(uses & USE_VARYING_INDEX) && is_plain(type);
+    if (storage->is_promoted) {
+        storage->is_split = (uses & USE_STORED_IN_PART) && count_leaves(type, MOST_SLOTS) <= MOST_SLOTS &&
+                            (!initial || can_split(initial));
+        add_slots(walk, type, storage->is_split, variable->flags & FLAG_RELAXED_PRECISION, initial);
+        walk->optimizer->counters[COUNT_PROMOTED_VARIABLES]++;
+    } else {
+        const bool is_local = is_own || storage_class(variable->type) == StorageClassPrivate;
+        storage->ignores_stores =
+            is_local && !(uses & (USE_LOADED | USE_ESCAPES)) && runs(walk, PASS_DEAD_STORES);
+        add_slot(walk, NULL, 0);
+    }
+    storage->slot_count = walk->slots.count - storage->first_slot;
+    return storage;
+}
+
+/* The variable that holds a constant table: an earlier one with the same contents, or this one. */
+static Instruction *make_table(Walk *walk, Instruction *variable, const Instruction *contents) {
+    append_operand(walk->module, variable, value_operand(contents));
+    walk->optimizer->counters[COUNT_CONSTANT_TABLES]++;
+    for (uint32_t index = 0; index < walk->tables.count; index++)
+        if (same_instruction(walk->tables.items[index], variable))
+            return walk->tables.items[index];
+    if (walk->tables.count < MOST_SHARED_TABLES)
+        PUSH(walk->context, walk->tables, variable);
+    ((Storage *)variable->data)->ignores_stores = true;
+    return variable;
+}
+
+static Instruction *declare_variable(Walk *walk, const Instruction *old) {
+    Instruction *const variable = translate(walk, old);
+    variable->location = old->location;
+    if (old->opcode != OpVariable)
+        return variable;
+    const Usage usage = *usage_of(&walk->survey, old);
+    const Storage *const storage = variable->data = new_storage(walk, variable, usage.uses, true);
+    if (storage->is_promoted)
+        return variable;
+    if (usage.table && storage->is_private && runs(walk, PASS_PROMOTE))
+        return make_table(walk, variable, usage.table);
+    /* An initializer runs once a function, but an inlined body may run many times. */
+    if (variable->count > 1 && walk->frame.returns && (usage.uses & (USE_STORED | USE_ESCAPES))) {
+        variable->count = 1;
+        emit_store(walk, draft(&walk->builder, OpStore, NULL,
+                               (Operand[]){value_operand(variable), variable->operands[1]}, 2));
+    }
+    return variable;
+}
+
+void declare_variables(Walk *walk, const Function *function) {
+    for (uint32_t index = 0; index < function->variables.count; index++) {
+        Instruction *const old = function->variables.items[index];
+        const uint32_t first_order = walk->module->next_order;
+        old->link = declare_variable(walk, old);
+        if (old->link->order >= first_order)
+            PUSH(walk->context, walk->result->variables, old->link);
+    }
+}
+
+static bool is_buffer(const Module *module, uint32_t storage) {
+    switch (storage) {
+    case StorageClassUniform:
+    case StorageClassStorageBuffer:
+    case StorageClassPhysicalStorageBuffer:
+    case StorageClassCrossWorkgroup: return true;
+    case StorageClassWorkgroup: return module->features.aliased_workgroup_memory;
+    default: return false;
+    }
+}
+
+Storage *storage_of(Walk *walk, Instruction *pointer) {
+    Instruction *const root = pointer_root(pointer);
+    const uint32_t storage = storage_class(root->type);
+    if (is_buffer(walk->module, storage))
+        return &walk->buffers;
+    if (root->opcode != OpVariable)
+        return NULL;
+    if (!root->data &&
+        (storage == StorageClassPrivate || storage == StorageClassWorkgroup || storage == StorageClassOutput))
+        root->data = new_storage(walk, root, usage_of(&walk->survey, root)->uses,
+                                 storage == StorageClassPrivate && walk->promotes_private);
+    return root->data;
+}
+
+/* A place in a promoted variable: the part that starts at a slot, and a path further into that slot. */
+typedef struct {
+    uint32_t slot;
+    Instruction *type;
+    Operand *operands; /* two spare ones, then the path */
+    uint32_t length;
+} Place;
+
+enum { SPARE_OPERANDS = 2 };
+
+static void descend(const Storage *storage, const Instruction *pointer, Place *place) {
+    if (pointer->opcode == OpVariable) {
+        place->slot = storage->first_slot;
+        place->type = pointee(pointer->type);
+        return;
+    }
+    descend(storage, value_at(pointer, 0), place);
+    for (uint32_t position = 1; position < pointer->count; position++) {
+        const uint32_t index = (uint32_t)constant_bits(value_at(pointer, position));
+        if (!storage->is_split || !is_aggregate(place->type)) {
+            place->operands[SPARE_OPERANDS + place->length++] = literal_operand(index);
+            continue;
+        }
+        if (place->type->opcode == OpTypeArray)
+            place->slot += index * count_leaves(value_at(place->type, 0), MOST_SLOTS);
+        for (uint32_t member = 0; place->type->opcode == OpTypeStruct && member < index; member++)
+            place->slot += count_leaves(value_at(place->type, member), MOST_SLOTS);
+        place->type = member_type(place->type, index);
+    }
+}
+
+static Place find_place(Walk *walk, const Storage *storage, const Instruction *pointer) {
+    Place place = {.operands =
+                       allocate(walk->context, (SPARE_OPERANDS + nesting_of(pointer)) * sizeof(Operand))};
+    descend(storage, pointer, &place);
+    return place;
+}
+
+static Instruction *gather(Walk *walk, Instruction *type, uint32_t *slot) {
+    if (!is_aggregate(type))
+        return read_slot(walk, (*slot)++);
+    Operand *const members = allocate(walk->context, member_count(type) * sizeof(Operand));
+    for (uint32_t index = 0; index < member_count(type); index++)
+        members[index] = value_operand(gather(walk, member_type(type, index), slot));
+    return build(&walk->builder, OpCompositeConstruct, type, members, member_count(type));
+}
+
+static void scatter(Walk *walk, Instruction *value, uint32_t *slot) {
+    if (!is_aggregate(value->type)) {
+        set_slot(walk, (*slot)++, value);
+        return;
+    }
+    for (uint32_t index = 0; index < member_count(value->type); index++)
+        scatter(walk, build_extract(&walk->builder, value, index), slot);
+}
+
+Instruction *load_promoted(Walk *walk, const Storage *storage, Instruction *pointer) {
+    if (pointer->opcode == OpVariable && !storage->is_split)
+        return read_slot(walk, storage->first_slot);
+    Place place = find_place(walk, storage, pointer);
+    if (!place.length)
+        return storage->is_split ? gather(walk, place.type, &place.slot) : read_slot(walk, place.slot);
+    place.operands[1] = value_operand(read_slot(walk, place.slot));
+    return build(&walk->builder, OpCompositeExtract, pointee(pointer->type), place.operands + 1,
+                 1 + place.length);
+}
+
+static void add_indices(Module *module, Instruction *described, const Instruction *pointer) {
+    if (pointer->opcode == OpVariable)
+        return;
+    add_indices(module, described, value_at(pointer, 0));
+    for (uint32_t position = 1; position < pointer->count; position++)
+        append_operand(module, described,
+                       value_operand(splat_constant(module, unsigned_type(module),
+                                                    constant_bits(value_at(pointer, position)))));
+}
+
+/* Says in a DebugValue that the part of a declared variable at `pointer` now has this value. */
+static void describe_store(Walk *walk, const Instruction *declaration, const Instruction *pointer,
+                           const Instruction *value) {
+    Instruction *const described = copy_instruction(walk->module, declaration);
+    described->operands[1] = literal_operand(DebugValue);
+    described->location = walk->builder.location;
+    described->annotations = NULL;
+    set_value(described, DECLARE_VARIABLE, value);
+    add_indices(walk->module, described, pointer);
+    append(&walk->builder, described);
+}
+
+void store_promoted(Walk *walk, const Storage *storage, Instruction *pointer, Instruction *value) {
+    if (storage->declaration)
+        describe_store(walk, storage->declaration, pointer, value);
+    if (pointer->opcode == OpVariable && !storage->is_split) {
+        set_slot(walk, storage->first_slot, value);
+        return;
+    }
+    Place place = find_place(walk, storage, pointer);
+    if (place.length) {
+        place.operands[0] = value_operand(value);
+        place.operands[1] = value_operand(read_slot(walk, place.slot));
+        value = build(&walk->builder, OpCompositeInsert, place.type, place.operands,
+                      SPARE_OPERANDS + place.length);
+    }
+    if (storage->is_split)
+        scatter(walk, value, &place.slot);
+    else
+        set_slot(walk, place.slot, value);
+}
+
+bool declare_promoted(Walk *walk, const Instruction *declaration) {
+    Instruction *const variable = value_at(declaration, DECLARE_VARIABLE);
+    Storage *const storage = variable->opcode == OpVariable && !is_global(variable) ? variable->data : NULL;
+    if (!storage || !storage->is_promoted)
+        return false;
+    storage->declaration = declaration;
+    const Instruction *const value = walk->slots.items[storage->first_slot].value;
+    if (value && !storage->is_split)
+        describe_store(walk, declaration, variable, value);
+    return true;
+}

@@ -1,0 +1,394 @@
+/* The rebuilding walk's way through the tree, and fold-branches: an if or switch whose choice is known keeps
+ * only that arm. A condition is known if it is constant, or inside an if that tested it.
+ *
+ *     if (c) { if (c) A else B }   =>   if (c) A
+ *
+ * The walk needs a fresh survey, and leaves dead instructions behind for dead-code. */
+#include "ir/constant.h"
+#include "ir/effect.h"
+#include "opt/walk.h"
+
+Instruction *translate(Walk *walk, const Instruction *old) {
+    Instruction *const copy = new_instruction(walk->module, old->opcode, old->type, old->count);
+    copy->flags = old->flags & (FLAGS_DECORATIONS | FLAG_VOLATILE | FLAG_DEFAULT | FLAG_JOINED);
+    copy->effect = old->effect;
+    copy->set = old->set;
+    copy->annotations = old->annotations;
+    copy->location = walk->builder.location;
+    for (uint32_t index = 0; index < old->count; index++) {
+        const Operand operand = old->operands[index];
+        copy->operands[index] = is_value(operand) ? value_operand(mapped(as_value(operand))) : operand;
+    }
+    return copy;
+}
+
+void bind(Walk *walk, Instruction *old, Instruction *value) {
+    if ((old->flags & ~value->flags & FLAG_NON_UNIFORM) && !is_global(value)) {
+        Instruction *const copy =
+            draft(&walk->builder, OpCopyObject, value->type, (Operand[]){value_operand(value)}, 1);
+        copy->flags = FLAG_NON_UNIFORM;
+        value = emit(&walk->builder, copy);
+    }
+    old->link = value;
+}
+
+void queue_function(Walk *walk, Function *function) {
+    if (function->body && !facts_of(function)->is_queued) {
+        facts_of(function)->is_queued = true;
+        PUSH(walk->context, walk->queue, function);
+    }
+}
+
+static Instruction *open_region(Walk *walk, Join *join, Instruction *old, const Instruction *condition) {
+    Instruction *const region =
+        new_region(walk->module, old->opcode, condition, literal_at(old, REGION_CONTROL), block_count(old));
+    region->location = walk->builder.location;
+    open_join(walk, join, old, append(&walk->builder, region));
+    return region;
+}
+
+/* Starts a path in a new block. */
+static void enter(Walk *walk, Instruction *block) {
+    walk->builder.tail = block;
+    walk->has_ended = false;
+    start_run(walk);
+}
+
+/* Emits an old region's block `first`, and the cases that it falls into, without the region. */
+static void walk_chosen(Walk *walk, Instruction *old, uint32_t first) {
+    uint32_t end = first + 1;
+    /* Each case that is fallen into stands after its own entry, which is skipped. */
+    while (end < block_count(old) &&
+           ((block_at(old, end)->flags & FLAG_JOINED) ||
+            (end + 1 < block_count(old) && (block_at(old, end + 1)->flags & FLAG_JOINED))))
+        end++;
+    Scope whole;
+    Scope *const cases = end > first + 1 ? NEW_ARRAY(walk->context, Scope, end - first) : NULL;
+    open_scope(walk, &whole, old);
+    for (uint32_t index = end - 1; index > first; index--)
+        if (block_at(old, index)->flags & FLAG_JOINED)
+            open_scope(walk, &cases[index - first], block_at(old, index));
+    walk_block(walk, block_at(old, first));
+    for (uint32_t index = first + 1; index < end; index++)
+        if ((block_at(old, index)->flags & FLAG_JOINED) && close_scope(walk, &cases[index - first]))
+            walk_block(walk, block_at(old, index));
+    close_scope(walk, &whole);
+}
+
+static bool is_taken(const Walk *walk, const Instruction *old, const Instruction *condition, bool *taken) {
+    *taken = old->number == FORCED_THEN;
+    if (old->number >= FORCED_THEN)
+        return true;
+    return runs(walk, PASS_FOLD_BRANCHES) && is_decided(condition, taken) &&
+           (old != walk->back_edge_if ||
+            is_exit_to(lone_exit(block_at(old, *taken ? IF_THEN : IF_ELSE)), walk->loop_body));
+}
+
+static void walk_if(Walk *walk, Instruction *old) {
+    Instruction *condition = mapped(value_at(old, REGION_CONDITION));
+    bool taken;
+    if (is_taken(walk, old, condition, &taken)) {
+        walk->optimizer->counters[COUNT_FOLDED_BRANCHES]++;
+        walk_chosen(walk, old, taken ? IF_THEN : IF_ELSE);
+        return;
+    }
+    const bool swaps = condition->opcode == OpLogicalNot && runs(walk, PASS_FOLD);
+    condition = swaps ? value_at(condition, 0) : condition;
+    Join join;
+    const Instruction *const region = open_region(walk, &join, old, condition);
+    const Knowledge before = knowledge(&walk->builder);
+    uint32_t arrivals[2];
+    for (uint32_t side = IF_THEN; side <= IF_ELSE; side++) {
+        enter(walk, block_at(region, side));
+        if (runs(walk, PASS_FOLD_BRANCHES))
+            learn(&walk->builder, condition, side == IF_THEN);
+        walk_block(walk, block_at(old, side ^ swaps));
+        settle(walk, &join);
+        forget(&walk->builder, before);
+        arrivals[side] = join.arrival_count;
+    }
+    const bool then_arrives = arrivals[IF_THEN] > 0;
+    const bool else_arrives = arrivals[IF_ELSE] > arrivals[IF_THEN];
+    if (resume_at(walk, &join) && then_arrives != else_arrives && runs(walk, PASS_FOLD_BRANCHES))
+        learn(&walk->builder, condition, then_arrives);
+}
+
+static uint32_t chosen_case(const Instruction *region, uint64_t selector) {
+    uint32_t chosen = 0;
+    FOR_EACH_BLOCK (index, region) {
+        const Instruction *const block = block_at(region, index);
+        chosen = block->flags & FLAG_DEFAULT ? index : chosen;
+        for (uint32_t number = 0; number < case_count(block); number++)
+            if (case_at(block, number) == selector)
+                return index;
+    }
+    return chosen;
+}
+
+static void walk_switch(Walk *walk, Instruction *old) {
+    const Instruction *const selector = mapped(value_at(old, REGION_CONDITION));
+    if (is_constant(selector) && runs(walk, PASS_FOLD_BRANCHES)) {
+        walk->optimizer->counters[COUNT_FOLDED_BRANCHES]++;
+        walk_chosen(walk, old, chosen_case(old, constant_bits(selector)));
+        return;
+    }
+    Join join;
+    const Instruction *const region = open_region(walk, &join, old, selector);
+    Join *const cases = NEW_ARRAY(walk->context, Join, block_count(old));
+    const Knowledge before = knowledge(&walk->builder);
+    FOR_EACH_BLOCK (index, old) {
+        Instruction *const block = block_at(region, index);
+        block->operands = block_at(old, index)->operands;
+        block->count = block_at(old, index)->count;
+        block->flags = block_at(old, index)->flags & (FLAG_DEFAULT | FLAG_JOINED);
+        open_join(walk, &cases[index], block_at(old, index), block);
+    }
+    FOR_EACH_BLOCK (index, old) {
+        if (block_at(old, index)->flags & FLAG_JOINED)
+            resume_at(walk, &cases[index]);
+        else
+            enter(walk, block_at(region, index));
+        walk_block(walk, block_at(old, index));
+        settle(walk, &join);
+        forget(&walk->builder, before);
+    }
+    resume_at(walk, &join);
+}
+
+/* Gives a loop's header a phi for each slot that the loop may set, and notes the slots and their values. */
+static void add_loop_phis(Walk *walk, const LoopFacts *facts, Words *slots, Operands *arguments) {
+    Instruction *const marker = new_block(walk->module, 0);
+    walk->stamp++;
+    for (uint32_t index = facts->first_write; index < facts->end_write; index++) {
+        Instruction *const root = walk->survey.writes.items[index];
+        const Storage *const storage = root ? storage_of(walk, mapped(root)) : NULL;
+        const uint32_t first = storage ? storage->first_slot : SLOT_ANYTHING;
+        const uint32_t end = first + (storage ? storage->slot_count : 1);
+        for (uint32_t slot = first; slot < end && walk->slots.items[slot].stamp != walk->stamp; slot++) {
+            Instruction *value = marker;
+            walk->slots.items[slot].stamp = walk->stamp;
+            if (walk->slots.items[slot].type) {
+                value = append(&walk->builder,
+                               new_instruction(walk->module, OpPhi, walk->slots.items[slot].type, 0));
+                value->flags = walk->slots.items[slot].flags;
+                PUSH(walk->context, *slots, slot);
+                PUSH(walk->context, *arguments, value_operand(read_slot(walk, slot)));
+            }
+            set_slot(walk, slot, value);
+        }
+    }
+}
+
+static void set_arguments(Walk *walk, Instruction *exit, Operands arguments) {
+    exit->operands = new_exit(walk->module, exit_label(exit), arguments.count)->operands;
+    for (uint32_t index = 0; index < arguments.count; index++)
+        exit->operands[exit->count++] = arguments.items[index];
+}
+
+/* Completes the back edge. The state must be that of the header, whose phis stand for unchanged slots. */
+static void close_back_edge(Walk *walk, const Join *header, Words slots, Operands arguments) {
+    const Arrival *const arrival = header->first;
+    for (uint32_t index = 0; index < arrival->change_count; index++)
+        set_slot(walk, arrival->changes[index].slot, arrival->changes[index].value);
+    for (uint32_t index = 0; index < arguments.count; index++)
+        arguments.items[index] = value_operand(index < header->phi_count
+                                                   ? arrival->arguments[index]
+                                                   : read_slot(walk, slots.items[index - header->phi_count]));
+    set_arguments(walk, arrival->exit, arguments);
+    settle(walk, header);
+}
+
+static void walk_continuing(Walk *walk, const Instruction *old, Join *continuing, Knowledge before) {
+    Instruction *const body_end = walk->builder.tail;
+    walk->builder.tail = continuing->label;
+    if (flow_into(walk, continuing)) {
+        insert_after(body_end, new_exit(walk->module, continuing->label, 0))->location =
+            walk->builder.location;
+    } else {
+        walk->builder.tail = body_end;
+        settle(walk, continuing);
+        forget(&walk->builder, before);
+        if (!resume_at(walk, continuing)) {
+            append(&walk->builder, new_instruction(walk->module, OpUnreachable, NULL, 0));
+            return;
+        }
+    }
+    const Instruction *const outer_if = walk->back_edge_if;
+    const Instruction *const outer_body = walk->loop_body;
+    walk->back_edge_if = last_instruction(block_at(old, LOOP_CONTINUING));
+    walk->loop_body = block_at(old, LOOP_BODY);
+    walk_block(walk, block_at(old, LOOP_CONTINUING));
+    walk->back_edge_if = outer_if;
+    walk->loop_body = outer_body;
+}
+
+static void walk_loop(Walk *walk, Instruction *old) {
+    const LoopFacts *const facts = old->data;
+    const Instruction *const old_entry = block_at(old, LOOP_ENTRY);
+    Join merge;
+    const Instruction *const loop = open_region(walk, &merge, old, NULL);
+    Instruction *const entry = block_at(loop, LOOP_ENTRY);
+    Instruction *const body = block_at(loop, LOOP_BODY);
+    entry->operands = old_entry->operands;
+    entry->count = old_entry->count;
+    entry->next = new_exit(walk->module, body, 0);
+
+    Operands arguments = {0};
+    Words slots = {0};
+    enter(walk, body);
+    FOR_EACH_PHI (phi, block_at(old, LOOP_BODY)) {
+        const Instruction *const argument =
+            mapped(value_at(old_entry->next, FIRST_ARGUMENT + arguments.count));
+        PUSH(walk->context, arguments, value_operand(argument));
+        phi->link = append(&walk->builder, translate(walk, phi));
+    }
+    add_loop_phis(walk, facts, &slots, &arguments);
+    set_arguments(walk, entry->next, arguments);
+
+    Join header;
+    Join continuing;
+    merge.history = walk->history.count;
+    open_join(walk, &header, block_at(old, LOOP_BODY), body);
+    open_join(walk, &continuing, block_at(old, LOOP_CONTINUING), block_at(loop, LOOP_CONTINUING));
+    const Knowledge before = knowledge(&walk->builder);
+    walk_block(walk, block_at(old, LOOP_BODY));
+    walk_continuing(walk, old, &continuing, before);
+    settle(walk, &merge);
+    forget(&walk->builder, before);
+    if (header.first)
+        close_back_edge(walk, &header, slots, arguments);
+    resume_at(walk, &merge);
+    /* The phis are new or their arguments may be, which unrolling and propagation need a second look at. */
+    walk->optimizer->wants_another_round |= slots.count > 0 || !header.first;
+}
+
+static void walk_terminator(Walk *walk, const Instruction *old) {
+    if (old->opcode == IrExit) {
+        leave(walk, exit_label(old)->data, old, FIRST_ARGUMENT);
+    } else if (walk->frame.returns && (old->opcode == OpReturn || old->opcode == OpReturnValue)) {
+        leave(walk, walk->frame.returns, old, 0);
+    } else {
+        append(&walk->builder, translate(walk, old));
+        walk->has_ended = true;
+    }
+}
+
+static void walk_control(Walk *walk, Instruction *old) {
+    void *const facts = old->data;
+    switch (old->opcode) {
+    case OpPhi: break;
+    case IrIf: walk_if(walk, old); break;
+    case IrSwitch: walk_switch(walk, old); break;
+    case IrScope: walk_chosen(walk, old, 0); break;
+    case IrLoop:
+        if (!runs(walk, PASS_UNROLL) || !try_unroll(walk, old))
+            walk_loop(walk, old);
+        old->data = facts;
+        break;
+    default: walk_terminator(walk, old); break;
+    }
+}
+
+static void walk_opaque(Walk *walk, Instruction *old) {
+    if (old->opcode == OpFunctionCall) {
+        const Function *const callee = function_of(walk->module, value_at(old, 0));
+        if (facts_of(callee)->is_inlined) {
+            inline_call(walk, old, callee);
+            return;
+        }
+        if (facts_of(callee)->objection)
+            remark(walk->optimizer, PASS_INLINE, walk->frame.function, old, "kept a call: %s",
+                   facts_of(callee)->objection);
+    }
+    FOR_EACH_VALUE_OPERAND (index, old)
+        if (value_at(old, index)->opcode == OpFunction)
+            queue_function(walk, function_of(walk->module, value_at(old, index)));
+    old->link = append(&walk->builder, translate(walk, old));
+    clobber_memory(walk, old->link);
+}
+
+static void walk_debug(Walk *walk, Instruction *old) {
+    Instruction *const copy = old->link = translate(walk, old);
+    const bool is_misplaced =
+        walk->frame.returns && is_extended(old, SET_SHADER_DEBUG_INFO, DebugFunctionDefinition);
+    if (!is_misplaced && !(is_debug(old, DebugDeclare) && declare_promoted(walk, copy)))
+        append(&walk->builder, copy);
+}
+
+static void walk_value(Walk *walk, Instruction *old) {
+    Instruction *const copy = translate(walk, old);
+    if (copy->effect == EFFECT_PURE)
+        copy->effect = (uint8_t)effect_of(walk->module, copy);
+    if (copy->opcode == OpLoad) {
+        bind(walk, old, emit_load(walk, copy));
+    } else if (copy->opcode == OpStore) {
+        emit_store(walk, copy);
+    } else if (copy->opcode != OpNop) {
+        old->link = emit(&walk->builder, copy);
+        if (copy->effect == EFFECT_READS)
+            walk->last_read = copy->order;
+    }
+}
+
+void walk_block(Walk *walk, Instruction *block) {
+    for (Instruction *old = block->next; old && !walk->has_ended; old = old->next) {
+        walk->builder.location =
+            walk->frame.inlined_at ? inlined_location(walk, old->location) : old->location;
+        if (old->effect == EFFECT_CONTROL)
+            walk_control(walk, old);
+        else if (old->effect == EFFECT_OPAQUE)
+            walk_opaque(walk, old);
+        else if (old->effect == EFFECT_DEBUG)
+            walk_debug(walk, old);
+        else
+            walk_value(walk, old);
+    }
+}
+
+static Function *rebuild_function(Walk *walk, const Function *function) {
+    Function *const result = walk->result = NEW(walk->context, Function);
+    const FunctionFacts *const facts = facts_of(function);
+    *result = (Function){.definition = function->definition,
+                         .is_entry_point = function->is_entry_point,
+                         .body = new_block(walk->module, 0)};
+    walk->frame = (Frame){.function = function};
+    walk->promotes_private =
+        function->is_entry_point && !facts->keeps_calls && !facts->caller_count && !facts->is_named;
+    walk->tables.count = walk->slots.count = walk->history.count = 0;
+    while (walk->slots.count < FIXED_SLOT_COUNT)
+        add_slot(walk, NULL, 0);
+    walk->buffers = (Storage){.first_slot = SLOT_BUFFERS, .slot_count = 1};
+    for (uint32_t index = 0; index < walk->module->variables.count; index++)
+        walk->module->variables.items[index]->data = NULL;
+    walk->builder.location = NULL;
+    for (uint32_t index = 0; index < function->parameters.count; index++) {
+        Instruction *const parameter = function->parameters.items[index];
+        parameter->link = translate(walk, parameter);
+        PUSH(walk->context, result->parameters, parameter->link);
+    }
+    enter(walk, result->body);
+    declare_variables(walk, function);
+    walk_block(walk, function->body);
+    forget(&walk->builder, (Knowledge){0});
+    return result;
+}
+
+void rebuild(Optimizer *optimizer, PassSet passes) {
+    Module *const module = optimizer->module;
+    Walk walk = {.optimizer = optimizer, .module = module, .context = module->context, .passes = passes};
+    walk.builder = (Builder){optimizer, module, .folds = runs(&walk, PASS_FOLD),
+                             .numbers = runs(&walk, PASS_NUMBER_VALUES)};
+    survey_module(&walk.survey, optimizer, runs(&walk, PASS_INLINE));
+    for (uint32_t index = 0; index < module->functions.count; index++)
+        if (module->functions.items[index]->definition->flags & FLAG_KEEP)
+            queue_function(&walk, module->functions.items[index]);
+    /* The old bodies may be inlined until the end, so they stay until then. */
+    Functions results = {0};
+    for (uint32_t index = 0; index < walk.queue.count; index++) {
+        Function *const result = rebuild_function(&walk, walk.queue.items[index]);
+        PUSH(walk.context, results, result);
+    }
+    for (uint32_t index = 0; index < walk.queue.count; index++)
+        *walk.queue.items[index] = *results.items[index];
+    optimizer->functions = walk.queue;
+}

@@ -1,0 +1,131 @@
+/* What users see of the passes: names, times and remarks. */
+#define _POSIX_C_SOURCE 200809L
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "ir/constant.h"
+#include "opt/optimizer.h"
+
+static const struct {
+    const char *name;
+    const char *summary;
+} passes[PASS_COUNT] = {
+    [PASS_INLINE] = {"inline", "replace calls by the functions' bodies"},
+    [PASS_PROMOTE] = {"promote", "turn variables, and their members, into SSA values"},
+    [PASS_FORWARD_LOADS] = {"forward-loads", "reuse a value that was just stored or loaded"},
+    [PASS_DEAD_STORES] = {"dead-stores", "remove stores that are overwritten or never read"},
+    [PASS_FOLD] = {"fold", "evaluate constants, and apply algebraic and composite rules"},
+    [PASS_NUMBER_VALUES] = {"number-values", "compute each value once"},
+    [PASS_FOLD_BRANCHES] = {"fold-branches", "keep only the arm that a known condition takes"},
+    [PASS_UNROLL] = {"unroll", "unroll hinted, tiny and single-trip loops"},
+    [PASS_DEAD_CODE] = {"dead-code", "remove instructions, branches and loops that have no effect"},
+    [PASS_PROPAGATE] = {"propagate", "find phis that are constant through branches and loops"},
+    [PASS_MERGE_BLOCKS] = {"merge-blocks", "turn early exits into plain ifs, and drop needless blocks"},
+    [PASS_IF_CONVERT] = {"if-convert", "turn phis into selects, and delete branches around cheap work"},
+    [PASS_DEAD_GLOBALS] = {"dead-globals", "remove unused functions, variables, types and constants"},
+};
+
+static const char *const counters[COUNTER_COUNT] = {
+    [COUNT_INLINED_CALLS] = "inline.calls",
+    [COUNT_PROMOTED_VARIABLES] = "promote.variables",
+    [COUNT_CONSTANT_TABLES] = "promote.tables",
+    [COUNT_FORWARDED_LOADS] = "forward-loads.loads",
+    [COUNT_DEAD_STORES] = "dead-stores.stores",
+    [COUNT_FOLDED_CONSTANTS] = "fold.constants",
+    [COUNT_APPLIED_RULES] = "fold.rules",
+    [COUNT_REUSED_VALUES] = "number-values.reused",
+    [COUNT_FOLDED_BRANCHES] = "fold-branches.branches",
+    [COUNT_UNROLLED_LOOPS] = "unroll.loops",
+    [COUNT_DEAD_INSTRUCTIONS] = "dead-code.instructions",
+    [COUNT_PROPAGATED_PHIS] = "propagate.phis",
+    [COUNT_MERGED_BLOCKS] = "merge-blocks.blocks",
+    [COUNT_SELECTED_PHIS] = "if-convert.phis",
+    [COUNT_DELETED_BRANCHES] = "if-convert.branches",
+    [COUNT_HOISTED] = "if-convert.hoisted",
+    [COUNT_SPECULATED] = "if-convert.speculated",
+    [COUNT_MERGED_STORES] = "if-convert.stores",
+    [COUNT_DECLINED_BRANCHES] = "if-convert.declined",
+};
+
+static const char *const steps[STEP_COUNT] = {"time.read",         "time.rebuild",      "time.dead-code",
+                                              "time.propagate",    "time.merge-blocks", "time.if-convert",
+                                              "time.dead-globals", "time.write"};
+
+const char *pass_name(Pass pass) {
+    return passes[pass].name;
+}
+
+const char *pass_summary(Pass pass) {
+    return passes[pass].summary;
+}
+
+const char *counter_name(Counter counter) {
+    return counters[counter];
+}
+
+const char *step_name(uint32_t step) {
+    return steps[step];
+}
+
+uint64_t clock_now(const Optimizer *optimizer) {
+    struct timespec now;
+    if (!(optimizer->settings->reports & SPRY_REPORT_TIMES) || clock_gettime(CLOCK_MONOTONIC, &now) != 0)
+        return 0;
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+enum { LONGEST_NAME = 160, LONGEST_REMARK = 512 };
+
+static void name_function(const Function *function, char *name) {
+    snprintf(name, LONGEST_NAME, "function %u", literal_at(function->definition, FUNCTION_INDEX) + 1);
+    for (const Annotation *annotation = function->definition->annotations; annotation;
+         annotation = annotation->next) {
+        if (annotation->opcode != OpName)
+            continue;
+        uint32_t length = 0;
+        for (; length + 1 < LONGEST_NAME && length < annotation->count * 4U; length++)
+            name[length] = (char)(annotation->operands[length / 4] >> length % 4 * 8);
+        name[length] = '\0';
+    }
+}
+
+/* Finds the OpString and line that a location names. */
+static const Instruction *source_line(const Location *location, uint32_t *line) {
+    enum { SOURCE = FIRST_EXTENDED_ARGUMENT, LINE_START };
+    const Instruction *const debug_line = location->debug_line;
+    if (debug_line && debug_line->count > LINE_START &&
+        constant_index(value_at(debug_line, LINE_START), line)) {
+        const Instruction *const source = value_at(debug_line, SOURCE);
+        if (is_extended(source, SET_SHADER_DEBUG_INFO, DebugSource) &&
+            source->count > FIRST_EXTENDED_ARGUMENT)
+            return value_at(source, FIRST_EXTENDED_ARGUMENT);
+    }
+    if (!location->line)
+        return NULL;
+    *line = literal_at(location->line, 1);
+    return value_at(location->line, 0);
+}
+
+void remark(Optimizer *optimizer, Pass pass, const Function *function, const Instruction *subject,
+            const char *format, ...) {
+    if (!(optimizer->settings->reports & SPRY_REPORT_REMARKS))
+        return;
+    char name[LONGEST_NAME];
+    char text[LONGEST_REMARK];
+    uint32_t line = 0;
+    const Instruction *const file = subject->location ? source_line(subject->location, &line) : NULL;
+    int length;
+    if (file && file->opcode == OpString) {
+        string_at(file, 0, name, sizeof name);
+        length = snprintf(text, sizeof text, "remark: %s:%u: %s: ", name, line, pass_name(pass));
+    } else {
+        name_function(function, name);
+        length = snprintf(text, sizeof text, "remark: %s: %s: ", name, pass_name(pass));
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + length, sizeof text - (size_t)length, format, arguments);
+    va_end(arguments);
+    text_print(optimizer->context, &optimizer->log, "%s\n", text);
+}

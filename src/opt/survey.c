@@ -1,0 +1,205 @@
+/* How variables are used, and what loops do. While a function is surveyed, the `number` of a label is how
+ * many loops are around it. */
+#include "opt/survey.h"
+
+#include "ir/constant.h"
+#include "ir/effect.h"
+#include "ir/type.h"
+
+typedef struct {
+    Survey *survey;
+    Module *module;
+    VECTOR(Instruction *) loops; /* that are open */
+    uint32_t size;               /* of what has been passed */
+} Scan;
+
+static void add_usage(Survey *survey, Instruction *pointer, uint32_t uses) {
+    pointer->number = survey->usages.count;
+    PUSH(survey->optimizer->context, survey->usages, (Usage){.uses = uses});
+}
+
+static void note_use(const Scan *scan, Instruction *pointer, uint32_t uses) {
+    const Instruction *const root = pointer_root(pointer);
+    if (!has_usage(root))
+        return;
+    Usage *const usage = usage_of(scan->survey, root);
+    if (uses & USE_STORED) {
+        uses |= root == pointer ? 0 : USE_STORED_IN_PART;
+        usage->table = NULL;
+    }
+    usage->uses |= uses;
+}
+
+static void note_write(const Scan *scan, Instruction *pointer) {
+    Instruction *root = pointer ? pointer_root(pointer) : NULL;
+    root = root && has_usage(root) ? root : NULL;
+    if (scan->loops.count &&
+        scan->survey->writes.count > ((LoopFacts *)LAST(scan->loops)->data)->first_write &&
+        LAST(scan->survey->writes) == root)
+        return;
+    PUSH(scan->module->context, scan->survey->writes, root);
+}
+
+static void note_escapes(const Scan *scan, const Instruction *instruction, uint32_t first) {
+    for (uint32_t index = first; index < instruction->count; index++) {
+        if (!is_value(instruction->operands[index]))
+            continue;
+        Instruction *const operand = value_at(instruction, index);
+        if (operand->type && is_pointer(operand->type))
+            note_use(scan, operand, USE_ESCAPES);
+    }
+}
+
+static bool has_constant_path(const Instruction *chain) {
+    const Instruction *type = pointee(value_at(chain, 0)->type);
+    for (uint32_t position = 1; position < chain->count; position++) {
+        uint32_t index;
+        if (!constant_index(value_at(chain, position), &index) || index >= member_count(type))
+            return false;
+        type = member_type(type, index);
+    }
+    return true;
+}
+
+static void note_store(const Scan *scan, const Instruction *store) {
+    Instruction *const pointer = value_at(store, 0);
+    Instruction *const value = value_at(store, 1);
+    const bool is_first =
+        pointer->opcode == OpVariable && !(usage_of(scan->survey, pointer)->uses & USE_STORED);
+    note_use(scan, pointer, USE_STORED);
+    note_write(scan, pointer);
+    note_escapes(scan, store, 1);
+    if (is_first && is_constant(value) && pointer->count == 1)
+        usage_of(scan->survey, pointer)->table = value;
+}
+
+static void note_inlined_call(const Scan *scan, const Instruction *call, const Function *callee) {
+    for (uint32_t index = 0; index < callee->parameters.count; index++) {
+        const Instruction *const parameter = callee->parameters.items[index];
+        const uint32_t uses = usage_of(scan->survey, parameter)->uses;
+        if (!is_pointer(parameter->type))
+            continue;
+        note_use(scan, value_at(call, 1 + index), uses);
+        if (uses & USE_STORED)
+            note_write(scan, value_at(call, 1 + index));
+    }
+    for (uint32_t index = 0; index < facts_of(callee)->writes.count; index++)
+        note_write(scan, facts_of(callee)->writes.items[index]);
+}
+
+static void note_exit(const Scan *scan, const Instruction *exit) {
+    const Instruction *const label = exit_label(exit);
+    for (uint32_t depth = scan->loops.count; depth > label->number; depth--) {
+        const Instruction *const loop = scan->loops.items[depth - 1];
+        LoopFacts *const facts = loop->data;
+        facts->breaks += label == loop;
+        facts->escapes += label != loop;
+    }
+    if (label->opcode == IrBlock && label->number &&
+        label == block_at(scan->loops.items[label->number - 1], LOOP_CONTINUING))
+        ((LoopFacts *)scan->loops.items[label->number - 1]->data)->continues++;
+    note_escapes(scan, exit, FIRST_ARGUMENT);
+}
+
+static void scan_block(Scan *scan, const Instruction *block);
+
+static void scan_region(Scan *scan, Instruction *region) {
+    LoopFacts *const facts = region->opcode == IrLoop ? NEW(scan->module->context, LoopFacts) : NULL;
+    const uint32_t size = scan->size;
+    region->number = scan->loops.count;
+    if (facts) {
+        region->data = facts;
+        facts->first_write = scan->survey->writes.count;
+        PUSH(scan->module->context, scan->loops, region);
+    }
+    FOR_EACH_BLOCK (index, region)
+        block_at(region, index)->number = scan->loops.count;
+    FOR_EACH_BLOCK (index, region)
+        scan_block(scan, block_at(region, index));
+    if (facts) {
+        scan->loops.count--;
+        facts->end_write = scan->survey->writes.count;
+        facts->size = scan->size - size;
+    }
+}
+
+static void scan_opaque(Scan *scan, const Instruction *instruction) {
+    const Function *const callee =
+        instruction->opcode == OpFunctionCall ? function_of(scan->module, value_at(instruction, 0)) : NULL;
+    if (callee && facts_of(callee)->is_inlined) {
+        note_inlined_call(scan, instruction, callee);
+        scan->size += (uint32_t)facts_of(callee)->size;
+    } else {
+        note_escapes(scan, instruction, 0);
+        note_write(scan, NULL);
+    }
+}
+
+static void scan_block(Scan *scan, const Instruction *block) {
+    FOR_EACH_INSTRUCTION (instruction, block) {
+        if (instruction->effect == EFFECT_DEBUG)
+            continue;
+        scan->size++;
+        if (instruction->effect == EFFECT_OPAQUE) {
+            scan_opaque(scan, instruction);
+        } else if (instruction->opcode == OpLoad) {
+            note_use(scan, value_at(instruction, 0), USE_LOADED);
+        } else if (instruction->opcode == OpStore) {
+            note_store(scan, instruction);
+        } else if (is_access_chain(instruction)) {
+            if (!has_constant_path(instruction))
+                note_use(scan, value_at(instruction, 0), USE_VARYING_INDEX);
+        } else if (instruction->opcode == IrExit) {
+            note_exit(scan, instruction);
+        } else if (is_region(instruction)) {
+            scan_region(scan, instruction);
+        } else if (instruction->opcode != OpCopyObject) {
+            note_escapes(scan, instruction, 0);
+        }
+    }
+}
+
+/* What a caller has to know of a function's writes, besides those through its parameters. */
+static void summarize_writes(Survey *survey, FunctionFacts *facts, uint32_t first) {
+    bool writes_anything = false;
+    survey->stamp++;
+    for (uint32_t index = first; index < survey->writes.count; index++) {
+        Instruction *const root = survey->writes.items[index];
+        if (root ? !is_global(root) || usage_of(survey, root)->stamp == survey->stamp : writes_anything)
+            continue;
+        if (root)
+            usage_of(survey, root)->stamp = survey->stamp;
+        writes_anything |= !root;
+        PUSH(survey->optimizer->context, facts->writes, root);
+    }
+}
+
+static void add_variable(const Scan *scan, Instruction *variable) {
+    if (variable->opcode == OpVariable) {
+        const bool is_linked = is_global(variable) && find_decoration(variable, DecorationLinkageAttributes);
+        add_usage(scan->survey, variable, is_linked ? USE_ESCAPES : 0);
+    }
+    note_escapes(scan, variable, 0);
+}
+
+static void scan_function(Scan *scan, const Function *function) {
+    for (uint32_t index = 0; index < function->parameters.count; index++)
+        add_usage(scan->survey, function->parameters.items[index], 0);
+    for (uint32_t index = 0; index < function->variables.count; index++)
+        add_variable(scan, function->variables.items[index]);
+    const uint32_t first = scan->survey->writes.count;
+    scan_block(scan, function->body);
+    if (facts_of(function)->is_inlined)
+        summarize_writes(scan->survey, facts_of(function), first);
+}
+
+void survey_module(Survey *survey, Optimizer *optimizer, bool inlines) {
+    *survey = (Survey){.optimizer = optimizer};
+    Scan scan = {.survey = survey, .module = optimizer->module};
+    const Functions functions = survey_calls(optimizer, inlines);
+    for (uint32_t index = 0; index < scan.module->variables.count; index++)
+        add_variable(&scan, scan.module->variables.items[index]);
+    for (uint32_t index = 0; index < functions.count; index++)
+        if (functions.items[index]->body)
+            scan_function(&scan, functions.items[index]);
+}

@@ -1,0 +1,80 @@
+/* What the rebuilding walk must know before it gets there: which calls it will inline, how each variable is
+ * used, and what each loop writes. */
+#ifndef SPRY_OPT_SURVEY_H
+#define SPRY_OPT_SURVEY_H
+
+#include "opt/optimizer.h"
+
+typedef enum {
+    USE_ESCAPES = 1,       /* its address goes to something other than plain loads and stores */
+    USE_VARYING_INDEX = 2, /* some index into it is not a constant in range */
+    USE_LOADED = 4,
+    USE_STORED = 8,
+    USE_STORED_IN_PART = 16,
+} Use;
+
+/* A variable or pointer parameter. Uses in functions that will be inlined count as its own. */
+typedef struct {
+    uint32_t uses;      /* Use */
+    uint32_t stamp;     /* for leaving out duplicates */
+    Instruction *table; /* the constant that its only store writes, if that is how it is set */
+} Usage;
+
+/* The `data` of a loop. */
+typedef struct {
+    uint32_t first_write; /* its stretch of `writes` */
+    uint32_t end_write;
+    uint32_t size;    /* in instructions */
+    uint32_t breaks;  /* exits to the loop */
+    uint32_t escapes; /* exits to labels outside it */
+    uint32_t continues;
+} LoopFacts;
+
+typedef struct {
+    Function *callee;
+    bool in_continuing;
+    uint32_t depth;
+} CallSite;
+
+/* The `data` of a function. */
+typedef struct {
+    VECTOR(CallSite) calls;
+    uint32_t caller_count; /* call sites that name it */
+    uint32_t callers_left; /* while ordering the functions */
+    uint64_t size;         /* with its callees inlined */
+    uint32_t depth;        /* of nesting, likewise */
+    Instructions writes;   /* to globals, likewise; NULL stands for anything */
+    bool is_named;         /* other than by a call, so it has to stay */
+    bool ends_early;       /* it does not just run to one return at its end */
+    bool in_continuing;    /* some chain of calls to it starts in a continuing block */
+    bool is_inlined;
+    bool keeps_calls;      /* other functions will still run during it */
+    bool is_queued;        /* for the walk */
+    const char *objection; /* to inlining it */
+} FunctionFacts;
+
+typedef struct {
+    Optimizer *optimizer;
+    VECTOR(Usage) usages; /* indexed by the `number` of a variable or parameter */
+    Instructions writes;  /* the variable or parameter of each store, in order; NULL stands for anything */
+    uint32_t stamp;
+} Survey;
+
+/* Surveys the functions that can be reached from those with FLAG_KEEP. */
+void survey_module(Survey *survey, Optimizer *optimizer, bool inlines);
+
+/* Finds the reachable functions and decides which to inline. Returns them with callees first. */
+Functions survey_calls(Optimizer *optimizer, bool inlines);
+
+static inline FunctionFacts *facts_of(const Function *function) {
+    return function->data;
+}
+
+static inline bool has_usage(const Instruction *pointer) {
+    return pointer->opcode == OpVariable || pointer->opcode == OpFunctionParameter;
+}
+static inline Usage *usage_of(const Survey *survey, const Instruction *pointer) {
+    return &survey->usages.items[pointer->number];
+}
+
+#endif

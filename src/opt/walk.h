@@ -1,0 +1,204 @@
+/* The rebuilding walk: one pass over a function that emits a new, simpler copy of it.
+ *
+ * The `link` of each value in the old tree is the new value that stands for it, and the `data` of each old
+ * label is its Join. The parts of the walk are:
+ *
+ *     rebuild.c   follows the tree, and folds branches
+ *     join.c      carries the state of variables and memory along edges, and makes phis where they meet
+ *     inline.c  promote.c  forward.c  unroll.c   one pass each */
+#ifndef SPRY_OPT_WALK_H
+#define SPRY_OPT_WALK_H
+
+#include "opt/builder.h"
+#include "opt/survey.h"
+
+/* One piece of state that changes along a path: a promoted variable's value, or one of its members, or else
+ * the latest instruction that wrote some part of memory. NULL is undefined, or never written. */
+typedef struct {
+    Instruction *value;
+    Instruction *type; /* NULL for memory */
+    uint16_t flags;    /* for its phis */
+    bool is_dead;      /* its function has returned */
+    uint32_t stamp;
+    uint32_t row; /* in the table of a join that is being resolved */
+} Slot;
+
+/* Memory that anything may have written, and the buffers, any of which may alias any other. */
+enum { SLOT_ANYTHING, SLOT_BUFFERS, FIXED_SLOT_COUNT };
+
+typedef struct {
+    uint32_t slot;
+    Instruction *value;
+} Change;
+
+/* The `data` of a variable in the new tree, and of a global one. */
+typedef struct {
+    uint32_t first_slot;
+    uint32_t slot_count;
+    bool is_promoted;
+    bool is_split;   /* into a slot for each scalar, vector or matrix */
+    bool is_private; /* only this function's loads and stores reach it */
+    bool ignores_stores;
+    uint32_t last_read;             /* the `order` of the latest load that stays */
+    const Instruction *declaration; /* DebugDeclare */
+} Storage;
+
+/* One edge into a join. */
+typedef struct Arrival {
+    struct Arrival *next;
+    Instruction *exit;
+    Instruction **arguments;
+    Change *changes; /* since the join's region began */
+    uint32_t change_count;
+} Arrival;
+
+typedef struct {
+    Instruction *label; /* in the new tree */
+    Instruction *phis;  /* in the old tree; they are `phi_count` instructions in a row */
+    uint32_t phi_count;
+    uint32_t history; /* the length of the walk's history where the region began */
+    uint32_t arrival_count;
+    Arrival *first;
+    Arrival *last;
+} Join;
+
+/* A region that is made only if it turns out that more than its end exits to it. */
+typedef struct {
+    Join join;
+    Instruction *before;
+    Knowledge knowledge;
+} Scope;
+
+/* A function whose body is being walked: the one being rebuilt, or one being inlined. */
+typedef struct {
+    const Function *function;
+    Join *returns;                /* NULL unless it is inlined */
+    Instruction *inlined_at;      /* DebugInlinedAt, or NULL */
+    const Location *old_location; /* the latest that was translated, and the result */
+    const Location *new_location;
+} Frame;
+
+typedef struct {
+    Builder builder;
+    Optimizer *optimizer;
+    Module *module;
+    Context *context;
+    Survey survey;
+    PassSet passes;
+    Function *result;
+    Functions queue;
+    Frame frame;
+    bool promotes_private;
+    Instructions tables; /* the variables of `result` that hold a constant */
+
+    VECTOR(Slot) slots;
+    VECTOR(Change) history; /* the values that slots had before they were set */
+    uint32_t stamp;
+    Storage buffers;
+    uint32_t last_read; /* the `order` of the latest instruction that may read any memory */
+
+    /* When a path exits, its state stays as it is until `settle` records it, so that a scope with no other
+     * edge can simply go on. */
+    bool has_ended;
+    Join *leaving;
+    Instruction **leaving_arguments;
+
+    /* The old loop whose continuing block is being walked. It must keep its back edge while it is a loop. */
+    const Instruction *loop_body;
+    const Instruction *back_edge_if;
+} Walk;
+
+static inline bool runs(const Walk *walk, Pass pass) {
+    return walk->passes & PASS_BIT(pass);
+}
+
+static inline Instruction *mapped(Instruction *value) {
+    return is_global(value) ? value : value->link;
+}
+
+/* ---- rebuild.c ---- */
+
+/* Walks from what follows a block's phis until the path ends. */
+void walk_block(Walk *walk, Instruction *block);
+
+/* A copy of an old instruction with new operands and location, in no list. */
+Instruction *translate(Walk *walk, const Instruction *old);
+
+/* Lets `value` stand for an old instruction, through a copy if it would lose NonUniform otherwise. */
+void bind(Walk *walk, Instruction *old, Instruction *value);
+
+/* Has a function rebuilt in its turn, because something still names it. */
+void queue_function(Walk *walk, Function *function);
+
+/* ---- join.c ---- */
+
+/* Adds a slot, and returns its number. */
+uint32_t add_slot(Walk *walk, Instruction *type, uint32_t flags);
+void set_slot(Walk *walk, uint32_t slot, Instruction *value);
+
+/* A slot's value, which is undefined if it was never set. */
+Instruction *read_slot(Walk *walk, uint32_t slot);
+
+/* Starts a join at `label`, for the exits to `old_label`. */
+void open_join(Walk *walk, Join *join, Instruction *old_label, Instruction *label);
+
+/* Ends the path with an exit, whose arguments are the old operands from `first` on. */
+void leave(Walk *walk, Join *join, const Instruction *old, uint32_t first);
+
+/* Appends the exit of a path that has ended, and rewinds the state to what it was when `join` opened. */
+void settle(Walk *walk, const Join *join);
+
+/* Goes on after a join's label with the merged state and phis. False if nothing arrives there. */
+bool resume_at(Walk *walk, Join *join);
+
+/* If the path has just left for `join`, and nothing else did, goes on with it there, and returns true. */
+bool flow_into(Walk *walk, const Join *join);
+
+/* Closing a scope goes on after it, unless the path has ended. It returns whether it does go on. */
+void open_scope(Walk *walk, Scope *scope, Instruction *old_label);
+bool close_scope(Walk *walk, Scope *scope);
+
+/* Notes that the invocations that run what follows may not be those that ran what came before. */
+static inline void start_run(Walk *walk) {
+    walk->builder.run = walk->module->next_order++;
+}
+
+/* ---- inline.c ---- */
+
+void inline_call(Walk *walk, Instruction *call, const Function *callee);
+
+/* The location for the copy of an instruction of the current frame. */
+const Location *inlined_location(Walk *walk, const Location *old);
+
+/* ---- promote.c ---- */
+
+/* Copies a function's variables into the result, and decides where each is kept. */
+void declare_variables(Walk *walk, const Function *function);
+
+/* The storage of the variable that a new pointer points into; NULL if that is not known. */
+Storage *storage_of(Walk *walk, Instruction *pointer);
+
+Instruction *load_promoted(Walk *walk, const Storage *storage, Instruction *pointer);
+void store_promoted(Walk *walk, const Storage *storage, Instruction *pointer, Instruction *value);
+
+/* Takes over a DebugDeclare of a promoted variable. False if it is of something else. */
+bool declare_promoted(Walk *walk, const Instruction *declaration);
+
+/* ---- forward.c ---- */
+
+/* Emit a new load or store, unless it is needless. */
+Instruction *emit_load(Walk *walk, Instruction *load);
+void emit_store(Walk *walk, Instruction *store);
+
+/* Notes that a new instruction may read and write any memory. */
+void clobber_memory(Walk *walk, Instruction *instruction);
+
+/* ---- unroll.c ---- */
+
+/* Emits a loop as straight code, if it should be. */
+bool try_unroll(Walk *walk, Instruction *loop);
+
+/* The `number` of an old if, where unrolling has decided which arm it takes. */
+enum { FORCED_THEN = INT32_MAX - 1, FORCED_ELSE = INT32_MAX };
+
+#endif
