@@ -196,6 +196,39 @@ bool is_read_only(Instruction *pointer) {
     }
 }
 
+/* Whether a variable's memory is its own, unlike a buffer's, which may be bound twice. */
+static bool is_unshared(const Instruction *root) {
+    const uint32_t storage = storage_class(root->type);
+    return root->opcode == OpVariable && (storage == StorageClassFunction || storage == StorageClassPrivate ||
+                                          storage == StorageClassOutput);
+}
+
+bool are_apart(Instruction *left, Instruction *right) {
+    const Instruction *const left_root = pointer_root(left);
+    const Instruction *const right_root = pointer_root(right);
+    if (left_root != right_root)
+        return left_root->opcode == OpVariable && right_root->opcode == OpVariable &&
+               (is_unshared(left_root) || is_unshared(right_root) || is_read_only(left) ||
+                is_read_only(right));
+    if (!is_access_chain(left) || !is_access_chain(right) || value_at(left, 0) != value_at(right, 0))
+        return false;
+    /* Two elements of an array of descriptors may be one buffer. */
+    const bool is_descriptor = value_at(left, 0) == left_root && left_root->opcode == OpVariable &&
+                               pointee(left_root->type)->opcode != OpTypeStruct &&
+                               (storage_class(left->type) == StorageClassUniform ||
+                                storage_class(left->type) == StorageClassStorageBuffer);
+    if (is_descriptor && (left->count < 2 || right->count < 2 || value_at(left, 1) != value_at(right, 1)))
+        return false;
+    for (uint32_t position = 1; position < left->count && position < right->count; position++) {
+        uint32_t one;
+        uint32_t other;
+        if (constant_index(value_at(left, position), &one) &&
+            constant_index(value_at(right, position), &other) && one != other)
+            return true;
+    }
+    return false;
+}
+
 static bool indices_are_in_range(const Instruction *pointer) {
     if (!is_access_chain(pointer))
         return pointer->opcode == OpVariable;
@@ -218,9 +251,9 @@ bool is_always_readable(const Module *module, Instruction *pointer) {
     case StorageClassFunction:
     case StorageClassPrivate:
     case StorageClassPushConstant: return true;
-    case StorageClassUniformConstant: return module->features.kernel;
     /* An element of an array of descriptors may be unbound, and one of an array of vertices absent. */
-    case StorageClassInput: return pointee(root->type)->opcode != OpTypeArray;
+    case StorageClassUniformConstant:
+    case StorageClassInput: return module->features.kernel || pointee(root->type)->opcode != OpTypeArray;
     case StorageClassUniform: return pointee(root->type)->opcode == OpTypeStruct && is_uniform_buffer(root);
     default: return false;
     }

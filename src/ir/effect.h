@@ -21,6 +21,9 @@ static inline Instruction *pointer_root(Instruction *pointer) {
 /* Whether nothing can change what a pointer points at while the shader runs. */
 bool is_read_only(Instruction *pointer);
 
+/* Whether two pointers certainly name places that do not overlap. */
+bool are_apart(Instruction *left, Instruction *right);
+
 /* Whether a load through this pointer cannot fault or leave its object, wherever it runs. */
 bool is_always_readable(const Module *module, Instruction *pointer);
 

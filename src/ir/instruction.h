@@ -166,6 +166,9 @@ static inline bool is_debug(const Instruction *instruction, uint32_t number) {
     return is_debug_information(instruction) && literal_at(instruction, 1) == number;
 }
 
+/* The operand of a DebugValue that is the value, and of a DebugDeclare that is the variable. */
+enum { DEBUG_VALUE_VALUE = FIRST_EXTENDED_ARGUMENT + 1 };
+
 /* Retires an instruction, which the caller takes out of its list, in favour of `replacement`. */
 static inline void replace(Instruction *instruction, Instruction *replacement) {
     instruction->opcode = IrReplaced;

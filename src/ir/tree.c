@@ -37,6 +37,20 @@ Instruction *new_guard(Module *module, const Instruction *condition, bool when, 
     return guard;
 }
 
+uint32_t chosen_block(const Instruction *region, uint64_t condition) {
+    if (region->opcode == IrIf)
+        return condition ? IF_THEN : IF_ELSE;
+    uint32_t chosen = 0;
+    FOR_EACH_BLOCK (index, region) {
+        const Instruction *const block = block_at(region, index);
+        chosen = block->flags & FLAG_DEFAULT ? index : chosen;
+        for (uint32_t number = 0; number < case_count(block); number++)
+            if (case_at(block, number) == condition)
+                return index;
+    }
+    return chosen;
+}
+
 Instruction *last_phi(Instruction *label) {
     while (label->next && label->next->opcode == OpPhi)
         label = label->next;

@@ -90,6 +90,9 @@ Instruction *new_exit(Module *module, const Instruction *label, uint32_t argumen
 /* `if (condition) exit;`, after which the list goes on. With `when` false, `if (!condition) exit;`. */
 Instruction *new_guard(Module *module, const Instruction *condition, bool when, Instruction *exit);
 
+/* The block that an if or switch chooses when its condition has these bits. */
+uint32_t chosen_block(const Instruction *region, uint64_t condition);
+
 /* A label's last phi, or the label if it has none. */
 Instruction *last_phi(Instruction *label);
 

@@ -70,6 +70,14 @@ Instruction *build_extract(Builder *builder, const Instruction *composite, uint3
                  (Operand[]){value_operand(composite), literal_operand(index)}, 2);
 }
 
+Instruction *keep_non_uniform(Builder *builder, const Instruction *original, Instruction *value) {
+    if (!(original->flags & FLAG_NON_UNIFORM) || (value->flags & (FLAG_NON_UNIFORM | FLAG_GLOBAL)))
+        return value;
+    Instruction *const copy = draft(builder, OpCopyObject, value->type, (Operand[]){value_operand(value)}, 1);
+    copy->flags = FLAG_NON_UNIFORM;
+    return emit(builder, copy);
+}
+
 static bool selects_aggregates(const Module *module) {
     return module->version >= SPIRV_VERSION(1, 4);
 }

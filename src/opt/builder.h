@@ -48,6 +48,9 @@ Instruction *build_binary(Builder *builder, uint32_t opcode, Instruction *type, 
                           const Instruction *right);
 Instruction *build_extract(Builder *builder, const Instruction *composite, uint32_t index);
 
+/* A value that can stand for `original`: a copy of it, if NonUniform would be lost otherwise. */
+Instruction *keep_non_uniform(Builder *builder, const Instruction *original, Instruction *value);
+
 /* Whether build_select can choose between values of this type in this module. */
 bool is_selectable(const Module *module, Instruction *type);
 

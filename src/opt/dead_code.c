@@ -83,8 +83,7 @@ static bool keep_debug(Module *module, Instruction *instruction) {
         const Instruction *const operand = value_at(instruction, index);
         if (operand->flags & (FLAG_GLOBAL | FLAG_MARKED))
             continue;
-        if (!is_debug(instruction, DebugValue) || index != FIRST_EXTENDED_ARGUMENT + 1 ||
-            !is_plain(operand->type))
+        if (!is_debug(instruction, DebugValue) || index != DEBUG_VALUE_VALUE || !is_plain(operand->type))
             return false;
         set_value(instruction, index, undefined_value(module, operand->type));
     }

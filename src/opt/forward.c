@@ -13,19 +13,6 @@
 
 enum { MOST_STORES_SKIPPED = 24 };
 
-static bool are_apart(const Instruction *left, const Instruction *right) {
-    if (!is_access_chain(left) || !is_access_chain(right) || value_at(left, 0) != value_at(right, 0))
-        return false;
-    for (uint32_t position = 1; position < left->count && position < right->count; position++) {
-        uint32_t one;
-        uint32_t other;
-        if (constant_index(value_at(left, position), &one) &&
-            constant_index(value_at(right, position), &other) && one != other)
-            return true;
-    }
-    return false;
-}
-
 /* The part of `value`, which is at `whole`, that is at `pointer`; NULL unless constant indices lead there. */
 static Instruction *part_at(Walk *walk, const Instruction *whole, Instruction *value,
                             const Instruction *pointer) {
@@ -56,8 +43,7 @@ static uint32_t last_clobber(const Walk *walk, const Storage *storage) {
 }
 
 /* The value that was stored at `pointer`; or NULL, with the `order` of what blocks the view. */
-static Instruction *look_back(Walk *walk, const Storage *storage, const Instruction *pointer,
-                              uint32_t *epoch) {
+static Instruction *look_back(Walk *walk, const Storage *storage, Instruction *pointer, uint32_t *epoch) {
     *epoch = last_clobber(walk, storage);
     const Instruction *write = walk->slots.items[storage->first_slot].value;
     for (uint32_t step = 0; write && write->order > *epoch; step++, write = write->link) {

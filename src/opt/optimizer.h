@@ -86,6 +86,7 @@ typedef struct {
     uint64_t counters[COUNTER_COUNT];
     uint64_t nanoseconds[STEP_COUNT];
     Text log;
+    Text declined[PASS_COUNT];
 } Optimizer;
 
 /* Names for the command line and the statistics. */
@@ -100,6 +101,10 @@ uint64_t clock_now(const Optimizer *optimizer);
 /* If remarks are wanted, logs one about `subject`, with its source line or else its function. */
 void remark(Optimizer *optimizer, Pass pass, const Function *function, const Instruction *subject,
             const char *format, ...) PRINTF_LIKE(5);
+
+/* The same for something that a pass left alone. Only what its last run says reaches the log. */
+void decline(Optimizer *optimizer, Pass pass, const Function *function, const Instruction *subject,
+             const char *format, ...) PRINTF_LIKE(5);
 
 /* Runs the passes that the settings ask for. */
 void run_pipeline(Optimizer *optimizer);

@@ -33,6 +33,11 @@ static void run_step(Optimizer *optimizer, PassSet passes) {
     if (!passes || optimizer->cannot_write)
         return;
     const Pass pass = (Pass)__builtin_ctz(passes);
+    for (uint32_t each = 0; each < PASS_COUNT; each++)
+        if (passes & PASS_BIT(each))
+            optimizer->declined[each].count = 0;
+    if (pass == PASS_IF_CONVERT)
+        optimizer->counters[COUNT_DECLINED_BRANCHES] = 0;
     const uint64_t start = clock_now(optimizer);
     switch (pass) {
     case PASS_DEAD_CODE: run_on_functions(optimizer, remove_dead_code); break;
@@ -78,4 +83,8 @@ void run_pipeline(Optimizer *optimizer) {
             run_step(optimizer, PASS_BIT(settings->list[index]));
     else if (settings->level != SPRY_LEVEL_NONE)
         optimize(optimizer);
+    for (uint32_t pass = 0; pass < PASS_COUNT; pass++)
+        if (optimizer->declined[pass].count)
+            text_append(optimizer->context, &optimizer->log, optimizer->declined[pass].items,
+                        optimizer->declined[pass].count);
 }

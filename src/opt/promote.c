@@ -13,7 +13,6 @@
 #include "opt/walk.h"
 
 enum { MOST_SLOTS = 256, MOST_SHARED_TABLES = 64 };
-enum { DECLARE_LOCAL = FIRST_EXTENDED_ARGUMENT, DECLARE_VARIABLE, DECLARE_EXPRESSION, DECLARE_INDICES };
 
 static bool is_aggregate(const Instruction *type) {
     return (type->opcode == OpTypeStruct || type->opcode == OpTypeArray) && member_count(type);
@@ -240,7 +239,7 @@ static void describe_store(Walk *walk, const Instruction *declaration, const Ins
     described->operands[1] = literal_operand(DebugValue);
     described->location = walk->builder.location;
     described->annotations = NULL;
-    set_value(described, DECLARE_VARIABLE, value);
+    set_value(described, DEBUG_VALUE_VALUE, value);
     add_indices(walk->module, described, pointer);
     append(&walk->builder, described);
 }
@@ -266,7 +265,7 @@ void store_promoted(Walk *walk, const Storage *storage, Instruction *pointer, In
 }
 
 bool declare_promoted(Walk *walk, const Instruction *declaration) {
-    Instruction *const variable = value_at(declaration, DECLARE_VARIABLE);
+    Instruction *const variable = value_at(declaration, DEBUG_VALUE_VALUE);
     Storage *const storage = variable->opcode == OpVariable && !is_global(variable) ? variable->data : NULL;
     if (!storage || !storage->is_promoted)
         return false;

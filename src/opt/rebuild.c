@@ -22,16 +22,6 @@ Instruction *translate(Walk *walk, const Instruction *old) {
     return copy;
 }
 
-void bind(Walk *walk, Instruction *old, Instruction *value) {
-    if ((old->flags & ~value->flags & FLAG_NON_UNIFORM) && !is_global(value)) {
-        Instruction *const copy =
-            draft(&walk->builder, OpCopyObject, value->type, (Operand[]){value_operand(value)}, 1);
-        copy->flags = FLAG_NON_UNIFORM;
-        value = emit(&walk->builder, copy);
-    }
-    old->link = value;
-}
-
 void queue_function(Walk *walk, Function *function) {
     if (function->body && !facts_of(function)->is_queued) {
         facts_of(function)->is_queued = true;
@@ -113,23 +103,11 @@ static void walk_if(Walk *walk, Instruction *old) {
         learn(&walk->builder, condition, then_arrives);
 }
 
-static uint32_t chosen_case(const Instruction *region, uint64_t selector) {
-    uint32_t chosen = 0;
-    FOR_EACH_BLOCK (index, region) {
-        const Instruction *const block = block_at(region, index);
-        chosen = block->flags & FLAG_DEFAULT ? index : chosen;
-        for (uint32_t number = 0; number < case_count(block); number++)
-            if (case_at(block, number) == selector)
-                return index;
-    }
-    return chosen;
-}
-
 static void walk_switch(Walk *walk, Instruction *old) {
     const Instruction *const selector = mapped(value_at(old, REGION_CONDITION));
     if (is_constant(selector) && runs(walk, PASS_FOLD_BRANCHES)) {
         walk->optimizer->counters[COUNT_FOLDED_BRANCHES]++;
-        walk_chosen(walk, old, chosen_case(old, constant_bits(selector)));
+        walk_chosen(walk, old, chosen_block(old, constant_bits(selector)));
         return;
     }
     Join join;
@@ -297,8 +275,8 @@ static void walk_opaque(Walk *walk, Instruction *old) {
             return;
         }
         if (facts_of(callee)->objection)
-            remark(walk->optimizer, PASS_INLINE, walk->frame.function, old, "kept a call: %s",
-                   facts_of(callee)->objection);
+            decline(walk->optimizer, PASS_INLINE, walk->frame.function, old, "kept a call: %s",
+                    facts_of(callee)->objection);
     }
     FOR_EACH_VALUE_OPERAND (index, old)
         if (value_at(old, index)->opcode == OpFunction)

@@ -107,25 +107,36 @@ static const Instruction *source_line(const Location *location, uint32_t *line) 
     return value_at(location->line, 0);
 }
 
-void remark(Optimizer *optimizer, Pass pass, const Function *function, const Instruction *subject,
-            const char *format, ...) {
+static void log_remark(Optimizer *optimizer, Text *log, Pass pass, const Function *function,
+                       const Instruction *subject, const char *format, va_list arguments) {
     if (!(optimizer->settings->reports & SPRY_REPORT_REMARKS))
         return;
     char name[LONGEST_NAME];
     char text[LONGEST_REMARK];
+    vsnprintf(text, sizeof text, format, arguments);
     uint32_t line = 0;
     const Instruction *const file = subject->location ? source_line(subject->location, &line) : NULL;
-    int length;
     if (file && file->opcode == OpString) {
         string_at(file, 0, name, sizeof name);
-        length = snprintf(text, sizeof text, "remark: %s:%u: %s: ", name, line, pass_name(pass));
+        text_print(optimizer->context, log, "remark: %s:%u: %s: %s\n", name, line, pass_name(pass), text);
     } else {
         name_function(function, name);
-        length = snprintf(text, sizeof text, "remark: %s: %s: ", name, pass_name(pass));
+        text_print(optimizer->context, log, "remark: %s: %s: %s\n", name, pass_name(pass), text);
     }
+}
+
+void remark(Optimizer *optimizer, Pass pass, const Function *function, const Instruction *subject,
+            const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text + length, sizeof text - (size_t)length, format, arguments);
+    log_remark(optimizer, &optimizer->log, pass, function, subject, format, arguments);
     va_end(arguments);
-    text_print(optimizer->context, &optimizer->log, "%s\n", text);
+}
+
+void decline(Optimizer *optimizer, Pass pass, const Function *function, const Instruction *subject,
+             const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    log_remark(optimizer, &optimizer->declined[pass], pass, function, subject, format, arguments);
+    va_end(arguments);
 }

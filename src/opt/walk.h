@@ -124,8 +124,10 @@ void walk_block(Walk *walk, Instruction *block);
 /* A copy of an old instruction with new operands and location, in no list. */
 Instruction *translate(Walk *walk, const Instruction *old);
 
-/* Lets `value` stand for an old instruction, through a copy if it would lose NonUniform otherwise. */
-void bind(Walk *walk, Instruction *old, Instruction *value);
+/* Lets `value` stand for an old instruction. */
+static inline void bind(Walk *walk, Instruction *old, Instruction *value) {
+    old->link = keep_non_uniform(&walk->builder, old, value);
+}
 
 /* Has a function rebuilt in its turn, because something still names it. */
 void queue_function(Walk *walk, Function *function);

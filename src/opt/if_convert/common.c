@@ -1,0 +1,201 @@
+/* What every arm does is not speculated by doing it once, so a division or a load may be moved here that
+ * flattening would refuse.
+ *
+ *     if (c) *p = a / b + 1; else *p = a / b - 1;   =>   q = a / b; if (c) x = q + 1; else x = q - 1; *p = x;
+ */
+#include "ir/effect.h"
+#include "opt/if_convert/if_convert.h"
+
+enum { MOST_COMPARED_DEPTH = 6, MOST_COMPARED_OPERANDS = 16, MOST_PASSED_STORES = 16 };
+
+static bool same_value_within(const Instruction *left, const Instruction *right, uint32_t depth) {
+    if (left == right)
+        return true;
+    if (!depth || is_global(left) || is_global(right) || left->opcode != right->opcode ||
+        left->count != right->count || left->count > MOST_COMPARED_OPERANDS)
+        return false;
+    if (left->effect > EFFECT_PURE &&
+        !(left->opcode == OpLoad && left->effect == EFFECT_READS && is_read_only(value_at(left, 0))))
+        return false;
+    Operand operands[MOST_COMPARED_OPERANDS];
+    Instruction twin = *right;
+    twin.operands = operands;
+    for (uint32_t index = 0; index < right->count; index++) {
+        const bool are_values = is_value(left->operands[index]) && is_value(right->operands[index]);
+        const bool matches =
+            are_values && same_value_within(value_at(left, index), value_at(right, index), depth - 1);
+        operands[index] = (matches ? left : right)->operands[index];
+    }
+    return same_instruction(left, &twin);
+}
+
+bool have_same_value(const Instruction *left, const Instruction *right) {
+    return same_value_within(left, right, MOST_COMPARED_DEPTH);
+}
+
+/* What an arm has done so far that later instructions cannot be moved above. */
+typedef struct {
+    bool may_have_left;
+    bool may_have_written;
+} Obstacles;
+
+static bool can_hoist(const Instruction *instruction, Obstacles *obstacles) {
+    switch (instruction->effect) {
+    case EFFECT_SAFE: return instruction->opcode != OpNop;
+    case EFFECT_PURE: return !obstacles->may_have_left;
+    case EFFECT_READS:
+        return instruction->opcode == OpLoad && !obstacles->may_have_left &&
+               (!obstacles->may_have_written || is_read_only(value_at(instruction, 0)));
+    case EFFECT_CONVERGENT:
+    case EFFECT_DEBUG: return false;
+    case EFFECT_WRITES: obstacles->may_have_written = true; return false;
+    default: *obstacles = (Obstacles){true, true}; return false;
+    }
+}
+
+static bool has_simple_arms(const Instruction *region) {
+    FOR_EACH_BLOCK (index, region)
+        if ((block_at(region, index)->flags & FLAG_JOINED) || lone_exit(block_at(region, index)))
+            return false;
+    return block_count(region) > 1;
+}
+
+/* Links each instruction of a later arm to its twin in the first. A twin links to its latest match. */
+static bool find_twins(Converter *converter, const Instruction *block, uint32_t previous_start) {
+    Obstacles obstacles = {0};
+    bool found = false;
+    FOR_EACH_INSTRUCTION (instruction, block) {
+        if (!can_hoist(instruction, &obstacles) || instruction->count > MOST_COMPARED_OPERANDS)
+            continue;
+        Operand operands[MOST_COMPARED_OPERANDS];
+        Instruction translated = *instruction;
+        translated.operands = operands;
+        for (uint32_t index = 0; index < instruction->count; index++) {
+            const Instruction *const operand =
+                is_value(instruction->operands[index]) ? value_at(instruction, index) : NULL;
+            const bool has_twin = operand && !is_global(operand) && (operand->flags & FLAG_MARKED);
+            operands[index] = has_twin ? value_operand(operand->link) : instruction->operands[index];
+        }
+        Instruction *const twin = value_table_find(&converter->builder.values, value_key(&translated, 0));
+        if (twin && twin->link->number >= previous_start) {
+            instruction->flags |= FLAG_MARKED;
+            instruction->link = twin;
+            twin->link = instruction;
+            found = true;
+        }
+    }
+    return found;
+}
+
+void hoist_common_code(Converter *converter) {
+    const Instruction *const region = converter->region;
+    if (!has_simple_arms(region))
+        return;
+    Obstacles obstacles = {0};
+    ValueTable *const table = &converter->builder.values;
+    FOR_EACH_INSTRUCTION (instruction, block_at(region, 0)) {
+        if (can_hoist(instruction, &obstacles)) {
+            instruction->link = instruction;
+            value_table_add(converter->optimizer->context, table, value_key(instruction, 0), instruction);
+        }
+    }
+    uint32_t searched = 1;
+    while (searched < block_count(region) &&
+           find_twins(converter, block_at(region, searched), block_at(region, searched - 1)->number))
+        searched++;
+    value_table_truncate(table, 0);
+    if (searched == 1)
+        return;
+
+    const uint32_t last_start = block_at(region, block_count(region) - 1)->number;
+    obstacles = (Obstacles){0};
+    for (Instruction *previous = block_at(region, 0), *instruction; (instruction = previous->next);) {
+        if (can_hoist(instruction, &obstacles) && instruction->link->number >= last_start) {
+            previous->next = instruction->next;
+            instruction->number = region->number;
+            converter->previous = insert_after(converter->previous, instruction);
+            converter->optimizer->counters[COUNT_HOISTED]++;
+            converter->has_changed = true;
+        } else {
+            previous = instruction;
+        }
+    }
+    for (uint32_t index = 1; index < searched; index++) {
+        for (Instruction *previous = block_at(region, index), *instruction; (instruction = previous->next);) {
+            const bool has_twin = instruction->flags & FLAG_MARKED;
+            instruction->flags &= ~FLAG_MARKED;
+            if (has_twin && is_available(converter, instruction->link)) {
+                previous->next = instruction->next;
+                replace(instruction, instruction->link);
+            } else {
+                previous = instruction;
+            }
+        }
+        resolve_block(block_at(region, index));
+    }
+}
+
+/* The instruction before an arm's last store to `pointer`, if that store can move to the arm's end. */
+static Instruction *find_last_store(Instruction *block, const Instruction *pointer) {
+    Instruction *found = NULL;
+    for (Instruction *previous = block, *instruction; (instruction = previous->next)->next;
+         previous = instruction) {
+        if (instruction->effect == EFFECT_WRITES && value_at(instruction, 0) == pointer)
+            found = previous;
+        else if (instruction->effect == EFFECT_WRITES ||
+                 (instruction->effect == EFFECT_READS && instruction->opcode == OpLoad))
+            found = found && are_apart(value_at(instruction, 0), value_at(found->next, 0)) ? found : NULL;
+        else if (instruction->effect >= EFFECT_READS && instruction->effect != EFFECT_DEBUG)
+            found = NULL;
+    }
+    return found;
+}
+
+static bool stores_alike(const Instruction *left, const Instruction *right) {
+    return value_at(left, 1)->type == value_at(right, 1)->type && left->count == right->count &&
+           memcmp(left->operands + 2, right->operands + 2, (left->count - 2U) * sizeof(Operand)) == 0;
+}
+
+static bool merge_store(Converter *converter, Instruction *store, Instruction **places) {
+    Instruction *const region = converter->region;
+    Module *const module = converter->builder.module;
+    Instruction *const type = value_at(store, 1)->type;
+    if (!is_available(converter, value_at(store, 0)) || !is_selectable(module, type))
+        return false;
+    FOR_EACH_BLOCK (index, region) {
+        places[index] = find_last_store(block_at(region, index), value_at(store, 0));
+        if (!places[index] || !stores_alike(places[index]->next, store))
+            return false;
+    }
+    Instruction *const phi = insert_after(last_phi(region), new_instruction(module, OpPhi, type, 0));
+    phi->flags = FLAG_RELAXED_PRECISION;
+    FOR_EACH_BLOCK (index, region) {
+        const Instruction *const own = places[index]->next;
+        phi->flags &= value_at(own, 1)->flags;
+        places[index]->next = own->next;
+        append_operand(module, last_instruction(places[index]), own->operands[1]);
+    }
+    set_value(insert_after(phi, copy_instruction(module, store)), 1, phi);
+    converter->optimizer->counters[COUNT_MERGED_STORES]++;
+    converter->has_changed = true;
+    return true;
+}
+
+void merge_common_stores(Converter *converter) {
+    const Instruction *const region = converter->region;
+    uint32_t edges = 0;
+    FOR_EACH_EDGE (exit, region)
+        edges++;
+    if (edges != block_count(region) || !has_simple_arms(region))
+        return;
+    FOR_EACH_BLOCK (index, region)
+        if (!is_exit_to(last_instruction(block_at(region, index)), region))
+            return;
+    Instructions stores = {0};
+    FOR_EACH_INSTRUCTION (instruction, block_at(region, 0))
+        if (instruction->effect == EFFECT_WRITES)
+            PUSH(converter->optimizer->context, stores, instruction);
+    Instruction **const places = NEW_ARRAY(converter->optimizer->context, Instruction *, edges);
+    for (uint32_t passed = 0; stores.count && passed < MOST_PASSED_STORES;)
+        passed += !merge_store(converter, POP(stores), places);
+}

@@ -1,0 +1,68 @@
+/* What the parts of if-convert share.
+ *
+ *     if_convert.c   the order of the steps, and phis whose branch stays
+ *     common.c       what all arms do alike: computations go before the branch, stores after it
+ *     cost.c         whether arms may run unconditionally, and whether that pays
+ *     flatten.c      running them so, and choosing among their values */
+#ifndef SPRY_OPT_IF_CONVERT_H
+#define SPRY_OPT_IF_CONVERT_H
+
+#include "opt/builder.h"
+
+/* The region at hand, whose inner regions are done and whose edges are chained. The `number` of each
+ * instruction is its place in tree order; one that is moved or made next to a region takes that region's. */
+typedef struct {
+    Builder builder;
+    Optimizer *optimizer;
+    const Function *function;
+    Instruction *previous; /* in the region's list */
+    Instruction *region;
+    uint32_t position;
+    uint32_t absorbed_arms; /* of the branches deleted so far */
+    bool has_changed;
+} Converter;
+
+/* Whether a value that is used in the region is defined before it. */
+static inline bool is_available(const Converter *converter, const Instruction *value) {
+    return is_global(value) || value->number <= converter->region->number;
+}
+
+/* ---- common.c ---- */
+
+void hoist_common_code(Converter *converter);
+void merge_common_stores(Converter *converter);
+
+/* Whether two values are computed alike, from the same inputs. */
+bool have_same_value(const Instruction *left, const Instruction *right);
+
+/* ---- cost.c ---- */
+
+typedef struct {
+    uint32_t cost;
+    uint32_t limit;
+    uint32_t arms;
+    const char *objection; /* NULL while all is well */
+} Estimate;
+
+/* Starts an estimate for the region at hand, inside which `absorbed_arms` arms were flattened earlier. */
+Estimate start_estimate(const Converter *converter, uint32_t absorbed_arms);
+
+/* Adds the cost of running one instruction, or a region with all that is in it, unconditionally. */
+void estimate(const Converter *converter, const Instruction *instruction, Estimate *total);
+
+/* Why the estimated code should not run unconditionally, or NULL if it should. */
+const char *verdict(const Estimate *total);
+
+/* ---- flatten.c ---- */
+
+/* Moves an instruction to the builder's tail, where it runs unconditionally. */
+void speculate(Converter *converter, Instruction *instruction);
+
+/* Puts the region's code at the builder's tail, and replaces its phis. The caller takes it out of its list.
+ */
+void flatten_region(Converter *converter);
+
+/* A value that is `values[i]` if the region chooses its block `i`. Blocks with NULL there do not matter. */
+Instruction *select_by_block(Converter *converter, const Instruction *phi, Instruction *const *values);
+
+#endif

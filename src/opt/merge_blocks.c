@@ -1,0 +1,185 @@
+/* merge-blocks: removes scopes, which SPIR-V can only write as switches, by moving the code after an early
+ * exit into the arm that does not take it. Where an arm leaves for good, the other arm's code moves out.
+ *
+ *     scope { if (c) exit(a); B; exit(b); } x = phi   =>   if (c) exit(a); else { B; exit(b); } x = phi
+ *     if (c) return; else B                           =>   if (c) return; B
+ *
+ * No instruction changes the invocations that run it, so nothing moves into or out of a loop. The writer
+ * joins blocks that follow one another, since the tree does not tell them apart. */
+#include "opt/optimizer.h"
+
+/* Each early exit nests what follows one deeper. */
+enum { MOST_NESTED_EXITS = 48, MOST_DEPTH = 512 };
+
+/* While a scope is examined, the `number` of each region in it counts the exits to it from there. */
+typedef struct {
+    Optimizer *optimizer;
+    Instruction *scope;
+    bool has_changed;
+} Merger;
+
+static uint32_t count_exits(const Instruction *block, const Instruction *scope) {
+    uint32_t count = 0;
+    FOR_EACH_INSTRUCTION (instruction, block) {
+        count += is_exit_to(instruction, scope);
+        if (!is_region(instruction))
+            continue;
+        instruction->number = 0;
+        FOR_EACH_BLOCK (index, instruction)
+            instruction->number += count_exits(block_at(instruction, index), scope);
+        count += instruction->number;
+    }
+    return count;
+}
+
+/* The block that ends in the only exit to an if or switch, or NULL. */
+static Instruction *only_arriving_block(const Instruction *region) {
+    if (!region->link || region->link->link || region->opcode == IrLoop)
+        return NULL;
+    FOR_EACH_BLOCK (index, region)
+        if (last_instruction(block_at(region, index)) == region->link)
+            return block_at(region, index);
+    return NULL;
+}
+
+/* The exit to the scope, if that is all that follows a region. */
+static Instruction *exit_after(Instruction *region, const Instruction *scope) {
+    Instruction *const exit = lone_exit(last_phi(region));
+    return is_exit_to(exit, scope) ? exit : NULL;
+}
+
+/* Whether each region in a block that exits to the scope can become the block's last, and take those exits.
+ */
+static bool can_nest(const Instruction *block, const Instruction *scope) {
+    FOR_EACH_INSTRUCTION (region, block) {
+        if (!is_region(region) || !region->number)
+            continue;
+        if (region->link && !exit_after(region, scope) && !only_arriving_block(region))
+            return false;
+        /* Exits may leave nested ifs for a switch or loop, but not for an if. */
+        FOR_EACH_BLOCK (index, region)
+            if (region->opcode == IrIf && !can_nest(block_at(region, index), scope))
+                return false;
+    }
+    return true;
+}
+
+static Instruction *before(Instruction *block, const Instruction *instruction) {
+    while (block->next != instruction)
+        block = block->next;
+    return block;
+}
+
+/* Replaces a label's phis by the arguments of its only edge, and returns what follows them. */
+static Instruction *dissolve_phis(Instruction *label, const Instruction *edge) {
+    Instruction *phi = label->next;
+    for (uint32_t place = FIRST_ARGUMENT; place < edge->count; place++, phi = phi->next)
+        replace(phi, value_at(edge, place));
+    return phi;
+}
+
+/* Turns each exit to a region into the exit that follows the region. */
+static void thread_edges(Module *module, const Instruction *region, Instruction *onward) {
+    resolve_operands(onward);
+    FOR_EACH_EDGE (exit, region) {
+        Instruction *const threaded = copy_instruction(module, onward);
+        uint32_t place = FIRST_ARGUMENT;
+        FOR_EACH_PHI (phi, region) {
+            FOR_EACH_VALUE_OPERAND (index, onward)
+                if (value_at(onward, index) == phi)
+                    threaded->operands[index] = exit->operands[place];
+            place++;
+        }
+        exit->operands = threaded->operands;
+        exit->count = threaded->count;
+    }
+}
+
+/* Aims the exits to the scope at `label` instead. With `nests`, regions take them over on the way. */
+static void nest(const Merger *merger, const Instruction *block, const Instruction *label, bool nests) {
+    Module *const module = merger->optimizer->module;
+    FOR_EACH_INSTRUCTION (instruction, block) {
+        if (is_exit_to(instruction, merger->scope)) {
+            set_value(instruction, EXIT_LABEL, label);
+            add_edge(instruction);
+        }
+        if (!is_region(instruction))
+            continue;
+        const bool takes_over = nests && instruction->number;
+        if (takes_over) {
+            if (exit_after(instruction, merger->scope))
+                thread_edges(module, instruction, exit_after(instruction, merger->scope));
+            else if (instruction->link)
+                before(only_arriving_block(instruction), instruction->link)->next =
+                    dissolve_phis(instruction, instruction->link);
+            instruction->link = instruction->next = NULL;
+            Instruction *const exit = new_exit(module, merger->scope, 0);
+            Instruction *tail = instruction;
+            FOR_EACH_PHI (phi, merger->scope) {
+                tail = insert_after(tail, copy_instruction(module, phi));
+                append_operand(module, exit, value_operand(tail));
+            }
+            insert_after(tail, exit);
+        }
+        FOR_EACH_BLOCK (index, instruction)
+            nest(merger, block_at(instruction, index), takes_over ? instruction : label,
+                 takes_over && instruction->opcode == IrIf);
+    }
+}
+
+/* Puts a scope's contents in its place, if it can do without. Returns the last of them, or NULL. */
+static Instruction *remove_scope(Merger *merger, Instruction *previous, Instruction *scope, uint32_t depth) {
+    Instruction *const body = block_at(scope, 0);
+    const uint32_t exits = count_exits(body, scope);
+    if (exits > MOST_NESTED_EXITS || depth > MOST_DEPTH || !can_nest(body, scope))
+        return NULL;
+    merger->scope = scope;
+    scope->link = NULL;
+    nest(merger, body, scope, true);
+    Instruction *const last = scope->link ? before(body, scope->link) : last_instruction(body);
+    last->next = scope->link ? dissolve_phis(scope, scope->link) : NULL;
+    previous->next = body->next;
+    merger->optimizer->wants_another_round = true;
+    return last == body ? previous : last;
+}
+
+/* Moves the code of the only arm that goes on to after the if. Returns the last of it, or NULL. */
+static Instruction *move_arm_out(Instruction *region) {
+    Instruction *const arm = only_arriving_block(region);
+    Instruction *const edge = region->link;
+    if (!arm || lone_exit(arm))
+        return NULL;
+    Instruction *const last = before(arm, edge);
+    last->next = dissolve_phis(region, edge);
+    region->next = arm->next;
+    arm->next = edge;
+    edge->count = FIRST_ARGUMENT;
+    return last;
+}
+
+static void merge_in(Merger *merger, Instruction *block, uint32_t depth) {
+    for (Instruction *previous = block, *instruction; (instruction = previous->next);) {
+        Instruction *last = NULL;
+        if (instruction->opcode == IrExit) {
+            add_edge(instruction);
+        } else if (is_region(instruction)) {
+            clear_edges(instruction);
+            FOR_EACH_BLOCK (index, instruction)
+                merge_in(merger, block_at(instruction, index), depth + 1);
+            if (instruction->opcode == IrScope)
+                last = remove_scope(merger, previous, instruction, depth);
+            else if (instruction->opcode == IrIf)
+                last = move_arm_out(instruction);
+        }
+        merger->optimizer->counters[COUNT_MERGED_BLOCKS] += last != NULL;
+        merger->has_changed |= last != NULL;
+        previous = last ? last : instruction;
+    }
+}
+
+void merge_blocks(Optimizer *optimizer, Function *function) {
+    Merger merger = {.optimizer = optimizer};
+    merge_in(&merger, function->body, 0);
+    if (merger.has_changed)
+        resolve_block(function->body);
+}
