@@ -33,10 +33,20 @@ static void annotate(Reader *reader, Instruction *target, uint32_t opcode, const
     target->annotations = annotation;
 }
 
+static bool has_annotation(const Instruction *target, Annotation wanted) {
+    for (const Annotation *annotation = target->annotations; annotation; annotation = annotation->next)
+        if (annotation->opcode == wanted.opcode && annotation->count == wanted.count &&
+            memcmp(annotation->operands, wanted.operands, wanted.count * sizeof(uint32_t)) == 0)
+            return true;
+    return false;
+}
+
 /* Applies one of a group's decorations to a target, or to one of its members. */
 static void apply(Reader *reader, Instruction *target, const uint32_t *member, Annotation decoration) {
     if (!member) {
-        annotate(reader, target, decoration.opcode, decoration.operands, decoration.count);
+        /* Groups may overlap, but a decoration may not be repeated. */
+        if (!has_annotation(target, decoration))
+            annotate(reader, target, decoration.opcode, decoration.operands, decoration.count);
         return;
     }
     uint32_t *const operands = NEW_ARRAY(reader->context, uint32_t, decoration.count + 1);
