@@ -88,7 +88,7 @@ static bool has_selectable_members(const Module *module, const Instruction *type
     if (type->opcode != OpTypeMatrix && (shape_of(type, &shape) || (is_pointer(type) && is_plain(type))))
         return (*budget)-- > 0;
     const uint32_t count = member_count(type);
-    const uint32_t distinct = type->opcode != OpTypeStruct && selects_aggregates(module) ? 1 : count;
+    const uint32_t distinct = type->opcode != OpTypeStruct && selects_aggregates(module) && count ? 1 : count;
     for (uint32_t index = 0; index < distinct; index++)
         if (!has_selectable_members(module, member_type(type, index), budget))
             return false;

@@ -82,7 +82,7 @@ typedef struct {
     Functions functions; /* that have a body and may end up in the output */
     bool wants_another_round;
     bool cannot_write; /* a module that was to be printed could not be legalized */
-    uint32_t unrolled_size;
+    uint64_t unrolled_size;
     uint64_t counters[COUNTER_COUNT];
     uint64_t nanoseconds[STEP_COUNT];
     Text log;

@@ -261,7 +261,7 @@ static void walk_control(Walk *walk, Instruction *old) {
     case IrLoop:
         if (!runs(walk, PASS_UNROLL) || !try_unroll(walk, old))
             walk_loop(walk, old);
-        old->data = facts;
+        old->data = facts; /* in place of its Join, for when it is walked again */
         break;
     default: walk_terminator(walk, old); break;
     }

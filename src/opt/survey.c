@@ -1,5 +1,5 @@
-/* How variables are used, and what loops do. While a function is surveyed, the `number` of a label is how
- * many loops are around it. */
+/* How variables are used, and what loops do. The `number` of a label becomes how many loops are around it,
+ * and that of a value its place in tree order. */
 #include "opt/survey.h"
 
 #include "ir/constant.h"
@@ -105,11 +105,14 @@ static void scan_block(Scan *scan, const Instruction *block);
 
 static void scan_region(Scan *scan, Instruction *region) {
     LoopFacts *const facts = region->opcode == IrLoop ? NEW(scan->module->context, LoopFacts) : NULL;
-    const uint32_t size = scan->size;
+
     region->number = scan->loops.count;
     if (facts) {
         region->data = facts;
         facts->first_write = scan->survey->writes.count;
+        facts->start = scan->size;
+        if (scan->loops.count)
+            ((LoopFacts *)LAST(scan->loops)->data)->holds_loop = true;
         PUSH(scan->module->context, scan->loops, region);
     }
     FOR_EACH_BLOCK (index, region)
@@ -119,7 +122,7 @@ static void scan_region(Scan *scan, Instruction *region) {
     if (facts) {
         scan->loops.count--;
         facts->end_write = scan->survey->writes.count;
-        facts->size = scan->size - size;
+        facts->size = scan->size - facts->start;
     }
 }
 
@@ -139,7 +142,7 @@ static void scan_block(Scan *scan, const Instruction *block) {
     FOR_EACH_INSTRUCTION (instruction, block) {
         if (instruction->effect == EFFECT_DEBUG)
             continue;
-        scan->size++;
+        instruction->number = scan->size++;
         if (instruction->effect == EFFECT_OPAQUE) {
             scan_opaque(scan, instruction);
         } else if (instruction->opcode == OpLoad) {

@@ -24,10 +24,12 @@ typedef struct {
 typedef struct {
     uint32_t first_write; /* its stretch of `writes` */
     uint32_t end_write;
+    uint32_t start;   /* the `number` of its first value */
     uint32_t size;    /* in instructions */
     uint32_t breaks;  /* exits to the loop */
     uint32_t escapes; /* exits to labels outside it */
     uint32_t continues;
+    bool holds_loop;
 } LoopFacts;
 
 typedef struct {

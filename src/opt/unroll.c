@@ -5,7 +5,9 @@
  *
  * The trips are counted by running the loop's test on constants, so any integer or float recurrence will do.
  * A loop is unrolled if it never repeats, if it is marked Unroll, or if its copies are hardly larger than it
- * is. One that repeats must have no exit but its test, returns aside; it needs to be in SSA form. */
+ * is. One that repeats must be in SSA form, and have no exit but its test, returns aside. It must also hold
+ * no loop that would stay: copying that gains nothing, and the driver still gets the hint, and the spec
+ * constants. */
 #include "opt/fold/fold.h"
 #include "opt/walk.h"
 
@@ -13,7 +15,7 @@ enum {
     MOST_TRIPS = 1024,
     MOST_COUNTERS = 4,
     MOST_EXPRESSION_DEPTH = 6,
-    MOST_UNROLLED_SIZE = 1 << 14, /* of one loop */
+    MOST_HINTED_GROWTH = 1 << 12, /* in instructions, for one loop with those in it */
     MOST_MODULE_GROWTH = 1 << 18,
     LOOP_OVERHEAD = 8, /* the instructions that unrolling takes out of each trip */
     TINY_GROWTH = 24   /* what an unmarked loop may grow by, except at -Os */
@@ -25,25 +27,19 @@ typedef struct {
     Datum value;
 } LoopCounter;
 
-typedef struct {
+typedef struct Simulation {
     Walk *walk;
-    Instruction *loop;
+    const Instruction *loop;
+    struct Simulation *outer;            /* on its first trip, if this loop is inside the one to unroll */
     LoopCounter counters[MOST_COUNTERS]; /* the phis that the test depends on */
     uint32_t counter_count;
-    bool is_first_trip;
+    bool has_advanced;
+    uint32_t start; /* of the loop to unroll; the walk has mapped the values before it */
 } Simulation;
 
-/* Sets or clears FLAG_MARKED on all that is defined in a block. */
-static void mark_block(const Instruction *block, bool marked) {
-    FOR_EACH_INSTRUCTION (instruction, block) {
-        instruction->flags = marked ? instruction->flags | FLAG_MARKED : instruction->flags & ~FLAG_MARKED;
-        if (is_region(instruction))
-            FOR_EACH_BLOCK (index, instruction)
-                mark_block(block_at(instruction, index), marked);
-    }
-}
+static bool simulate(Simulation *simulation, Instruction *value, uint32_t depth, Datum *result);
 
-static bool read_counter(Simulation *simulation, Instruction *phi, Datum *result) {
+static bool read_counter(Simulation *simulation, Instruction *phi, uint32_t depth, Datum *result) {
     for (uint32_t index = 0; index < simulation->counter_count; index++) {
         if (simulation->counters[index].phi == phi) {
             *result = simulation->counters[index].value;
@@ -53,24 +49,24 @@ static bool read_counter(Simulation *simulation, Instruction *phi, Datum *result
     uint32_t place = FIRST_ARGUMENT;
     FOR_EACH_PHI (candidate, block_at(simulation->loop, LOOP_BODY)) {
         if (candidate == phi) {
-            const Instruction *const entry = block_at(simulation->loop, LOOP_ENTRY)->next;
-            if (!simulation->is_first_trip || simulation->counter_count == MOST_COUNTERS ||
-                !constant_datum(mapped(value_at(entry, place)), result))
+            Instruction *const first = value_at(block_at(simulation->loop, LOOP_ENTRY)->next, place);
+            if (simulation->has_advanced || simulation->counter_count == MOST_COUNTERS ||
+                !simulate(simulation->outer ? simulation->outer : simulation, first, depth, result))
                 return false;
             simulation->counters[simulation->counter_count++] = (LoopCounter){phi, place, *result};
             return true;
         }
         place++;
     }
-    return false;
+    return simulation->outer && read_counter(simulation->outer, phi, depth, result);
 }
 
 /* What an old value is on the present trip. */
 static bool simulate(Simulation *simulation, Instruction *value, uint32_t depth, Datum *result) {
-    if (!(value->flags & FLAG_MARKED))
+    if (is_global(value) || has_usage(value) || value->number < simulation->start)
         return constant_datum(mapped(value), result);
     if (value->opcode == OpPhi)
-        return read_counter(simulation, value, result);
+        return read_counter(simulation, value, depth, result);
     const uint32_t first = first_argument(value);
     if (!depth || value->effect > EFFECT_PURE || value->count - first > MOST_ARGUMENTS)
         return false;
@@ -90,7 +86,7 @@ static bool advance(Simulation *simulation, const Instruction *back) {
             return false;
     for (uint32_t index = 0; index < simulation->counter_count; index++)
         simulation->counters[index].value = next[index];
-    simulation->is_first_trip = false;
+    simulation->has_advanced = true;
     return true;
 }
 
@@ -115,38 +111,75 @@ static Test find_test(const Instruction *loop, const LoopFacts *facts) {
     return (Test){0};
 }
 
-/* How often the test is passed before it leaves the loop; over `most` if that is more, or unknown. */
-static uint32_t count_repeats(Walk *walk, Instruction *loop, Test test, uint32_t most) {
-    Simulation simulation = {.walk = walk, .loop = loop, .is_first_trip = true};
-    const Instruction *const back = back_edge(loop);
-    mark_block(block_at(loop, LOOP_BODY), true);
-    mark_block(block_at(loop, LOOP_CONTINUING), true);
-    uint32_t repeats = 0;
-    for (Datum condition; repeats <= most; repeats++) {
-        const bool is_known =
-            simulate(&simulation, value_at(test.region, REGION_CONDITION), MOST_EXPRESSION_DEPTH, &condition);
-        if (is_known && (condition.lanes[0] ? IF_THEN : IF_ELSE) == test.leaving_side)
-            break;
-        if (!is_known || !advance(&simulation, back))
-            repeats = most;
+/* How often a loop repeats, and the size of its copies with those of the loops in it. */
+typedef struct {
+    Test test;
+    uint32_t repeats;
+    uint64_t size;
+} Plan;
+
+static bool make_plan(Simulation *simulation, Plan *plan);
+
+/* Adds the growth of the loops in a block to a trip's size. False if one of them would stay a loop. */
+static bool add_inner_loops(const Simulation *simulation, const Instruction *block, uint64_t *trip_size) {
+    FOR_EACH_INSTRUCTION (instruction, block) {
+        if (instruction->opcode == IrLoop) {
+            Simulation outer = *simulation;
+            Simulation inner = {
+                .walk = simulation->walk, .loop = instruction, .outer = &outer, .start = outer.start};
+            Plan plan;
+            if (!make_plan(&inner, &plan))
+                return false;
+            const uint32_t size = ((const LoopFacts *)instruction->data)->size;
+            *trip_size += plan.size > size ? plan.size - size : 0;
+        } else if (is_region(instruction)) {
+            FOR_EACH_BLOCK (index, instruction)
+                if (!add_inner_loops(simulation, block_at(instruction, index), trip_size))
+                    return false;
+        }
     }
-    mark_block(block_at(loop, LOOP_BODY), false);
-    mark_block(block_at(loop, LOOP_CONTINUING), false);
-    return repeats;
+    return true;
 }
 
-/* The most repeats that are worth unrolling. */
-static uint32_t repeat_limit(const Walk *walk, const Instruction *loop, const LoopFacts *facts, Test test) {
+/* The size that a loop's copies may add up to; 0 if it may not be copied. */
+static uint32_t size_limit(const Optimizer *optimizer, const Instruction *loop) {
+    const LoopFacts *const facts = loop->data;
     const uint32_t control = literal_at(loop, REGION_CONTROL);
-    const bool wants_size = walk->optimizer->settings->level == SPRY_LEVEL_SIZE;
     if (facts->breaks != 1 || facts->escapes || (control & LoopControlDontUnroll))
         return 0;
-    const uint32_t trip_size = facts->size > LOOP_OVERHEAD ? facts->size - LOOP_OVERHEAD : 1;
-    uint32_t budget = facts->size + LOOP_OVERHEAD + (wants_size ? 0 : TINY_GROWTH);
-    if ((control & LoopControlUnroll) && !wants_size && walk->optimizer->unrolled_size < MOST_MODULE_GROWTH)
-        budget = budget > MOST_UNROLLED_SIZE ? budget : MOST_UNROLLED_SIZE;
-    const uint32_t repeats = budget / trip_size - test.is_at_end;
-    return repeats < MOST_TRIPS ? repeats : MOST_TRIPS;
+    if (optimizer->settings->level == SPRY_LEVEL_SIZE || optimizer->unrolled_size > MOST_MODULE_GROWTH)
+        return facts->size + LOOP_OVERHEAD;
+    return facts->size + LOOP_OVERHEAD + (control & LoopControlUnroll ? MOST_HINTED_GROWTH : TINY_GROWTH);
+}
+
+/* Counts the trips, and says whether the loop is to be unrolled. */
+static bool make_plan(Simulation *simulation, Plan *plan) {
+    const Instruction *const loop = simulation->loop;
+    const LoopFacts *const facts = loop->data;
+    const Instruction *const back = back_edge(loop);
+    *plan = (Plan){.test = back ? find_test(loop, facts) : (Test){0}};
+    if (!plan->test.region)
+        return !back;
+    const Simulation first_trip = *simulation;
+    const uint32_t limit = size_limit(simulation->walk->optimizer, loop);
+    uint64_t trip_size = facts->size > LOOP_OVERHEAD ? facts->size - LOOP_OVERHEAD : 1;
+    for (Datum condition;; plan->repeats++) {
+        if (!simulate(simulation, value_at(plan->test.region, REGION_CONDITION), MOST_EXPRESSION_DEPTH,
+                      &condition))
+            return false;
+        if ((condition.lanes[0] ? IF_THEN : IF_ELSE) == plan->test.leaving_side)
+            break;
+        if (plan->repeats == MOST_TRIPS || (plan->repeats + 1) * trip_size > limit ||
+            !advance(simulation, back))
+            return false;
+    }
+    const uint32_t trips = plan->repeats + plan->test.is_at_end;
+    if (trips > 1 && facts->holds_loop &&
+        (!add_inner_loops(&first_trip, block_at(loop, LOOP_BODY), &trip_size) ||
+         !add_inner_loops(&first_trip, block_at(loop, LOOP_CONTINUING), &trip_size)))
+        return false;
+    plan->size = trips * trip_size;
+    return !plan->repeats || plan->size <= limit;
 }
 
 static void emit_trips(Walk *walk, Instruction *loop, Test test, uint32_t repeats) {
@@ -174,20 +207,15 @@ static void emit_trips(Walk *walk, Instruction *loop, Test test, uint32_t repeat
 }
 
 bool try_unroll(Walk *walk, Instruction *loop) {
-    const LoopFacts *const facts = loop->data;
-    const Test test = back_edge(loop) ? find_test(loop, facts) : (Test){0};
-    uint32_t repeats = 0;
-    if (back_edge(loop)) {
-        const uint32_t most = test.region ? repeat_limit(walk, loop, facts, test) : 0;
-        repeats = test.region ? count_repeats(walk, loop, test, most) : most + 1;
-        if (repeats > most)
-            return false;
-    }
+    Simulation simulation = {.walk = walk, .loop = loop, .start = ((const LoopFacts *)loop->data)->start};
+    Plan plan;
+    if (!make_plan(&simulation, &plan))
+        return false;
     walk->optimizer->counters[COUNT_UNROLLED_LOOPS]++;
-    walk->optimizer->unrolled_size += repeats * facts->size;
+    walk->optimizer->unrolled_size += plan.size;
     walk->optimizer->wants_another_round = true;
     remark(walk->optimizer, PASS_UNROLL, walk->frame.function, loop, "unrolled a loop of %u trips",
-           repeats + (test.is_at_end || !test.region));
-    emit_trips(walk, loop, test, repeats);
+           plan.repeats + (plan.test.is_at_end || !plan.test.region));
+    emit_trips(walk, loop, plan.test, plan.repeats);
     return true;
 }
