@@ -15,6 +15,7 @@ typedef struct {
 
 static const Subcommand subcommands[] = {
     {"opt", "optimize SPIR-V modules", run_opt},
+    {"run", "run a compute shader or an OpenCL kernel", run_module},
     {0},
 };
 

@@ -1,0 +1,160 @@
+/* `spry run`: reads the files, dispatches the module on them, and writes the results. */
+#include "cli/command.h"
+#include "cli/memory.h"
+#include "cli/run_options.h"
+#include "spry/spry.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static double milliseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static bool file_worked(const char *path, const char *verb, int error) {
+    if (error)
+        fprintf(stderr, "spry: %s: cannot %s: %s\n", path, verb, strerror(error));
+    return !error;
+}
+
+/* Grows a buffer with zeros to at least `size` bytes. */
+static void extend(Buffer *buffer, size_t size) {
+    if (buffer->bytes && size <= buffer->size)
+        return;
+    buffer->bytes = or_exit(realloc(buffer->bytes, size + 1));
+    memset(buffer->bytes + buffer->size, 0, size - buffer->size);
+    buffer->size = buffer->capacity = size;
+}
+
+static bool read_inputs(const RunOptions *options, Buffer *push) {
+    for (size_t index = 0; index < options->input_count; index++) {
+        Input *const input = &options->inputs[index];
+        if (!input->in)
+            continue;
+        if (!file_worked(input->in, "read",
+                         read_file(input->in, input->kind == INPUT_PUSH ? push : &input->original)))
+            return false;
+        extend(&input->memory, input->original.size);
+    }
+    return true;
+}
+
+static spry_status give_address(spry_program *program, const Input *input, Buffer *push) {
+    uint64_t address = 0;
+    const spry_status status =
+        spry_program_map_memory(program, input->memory.bytes, input->memory.size, &address);
+    extend(push, input->numbers[0] + sizeof address);
+    memcpy(push->bytes + input->numbers[0], &address, sizeof address);
+    return status;
+}
+
+static spry_status give_input(spry_program *program, const Input *input, Buffer *push) {
+    const uint32_t first = (uint32_t)input->numbers[0];
+    const uint64_t second = input->numbers[1];
+    const Buffer memory = input->memory;
+    switch (input->kind) {
+    case INPUT_BINDING:
+        return spry_program_bind_buffer(program, first, (uint32_t)second, (uint32_t)input->numbers[2],
+                                        memory.bytes, memory.size);
+    case INPUT_ADDRESS: return give_address(program, input, push);
+    case INPUT_SPEC: return spry_program_set_spec_constant(program, first, second);
+    case INPUT_VALUE:
+        return input->in ? spry_program_set_value_argument(program, first, input->original.bytes,
+                                                           input->original.size)
+                         : spry_program_set_value_argument(program, first, input->value, second);
+    case INPUT_GLOBAL: return spry_program_set_buffer_argument(program, first, memory.bytes, memory.size);
+    case INPUT_LOCAL: return spry_program_set_local_argument(program, first, second);
+    default: return SPRY_OK;
+    }
+}
+
+static spry_status configure(spry_program *program, const RunOptions *options, Buffer *push) {
+    const uint32_t local_size[] = {options->local_size[0], options->local_size[1], options->local_size[2]};
+    spry_status status = SPRY_OK;
+    for (size_t index = 0; !status && index < options->input_count; index++)
+        status = give_input(program, &options->inputs[index], push);
+    if (!status && options->dimensions)
+        status = spry_program_set_range(program, options->dimensions, local_size, options->global_offset);
+    if (!status && options->subgroup_size)
+        status = spry_program_set_subgroup_size(program, (uint32_t)options->subgroup_size);
+    if (!status && options->step_limit)
+        status = spry_program_set_step_limit(program, options->step_limit);
+    return status ? status : spry_program_set_push_constants(program, push->bytes, push->size);
+}
+
+/* Each dispatch starts from the files' contents. Gives the time of the fastest. */
+static spry_status dispatch_repeatedly(spry_program *program, const RunOptions *options, double *best) {
+    spry_status status = SPRY_OK;
+    for (uint64_t round = 0; !status && round < options->repeat; round++) {
+        for (size_t index = 0; index < options->input_count; index++) {
+            const Input *const input = &options->inputs[index];
+            if (input->original.size)
+                memcpy(input->memory.bytes, input->original.bytes, input->original.size);
+        }
+        const double start = milliseconds();
+        status = spry_program_dispatch(program, options->groups[0], options->groups[1], options->groups[2]);
+        const double time = milliseconds() - start;
+        *best = round == 0 || time < *best ? time : *best;
+    }
+    return status;
+}
+
+static bool run_program(spry_program *program, const RunOptions *options, Buffer module, Buffer *push) {
+    const double start = milliseconds();
+    spry_status status = spry_program_compile(program, SPRY_ENGINE_INTERPRETER, module.bytes, module.size,
+                                              options->entry_point);
+    const double compile_time = milliseconds() - start;
+    double run_time = 0;
+    if (status || configure(program, options, push) || dispatch_repeatedly(program, options, &run_time)) {
+        fprintf(stderr, "spry: %s: %s\n", options->module, spry_program_error(program));
+        return false;
+    }
+    for (const char *line = spry_program_log(program); *line; line += strcspn(line, "\n") + 1)
+        fprintf(stderr, "spry: %s: %.*s\n", options->module, (int)strcspn(line, "\n"), line);
+    FILE *report = stdout;
+    for (size_t index = 0; index < options->input_count; index++) {
+        const Input *const input = &options->inputs[index];
+        if (input->out && !file_worked(input->out, "write",
+                                       write_file(input->out, input->memory.bytes, input->memory.size)))
+            return false;
+        report = input->out && is_standard_stream(input->out) ? stderr : report;
+    }
+    fprintf(report, "device Spry %s interpreter\ncompile_ms %.3f\nrun_ms %.3f\n", spry_version(),
+            compile_time, run_time);
+    return true;
+}
+
+static bool run_files(const RunOptions *options) {
+    Buffer module = {0};
+    Buffer push = {0};
+    spry_program *const program = or_exit(spry_program_create());
+    const bool worked = file_worked(options->module, "read", read_file(options->module, &module)) &&
+                        read_inputs(options, &push) && run_program(program, options, module, &push);
+    spry_program_destroy(program);
+    free(module.bytes);
+    free(push.bytes);
+    return worked;
+}
+
+ExitStatus run_module(int argument_count, char **arguments) {
+    RunOptions options;
+    ExitStatus status = EXIT_DONE;
+    if (!parse_run_options(argument_count, arguments, &options))
+        status = EXIT_USAGE;
+    else if (options.wants_help)
+        print_run_help();
+    else if (options.wants_version)
+        print_version();
+    else if (!run_files(&options))
+        status = EXIT_FAILED;
+    for (size_t index = 0; index < options.input_count; index++) {
+        free(options.inputs[index].original.bytes);
+        free(options.inputs[index].memory.bytes);
+    }
+    free(options.inputs);
+    return status;
+}

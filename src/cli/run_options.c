@@ -1,0 +1,260 @@
+/* Parses the command line of `spry run`, and describes it. */
+#include "cli/run_options.h"
+
+#include "cli/memory.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char help[] =
+    "usage: spry run MODULE --groups X,Y,Z [OPTION...]\n"
+    "\n"
+    "Runs a compute shader or an OpenCL kernel as it is given, on files of raw bytes.\n"
+    "A buffer is as large as its IN file, and OUT gets what it holds afterwards.\n"
+    "\n"
+    "  --engine=interp            the reference interpreter (the default)\n"
+    "  --groups X,Y,Z             the number of workgroups\n"
+    "  --entry NAME               the entry point (default: the only one, else main)\n"
+    "  --spec ID=BITS             a specialization constant, in decimal or 0x hexadecimal\n"
+    "  --subgroup-size N          a power of two up to 64 (default 32)\n"
+    "  --max-steps N              instructions that a workgroup may run (default 200000000)\n"
+    "  --repeat N                 run N times on the same input, and print the best time\n"
+    "  --help, --version\n"
+    "\n"
+    "Shaders:\n"
+    "  --buffer SET:BINDING=IN[:OUT]  a storage buffer; SET:BINDING.N in an array of them\n"
+    "  --uniform SET:BINDING=IN       a uniform buffer\n"
+    "  --push FILE                    the push constants\n"
+    "  --address OFFSET=IN[:OUT]      a buffer whose address goes into the push constants\n"
+    "\n"
+    "Kernels:\n"
+    "  --local X[,Y[,Z]]          the size of a workgroup, and the number of dimensions\n"
+    "  --offset X[,Y[,Z]]         the global offset\n"
+    "  --arg ARGUMENT             one for each argument, in order: a scalar or vector such as\n"
+    "                             uint:7 or float4:1,2,3,4; buffer:IN[:OUT]; local:BYTES;\n"
+    "                             null; or bytes:FILE for any other value\n"
+    "\n"
+    "Examples:\n"
+    "  spry run blur.spv --groups 8,8,1 --buffer 0:0=in.bin --buffer 0:1=zeros.bin:out.bin\n"
+    "  spry run scale.spv --groups 4,1,1 --local 64,1,1 --arg buffer:x.bin:y.bin --arg float:2\n"
+    "\n"
+    "Exit status: 0 done; 1 a file or the module failed; 2 bad arguments.\n";
+
+void print_run_help(void) {
+    fputs(help, stdout);
+}
+
+/* Reads a decimal or 0x number, and steps past it. */
+static bool take_number(char **text, uint64_t largest, uint64_t *number) {
+    if (!isdigit((unsigned char)**text))
+        return false;
+    errno = 0;
+    *number = strtoull(*text, text, starts_with(*text, "0x") ? 16 : 10);
+    return !errno && *number <= largest;
+}
+
+static bool take(char **text, const char *prefix) {
+    const bool matches = starts_with(*text, prefix);
+    *text += matches ? strlen(prefix) : 0;
+    return matches;
+}
+
+/* The count of up to `most` numbers between commas, or 0 if the text is anything else. */
+static uint32_t parse_list(char *text, uint64_t least, uint64_t largest, uint32_t most, uint64_t *numbers) {
+    uint32_t count = 0;
+    do {
+        if (count == most || !take_number(&text, largest, &numbers[count]) || numbers[count++] < least)
+            return 0;
+    } while (take(&text, ","));
+    return *text ? 0 : count;
+}
+
+static bool parse_paths(char *text, Input *input) {
+    char *const colon = strchr(text, ':');
+    if (colon) {
+        *colon = '\0';
+        input->out = colon + 1;
+    }
+    input->in = text;
+    return *input->in && (!input->out || *input->out);
+}
+
+static bool parse_binding(char *text, const RunOptions *options, Input *input) {
+    uint64_t *const numbers = input->numbers;
+    if (!take_number(&text, UINT32_MAX, &numbers[0]) || !take(&text, ":") ||
+        !take_number(&text, UINT32_MAX, &numbers[1]) ||
+        (take(&text, ".") && !take_number(&text, UINT32_MAX, &numbers[2])) || !take(&text, "="))
+        return false;
+    for (const Input *other = options->inputs; other < input; other++)
+        if (other->kind == INPUT_BINDING && memcmp(other->numbers, numbers, sizeof other->numbers) == 0)
+            return false;
+    return parse_paths(text, input);
+}
+
+typedef struct {
+    const char *name;
+    uint32_t size;
+    enum { SIGNED, UNSIGNED, REAL } kind;
+} ScalarType;
+
+static const ScalarType scalar_types[] = {
+    {"char", 1, SIGNED},
+    {"uchar", 1, UNSIGNED},
+    {"short", 2, SIGNED},
+    {"ushort", 2, UNSIGNED},
+    {"int", 4, SIGNED},
+    {"uint", 4, UNSIGNED},
+    {"long", 8, SIGNED},
+    {"ulong", 8, UNSIGNED},
+    {"float", 4, REAL},
+    {"double", 8, REAL},
+    {0},
+};
+
+static bool take_scalar(char **text, const ScalarType *type, uint8_t *bytes) {
+    const char *const start = *text;
+    if (type->kind == REAL && type->size == sizeof(float)) {
+        memcpy(bytes, &(float){strtof(start, text)}, sizeof(float));
+    } else if (type->kind == REAL) {
+        memcpy(bytes, &(double){strtod(start, text)}, sizeof(double));
+    } else {
+        const bool is_negative = type->kind == SIGNED && take(text, "-");
+        const uint64_t largest = (UINT64_MAX >> (64 - 8 * type->size + (type->kind == SIGNED))) + is_negative;
+        uint64_t magnitude;
+        if (!take_number(text, largest, &magnitude))
+            return false;
+        for (uint32_t index = 0; index < type->size; index++)
+            bytes[index] = (uint8_t)((is_negative ? -magnitude : magnitude) >> 8 * index);
+    }
+    return *text != start;
+}
+
+static bool parse_value(char *text, Input *input) {
+    const ScalarType *type = scalar_types;
+    while (type->name && !take(&text, type->name))
+        type++;
+    uint64_t count = 1;
+    if (!type->name || (*text != ':' && !take_number(&text, 16, &count)) || !count)
+        return false;
+    for (uint32_t index = 0; index < count; index++)
+        if (!take(&text, index ? "," : ":") || !take_scalar(&text, type, input->value + index * type->size))
+            return false;
+    input->numbers[1] = (count == 3 ? 4 : count) * type->size;
+    return !*text;
+}
+
+static bool parse_argument(char *text, RunOptions *options, Input *input) {
+    input->numbers[0] = options->argument_count++;
+    if (take(&text, "local:")) {
+        input->kind = INPUT_LOCAL;
+        return parse_list(text, 1, UINT32_MAX, 1, &input->numbers[1]);
+    }
+    if (strcmp(text, "null") == 0 || starts_with(text, "buffer:")) {
+        input->kind = INPUT_GLOBAL;
+        return !take(&text, "buffer:") || parse_paths(text, input);
+    }
+    if (!take(&text, "bytes:"))
+        return parse_value(text, input);
+    input->in = text;
+    return *text;
+}
+
+static Input *add_input(RunOptions *options, InputKind kind) {
+    options->inputs = with_room(options->inputs, options->input_count, sizeof(Input));
+    options->inputs[options->input_count] = (Input){.kind = kind};
+    return &options->inputs[options->input_count++];
+}
+
+/* Returns NULL, or what the option needs in place of this value. */
+static const char *parse_option(const char *name, char *value, RunOptions *options) {
+    if (strcmp(name, "--engine") == 0)
+        return strcmp(value, "interp") == 0 ? NULL : "needs the name of an engine: interp";
+    if (strcmp(name, "--groups") == 0)
+        return parse_list(value, 1, UINT32_MAX, 3, options->groups) == 3 ? NULL
+                                                                         : "needs three positive numbers";
+    if (strcmp(name, "--local") == 0) {
+        options->dimensions = parse_list(value, 1, UINT32_MAX, 3, options->local_size);
+        return options->dimensions ? NULL : "needs one to three positive numbers";
+    }
+    if (strcmp(name, "--offset") == 0)
+        return parse_list(value, 0, UINT64_MAX, 3, options->global_offset) ? NULL
+                                                                           : "needs one to three numbers";
+    if (strcmp(name, "--repeat") == 0)
+        return parse_list(value, 1, UINT32_MAX, 1, &options->repeat) ? NULL : "needs a positive number";
+    if (strcmp(name, "--subgroup-size") == 0)
+        return parse_list(value, 1, UINT32_MAX, 1, &options->subgroup_size) ? NULL
+                                                                            : "needs a positive number";
+    if (strcmp(name, "--max-steps") == 0)
+        return parse_list(value, 1, UINT64_MAX, 1, &options->step_limit) ? NULL : "needs a positive number";
+    if (strcmp(name, "--entry") == 0) {
+        options->entry_point = value;
+        return *value ? NULL : "needs a name";
+    }
+    if (strcmp(name, "--push") == 0) {
+        add_input(options, INPUT_PUSH)->in = value;
+        return *value ? NULL : "needs a file";
+    }
+    if (strcmp(name, "--buffer") == 0 || strcmp(name, "--uniform") == 0) {
+        Input *const input = add_input(options, INPUT_BINDING);
+        if (!parse_binding(value, options, input))
+            return "needs SET:BINDING=FILE, once for each binding";
+        return input->out && strcmp(name, "--uniform") == 0 ? "takes no OUT" : NULL;
+    }
+    if (strcmp(name, "--address") == 0) {
+        Input *const input = add_input(options, INPUT_ADDRESS);
+        const bool is_good =
+            take_number(&value, UINT16_MAX, input->numbers) && take(&value, "=") && parse_paths(value, input);
+        return is_good ? NULL : "needs OFFSET=IN[:OUT]";
+    }
+    if (strcmp(name, "--spec") == 0) {
+        uint64_t *const numbers = add_input(options, INPUT_SPEC)->numbers;
+        const bool is_good = take_number(&value, UINT32_MAX, numbers) && take(&value, "=") &&
+                             parse_list(value, 0, UINT64_MAX, 1, numbers + 1);
+        return is_good ? NULL : "needs ID=BITS";
+    }
+    if (strcmp(name, "--arg") == 0)
+        return parse_argument(value, options, add_input(options, INPUT_VALUE))
+                   ? NULL
+                   : "needs TYPE:VALUES that fit the type, buffer:IN[:OUT], local:BYTES, bytes:FILE or null";
+    return "is not an option";
+}
+
+/* Always returns false. */
+static bool complain(const char *subject, const char *cause) {
+    fprintf(stderr, "spry: %s %s; see 'spry run --help'\n", subject, cause);
+    return false;
+}
+
+bool parse_run_options(int argument_count, char **arguments, RunOptions *options) {
+    *options = (RunOptions){.repeat = 1};
+    for (int index = 0; index < argument_count; index++) {
+        char *const name = arguments[index];
+        options->wants_help = strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0;
+        options->wants_version = strcmp(name, "--version") == 0;
+        if (options->wants_help || options->wants_version)
+            return true;
+        if (name[0] != '-' || is_standard_stream(name)) {
+            if (options->module)
+                return complain(name, "is a second module");
+            options->module = name;
+            continue;
+        }
+        char *value = name + strcspn(name, "=");
+        if (*value)
+            *value++ = '\0';
+        else if (index + 1 < argument_count)
+            value = arguments[++index];
+        const char *const cause = parse_option(name, value, options);
+        if (cause)
+            return complain(name, cause);
+    }
+    if (!options->module)
+        return complain("run", "needs a module");
+    for (uint32_t axis = options->dimensions; axis < 3; axis++)
+        if (options->global_offset[axis])
+            return complain("--offset", "needs a --local with as many dimensions");
+    return options->groups[0] || complain("run", "needs --groups");
+}

@@ -1,0 +1,288 @@
+/* SPIR-V's own arithmetic: integers, floats, comparisons, conversions and products.
+ *
+ * Floats are computed as doubles and rounded once, which for + - * / is the correctly rounded result. */
+#include "interp/scalar.h"
+
+#include <math.h>
+
+static bool divide_signed(Component *component, uint32_t opcode) {
+    const int64_t left = component->integer[0];
+    const int64_t right = component->integer[1];
+    const bool overflows = right == -1 && component->bits[0] == UINT64_C(1) << (component->operand_width - 1);
+    if (right == 0 || overflows)
+        return give_if(component, false, 0);
+    const int64_t remainder = left % right;
+    if (opcode == OpSMod && remainder && (remainder < 0) != (right < 0))
+        return give(component, remainder + right);
+    return give(component, opcode == OpSDiv ? left / right : remainder);
+}
+
+static uint64_t shift_bits(uint32_t opcode, uint64_t bits, uint64_t count, uint32_t width) {
+    if (opcode == OpShiftRightArithmetic)
+        return (uint64_t)(as_signed(bits, width) >> count);
+    return opcode == OpShiftLeftLogical ? bits << count : bits >> count;
+}
+
+static bool shift(Component *component, uint32_t opcode) {
+    const uint64_t count = component->bits[1];
+    if (count >= component->width || component->unknown[1])
+        return give_if(component, false, 0);
+    component->undefined = shift_bits(opcode, component->unknown[0], count, component->width);
+    return give(component, shift_bits(opcode, component->bits[0], count, component->width));
+}
+
+static bool bit_field(Component *component, uint32_t opcode) {
+    const uint32_t first = opcode == OpBitFieldInsert ? 2 : 1;
+    const uint64_t offset = component->bits[first];
+    const uint64_t count = component->bits[first + 1];
+    const uint64_t base = component->bits[0];
+    if (offset > component->width || count > component->width - offset)
+        return give_if(component, false, 0);
+    if (count == 0)
+        return give(component, opcode == OpBitFieldInsert ? base : 0);
+    const uint64_t mask = low_bits(UINT64_MAX, (uint32_t)count) << offset;
+    if (opcode == OpBitFieldInsert)
+        return give(component, (base & ~mask) | (component->bits[1] << offset & mask));
+    const uint64_t field = (base & mask) >> offset;
+    return give(component,
+                opcode == OpBitFieldSExtract ? (uint64_t)as_signed(field, (uint32_t)count) : field);
+}
+
+static uint64_t reverse_bits(uint64_t bits, uint32_t width) {
+    uint64_t reversed = 0;
+    for (uint32_t index = 0; index < width; index++)
+        reversed = reversed << 1 | (bits >> index & 1);
+    return reversed;
+}
+
+static bool integer_rule(Component *component, uint32_t opcode) {
+    const uint64_t a = component->bits[0], b = component->bits[1];
+    const int64_t signed_a = component->integer[0], signed_b = component->integer[1];
+    const uint64_t unknown_a = component->unknown[0], unknown_b = component->unknown[1];
+    switch (opcode) {
+    case OpSNegate: return give(component, -a);
+    case OpIAdd: return give(component, a + b);
+    case OpISub: return give(component, a - b);
+    case OpIMul: return give(component, a * b);
+    case OpUDiv: return give_if(component, b, b ? a / b : 0);
+    case OpUMod: return give_if(component, b, b ? a % b : 0);
+    case OpSDiv:
+    case OpSRem:
+    case OpSMod: return divide_signed(component, opcode);
+    case OpShiftLeftLogical:
+    case OpShiftRightLogical:
+    case OpShiftRightArithmetic: return shift(component, opcode);
+    /* A defined 0 decides an AND, and a defined 1 an OR, whatever the other bit is. */
+    case OpBitwiseAnd:
+    case OpLogicalAnd:
+        component->undefined = (unknown_a | unknown_b) & (a | unknown_a) & (b | unknown_b);
+        return give(component, a & b);
+    case OpBitwiseOr:
+    case OpLogicalOr:
+        component->undefined = (unknown_a | unknown_b) & (~a | unknown_a) & (~b | unknown_b);
+        return give(component, a | b);
+    case OpBitwiseXor: component->undefined = unknown_a | unknown_b; return give(component, a ^ b);
+    case OpNot:
+    case OpLogicalNot: component->undefined = unknown_a; return give(component, ~a);
+    case OpBitFieldInsert:
+    case OpBitFieldSExtract:
+    case OpBitFieldUExtract: return bit_field(component, opcode);
+    case OpBitReverse: return give(component, reverse_bits(a, component->width));
+    case OpBitCount: return give(component, (uint64_t)__builtin_popcountll(a));
+    case OpIEqual:
+    case OpPtrEqual:
+    case OpLogicalEqual: return give(component, a == b);
+    case OpINotEqual:
+    case OpPtrNotEqual:
+    case OpLogicalNotEqual: return give(component, a != b);
+    case OpULessThan: return give(component, a < b);
+    case OpULessThanEqual: return give(component, a <= b);
+    case OpUGreaterThan: return give(component, a > b);
+    case OpUGreaterThanEqual: return give(component, a >= b);
+    case OpSLessThan: return give(component, signed_a < signed_b);
+    case OpSLessThanEqual: return give(component, signed_a <= signed_b);
+    case OpSGreaterThan: return give(component, signed_a > signed_b);
+    case OpSGreaterThanEqual: return give(component, signed_a >= signed_b);
+    default: return false;
+    }
+}
+
+static double modulo(double x, double y) {
+    const double remainder = fmod(x, y);
+    return remainder == 0 ? copysign(0, y) : (remainder < 0) != (y < 0) ? remainder + y : remainder;
+}
+
+static bool is_normal(double x, uint32_t width) {
+    return isnormal(x) && fabs(x) >= (width == 16 ? 0x1p-14 : width == 32 ? 0x1p-126 : 0);
+}
+
+static double quantize_to_half(double x) {
+    const double rounded = round_to_width(x, 16, FPRoundingModeRTE);
+    return fabs(rounded) < 0x1p-14 ? copysign(0, x) : rounded;
+}
+
+static bool float_rule(Component *component, uint32_t opcode) {
+    const double x = component->real[0], y = component->real[1];
+    switch (opcode) {
+    case OpFNegate: return give(component, component->bits[0] ^ UINT64_C(1) << (component->width - 1));
+    case OpFAdd: return give_real(component, x + y);
+    case OpFSub: return give_real(component, x - y);
+    case OpFMul:
+    case OpVectorTimesScalar:
+    case OpMatrixTimesScalar: return give_real(component, x * y);
+    case OpFDiv: return give_real(component, x / y);
+    case OpFRem: return give_real_if(component, y != 0, fmod(x, y));
+    case OpFMod: return give_real_if(component, y != 0, modulo(x, y));
+    case OpFmaKHR:
+        return give_real(component, fused_multiply_add(x, y, component->real[2], component->width));
+    case OpQuantizeToF16: return give_real(component, quantize_to_half(x));
+    case OpIsNan: return give(component, isnan(x) != 0);
+    case OpIsInf: return give(component, isinf(x) != 0);
+    case OpIsFinite: return give(component, isfinite(x) != 0);
+    case OpIsNormal: return give(component, is_normal(x, component->operand_width));
+    case OpSignBitSet: return give(component, component->integer[0] < 0);
+    case OpOrdered: return give(component, !isunordered(x, y));
+    case OpUnordered: return give(component, isunordered(x, y));
+    case OpFOrdEqual: return give(component, x == y);
+    case OpLessOrGreater:
+    case OpFOrdNotEqual: return give(component, islessgreater(x, y));
+    case OpFOrdLessThan: return give(component, x < y);
+    case OpFOrdLessThanEqual: return give(component, x <= y);
+    case OpFOrdGreaterThan: return give(component, x > y);
+    case OpFOrdGreaterThanEqual: return give(component, x >= y);
+    case OpFUnordEqual: return give(component, !islessgreater(x, y));
+    case OpFUnordNotEqual: return give(component, x != y);
+    case OpFUnordLessThan: return give(component, !(x >= y));
+    case OpFUnordLessThanEqual: return give(component, !(x > y));
+    case OpFUnordGreaterThan: return give(component, !(x <= y));
+    case OpFUnordGreaterThanEqual: return give(component, !(x < y));
+    default: return false;
+    }
+}
+
+static uint32_t rounding_mode(const Component *component, uint32_t otherwise) {
+    const uint32_t *const mode = find_decoration(component->instruction, DecorationFPRoundingMode);
+    return mode ? *mode : otherwise;
+}
+
+static bool to_float(Component *component, long double value) {
+    return give_real(component,
+                     round_to_width(value, component->width, rounding_mode(component, FPRoundingModeRTE)));
+}
+
+/* A value that does not fit is clamped, and is undefined unless the conversion saturates. */
+static bool to_integer(Component *component, long double value, bool is_signed, bool saturates) {
+    const long double end = ldexpl(1, (int)component->width - is_signed);
+    const long double whole = round_to_whole(value, rounding_mode(component, FPRoundingModeRTZ));
+    const long double clamped = isnan(whole) ? 0 : fminl(fmaxl(whole, is_signed ? -end : 0), end - 1);
+    return give_if(component, saturates || clamped == whole,
+                   is_signed ? (uint64_t)(int64_t)clamped : (uint64_t)clamped);
+}
+
+static bool conversion_rule(Component *component, uint32_t opcode) {
+    const uint64_t bits = component->bits[0];
+    const int64_t integer = component->integer[0];
+    const bool saturates = find_decoration(component->instruction, DecorationSaturatedConversion);
+    switch (opcode) {
+    case OpConvertFToU: return to_integer(component, component->real[0], false, saturates);
+    case OpConvertFToS: return to_integer(component, component->real[0], true, saturates);
+    case OpConvertUToF: return to_float(component, bits);
+    case OpConvertSToF: return to_float(component, integer);
+    case OpFConvert: return to_float(component, component->real[0]);
+    case OpSatConvertSToU: return to_integer(component, integer, false, true);
+    case OpSatConvertUToS: return to_integer(component, bits, true, true);
+    case OpUConvert:
+    case OpConvertPtrToU:
+    case OpConvertUToPtr:
+        if (saturates)
+            return to_integer(component, bits, false, true);
+        component->undefined = component->unknown[0];
+        return give(component, bits);
+    case OpSConvert:
+        if (saturates)
+            return to_integer(component, integer, true, true);
+        component->undefined = (uint64_t)as_signed(component->unknown[0], component->operand_width);
+        return give(component, (uint64_t)integer);
+    default: return false;
+    }
+}
+
+static bool core_rule(Component *component, uint32_t opcode) {
+    return integer_rule(component, opcode) || float_rule(component, opcode) ||
+           conversion_rule(component, opcode);
+}
+
+/* The second member of a result that comes in two halves. */
+static bool upper_half_rule(Component *component, uint32_t opcode) {
+    const uint64_t a = component->bits[0], b = component->bits[1];
+    switch (opcode) {
+    case OpIAddCarry: return give(component, low_bits(a + b, component->width) < a);
+    case OpISubBorrow: return give(component, a < b);
+    default: return give(component, high_product(a, b, component->width, opcode == OpSMulExtended));
+    }
+}
+
+static bool compute_halves(Machine *machine, uint32_t opcode, uint32_t lower_opcode) {
+    const Value result = result_of(machine);
+    return map_components(machine, integer_rule, lower_opcode, part_of(machine, result, 0)) &&
+           map_components(machine, upper_half_rule, opcode, part_of(machine, result, 1));
+}
+
+/* Every product is one of matrices, with a vector as a row or a column. `inner` is the length of each sum. */
+static bool multiply_matrices(Machine *machine, uint64_t inner) {
+    const Value left = argument(machine, 0), right = argument(machine, 1), result = result_of(machine);
+    const uint32_t width = result.type->width;
+    require(machine, inner && left.type->cell_count >= inner);
+    const uint64_t rows = left.type->cell_count / inner;
+    for (uint64_t index = 0; index < result.type->cell_count; index++) {
+        double sum = -0.0;
+        bool undefined = false;
+        for (uint64_t step = 0; step < inner; step++) {
+            const Cell a = *cell_at(left, step * rows + index % rows);
+            const Cell b = *cell_at(right, index / rows * inner + step);
+            sum += decode_real(a.bits, width) * decode_real(b.bits, width);
+            undefined |= a.undefined || b.undefined;
+        }
+        result.cells[index] = make_cell(encode_real(sum, width), width, undefined);
+    }
+    return true;
+}
+
+/* A scalar operand of an integer dot product holds four bytes. */
+static uint64_t dot_operand(Value value, uint64_t index, bool is_signed) {
+    const uint32_t width = value.type->is_scalar ? 8 : value.type->width;
+    const uint64_t bits =
+        low_bits(cell_at(value, index)->bits >> (value.type->is_scalar ? 8 * (index % 4) : 0), width);
+    return is_signed ? (uint64_t)as_signed(bits, width) : bits;
+}
+
+static bool integer_dot(Machine *machine, uint32_t opcode) {
+    const Value left = argument(machine, 0), right = argument(machine, 1), result = result_of(machine);
+    uint64_t sum = 0;
+    bool undefined = false;
+    for (uint64_t index = 0; index < (left.type->is_scalar ? 4 : left.type->cell_count); index++) {
+        sum += dot_operand(left, index, opcode != OpUDot) * dot_operand(right, index, opcode == OpSDot);
+        undefined |= cell_at(left, index)->undefined || cell_at(right, index)->undefined;
+    }
+    *result.cells = make_cell(sum, result.type->width, undefined);
+    return true;
+}
+
+bool run_arithmetic(Machine *machine, uint32_t opcode) {
+    switch (opcode) {
+    case OpIAddCarry: return compute_halves(machine, opcode, OpIAdd);
+    case OpISubBorrow: return compute_halves(machine, opcode, OpISub);
+    case OpUMulExtended:
+    case OpSMulExtended: return compute_halves(machine, opcode, OpIMul);
+    case OpDot:
+    case OpVectorTimesMatrix:
+    case OpMatrixTimesVector:
+    case OpMatrixTimesMatrix: return multiply_matrices(machine, argument(machine, 0).type->member_count);
+    case OpOuterProduct: return multiply_matrices(machine, 1);
+    case OpSDot:
+    case OpUDot:
+    case OpSUDot: return integer_dot(machine, opcode);
+    default:
+        return machine->instruction->type && map_components(machine, core_rule, opcode, result_of(machine));
+    }
+}

@@ -1,0 +1,257 @@
+/* What the interpreter's files share.
+ *
+ * One workgroup runs at a time, and its invocations run in lock step: each instruction is done by all the
+ * active ones before the next begins. A value is a flat row of cells, one for each scalar in it. Memory is a
+ * set of regions with addresses of the interpreter's own, and every bit of either is defined or not. */
+#ifndef SPRY_INTERP_MACHINE_H
+#define SPRY_INTERP_MACHINE_H
+
+#include "interp/interpreter.h"
+
+/* How the matrices under a struct member lie in memory. A stride of 0 packs the columns. */
+typedef struct {
+    uint32_t stride : 31;
+    uint32_t row_major : 1;
+} MatrixLayout;
+
+typedef struct {
+    uint64_t bits;      /* zero above the scalar's width; of a pointer, its address */
+    uint64_t undefined; /* a mask of `bits` */
+    /* For pointers. */
+    uint32_t region : 31; /* 1 + the index of the region that it was derived from, or 0 if that is lost */
+    uint32_t stray : 1;   /* an index on the way was past its array */
+    MatrixLayout layout;
+} Cell;
+
+typedef struct Type Type;
+
+typedef struct {
+    const Type *type;
+    uint64_t first_cell;
+    uint64_t offset; /* in bytes */
+    MatrixLayout layout;
+} Member;
+
+struct Type {
+    const Instruction *definition;
+    uint32_t width; /* of a scalar, or of the scalars in a vector or matrix; 1 for a bool */
+    bool is_float;
+    bool is_scalar;
+    uint64_t cell_count;
+    uint64_t member_count;
+    uint64_t size, alignment, stride; /* in bytes */
+    const Type *element;              /* of a vector, matrix or array */
+    Member *members;                  /* of a struct */
+};
+
+typedef struct {
+    Cell *cells;
+    const Type *type;
+} Value;
+
+/* Who shares one copy of a region. */
+typedef enum { OWNER_CALLER, OWNER_DISPATCH, OWNER_WORKGROUP, OWNER_INVOCATION } Owner;
+
+/* An invocation's own memory has the same address in every invocation. */
+typedef struct {
+    const Instruction *variable; /* or parameter; NULL for a mapping */
+    Owner owner;
+    uint32_t descriptors; /* in the first region of an array of buffers, their number */
+    uint64_t address, size;
+    uint8_t *bytes;
+    uint8_t *undefined; /* a mask of `bytes` */
+} Region;
+
+/* What the machine keeps for one instruction of the module. */
+typedef struct {
+    const Type *type;  /* of a value; or the type that it defines */
+    Cell *cells;       /* of invocation 0 */
+    uint64_t stride;   /* from one invocation's cells to the next one's; 0 if they share them */
+    uint64_t *waiting; /* for a label or function: a bit for each invocation that is to go on there */
+    uint32_t copy;     /* for a parameter that is passed by value: 1 + the index of its region */
+    bool in_progress;
+} Slot;
+
+typedef struct {
+    Context *context;
+    const Launch *launch;
+    const Module *module;
+    Slot *slots; /* by Instruction.order */
+    VECTOR(Region) regions;
+    VECTOR(Cell) arguments; /* pointers to what the caller gave a kernel */
+    VECTOR(Cell) scratch;
+    uint64_t next_address;
+    uint32_t pointer_width;
+    uint32_t local_size[3];
+    uint32_t invocation_count;
+    uint32_t depth; /* of recursion */
+
+    /* Where it is. */
+    bool is_running;
+    uint32_t group[3];
+    uint64_t steps;
+    Words active; /* in rising order */
+    const Function *function;
+    const Instruction *instruction;
+    uint32_t first_argument; /* the operand that `argument(0)` reads */
+    uint32_t invocation;
+} Machine;
+
+/* ---- report.c ---- */
+
+/* Fails with the place of the current instruction before the message. */
+_Noreturn void stop(const Machine *machine, spry_status status, const char *format, ...) PRINTF_LIKE(3);
+
+/* Refuses the current instruction, by name. */
+_Noreturn void stop_unsupported(const Machine *machine);
+
+/* Refuses the current instruction unless its operands are as `condition` says they must be. */
+static inline void require(const Machine *machine, bool condition) {
+    if (!condition)
+        stop(machine, SPRY_INVALID_INPUT, "its operands are of the wrong number or type");
+}
+
+/* A variable, parameter or function as messages call it. */
+const char *describe(const Machine *machine, const Instruction *instruction);
+
+/* Bounds recursion. Each call is paired with a `machine->depth--`. */
+void descend(Machine *machine);
+
+/* ---- layout.c ---- */
+
+const Type *type_of(Machine *machine, const Instruction *definition);
+
+/* The type that a pointer type points to. */
+const Type *target_of(Machine *machine, const Type *pointer);
+
+/* A member of a composite that lies in memory by `layout`. Only a struct's index must be in range. */
+Member member_of(const Type *type, uint64_t index, MatrixLayout layout);
+
+/* The bytes that a value spans, leaving out padding at its end and any runtime array. */
+uint64_t extent_of(const Type *type, MatrixLayout layout);
+
+/* ---- prepare.c ---- */
+
+/* Gives a slot to all that the entry point can reach, and memory to its variables. */
+void prepare_machine(Machine *machine);
+
+/* Computes a constant, or places a variable, unless that is done. */
+Value prepare_global(Machine *machine, const Instruction *global);
+
+/* ---- variables.c ---- */
+
+/* The pointer to a new region for a variable, or to the memory that the caller bound to it. */
+Cell place_variable(Machine *machine, const Instruction *variable);
+
+/* Checks the caller's arguments, and makes regions of those that are memory. */
+void place_arguments(Machine *machine, const Function *kernel);
+
+/* Gives bytes to the regions that have none. */
+void allocate_regions(Machine *machine);
+
+/* Makes a region undefined, as the current invocation sees it. */
+void clear_region(Machine *machine, const Region *region);
+
+/* Stores a variable's initializer or built-in value, if it has one, for the current invocation. */
+void initialize_variable(Machine *machine, const Instruction *variable);
+
+/* Gives the current invocation the kernel's arguments. */
+void pass_arguments(Machine *machine, const Function *kernel);
+
+/* ---- memory.c ---- */
+
+/* Adds a region, at the next free address unless it has one, and returns a pointer to its start. */
+Cell add_region(Machine *machine, Region region);
+
+void load_value(Machine *machine, Cell pointer, Value value);
+void store_value(Machine *machine, Cell pointer, Value value);
+void copy_bytes(Machine *machine, Cell target, Cell source, uint64_t size);
+
+/* Stores through argument `index` of the current instruction, which must point to `count` scalars. */
+void store_through(Machine *machine, uint32_t index, Cell *cells, uint64_t count);
+
+/* ---- Each does the current instruction, or returns false if it is not of its kind. ---- */
+
+/* For the current invocation. */
+bool run_memory(Machine *machine, uint32_t opcode);
+bool run_composite(Machine *machine, uint32_t opcode);
+bool run_arithmetic(Machine *machine, uint32_t opcode);
+bool run_glsl(Machine *machine, uint32_t number);
+bool run_opencl(Machine *machine, uint32_t number);
+
+/* For all active invocations. */
+bool run_collective(Machine *machine, uint32_t opcode);
+
+/* Whether an instruction only describes the program. */
+static inline bool is_remark(const Instruction *instruction) {
+    return is_debug_information(instruction) || instruction->set == SET_OTHER_NON_SEMANTIC ||
+           instruction->set == SET_DEBUG_PRINTF || instruction->set == SET_DEBUG_BREAK;
+}
+
+/* ---- Values ---- */
+
+static inline Slot *slot_of(const Machine *machine, const Instruction *instruction) {
+    return &machine->slots[instruction->order];
+}
+
+static inline Value value_in(const Machine *machine, const Instruction *instruction, uint32_t invocation) {
+    const Slot *const slot = slot_of(machine, instruction);
+    require(machine, slot->cells);
+    return (Value){slot->cells + slot->stride * invocation, slot->type};
+}
+
+/* The result and the operands of the current instruction, in the current invocation. */
+static inline Value result_of(const Machine *machine) {
+    return value_in(machine, machine->instruction, machine->invocation);
+}
+static inline uint32_t argument_count(const Machine *machine) {
+    return machine->instruction->count - machine->first_argument;
+}
+static inline bool has_argument(const Machine *machine, uint32_t index) {
+    return index < argument_count(machine) &&
+           is_value(machine->instruction->operands[machine->first_argument + index]);
+}
+static inline Value argument(const Machine *machine, uint32_t index) {
+    require(machine, has_argument(machine, index));
+    return value_in(machine, value_at(machine->instruction, machine->first_argument + index),
+                    machine->invocation);
+}
+static inline uint32_t literal_argument(const Machine *machine, uint32_t index) {
+    require(machine, index < argument_count(machine) && !has_argument(machine, index));
+    return literal_at(machine->instruction, machine->first_argument + index);
+}
+
+/* Every value has at least one cell, which also stands for those past its end: a scalar spreads. */
+static inline Cell *cell_at(Value value, uint64_t index) {
+    return &value.cells[index < value.type->cell_count ? index : 0];
+}
+
+static inline uint64_t low_bits(uint64_t bits, uint32_t width) {
+    return width < 64 ? bits & ((UINT64_C(1) << width) - 1) : bits;
+}
+static inline int64_t as_signed(uint64_t bits, uint32_t width) {
+    const uint64_t sign = UINT64_C(1) << ((width - 1) & 63);
+    return (int64_t)((bits ^ sign) - sign);
+}
+static inline Cell make_cell(uint64_t bits, uint32_t width, bool undefined) {
+    return (Cell){.bits = low_bits(bits, width), .undefined = undefined ? low_bits(UINT64_MAX, width) : 0};
+}
+
+static inline void copy_value(const Machine *machine, Value target, Value source) {
+    require(machine, target.type->cell_count == source.type->cell_count);
+    memmove(target.cells, source.cells, target.type->cell_count * sizeof(Cell));
+}
+
+static inline void make_undefined(Value value) {
+    for (uint64_t index = 0; index < value.type->cell_count; index++)
+        value.cells[index] = make_cell(0, 64, true);
+}
+
+/* Member `index` of a composite value. */
+static inline Value part_of(const Machine *machine, Value value, uint64_t index) {
+    require(machine, index < value.type->member_count);
+    const Member member = member_of(value.type, index, (MatrixLayout){0});
+    return (Value){value.cells + member.first_cell, member.type};
+}
+
+#endif

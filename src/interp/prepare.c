@@ -1,0 +1,225 @@
+/* Before a dispatch: computes the constants and the local size, and gives each value its cells. */
+#include "interp/machine.h"
+#include "ir/tree.h"
+
+enum { MOST_CELLS = 1 << 24 };
+
+/* Gives a value one row of cells, or one for each invocation. */
+static Value add_cells(Machine *machine, const Instruction *instruction, bool is_shared) {
+    Slot *const slot = slot_of(machine, instruction);
+    const Type *const type = type_of(machine, instruction->type);
+    const uint64_t count = type->cell_count * (is_shared ? 1 : machine->invocation_count);
+    if (count > MOST_CELLS)
+        stop(machine, SPRY_UNSUPPORTED, "a value has over %d scalars in a workgroup", MOST_CELLS);
+    slot->type = type;
+    slot->stride = is_shared ? 0 : type->cell_count;
+    slot->cells = NEW_ARRAY(machine->context, Cell, count + 1);
+    return (Value){slot->cells, type};
+}
+
+static void add_mask(Machine *machine, const Instruction *label) {
+    slot_of(machine, label)->waiting =
+        NEW_ARRAY(machine->context, uint64_t, (machine->invocation_count + 63) / 64);
+}
+
+static uint64_t specialized(const Machine *machine, const Instruction *constant, uint64_t bits) {
+    const uint32_t *const id = find_decoration(constant, DecorationSpecId);
+    for (uint32_t index = 0; id && index < machine->launch->specializations.count; index++)
+        if (machine->launch->specializations.items[index].id == *id)
+            return machine->launch->specializations.items[index].bits;
+    return bits;
+}
+
+static void compute_global(Machine *machine, const Instruction *global, Value value) {
+    uint32_t opcode = global->opcode;
+    switch (opcode) {
+    case OpConstantNull: return;
+    case OpUndef: make_undefined(value); return;
+    case OpVariable: *value.cells = place_variable(machine, global); return;
+    case OpConstantTrue:
+    case OpSpecConstantTrue: value.cells->bits = specialized(machine, global, 1) != 0; return;
+    case OpConstantFalse:
+    case OpSpecConstantFalse: value.cells->bits = specialized(machine, global, 0) != 0; return;
+    case OpConstant:
+    case OpSpecConstant: {
+        const uint64_t high = global->count > 1 ? literal_at(global, 1) : 0;
+        const uint64_t bits = specialized(machine, global, high << 32 | literal_at(global, 0));
+        *value.cells = make_cell(bits, value.type->width, false);
+        return;
+    }
+    case OpConstantComposite:
+    case OpSpecConstantComposite: opcode = OpCompositeConstruct; break;
+    case OpConstantCompositeReplicateEXT:
+    case OpSpecConstantCompositeReplicateEXT: opcode = OpCompositeConstructReplicateEXT; break;
+    case OpSpecConstantOp: opcode = literal_at(global, 0); break;
+    default: stop_unsupported(machine);
+    }
+    if (!run_composite(machine, opcode) && !run_arithmetic(machine, opcode) && !run_memory(machine, opcode))
+        stop_unsupported(machine);
+}
+
+static void prepare_function(Machine *machine, const Function *function);
+
+static void prepare_operands(Machine *machine, const Instruction *instruction) {
+    FOR_EACH_VALUE_OPERAND (index, instruction) {
+        const Instruction *const operand = value_at(instruction, index);
+        if (operand->opcode == OpFunction && instruction->opcode == OpFunctionCall)
+            prepare_function(machine, function_of(machine->module, operand));
+        else if (is_global(operand) && operand->type)
+            prepare_global(machine, operand);
+    }
+}
+
+Value prepare_global(Machine *machine, const Instruction *global) {
+    if (!slot_of(machine, global)->cells) {
+        const Instruction *const user = machine->instruction;
+        const uint32_t first_argument = machine->first_argument;
+        require(machine, global->type);
+        descend(machine);
+        const Value value = add_cells(machine, global, true);
+        prepare_operands(machine, global);
+        machine->instruction = global;
+        machine->first_argument = global->opcode == OpSpecConstantOp;
+        compute_global(machine, global, value);
+        machine->instruction = user;
+        machine->first_argument = first_argument;
+        machine->depth--;
+    }
+    return value_in(machine, global, 0);
+}
+
+static void prepare_block(Machine *machine, const Instruction *block) {
+    descend(machine);
+    add_mask(machine, block);
+    FOR_EACH_INSTRUCTION (instruction, block) {
+        if (is_remark(instruction))
+            continue;
+        machine->instruction = instruction;
+        if (instruction->type)
+            add_cells(machine, instruction, false);
+        prepare_operands(machine, instruction);
+        if (!is_region(instruction))
+            continue;
+        add_mask(machine, instruction);
+        FOR_EACH_BLOCK (index, instruction)
+            prepare_block(machine, block_at(instruction, index));
+    }
+    machine->depth--;
+}
+
+static bool is_passed_by_value(const Instruction *parameter) {
+    for (const Annotation *entry = parameter->annotations; entry; entry = entry->next)
+        if (entry->opcode == OpDecorate && entry->count > 1 &&
+            entry->operands[0] == DecorationFuncParamAttr &&
+            entry->operands[1] == FunctionParameterAttributeByVal)
+            return true;
+    return false;
+}
+
+/* Without recursion, one set of cells and variables serves every call of a function. */
+static void prepare_function(Machine *machine, const Function *function) {
+    Slot *const slot = slot_of(machine, function->definition);
+    if (slot->in_progress)
+        stop(machine, SPRY_UNSUPPORTED, "%s is recursive", describe(machine, function->definition));
+    if (!function->body)
+        stop(machine, SPRY_UNSUPPORTED, "%s is imported, and has no body",
+             describe(machine, function->definition));
+    if (slot->waiting)
+        return;
+    const Function *const caller = machine->function;
+    machine->function = function;
+    machine->instruction = NULL;
+    slot->in_progress = true;
+    add_mask(machine, function->definition);
+    for (uint32_t index = 0; index < function->parameters.count; index++) {
+        const Instruction *const parameter = function->parameters.items[index];
+        const Type *const type = add_cells(machine, parameter, false).type;
+        if (!is_passed_by_value(parameter))
+            continue;
+        const Region copy = {parameter, OWNER_INVOCATION, .size = target_of(machine, type)->size};
+        slot_of(machine, parameter)->copy = add_region(machine, copy).region;
+    }
+    for (uint32_t index = 0; index < function->variables.count; index++)
+        prepare_global(machine, function->variables.items[index]);
+    prepare_block(machine, function->body);
+    slot->in_progress = false;
+    machine->function = caller;
+}
+
+static void read_execution_mode(Machine *machine, const Instruction *mode) {
+    switch (literal_at(mode, 1)) {
+    case ExecutionModeLocalSize:
+    case ExecutionModeLocalSizeId:
+        require(machine, mode->count == 5);
+        for (uint32_t axis = 0; axis < 3; axis++)
+            machine->local_size[axis] =
+                is_value(mode->operands[2 + axis])
+                    ? (uint32_t)prepare_global(machine, value_at(mode, 2 + axis)).cells->bits
+                    : literal_at(mode, 2 + axis);
+        break;
+    case ExecutionModeDenormFlushToZero:
+        stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support DenormFlushToZero");
+    case ExecutionModeRoundingModeRTZ:
+        stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support RoundingModeRTZ");
+    default: break;
+    }
+}
+
+static void choose_local_size(Machine *machine) {
+    const Launch *const launch = machine->launch;
+    const Module *const module = machine->module;
+    uint32_t *const size = machine->local_size;
+    for (uint32_t index = 0; index < module->preamble.count; index++) {
+        const Instruction *const mode = module->preamble.items[index];
+        if ((mode->opcode == OpExecutionMode || mode->opcode == OpExecutionModeId) &&
+            value_at(mode, 0) == value_at(launch->entry_point, ENTRY_POINT_FUNCTION))
+            read_execution_mode(machine, mode);
+    }
+    for (uint32_t index = 0; index < module->globals.count; index++) {
+        const Instruction *const global = module->globals.items[index];
+        const uint32_t *const built_in = find_decoration(global, DecorationBuiltIn);
+        if (built_in && *built_in == BuiltInWorkgroupSize && global->opcode != OpVariable)
+            for (uint32_t axis = 0; axis < 3; axis++)
+                size[axis] = (uint32_t)cell_at(prepare_global(machine, global), axis)->bits;
+    }
+    if (launch->dimensions) {
+        if (size[0] && memcmp(size, launch->local_size, sizeof launch->local_size) != 0)
+            stop(machine, SPRY_INVALID_OPTION, "it fixes its local size at %u,%u,%u", size[0], size[1],
+                 size[2]);
+        memcpy(size, launch->local_size, sizeof launch->local_size);
+    }
+    const double count = (double)size[0] * size[1] * size[2];
+    if (count == 0)
+        stop(machine, SPRY_INVALID_OPTION, "it has no local size, and none was given");
+    if (count > MOST_INVOCATIONS)
+        stop(machine, SPRY_UNSUPPORTED, "a workgroup of %u,%u,%u has over %d invocations", size[0], size[1],
+             size[2], MOST_INVOCATIONS);
+    machine->invocation_count = (uint32_t)count;
+}
+
+void prepare_machine(Machine *machine) {
+    const Module *const module = machine->module;
+    const Launch *const launch = machine->launch;
+    machine->slots = NEW_ARRAY(machine->context, Slot, module->next_order);
+    machine->pointer_width = 64;
+    for (uint32_t index = 0; index < module->preamble.count; index++) {
+        const Instruction *const model = module->preamble.items[index];
+        if (model->opcode == OpMemoryModel && literal_at(model, 0) == AddressingModelPhysical32)
+            machine->pointer_width = 32;
+    }
+    choose_local_size(machine);
+    RESERVE(machine->context, machine->active, machine->invocation_count);
+
+    const Function *const entry = function_of(module, value_at(launch->entry_point, ENTRY_POINT_FUNCTION));
+    prepare_function(machine, entry);
+    machine->instruction = NULL;
+    place_arguments(machine, entry);
+    for (uint32_t index = 0; index < launch->mappings.count; index++) {
+        const Span memory = launch->mappings.items[index];
+        add_region(machine, (Region){.owner = OWNER_CALLER,
+                                     .address = (uint64_t)(index + 1) << MAPPING_SHIFT,
+                                     .size = memory.size,
+                                     .bytes = memory.bytes});
+    }
+    allocate_regions(machine);
+}

@@ -1,0 +1,222 @@
+/* Floats of each width, and the ways of applying an operation to a value's scalars. */
+#include "interp/scalar.h"
+
+#include <float.h>
+#include <math.h>
+
+enum {
+    HALF_FRACTION_BITS = 10,
+    HALF_BIAS = 15,
+    HALF_SIGN = 0x8000,
+    HALF_INFINITY = 0x7C00,
+    HALF_NAN = 0x7E00
+};
+
+_Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold every 64-bit integer");
+
+double decode_real(uint64_t bits, uint32_t width) {
+    if (width == 64) {
+        double value;
+        memcpy(&value, &bits, sizeof value);
+        return value;
+    }
+    if (width == 32) {
+        const uint32_t word = (uint32_t)bits;
+        float value;
+        memcpy(&value, &word, sizeof value);
+        return value;
+    }
+    const int exponent = (int)((bits & HALF_INFINITY) >> HALF_FRACTION_BITS);
+    const double fraction = ldexp((double)low_bits(bits, HALF_FRACTION_BITS), -HALF_FRACTION_BITS);
+    double magnitude = exponent ? ldexp(1 + fraction, exponent - HALF_BIAS) : ldexp(fraction, 1 - HALF_BIAS);
+    if (exponent > 2 * HALF_BIAS)
+        magnitude = fraction > 0 ? NAN : INFINITY;
+    return bits & HALF_SIGN ? -magnitude : magnitude;
+}
+
+uint64_t encode_real(double value, uint32_t width) {
+    if (width == 64) {
+        uint64_t bits;
+        memcpy(&bits, &value, sizeof bits);
+        return bits;
+    }
+    if (width == 32) {
+        const float narrow = (float)value;
+        uint32_t bits;
+        memcpy(&bits, &narrow, sizeof bits);
+        return bits;
+    }
+    const uint64_t sign = signbit(value) ? HALF_SIGN : 0;
+    const double magnitude = round_to_width(fabs(value), 16, FPRoundingModeRTE);
+    if (!isfinite(magnitude))
+        return sign | (isnan(magnitude) ? HALF_NAN : HALF_INFINITY);
+    /* The leading bit of a normal number adds the 1 that its exponent field lacks here. */
+    const int exponent = magnitude < ldexp(1, 1 - HALF_BIAS) ? 1 - HALF_BIAS : ilogb(magnitude);
+    return sign | (((uint64_t)(exponent + HALF_BIAS - 1) << HALF_FRACTION_BITS) +
+                   (uint64_t)ldexp(magnitude, HALF_FRACTION_BITS - exponent));
+}
+
+long double round_to_whole(long double value, uint32_t mode) {
+    switch (mode) {
+    case FPRoundingModeRTZ: return truncl(value);
+    case FPRoundingModeRTP: return ceill(value);
+    case FPRoundingModeRTN: return floorl(value);
+    default: return nearbyintl(value);
+    }
+}
+
+double round_to_width(long double value, uint32_t width, uint32_t mode) {
+    if (value == 0 || !isfinite(value))
+        return (double)value;
+    const int fraction_bits = width == 16   ? HALF_FRACTION_BITS
+                              : width == 32 ? FLT_MANT_DIG - 1
+                                            : DBL_MANT_DIG - 1;
+    const int bias = width == 16 ? HALF_BIAS : width == 32 ? FLT_MAX_EXP - 1 : DBL_MAX_EXP - 1;
+    const int unit = (ilogbl(value) > -bias ? ilogbl(value) : 1 - bias) - fraction_bits;
+    const long double rounded = ldexpl(round_to_whole(ldexpl(value, -unit), mode), unit);
+    const double largest = ldexp(2 - ldexp(1, -fraction_bits), bias);
+    if (fabsl(rounded) <= largest)
+        return (double)rounded;
+    const bool overflows =
+        mode == FPRoundingModeRTE || mode == (value > 0 ? FPRoundingModeRTP : FPRoundingModeRTN);
+    return copysign(overflows ? INFINITY : largest, value > 0 ? 1 : -1);
+}
+
+double fused_multiply_add(double a, double b, double c, uint32_t width) {
+    return width == 32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
+}
+
+uint64_t high_product(uint64_t left, uint64_t right, uint32_t width, bool is_signed) {
+    uint64_t high;
+    if (width < 64) {
+        high = left * right >> width;
+    } else {
+        const uint64_t lowest = low_bits(left, 32) * low_bits(right, 32);
+        const uint64_t middle = (left >> 32) * low_bits(right, 32) + (lowest >> 32);
+        const uint64_t other = low_bits(left, 32) * (right >> 32) + low_bits(middle, 32);
+        high = (left >> 32) * (right >> 32) + (middle >> 32) + (other >> 32);
+    }
+    if (is_signed)
+        high -= (as_signed(left, width) < 0 ? right : 0) + (as_signed(right, width) < 0 ? left : 0);
+    return low_bits(high, width);
+}
+
+bool map_components(Machine *machine, ComponentRule *rule, uint32_t operation, Value result) {
+    Value operands[MOST_SCALAR_OPERANDS];
+    uint32_t count = 0;
+    for (; count < MOST_SCALAR_OPERANDS && has_argument(machine, count); count++)
+        operands[count] = argument(machine, count);
+    if (!count || !result.type->width || !operands[0].type->width)
+        return false;
+    for (uint64_t index = 0; index < result.type->cell_count; index++) {
+        Component component = {machine->instruction, result.type->width,
+                               .operand_width = operands[0].type->width};
+        for (uint32_t place = 0; place < count; place++) {
+            const Type *const type = operands[place].type;
+            const Cell cell = *cell_at(operands[place], index);
+            component.bits[place] = cell.bits;
+            component.integer[place] = as_signed(cell.bits, type->width);
+            component.real[place] = type->is_float ? decode_real(cell.bits, type->width) : 0;
+            component.unknown[place] = low_bits(cell.undefined, type->width);
+            component.undefined |= component.unknown[place] ? UINT64_MAX : 0;
+        }
+        if (!rule(&component, operation))
+            return false;
+        result.cells[index] = (Cell){.bits = low_bits(component.result, component.width),
+                                     .undefined = low_bits(component.undefined, component.width)};
+    }
+    return true;
+}
+
+Reals real_argument(const Machine *machine, uint32_t index) {
+    const Value value = argument(machine, index);
+    require(machine, value.type->is_float && value.type->cell_count <= MOST_COMPONENTS);
+    Reals reals = {.count = (uint32_t)value.type->cell_count};
+    for (uint32_t place = 0; place < reals.count; place++) {
+        reals.at[place] = decode_real(value.cells[place].bits, value.type->width);
+        reals.undefined |= value.cells[place].undefined != 0;
+    }
+    return reals;
+}
+
+void set_real_result(const Machine *machine, const Reals *reals) {
+    const Value result = result_of(machine);
+    const uint32_t width = result.type->width;
+    require(machine, result.type->cell_count == reals->count);
+    for (uint32_t index = 0; index < reals->count; index++)
+        result.cells[index] = make_cell(encode_real(reals->at[index], width), width, reals->undefined);
+}
+
+bool run_geometry(const Machine *machine, Geometry geometry) {
+    const Reals left = real_argument(machine, 0);
+    const bool has_two = geometry == GEOMETRY_DISTANCE || geometry == GEOMETRY_CROSS;
+    const Reals right = has_two ? real_argument(machine, 1) : (Reals){0};
+    Reals result = {.count = left.count, .undefined = left.undefined || right.undefined};
+    double length = 0;
+    for (uint32_t index = 0; index < left.count; index++)
+        length = hypot(length, left.at[index] - right.at[index]);
+    if (geometry == GEOMETRY_CROSS) {
+        for (uint32_t index = 0; index < 3; index++)
+            result.at[index] = left.at[(index + 1) % 3] * right.at[(index + 2) % 3] -
+                               left.at[(index + 2) % 3] * right.at[(index + 1) % 3];
+    } else if (geometry == GEOMETRY_NORMALIZE) {
+        /* OpenCL leaves a vector of zeros as it is. */
+        const double divisor = length == 0 && machine->module->features.kernel ? 1 : length;
+        for (uint32_t index = 0; index < left.count; index++)
+            result.at[index] = left.at[index] / divisor;
+    } else {
+        result.at[0] = length;
+        result.count = 1;
+    }
+    set_real_result(machine, &result);
+    return true;
+}
+
+static double reduce_reals(Reduction reduction, double left, double right) {
+    switch (reduction) {
+    case REDUCE_MULTIPLY: return left * right;
+    case REDUCE_MIN: return fmin(left, right);
+    case REDUCE_MAX: return fmax(left, right);
+    default: return left + right;
+    }
+}
+
+static uint64_t reduce_integers(Reduction reduction, uint32_t width, uint64_t left, uint64_t right) {
+    switch (reduction) {
+    case REDUCE_SUBTRACT: return left - right;
+    case REDUCE_MULTIPLY: return left * right;
+    case REDUCE_MIN: return left < right ? left : right;
+    case REDUCE_MAX: return left > right ? left : right;
+    case REDUCE_SIGNED_MIN: return as_signed(left, width) < as_signed(right, width) ? left : right;
+    case REDUCE_SIGNED_MAX: return as_signed(left, width) > as_signed(right, width) ? left : right;
+    case REDUCE_AND: return left & right;
+    case REDUCE_OR: return left | right;
+    case REDUCE_XOR: return left ^ right;
+    default: return left + right;
+    }
+}
+
+Cell reduce_pair(Reduction reduction, const Type *type, Cell left, Cell right) {
+    const uint32_t width = type->width;
+    if (reduction == REDUCE_REPLACE)
+        return right;
+    const uint64_t bits = type->is_float ? encode_real(reduce_reals(reduction, decode_real(left.bits, width),
+                                                                    decode_real(right.bits, width)),
+                                                       width)
+                                         : reduce_integers(reduction, width, left.bits, right.bits);
+    return make_cell(bits, width, left.undefined || right.undefined);
+}
+
+Cell reduction_identity(Reduction reduction, const Type *type) {
+    const uint32_t width = type->width;
+    const uint64_t ones = low_bits(UINT64_MAX, width);
+    switch (reduction) {
+    case REDUCE_MULTIPLY: return (Cell){.bits = type->is_float ? encode_real(1, width) : 1};
+    case REDUCE_MIN: return (Cell){.bits = type->is_float ? encode_real(INFINITY, width) : ones};
+    case REDUCE_MAX: return (Cell){.bits = type->is_float ? encode_real(-INFINITY, width) : 0};
+    case REDUCE_SIGNED_MIN: return (Cell){.bits = ones >> 1};
+    case REDUCE_SIGNED_MAX: return (Cell){.bits = ones ^ ones >> 1};
+    case REDUCE_AND: return (Cell){.bits = ones};
+    default: return (Cell){0};
+    }
+}

@@ -1,0 +1,100 @@
+/* The interpreter's arithmetic on scalars. It shares none with the optimizer's folder, which it is to judge.
+ */
+#ifndef SPRY_INTERP_SCALAR_H
+#define SPRY_INTERP_SCALAR_H
+
+#include "interp/machine.h"
+
+#define PI 3.14159265358979323846
+
+enum { MOST_COMPONENTS = 16, MOST_SCALAR_OPERANDS = 4 };
+
+/* The exact value of a float's bits, and the bits of the nearest float. */
+double decode_real(uint64_t bits, uint32_t width);
+uint64_t encode_real(double value, uint32_t width);
+
+/* Rounds by an FPRoundingMode: to a whole number, or to a value that a float of `width` holds. */
+long double round_to_whole(long double value, uint32_t mode);
+double round_to_width(long double value, uint32_t width, uint32_t mode);
+
+/* a * b + c with one rounding. */
+double fused_multiply_add(double a, double b, double c, uint32_t width);
+
+/* The upper half of the product of two integers of `width`. */
+uint64_t high_product(uint64_t left, uint64_t right, uint32_t width, bool is_signed);
+
+/* The number of bits up to and including the highest that is set. */
+static inline uint32_t significant_bits(uint64_t bits) {
+    return bits ? 64 - (uint32_t)__builtin_clzll(bits) : 0;
+}
+
+/* One component of an instruction that treats its components alike. */
+typedef struct {
+    const Instruction *instruction;
+    uint32_t width;         /* of the result */
+    uint32_t operand_width; /* of the first operand */
+    /* The operands, read in each way. */
+    uint64_t bits[MOST_SCALAR_OPERANDS];
+    int64_t integer[MOST_SCALAR_OPERANDS];
+    double real[MOST_SCALAR_OPERANDS];
+    uint64_t unknown[MOST_SCALAR_OPERANDS]; /* their undefined bits */
+    /* The result starts out wholly undefined if any bit of an operand is. */
+    uint64_t result;
+    uint64_t undefined;
+} Component;
+
+/* These set the result, and return true. */
+static inline bool give(Component *component, uint64_t bits) {
+    component->result = bits;
+    return true;
+}
+static inline bool give_real(Component *component, double value) {
+    return give(component, encode_real(value, component->width));
+}
+static inline bool give_if(Component *component, bool is_defined, uint64_t bits) {
+    component->undefined |= is_defined ? 0 : UINT64_MAX;
+    return give(component, bits);
+}
+static inline bool give_real_if(Component *component, bool is_defined, double value) {
+    return give_if(component, is_defined, encode_real(value, component->width));
+}
+
+/* Computes one component, or returns false for an operation that it does not know. */
+typedef bool ComponentRule(Component *component, uint32_t operation);
+
+/* Applies a rule to each component of the current instruction's arguments, to fill `result`. */
+bool map_components(Machine *machine, ComponentRule *rule, uint32_t operation, Value result);
+
+/* A float scalar, vector or matrix, column after column. It is undefined as a whole or not at all. */
+typedef struct {
+    double at[MOST_COMPONENTS];
+    uint32_t count;
+    bool undefined;
+} Reals;
+
+Reals real_argument(const Machine *machine, uint32_t index);
+void set_real_result(const Machine *machine, const Reals *reals);
+
+/* The geometry that GLSL.std.450 and OpenCL.std have in common. */
+typedef enum { GEOMETRY_LENGTH, GEOMETRY_DISTANCE, GEOMETRY_NORMALIZE, GEOMETRY_CROSS } Geometry;
+bool run_geometry(const Machine *machine, Geometry geometry);
+
+/* What atomics and group operations combine scalars with. The type tells floats from unsigned integers. */
+typedef enum {
+    REDUCE_REPLACE,
+    REDUCE_ADD,
+    REDUCE_SUBTRACT,
+    REDUCE_MULTIPLY,
+    REDUCE_MIN,
+    REDUCE_MAX,
+    REDUCE_SIGNED_MIN,
+    REDUCE_SIGNED_MAX,
+    REDUCE_AND,
+    REDUCE_OR,
+    REDUCE_XOR
+} Reduction;
+
+Cell reduce_pair(Reduction reduction, const Type *type, Cell left, Cell right);
+Cell reduction_identity(Reduction reduction, const Type *type);
+
+#endif

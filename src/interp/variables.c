@@ -1,0 +1,229 @@
+/* Where variables and kernel arguments get their memory and their first values. */
+#include "interp/machine.h"
+#include "ir/type.h"
+
+static Cell add_caller_region(Machine *machine, const Instruction *variable, Span memory) {
+    return add_region(machine, (Region){variable, OWNER_CALLER, .size = memory.size, .bytes = memory.bytes});
+}
+
+static void check_size(const Machine *machine, const Instruction *variable, const Type *type, size_t size) {
+    const uint64_t needed = extent_of(type, (MatrixLayout){0});
+    if (size < needed)
+        fail(machine->context, SPRY_INVALID_OPTION, "variable %s: it needs %llu bytes, and was given %zu",
+             describe(machine, variable), (unsigned long long)needed, size);
+}
+
+static const Binding *find_binding(const Launch *launch, uint32_t set, uint32_t number, uint32_t element) {
+    for (uint32_t index = 0; index < launch->bindings.count; index++) {
+        const Binding *const binding = &launch->bindings.items[index];
+        if (binding->set == set && binding->binding == number && binding->element == element)
+            return binding;
+    }
+    return NULL;
+}
+
+/* An array of buffers gets one region for each, in a row. */
+static Cell place_buffer(Machine *machine, const Instruction *variable, const Type *type) {
+    const uint32_t *const set = find_decoration(variable, DecorationDescriptorSet);
+    const uint32_t *const number = find_decoration(variable, DecorationBinding);
+    if (!set || !number)
+        fail(machine->context, SPRY_INVALID_INPUT, "variable %s: it lacks a DescriptorSet or a Binding",
+             describe(machine, variable));
+    Cell first = {0};
+    uint32_t count = 0;
+    for (; !count || (type->element && count != type->member_count); count++) {
+        const Binding *const binding = find_binding(machine->launch, *set, *number, count);
+        if (!binding && count && !type->member_count)
+            break;
+        if (!binding && type->element)
+            fail(machine->context, SPRY_INVALID_OPTION, "variable %s: no buffer is bound at %u:%u.%u",
+                 describe(machine, variable), *set, *number, count);
+        if (!binding)
+            fail(machine->context, SPRY_INVALID_OPTION, "variable %s: no buffer is bound at %u:%u",
+                 describe(machine, variable), *set, *number);
+        check_size(machine, variable, type->element ? type->element : type, binding->memory.size);
+        const Cell pointer = add_caller_region(machine, variable, binding->memory);
+        first = count ? first : pointer;
+    }
+    machine->regions.items[first.region - 1].descriptors = type->element ? count : 0;
+    return first;
+}
+
+Cell place_variable(Machine *machine, const Instruction *variable) {
+    const Type *const type = target_of(machine, slot_of(machine, variable)->type);
+    Region region = {variable, OWNER_INVOCATION, .size = type->size};
+    switch (storage_class(variable->type)) {
+    case StorageClassUniform:
+    case StorageClassStorageBuffer: return place_buffer(machine, variable, type);
+    case StorageClassPushConstant:
+        check_size(machine, variable, type, machine->launch->push_constants.size);
+        return add_caller_region(machine, variable, machine->launch->push_constants);
+    case StorageClassUniformConstant:
+    case StorageClassCrossWorkgroup: region.owner = OWNER_DISPATCH; break;
+    case StorageClassWorkgroup: region.owner = OWNER_WORKGROUP; break;
+    case StorageClassInput:
+    case StorageClassPrivate:
+    case StorageClassFunction: break;
+    default:
+        stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support storage class %u, of %s",
+             storage_class(variable->type), describe(machine, variable));
+    }
+    return add_region(machine, region);
+}
+
+/* The type of what the caller gives for a parameter that takes a value; NULL if it takes memory. */
+static const Type *value_type(Machine *machine, const Instruction *parameter) {
+    const Slot *const slot = slot_of(machine, parameter);
+    return slot->copy ? target_of(machine, slot->type) : is_pointer(parameter->type) ? NULL : slot->type;
+}
+
+void place_arguments(Machine *machine, const Function *kernel) {
+    static const char *const kinds[] = {"nothing", "a value", "a buffer", "local memory"};
+    for (uint32_t index = 0; index < kernel->parameters.count; index++) {
+        const Instruction *const parameter = kernel->parameters.items[index];
+        const KernelArgument given = machine->launch->arguments[index];
+        const Type *const type = value_type(machine, parameter);
+        const ArgumentKind kind = type                                                      ? ARGUMENT_VALUE
+                                  : storage_class(parameter->type) == StorageClassWorkgroup ? ARGUMENT_LOCAL
+                                                                                            : ARGUMENT_BUFFER;
+        if (given.kind != kind)
+            fail(machine->context, SPRY_INVALID_OPTION, "argument %u, %s: it needs %s, and was given %s",
+                 index, describe(machine, parameter), kinds[kind], kinds[given.kind]);
+        if (type && given.memory.size != type->size)
+            fail(machine->context, SPRY_INVALID_OPTION,
+                 "argument %u, %s: it needs %llu bytes, and was given %zu", index,
+                 describe(machine, parameter), (unsigned long long)type->size, given.memory.size);
+        Cell pointer = {0};
+        if (kind == ARGUMENT_LOCAL)
+            pointer = add_region(machine, (Region){parameter, OWNER_WORKGROUP, .size = given.memory.size});
+        else if (given.memory.bytes)
+            pointer = add_caller_region(machine, parameter, given.memory);
+        PUSH(machine->context, machine->arguments, pointer);
+    }
+}
+
+void pass_arguments(Machine *machine, const Function *kernel) {
+    for (uint32_t index = 0; index < kernel->parameters.count; index++) {
+        const Instruction *const parameter = kernel->parameters.items[index];
+        const Value value = value_in(machine, parameter, machine->invocation);
+        if (is_pointer(parameter->type))
+            *value.cells = machine->arguments.items[index];
+        else
+            load_value(machine, machine->arguments.items[index], value);
+    }
+}
+
+/* Workgroup variables that are blocks all start at the same byte. */
+static bool is_workgroup_block(const Region *region) {
+    return region->owner == OWNER_WORKGROUP && region->variable->opcode == OpVariable &&
+           find_decoration(pointee(region->variable->type), DecorationBlock);
+}
+
+static bool share_memory(const Region *left, const Region *right) {
+    if (left->owner == OWNER_CALLER)
+        return right->owner == OWNER_CALLER && left->bytes == right->bytes;
+    return left == right || (is_workgroup_block(left) && is_workgroup_block(right));
+}
+
+void allocate_regions(Machine *machine) {
+    Region *const end = machine->regions.items + machine->regions.count;
+    for (Region *region = machine->regions.items; region < end; region++) {
+        if (region->undefined)
+            continue;
+        const Region *const last = region->owner == OWNER_INVOCATION ? region : end - 1;
+        uint64_t size = 0;
+        for (const Region *other = region; other <= last; other++)
+            size = share_memory(region, other) && other->size > size ? other->size : size;
+        size *= region->owner == OWNER_INVOCATION ? machine->invocation_count : 1;
+        uint8_t *const undefined = NEW_ARRAY(machine->context, uint8_t, size);
+        uint8_t *const bytes =
+            region->owner == OWNER_CALLER ? region->bytes : NEW_ARRAY(machine->context, uint8_t, size);
+        for (Region *other = region; other <= last; other++) {
+            if (share_memory(region, other)) {
+                other->bytes = bytes;
+                other->undefined = undefined;
+            }
+        }
+    }
+}
+
+static uint64_t local_id(const Machine *machine, uint32_t axis) {
+    const uint32_t *const size = machine->local_size;
+    return machine->invocation / (axis > 0 ? size[0] : 1) / (axis > 1 ? size[1] : 1) % size[axis];
+}
+
+static uint64_t global_size(const Machine *machine, uint32_t axis) {
+    return (uint64_t)machine->launch->groups[axis] * machine->local_size[axis];
+}
+
+static uint64_t global_id(const Machine *machine, uint32_t axis) {
+    return (uint64_t)machine->group[axis] * machine->local_size[axis] + local_id(machine, axis);
+}
+
+/* Component `index` of a built-in variable. */
+static uint64_t built_in_value(const Machine *machine, const Instruction *variable, uint32_t index) {
+    const Launch *const launch = machine->launch;
+    const uint32_t *const built_in = find_decoration(variable, DecorationBuiltIn);
+    const uint32_t axis = index % 3;
+    const uint32_t lanes = launch->subgroup_size;
+    const uint64_t own = UINT64_C(1) << machine->invocation % lanes;
+    uint64_t mask = 0;
+    switch (built_in ? *built_in : UINT32_MAX) {
+    case BuiltInNumWorkgroups: return launch->groups[axis];
+    case BuiltInWorkgroupSize:
+    case BuiltInEnqueuedWorkgroupSize: return machine->local_size[axis];
+    case BuiltInWorkgroupId: return machine->group[axis];
+    case BuiltInLocalInvocationId: return local_id(machine, axis);
+    case BuiltInLocalInvocationIndex: return machine->invocation;
+    case BuiltInGlobalInvocationId: return launch->global_offset[axis] + global_id(machine, axis);
+    case BuiltInGlobalSize: return global_size(machine, axis);
+    case BuiltInGlobalOffset: return launch->global_offset[axis];
+    case BuiltInGlobalLinearId:
+        return (global_id(machine, 2) * global_size(machine, 1) + global_id(machine, 1)) *
+                   global_size(machine, 0) +
+               global_id(machine, 0);
+    case BuiltInWorkDim: return launch->dimensions ? launch->dimensions : 3;
+    case BuiltInDeviceIndex: return 0;
+    case BuiltInSubgroupSize: {
+        /* In a kernel it is the size of this very subgroup, and the last may be short. */
+        const uint32_t left = machine->invocation_count - machine->invocation / lanes * lanes;
+        return machine->module->features.kernel && left < lanes ? left : lanes;
+    }
+    case BuiltInSubgroupMaxSize: return lanes;
+    case BuiltInNumSubgroups:
+    case BuiltInNumEnqueuedSubgroups: return (machine->invocation_count + lanes - 1) / lanes;
+    case BuiltInSubgroupId: return machine->invocation / lanes;
+    case BuiltInSubgroupLocalInvocationId: return machine->invocation % lanes;
+    case BuiltInSubgroupEqMask: mask = own; break;
+    case BuiltInSubgroupGeMask: mask = ~(own - 1); break;
+    case BuiltInSubgroupGtMask: mask = ~(own - 1) ^ own; break;
+    case BuiltInSubgroupLeMask: mask = (own - 1) | own; break;
+    case BuiltInSubgroupLtMask: mask = own - 1; break;
+    default:
+        stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support input %s",
+             describe(machine, variable));
+    }
+    return index < 2 ? low_bits(mask, lanes) >> 32 * index : 0;
+}
+
+void clear_region(Machine *machine, const Region *region) {
+    const uint64_t start = region->owner == OWNER_INVOCATION ? region->size * machine->invocation : 0;
+    memset(region->bytes + start, 0, region->size);
+    memset(region->undefined + start, UINT8_MAX, region->size);
+}
+
+void initialize_variable(Machine *machine, const Instruction *variable) {
+    enum { INITIALIZER = 1, MOST_COMPONENTS = 4 };
+    const Value pointer = value_in(machine, variable, 0);
+    if (variable->count > INITIALIZER) {
+        store_value(machine, *pointer.cells,
+                    value_in(machine, value_at(variable, INITIALIZER), machine->invocation));
+    } else if (storage_class(variable->type) == StorageClassInput) {
+        Cell cells[MOST_COMPONENTS];
+        const Value value = {cells, target_of(machine, pointer.type)};
+        require(machine, value.type->cell_count <= MOST_COMPONENTS);
+        for (uint32_t index = 0; index < value.type->cell_count; index++)
+            cells[index] = make_cell(built_in_value(machine, variable, index), value.type->width, false);
+        store_value(machine, *pointer.cells, value);
+    }
+}
