@@ -88,19 +88,18 @@ void inline_call(Walk *walk, Instruction *call, const Function *callee) {
 
     Scope scope;
     open_scope(walk, &scope, NULL);
+    scope.join.position = call->number + 1;
     scope.join.phis = call;
     scope.join.phi_count = call->type->opcode != OpTypeVoid;
     call->link = call->type; /* a non-semantic instruction may name even a void result */
     walk->frame = (Frame){.function = callee, .returns = &scope.join};
     if (location && location->scope)
         walk->frame.inlined_at = describe_call(walk->module, location);
-    const uint32_t first_slot = walk->slots.count;
+
     declare_variables(walk, callee);
-    const uint32_t end_slot = walk->slots.count;
+
     walk_block(walk, callee->body);
 
-    for (uint32_t slot = first_slot; slot < end_slot; slot++)
-        walk->slots.items[slot].is_dead = true;
     walk->frame = caller;
     close_scope(walk, &scope);
 }

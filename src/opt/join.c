@@ -8,8 +8,15 @@
 enum { MOST_COMPARED_PHIS = 32 };
 
 uint32_t add_slot(Walk *walk, Instruction *type, uint32_t flags) {
-    PUSH(walk->context, walk->slots, (Slot){.type = type, .flags = (uint16_t)flags});
+    PUSH(walk->context, walk->slots, (Slot){.type = type, .flags = (uint16_t)flags, .death = UINT32_MAX});
     return walk->slots.count - 1;
+}
+
+void set_lifetime(Walk *walk, uint32_t first, const Usage *usage) {
+    for (uint32_t slot = first; slot < walk->slots.count; slot++) {
+        walk->slots.items[slot].birth = usage->first_use;
+        walk->slots.items[slot].death = end_of_life(usage);
+    }
 }
 
 void set_slot(Walk *walk, uint32_t slot, Instruction *value) {
@@ -29,6 +36,7 @@ void open_join(Walk *walk, Join *join, Instruction *old_label, Instruction *labe
     if (!old_label)
         return;
     old_label->data = join;
+    join->position = old_label->number;
     join->phis = old_label->next;
     FOR_EACH_PHI (phi, old_label)
         join->phi_count++;
@@ -52,7 +60,7 @@ static void record_arrival(Walk *walk, Join *join) {
     for (uint32_t index = join->history; index < walk->history.count; index++) {
         const uint32_t number = walk->history.items[index].slot;
         Slot *const slot = &walk->slots.items[number];
-        if (slot->stamp != walk->stamp && !slot->is_dead)
+        if (slot->stamp != walk->stamp && slot->death > join->position)
             arrival->changes[arrival->change_count++] = (Change){number, slot->value};
         slot->stamp = walk->stamp;
     }
@@ -96,7 +104,7 @@ static Table make_table(Walk *walk, Join *join) {
     for (const Arrival *arrival = join->first; arrival; arrival = arrival->next) {
         for (uint32_t index = 0; index < arrival->change_count; index++) {
             Slot *const slot = &walk->slots.items[arrival->changes[index].slot];
-            if (slot->stamp != walk->stamp && !slot->is_dead) {
+            if (slot->stamp != walk->stamp) {
                 slot->stamp = walk->stamp;
                 slot->row = table.row_count;
                 table.slots[table.row_count++] = arrival->changes[index].slot;
@@ -110,11 +118,9 @@ static Table make_table(Walk *walk, Join *join) {
         for (uint32_t row = 0; row < table.row_count; row++)
             row_of(&table, row)[column] =
                 row < join->phi_count ? arrival->arguments[row] : walk->slots.items[table.slots[row]].value;
-        for (uint32_t index = 0; index < arrival->change_count; index++) {
-            const Slot *const slot = &walk->slots.items[arrival->changes[index].slot];
-            if (!slot->is_dead)
-                row_of(&table, slot->row)[column] = arrival->changes[index].value;
-        }
+        for (uint32_t index = 0; index < arrival->change_count; index++)
+            row_of(&table, walk->slots.items[arrival->changes[index].slot].row)[column] =
+                arrival->changes[index].value;
     }
     return table;
 }

@@ -69,7 +69,7 @@ static Storage *new_storage(Walk *walk, const Instruction *variable, uint32_t us
     Instruction *const initial = variable->count > 1 ? value_at(variable, 1) : NULL;
     Storage *const storage = NEW(walk->context, Storage);
     storage->first_slot = walk->slots.count;
-    storage->is_private = is_own && !(uses & USE_ESCAPES);
+    storage->is_private = is_own && !(uses & USE_ESCAPES) && !(variable->flags & FLAG_VOLATILE);
     storage->is_promoted =
         storage->is_private && runs(walk, PASS_PROMOTE) && !(uses & USE_VARYING_INDEX) && is_plain(type);
     if (storage->is_promoted) {
@@ -107,8 +107,10 @@ static Instruction *declare_variable(Walk *walk, const Instruction *old) {
         return variable;
     const Usage usage = *usage_of(&walk->survey, old);
     const Storage *const storage = variable->data = new_storage(walk, variable, usage.uses, true);
-    if (storage->is_promoted)
+    if (storage->is_promoted) {
+        set_lifetime(walk, storage->first_slot, &usage);
         return variable;
+    }
     if (usage.table && storage->is_private && runs(walk, PASS_PROMOTE))
         return make_table(walk, variable, usage.table);
     /* An initializer runs once a function, but an inlined body may run many times. */
@@ -146,7 +148,8 @@ Storage *storage_of(Walk *walk, Instruction *pointer) {
     const uint32_t storage = storage_class(root->type);
     if (is_buffer(walk->module, storage))
         return &walk->buffers;
-    if (root->opcode != OpVariable)
+    /* An inlined body's accesses through a parameter could not know that the variable is volatile. */
+    if (root->opcode != OpVariable || (root->flags & FLAG_VOLATILE))
         return NULL;
     if (!root->data &&
         (storage == StorageClassPrivate || storage == StorageClassWorkgroup || storage == StorageClassOutput))
@@ -211,6 +214,14 @@ static void scatter(Walk *walk, Instruction *value, uint32_t *slot) {
         scatter(walk, build_extract(&walk->builder, value, index), slot);
 }
 
+/* An extract from a slot or an insert into it, with the variable's precision. */
+static Instruction *reach_into(Walk *walk, uint32_t slot, uint32_t opcode, Instruction *type,
+                               const Operand *operands, uint32_t count) {
+    Instruction *const instruction = draft(&walk->builder, opcode, type, operands, count);
+    instruction->flags = walk->slots.items[slot].flags;
+    return emit(&walk->builder, instruction);
+}
+
 Instruction *load_promoted(Walk *walk, const Storage *storage, Instruction *pointer) {
     if (pointer->opcode == OpVariable && !storage->is_split)
         return read_slot(walk, storage->first_slot);
@@ -218,8 +229,8 @@ Instruction *load_promoted(Walk *walk, const Storage *storage, Instruction *poin
     if (!place.length)
         return storage->is_split ? gather(walk, place.type, &place.slot) : read_slot(walk, place.slot);
     place.operands[1] = value_operand(read_slot(walk, place.slot));
-    return build(&walk->builder, OpCompositeExtract, pointee(pointer->type), place.operands + 1,
-                 1 + place.length);
+    return reach_into(walk, place.slot, OpCompositeExtract, pointee(pointer->type), place.operands + 1,
+                      1 + place.length);
 }
 
 static void add_indices(Module *module, Instruction *described, const Instruction *pointer) {
@@ -255,8 +266,8 @@ void store_promoted(Walk *walk, const Storage *storage, Instruction *pointer, In
     if (place.length) {
         place.operands[0] = value_operand(value);
         place.operands[1] = value_operand(read_slot(walk, place.slot));
-        value = build(&walk->builder, OpCompositeInsert, place.type, place.operands,
-                      SPARE_OPERANDS + place.length);
+        value = reach_into(walk, place.slot, OpCompositeInsert, place.type, place.operands,
+                           SPARE_OPERANDS + place.length);
     }
     if (storage->is_split)
         scatter(walk, value, &place.slot);

@@ -66,8 +66,7 @@ static void walk_chosen(Walk *walk, Instruction *old, uint32_t first) {
 }
 
 static bool is_taken(const Walk *walk, const Instruction *old, const Instruction *condition, bool *taken) {
-    *taken = old->number == FORCED_THEN;
-    if (old->number >= FORCED_THEN)
+    if (is_decided(old, taken)) /* by unrolling */
         return true;
     return runs(walk, PASS_FOLD_BRANCHES) && is_decided(condition, taken) &&
            (old != walk->back_edge_if ||
@@ -142,6 +141,10 @@ static void add_loop_phis(Walk *walk, const LoopFacts *facts, Words *slots, Oper
         const Storage *const storage = root ? storage_of(walk, mapped(root)) : NULL;
         const uint32_t first = storage ? storage->first_slot : SLOT_ANYTHING;
         const uint32_t end = first + (storage ? storage->slot_count : 1);
+        /* A callee's positions come before its callers', so a caller's variable is never born in its loop. */
+        if (walk->slots.items[first].birth > facts->start &&
+            walk->slots.items[first].birth <= facts->start + facts->size)
+            continue;
         for (uint32_t slot = first; slot < end && walk->slots.items[slot].stamp != walk->stamp; slot++) {
             Instruction *value = marker;
             walk->slots.items[slot].stamp = walk->stamp;

@@ -1,5 +1,8 @@
-/* How variables are used, and what loops do. The `number` of a label becomes how many loops are around it,
- * and that of a value its place in tree order. */
+/* How variables are used, and what loops do.
+ *
+ * Positions count instructions in tree order, callees before their callers. The `number` of a value becomes
+ * its position, and that of a label the position at which control goes on there. Until its region is done, a
+ * label's `number` is how many loops are around it. */
 #include "opt/survey.h"
 
 #include "ir/constant.h"
@@ -10,7 +13,8 @@ typedef struct {
     Survey *survey;
     Module *module;
     VECTOR(Instruction *) loops; /* that are open */
-    uint32_t size;               /* of what has been passed */
+    uint32_t position;
+    Instruction *block; /* the innermost open one; all that are open have FLAG_MARKED */
 } Scan;
 
 static void add_usage(Survey *survey, Instruction *pointer, uint32_t uses) {
@@ -18,11 +22,28 @@ static void add_usage(Survey *survey, Instruction *pointer, uint32_t uses) {
     PUSH(survey->optimizer->context, survey->usages, (Usage){.uses = uses});
 }
 
+/* A variable whose first use sets it whole, and whose other uses are all in that use's block, carries nothing
+ * into that block. Any other may be read again on the next trip of each loop around a use. */
+static void note_lifetime(const Scan *scan, Usage *usage, bool sets_whole) {
+    if (!usage->uses && sets_whole) {
+        usage->home = scan->block;
+        usage->home_depth = scan->loops.count;
+        usage->first_use = scan->position;
+    } else if (usage->home && !(usage->home->flags & FLAG_MARKED)) {
+        usage->home = NULL;
+        usage->home_depth = usage->first_use = 0;
+    }
+    usage->last_use = scan->position;
+    usage->last_loop =
+        scan->loops.count > usage->home_depth ? scan->loops.items[usage->home_depth]->data : NULL;
+}
+
 static void note_use(const Scan *scan, Instruction *pointer, uint32_t uses) {
     const Instruction *const root = pointer_root(pointer);
     if (!has_usage(root))
         return;
     Usage *const usage = usage_of(scan->survey, root);
+    note_lifetime(scan, usage, uses == USE_STORED && root == pointer);
     if (uses & USE_STORED) {
         uses |= root == pointer ? 0 : USE_STORED_IN_PART;
         usage->table = NULL;
@@ -79,7 +100,7 @@ static void note_inlined_call(const Scan *scan, const Instruction *call, const F
         const uint32_t uses = usage_of(scan->survey, parameter)->uses;
         if (!is_pointer(parameter->type))
             continue;
-        note_use(scan, value_at(call, 1 + index), uses);
+        note_use(scan, value_at(call, 1 + index), uses | USE_PASSED);
         if (uses & USE_STORED)
             note_write(scan, value_at(call, 1 + index));
     }
@@ -95,13 +116,10 @@ static void note_exit(const Scan *scan, const Instruction *exit) {
         facts->breaks += label == loop;
         facts->escapes += label != loop;
     }
-    if (label->opcode == IrBlock && label->number &&
-        label == block_at(scan->loops.items[label->number - 1], LOOP_CONTINUING))
-        ((LoopFacts *)scan->loops.items[label->number - 1]->data)->continues++;
     note_escapes(scan, exit, FIRST_ARGUMENT);
 }
 
-static void scan_block(Scan *scan, const Instruction *block);
+static void scan_block(Scan *scan, Instruction *block);
 
 static void scan_region(Scan *scan, Instruction *region) {
     LoopFacts *const facts = region->opcode == IrLoop ? NEW(scan->module->context, LoopFacts) : NULL;
@@ -110,19 +128,25 @@ static void scan_region(Scan *scan, Instruction *region) {
     if (facts) {
         region->data = facts;
         facts->first_write = scan->survey->writes.count;
-        facts->start = scan->size;
+        facts->start = scan->position;
         if (scan->loops.count)
             ((LoopFacts *)LAST(scan->loops)->data)->holds_loop = true;
         PUSH(scan->module->context, scan->loops, region);
     }
     FOR_EACH_BLOCK (index, region)
         block_at(region, index)->number = scan->loops.count;
-    FOR_EACH_BLOCK (index, region)
+    FOR_EACH_BLOCK (index, region) {
+        /* Only a loop's body is named by exits that come after its start. */
+        if (!facts || index != LOOP_BODY)
+            block_at(region, index)->number = scan->position;
         scan_block(scan, block_at(region, index));
+    }
+    region->number = scan->position;
     if (facts) {
+        block_at(region, LOOP_BODY)->number = facts->start;
         scan->loops.count--;
         facts->end_write = scan->survey->writes.count;
-        facts->size = scan->size - facts->start;
+        facts->size = scan->position - facts->start;
     }
 }
 
@@ -131,18 +155,21 @@ static void scan_opaque(Scan *scan, const Instruction *instruction) {
         instruction->opcode == OpFunctionCall ? function_of(scan->module, value_at(instruction, 0)) : NULL;
     if (callee && facts_of(callee)->is_inlined) {
         note_inlined_call(scan, instruction, callee);
-        scan->size += (uint32_t)facts_of(callee)->size;
+        scan->position += (uint32_t)facts_of(callee)->size;
     } else {
         note_escapes(scan, instruction, 0);
         note_write(scan, NULL);
     }
 }
 
-static void scan_block(Scan *scan, const Instruction *block) {
+static void scan_block(Scan *scan, Instruction *block) {
+    Instruction *const outer = scan->block;
+    scan->block = block;
+    block->flags |= FLAG_MARKED;
     FOR_EACH_INSTRUCTION (instruction, block) {
         if (instruction->effect == EFFECT_DEBUG)
             continue;
-        instruction->number = scan->size++;
+        instruction->number = scan->position++;
         if (instruction->effect == EFFECT_OPAQUE) {
             scan_opaque(scan, instruction);
         } else if (instruction->opcode == OpLoad) {
@@ -160,6 +187,8 @@ static void scan_block(Scan *scan, const Instruction *block) {
             note_escapes(scan, instruction, 0);
         }
     }
+    block->flags &= ~FLAG_MARKED;
+    scan->block = outer;
 }
 
 /* What a caller has to know of a function's writes, besides those through its parameters. */

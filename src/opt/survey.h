@@ -11,14 +11,8 @@ typedef enum {
     USE_LOADED = 4,
     USE_STORED = 8,
     USE_STORED_IN_PART = 16,
+    USE_PASSED = 32 /* to a function that will be inlined */
 } Use;
-
-/* A variable or pointer parameter. Uses in functions that will be inlined count as its own. */
-typedef struct {
-    uint32_t uses;      /* Use */
-    uint32_t stamp;     /* for leaving out duplicates */
-    Instruction *table; /* the constant that its only store writes, if that is how it is set */
-} Usage;
 
 /* The `data` of a loop. */
 typedef struct {
@@ -28,9 +22,28 @@ typedef struct {
     uint32_t size;    /* in instructions */
     uint32_t breaks;  /* exits to the loop */
     uint32_t escapes; /* exits to labels outside it */
-    uint32_t continues;
+
     bool holds_loop;
 } LoopFacts;
+
+/* A variable or pointer parameter. Uses in functions that will be inlined count as its own. */
+typedef struct {
+    uint32_t uses;      /* Use */
+    uint32_t stamp;     /* for leaving out duplicates */
+    Instruction *table; /* the constant that its only store writes, if that is how it is set */
+
+    /* Its value matters from `first_use` up to `last_use`, or to the end of `last_loop`. */
+    uint32_t first_use;
+    uint32_t last_use;
+    const LoopFacts *last_loop;
+    const Instruction *home; /* the block that holds all its uses, if the first sets it whole */
+    uint32_t home_depth;     /* in loops */
+} Usage;
+
+/* The position from which a local variable's value no longer matters. */
+static inline uint32_t end_of_life(const Usage *usage) {
+    return usage->last_loop ? usage->last_loop->start + usage->last_loop->size : usage->last_use;
+}
 
 typedef struct {
     Function *callee;

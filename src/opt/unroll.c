@@ -90,21 +90,38 @@ static bool advance(Simulation *simulation, const Instruction *back) {
     return true;
 }
 
-/* The if that every trip passes, and one of whose arms ends by leaving the loop. */
+/* The if that every trip passes, and one of whose arms always leaves the loop. */
 typedef struct {
     Instruction *region;
     uint32_t leaving_side;
     bool is_at_end;
 } Test;
 
-static Test find_test(const Instruction *loop, const LoopFacts *facts) {
+static bool may_exit_to(const Instruction *instruction, const Instruction *label) {
+    if (instruction->opcode == IrBlock) {
+        FOR_EACH_INSTRUCTION (inner, instruction)
+            if (may_exit_to(inner, label))
+                return true;
+    } else if (is_region(instruction)) {
+        FOR_EACH_BLOCK (index, instruction)
+            if (may_exit_to(block_at(instruction, index), label))
+                return true;
+    }
+    return is_exit_to(instruction, label);
+}
+
+static Test find_test(const Instruction *loop) {
+    const Instruction *const continuing = block_at(loop, LOOP_CONTINUING);
     for (uint32_t part = LOOP_BODY; part <= LOOP_CONTINUING; part++) {
         FOR_EACH_INSTRUCTION (instruction, block_at(loop, part)) {
-            for (uint32_t side = IF_THEN; side <= IF_ELSE && instruction->opcode == IrIf; side++)
-                if (is_exit_to(last_instruction(block_at(instruction, side)), loop))
+            for (uint32_t side = IF_THEN; side <= IF_ELSE && instruction->opcode == IrIf; side++) {
+                Instruction *const arm = block_at(instruction, side);
+                if (is_exit_to(last_instruction(arm), loop) && !may_exit_to(arm, continuing) &&
+                    !may_exit_to(arm, instruction))
                     return (Test){instruction, side, part == LOOP_CONTINUING};
-            /* A continue in here could skip a test further on in the body. */
-            if (is_region(instruction) && facts->continues > 1 && part == LOOP_BODY)
+            }
+            /* A continue would skip a test further on in the body. */
+            if (may_exit_to(instruction, continuing))
                 break;
         }
     }
@@ -157,7 +174,7 @@ static bool make_plan(Simulation *simulation, Plan *plan) {
     const Instruction *const loop = simulation->loop;
     const LoopFacts *const facts = loop->data;
     const Instruction *const back = back_edge(loop);
-    *plan = (Plan){.test = back ? find_test(loop, facts) : (Test){0}};
+    *plan = (Plan){.test = back ? find_test(loop) : (Test){0}};
     if (!plan->test.region)
         return !back;
     const Simulation first_trip = *simulation;
@@ -182,6 +199,12 @@ static bool make_plan(Simulation *simulation, Plan *plan) {
     return !plan->repeats || plan->size <= limit;
 }
 
+/* Tells the walk which arm the test takes, so that the copies end even if nothing is folded. */
+static void force(Test test, uint32_t known) {
+    if (test.region)
+        test.region->flags = (uint16_t)((test.region->flags & ~FLAGS_KNOWN) | known);
+}
+
 static void emit_trips(Walk *walk, Instruction *loop, Test test, uint32_t repeats) {
     Instruction *const body = block_at(loop, LOOP_BODY);
     Scope whole;
@@ -191,9 +214,7 @@ static void emit_trips(Walk *walk, Instruction *loop, Test test, uint32_t repeat
     open_scope(walk, &header, body);
     walk_block(walk, block_at(loop, LOOP_ENTRY));
     for (uint32_t trip = 0; close_scope(walk, &header); trip++) {
-        if (test.region)
-            test.region->number =
-                (trip == repeats) == (test.leaving_side == IF_THEN) ? FORCED_THEN : FORCED_ELSE;
+        force(test, (trip == repeats) == (test.leaving_side == IF_THEN) ? FLAG_KNOWN_TRUE : FLAG_KNOWN_FALSE);
         start_run(walk);
         open_scope(walk, &header, body);
         open_scope(walk, &continuing, block_at(loop, LOOP_CONTINUING));
@@ -201,8 +222,7 @@ static void emit_trips(Walk *walk, Instruction *loop, Test test, uint32_t repeat
         if (close_scope(walk, &continuing))
             walk_block(walk, block_at(loop, LOOP_CONTINUING));
     }
-    if (test.region)
-        test.region->number = 0;
+    force(test, 0);
     close_scope(walk, &whole);
 }
 

@@ -18,7 +18,8 @@ typedef struct {
     Instruction *value;
     Instruction *type; /* NULL for memory */
     uint16_t flags;    /* for its phis */
-    bool is_dead;      /* its function has returned */
+    uint32_t birth;    /* the positions, as the survey counts them, between which it matters */
+    uint32_t death;
     uint32_t stamp;
     uint32_t row; /* in the table of a join that is being resolved */
 } Slot;
@@ -56,7 +57,8 @@ typedef struct {
     Instruction *label; /* in the new tree */
     Instruction *phis;  /* in the old tree; they are `phi_count` instructions in a row */
     uint32_t phi_count;
-    uint32_t history; /* the length of the walk's history where the region began */
+    uint32_t history;  /* the length of the walk's history where the region began */
+    uint32_t position; /* at which control goes on; slots that are dead by then are left out */
     uint32_t arrival_count;
     Arrival *first;
     Arrival *last;
@@ -138,6 +140,9 @@ void queue_function(Walk *walk, Function *function);
 uint32_t add_slot(Walk *walk, Instruction *type, uint32_t flags);
 void set_slot(Walk *walk, uint32_t slot, Instruction *value);
 
+/* Notes when the slots from `first` on, which are those of a local variable, matter. */
+void set_lifetime(Walk *walk, uint32_t first, const Usage *usage);
+
 /* A slot's value, which is undefined if it was never set. */
 Instruction *read_slot(Walk *walk, uint32_t slot);
 
@@ -199,8 +204,5 @@ void clobber_memory(Walk *walk, Instruction *instruction);
 
 /* Emits a loop as straight code, if it should be. */
 bool try_unroll(Walk *walk, Instruction *loop);
-
-/* The `number` of an old if, where unrolling has decided which arm it takes. */
-enum { FORCED_THEN = INT32_MAX - 1, FORCED_ELSE = INT32_MAX };
 
 #endif

@@ -30,6 +30,7 @@ static Instruction *reassociate(Builder *builder, const Instruction *instruction
     if (!is_constant(right) || left->opcode != instruction->opcode || !is_constant(value_at(left, 1)) ||
         !allows(builder, instruction, FLOATS_REASSOCIATE) || !allows(builder, left, FLOATS_REASSOCIATE))
         return NULL;
+    look_through(builder, left);
     const Operand constants[] = {left->operands[1], instruction->operands[1]};
     const Instruction *const combined =
         fold_to_constant(builder->optimizer, draft(builder, combine, right->type, constants, 2), constants);

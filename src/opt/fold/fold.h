@@ -37,6 +37,12 @@ static inline bool is_plainly(const Instruction *value, uint32_t opcode) {
     return value->opcode == opcode && !(value->flags & (FLAG_DECORATED | FLAG_NON_UNIFORM));
 }
 
+/* A rule that builds on an operand's inputs calls this, so that they keep their precision if they had it. */
+static inline void look_through(Builder *builder, const Instruction *operand) {
+    if (!is_global(operand) && !(operand->flags & FLAG_RELAXED_PRECISION))
+        builder->flags &= ~FLAG_RELAXED_PRECISION;
+}
+
 /* Whether every lane of a constant has these bits. */
 static inline bool is_splat(const Instruction *value, uint64_t bits) {
     uint64_t actual;

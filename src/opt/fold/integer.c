@@ -138,6 +138,7 @@ static Instruction *fold_bitwise(Builder *builder, const Instruction *instructio
 Instruction *fold_integer(Builder *builder, const Instruction *instruction) {
     Instruction *const type = instruction->type;
     Instruction *const left = value_at(instruction, 0);
+    look_through(builder, left);
     if (instruction->opcode == OpSNegate || instruction->opcode == OpNot)
         return is_plainly(left, instruction->opcode) ? retype(builder, type, value_at(left, 0)) : NULL;
     if (instruction->count != 2)
@@ -165,6 +166,7 @@ Instruction *fold_integer(Builder *builder, const Instruction *instruction) {
 Instruction *fold_conversion(Builder *builder, const Instruction *instruction) {
     Instruction *const type = instruction->type;
     Instruction *const value = value_at(instruction, 0);
+    look_through(builder, value);
     if (instruction->opcode == OpBitcast && value->type == type)
         return value;
     const bool is_resize = is_plainly(value, OpUConvert) || is_plainly(value, OpSConvert);
