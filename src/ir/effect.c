@@ -39,6 +39,15 @@ static Effect access_effect(const Module *module, const Instruction *access, uin
     return may_be_volatile(module, value_at(access, 0)) ? EFFECT_OPAQUE : plain;
 }
 
+/* An image instruction's operands, whose mask is at `mask_index`, may make it more than `plain`. */
+static Effect image_effect(const Instruction *instruction, uint32_t mask_index, Effect plain) {
+    const uint32_t mask = instruction->count > mask_index ? literal_at(instruction, mask_index) : 0;
+    if (mask & (ImageOperandsVolatileTexel | ImageOperandsMakeTexelVisible))
+        return EFFECT_OPAQUE;
+    /* A bias is added to a level of detail that comes from derivatives. */
+    return (mask & ImageOperandsBias) && plain == EFFECT_PURE ? EFFECT_CONVERGENT : plain;
+}
+
 static bool has_pointer_operand(const Instruction *instruction) {
     FOR_EACH_VALUE_OPERAND (index, instruction) {
         const Instruction *const type = value_at(instruction, index)->type;
@@ -132,14 +141,8 @@ static Effect effect_by_opcode(const Module *module, const Instruction *instruct
     case OpImageSampleDrefExplicitLod:
     case OpImageSampleProjExplicitLod:
     case OpImageSampleProjDrefExplicitLod:
-    case OpImageFetch:
-    case OpImageGather:
-    case OpImageDrefGather:
     case OpImageSparseSampleExplicitLod:
     case OpImageSparseSampleDrefExplicitLod:
-    case OpImageSparseFetch:
-    case OpImageSparseGather:
-    case OpImageSparseDrefGather:
     case OpImageSparseTexelsResident:
     case OpTensorViewSetClipNV:
     case OpTensorLayoutSetBlockSizeNV: return EFFECT_PURE;
@@ -155,11 +158,14 @@ static Effect effect_by_opcode(const Module *module, const Instruction *instruct
     case OpCooperativeMatrixMulAddKHR:
     case OpCooperativeMatrixMulAddNV: return EFFECT_CONVERGENT;
 
-    case OpImageRead: {
-        const uint32_t ordering = ImageOperandsVolatileTexel | ImageOperandsMakeTexelVisible;
-        const bool ordered = instruction->count > 2 && (literal_at(instruction, 2) & ordering);
-        return ordered || module->features.has_volatile ? EFFECT_OPAQUE : EFFECT_READS;
-    }
+    case OpImageFetch:
+    case OpImageSparseFetch: return image_effect(instruction, 2, EFFECT_PURE);
+    case OpImageGather:
+    case OpImageDrefGather:
+    case OpImageSparseGather:
+    case OpImageSparseDrefGather: return image_effect(instruction, 3, EFFECT_PURE);
+    case OpImageRead:
+        return module->features.has_volatile ? EFFECT_OPAQUE : image_effect(instruction, 2, EFFECT_READS);
     default: return effect_by_range(instruction->opcode);
     }
 }
@@ -174,12 +180,16 @@ Effect effect_of(const Module *module, const Instruction *instruction) {
     return effect;
 }
 
+static bool is_array(const Instruction *type) {
+    return type->opcode == OpTypeArray || type->opcode == OpTypeRuntimeArray;
+}
+
 /* Uniform holds both uniform buffers and old-style storage buffers. */
 static bool is_uniform_buffer(const Instruction *root) {
     if (root->opcode != OpVariable)
         return false;
     const Instruction *type = pointee(root->type);
-    while (type->opcode == OpTypeArray || type->opcode == OpTypeRuntimeArray)
+    while (is_array(type))
         type = value_at(type, 0);
     return find_decoration(type, DecorationBlock);
 }
@@ -203,6 +213,19 @@ static bool is_unshared(const Instruction *root) {
                                           storage == StorageClassOutput);
 }
 
+/* How many indices it takes to get from a pointer to one buffer: 0 unless it points at an array of them. */
+static uint32_t descriptor_dimensions(const Instruction *pointer) {
+    const uint32_t storage = storage_class(pointer->type);
+    if (storage != StorageClassUniform && storage != StorageClassStorageBuffer)
+        return 0;
+    const Instruction *type = pointee(pointer->type);
+    uint32_t dimensions = 0;
+    for (; is_array(type); type = value_at(type, 0))
+        dimensions++;
+    return find_decoration(type, DecorationBlock) || find_decoration(type, DecorationBufferBlock) ? dimensions
+                                                                                                  : 0;
+}
+
 bool are_apart(Instruction *left, Instruction *right) {
     const Instruction *const left_root = pointer_root(left);
     const Instruction *const right_root = pointer_root(right);
@@ -213,13 +236,10 @@ bool are_apart(Instruction *left, Instruction *right) {
     if (!is_access_chain(left) || !is_access_chain(right) || value_at(left, 0) != value_at(right, 0))
         return false;
     /* Two elements of an array of descriptors may be one buffer. */
-    const bool is_descriptor = value_at(left, 0) == left_root && left_root->opcode == OpVariable &&
-                               pointee(left_root->type)->opcode != OpTypeStruct &&
-                               (storage_class(left->type) == StorageClassUniform ||
-                                storage_class(left->type) == StorageClassStorageBuffer);
-    if (is_descriptor && (left->count < 2 || right->count < 2 || value_at(left, 1) != value_at(right, 1)))
-        return false;
+    const uint32_t descriptor_indices = descriptor_dimensions(value_at(left, 0));
     for (uint32_t position = 1; position < left->count && position < right->count; position++) {
+        if (position <= descriptor_indices && value_at(left, position) != value_at(right, position))
+            return false;
         uint32_t one;
         uint32_t other;
         if (constant_index(value_at(left, position), &one) &&

@@ -16,6 +16,9 @@ enum { MOST_STORES_SKIPPED = 24 };
 /* The part of `value`, which is at `whole`, that is at `pointer`; NULL unless constant indices lead there. */
 static Instruction *part_at(Walk *walk, const Instruction *whole, Instruction *value,
                             const Instruction *pointer) {
+    /* In a shader, only stores may use a conversion that has a rounding mode. */
+    if ((value->flags & FLAG_DECORATED) && find_decoration(value, DecorationFPRoundingMode))
+        return NULL;
     if (pointer == whole)
         return value;
     if (!is_access_chain(pointer) || !is_plain(value->type))

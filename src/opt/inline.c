@@ -95,11 +95,8 @@ void inline_call(Walk *walk, Instruction *call, const Function *callee) {
     walk->frame = (Frame){.function = callee, .returns = &scope.join};
     if (location && location->scope)
         walk->frame.inlined_at = describe_call(walk->module, location);
-
     declare_variables(walk, callee);
-
     walk_block(walk, callee->body);
-
     walk->frame = caller;
     close_scope(walk, &scope);
 }
