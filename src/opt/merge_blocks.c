@@ -15,18 +15,20 @@ enum { MOST_NESTED_EXITS = 48, MOST_DEPTH = 512 };
 typedef struct {
     Optimizer *optimizer;
     Instruction *scope;
+    uint32_t deepest; /* block in it */
     bool has_changed;
 } Merger;
 
-static uint32_t count_exits(const Instruction *block, const Instruction *scope) {
+static uint32_t count_exits(Merger *merger, const Instruction *block, uint32_t depth) {
     uint32_t count = 0;
+    merger->deepest = depth > merger->deepest ? depth : merger->deepest;
     FOR_EACH_INSTRUCTION (instruction, block) {
-        count += is_exit_to(instruction, scope);
+        count += is_exit_to(instruction, merger->scope);
         if (!is_region(instruction))
             continue;
         instruction->number = 0;
         FOR_EACH_BLOCK (index, instruction)
-            instruction->number += count_exits(block_at(instruction, index), scope);
+            instruction->number += count_exits(merger, block_at(instruction, index), depth + 1);
         count += instruction->number;
     }
     return count;
@@ -48,13 +50,32 @@ static Instruction *exit_after(Instruction *region, const Instruction *scope) {
     return is_exit_to(exit, scope) ? exit : NULL;
 }
 
+/* Whether anything after `place` in its list may depend on which invocations run it together. */
+static bool may_be_convergent_after(const Instruction *place) {
+    FOR_EACH_INSTRUCTION (instruction, place) {
+        if (instruction->effect == EFFECT_CONVERGENT || instruction->effect == EFFECT_OPAQUE)
+            return true;
+        if (is_region(instruction))
+            FOR_EACH_BLOCK (index, instruction)
+                if (may_be_convergent_after(block_at(instruction, index)))
+                    return true;
+    }
+    return false;
+}
+
+/* Whether what follows a region can move into it. Invocations that reach one case by different values need
+ * not run it together. */
+static bool can_move_in(const Instruction *region) {
+    return only_arriving_block(region) && (region->opcode != IrSwitch || !may_be_convergent_after(region));
+}
+
 /* Whether each region in a block that exits to the scope can become the block's last, and take those exits.
  */
 static bool can_nest(const Instruction *block, const Instruction *scope) {
     FOR_EACH_INSTRUCTION (region, block) {
         if (!is_region(region) || !region->number)
             continue;
-        if (region->link && !exit_after(region, scope) && !only_arriving_block(region))
+        if (region->link && !exit_after(region, scope) && !can_move_in(region))
             return false;
         /* Exits may leave nested ifs for a switch or loop, but not for an if. */
         FOR_EACH_BLOCK (index, region)
@@ -130,10 +151,11 @@ static void nest(const Merger *merger, const Instruction *block, const Instructi
 /* Puts a scope's contents in its place, if it can do without. Returns the last of them, or NULL. */
 static Instruction *remove_scope(Merger *merger, Instruction *previous, Instruction *scope, uint32_t depth) {
     Instruction *const body = block_at(scope, 0);
-    const uint32_t exits = count_exits(body, scope);
-    if (exits > MOST_NESTED_EXITS || depth > MOST_DEPTH || !can_nest(body, scope))
-        return NULL;
     merger->scope = scope;
+    merger->deepest = 0;
+    const uint32_t exits = count_exits(merger, body, depth);
+    if (exits > MOST_NESTED_EXITS || merger->deepest + exits > MOST_DEPTH || !can_nest(body, scope))
+        return NULL;
     scope->link = NULL;
     nest(merger, body, scope, true);
     Instruction *const last = scope->link ? before(body, scope->link) : last_instruction(body);

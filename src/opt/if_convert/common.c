@@ -6,31 +6,33 @@
 #include "ir/effect.h"
 #include "opt/if_convert/if_convert.h"
 
-enum { MOST_COMPARED_DEPTH = 6, MOST_COMPARED_OPERANDS = 16, MOST_PASSED_STORES = 16 };
+enum { MOST_COMPARISONS = 64, MOST_COMPARED_OPERANDS = 16, MOST_TRIED_STORES = 64 };
 
-static bool same_value_within(const Instruction *left, const Instruction *right, uint32_t depth) {
+static bool same_value_within(const Instruction *left, const Instruction *right, uint32_t *budget) {
     if (left == right)
         return true;
-    if (!depth || is_global(left) || is_global(right) || left->opcode != right->opcode ||
+    if (!*budget || is_global(left) || is_global(right) || left->opcode != right->opcode ||
         left->count != right->count || left->count > MOST_COMPARED_OPERANDS)
         return false;
     if (left->effect > EFFECT_PURE &&
         !(left->opcode == OpLoad && left->effect == EFFECT_READS && is_read_only(value_at(left, 0))))
         return false;
+    --*budget;
     Operand operands[MOST_COMPARED_OPERANDS];
     Instruction twin = *right;
     twin.operands = operands;
     for (uint32_t index = 0; index < right->count; index++) {
         const bool are_values = is_value(left->operands[index]) && is_value(right->operands[index]);
         const bool matches =
-            are_values && same_value_within(value_at(left, index), value_at(right, index), depth - 1);
+            are_values && same_value_within(value_at(left, index), value_at(right, index), budget);
         operands[index] = (matches ? left : right)->operands[index];
     }
     return same_instruction(left, &twin);
 }
 
 bool have_same_value(const Instruction *left, const Instruction *right) {
-    return same_value_within(left, right, MOST_COMPARED_DEPTH);
+    uint32_t budget = MOST_COMPARISONS;
+    return same_value_within(left, right, &budget);
 }
 
 /* What an arm has done so far that later instructions cannot be moved above. */
@@ -41,7 +43,10 @@ typedef struct {
 
 static bool can_hoist(const Instruction *instruction, Obstacles *obstacles) {
     switch (instruction->effect) {
-    case EFFECT_SAFE: return instruction->opcode != OpNop;
+    case EFFECT_SAFE:
+        /* An early exit may be what rules out overflow. */
+        return instruction->opcode != OpNop &&
+               !(obstacles->may_have_left && (instruction->flags & FLAGS_NO_WRAP));
     case EFFECT_PURE: return !obstacles->may_have_left;
     case EFFECT_READS:
         return instruction->opcode == OpLoad && !obstacles->may_have_left &&
@@ -156,16 +161,16 @@ static bool stores_alike(const Instruction *left, const Instruction *right) {
            memcmp(left->operands + 2, right->operands + 2, (left->count - 2U) * sizeof(Operand)) == 0;
 }
 
-static bool merge_store(Converter *converter, Instruction *store, Instruction **places) {
+static void merge_store(Converter *converter, Instruction *store, Instruction **places) {
     Instruction *const region = converter->region;
     Module *const module = converter->builder.module;
     Instruction *const type = value_at(store, 1)->type;
     if (!is_available(converter, value_at(store, 0)) || !is_selectable(module, type))
-        return false;
+        return;
     FOR_EACH_BLOCK (index, region) {
         places[index] = find_last_store(block_at(region, index), value_at(store, 0));
         if (!places[index] || !stores_alike(places[index]->next, store))
-            return false;
+            return;
     }
     Instruction *const phi = insert_after(last_phi(region), new_instruction(module, OpPhi, type, 0));
     phi->flags = FLAG_RELAXED_PRECISION;
@@ -178,7 +183,6 @@ static bool merge_store(Converter *converter, Instruction *store, Instruction **
     set_value(insert_after(phi, copy_instruction(module, store)), 1, phi);
     converter->optimizer->counters[COUNT_MERGED_STORES]++;
     converter->has_changed = true;
-    return true;
 }
 
 void merge_common_stores(Converter *converter) {
@@ -196,6 +200,7 @@ void merge_common_stores(Converter *converter) {
         if (instruction->effect == EFFECT_WRITES)
             PUSH(converter->optimizer->context, stores, instruction);
     Instruction **const places = NEW_ARRAY(converter->optimizer->context, Instruction *, edges);
-    for (uint32_t passed = 0; stores.count && passed < MOST_PASSED_STORES;)
-        passed += !merge_store(converter, POP(stores), places);
+    /* Each try scans all the arms. */
+    for (uint32_t tried = 0; stores.count && tried < MOST_TRIED_STORES; tried++)
+        merge_store(converter, POP(stores), places);
 }

@@ -8,7 +8,8 @@
 enum {
     ARM_BUDGET = 8,
     MOST_BUDGETED_ARMS = 6,
-    COST_FREE = 0, /* renames registers, or replaces a phi */
+    MOST_FLATTENED_BLOCKS = 4096, /* bounds the recursion along a path */
+    COST_FREE = 0,                /* renames registers, or replaces a phi */
     COST_CHEAP = 1,
     COST_DIVISION = 2,
     COST_SLOW = 4, /* a transcendental function or a matrix product */
@@ -26,6 +27,28 @@ static uint32_t glsl_cost(uint32_t number) {
     const bool is_slow = (number >= GlslSin && number <= GlslLog) ||
                          (number >= GlslLength && number <= GlslRefract) || number == GlslSmoothStep;
     return is_slow ? COST_SLOW : COST_CHEAP;
+}
+
+static uint32_t opencl_cost(uint32_t number) {
+    switch (number) {
+    case OpenCl_ceil:
+    case OpenCl_copysign:
+    case OpenCl_fabs:
+    case OpenCl_floor:
+    case OpenCl_fma:
+    case OpenCl_fmax:
+    case OpenCl_fmin:
+    case OpenCl_mad:
+    case OpenCl_rint:
+    case OpenCl_round:
+    case OpenCl_trunc:
+    case OpenCl_bitselect:
+    case OpenCl_select: return COST_CHEAP;
+    default: break;
+    }
+    const bool is_common = number >= OpenCl_fclamp && number <= OpenCl_sign && number != OpenCl_smoothstep;
+    const bool is_integer = (number >= OpenCl_s_abs && number <= OpenCl_u_mul24) || number >= OpenCl_u_abs;
+    return is_common || is_integer ? COST_CHEAP : COST_SLOW;
 }
 
 static uint32_t cost_of(const Instruction *instruction) {
@@ -54,7 +77,8 @@ static uint32_t cost_of(const Instruction *instruction) {
     case OpVectorTimesMatrix:
     case OpOuterProduct: return COST_SLOW;
     case OpMatrixTimesMatrix: return COST_VERY_SLOW;
-    case OpExtInst: return instruction->set == SET_GLSL ? glsl_cost(literal_at(instruction, 1)) : COST_SLOW;
+    case OpExtInst:
+        return (instruction->set == SET_GLSL ? glsl_cost : opencl_cost)(literal_at(instruction, 1));
     default: return COST_CHEAP;
     }
 }
@@ -134,6 +158,9 @@ void estimate(const Converter *converter, const Instruction *instruction, Estima
         total->cost += is_safe_sample(instruction->opcode) ? COST_SAMPLE : cost_of(instruction);
     if (!is_region(instruction))
         return;
+    total->blocks += block_count(instruction);
+    if (total->blocks > MOST_FLATTENED_BLOCKS)
+        total->objection = "it holds too many blocks";
     total->arms--;
     FOR_EACH_BLOCK (index, instruction) {
         const Instruction *const block = block_at(instruction, index);

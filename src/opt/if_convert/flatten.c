@@ -115,9 +115,14 @@ Instruction *select_by_block(Converter *converter, const Instruction *phi, Instr
 /* Replaces a label's phis. Returns false if no way leads there, and otherwise sets the label's path. */
 static bool join_ways(Flattener *flattener, const Instruction *label, Path **path) {
     Context *const context = flattener->builder->module->context;
-    const Instruction **const exits = NEW_ARRAY(context, const Instruction *, flattener->ways.count);
-    Path **const paths = NEW_ARRAY(context, Path *, flattener->ways.count);
-    Instruction **const values = NEW_ARRAY(context, Instruction *, flattener->ways.count);
+    uint32_t arrivals = 0;
+    for (uint32_t index = 0; index < flattener->ways.count; index++)
+        arrivals += exit_label(flattener->ways.items[index].exit) == label;
+    if (!arrivals)
+        return false;
+    const Instruction **const exits = NEW_ARRAY(context, const Instruction *, arrivals);
+    Path **const paths = NEW_ARRAY(context, Path *, arrivals);
+    Instruction **const values = NEW_ARRAY(context, Instruction *, arrivals);
     uint32_t count = 0;
     uint32_t kept = 0;
     for (uint32_t index = 0; index < flattener->ways.count; index++) {
@@ -138,7 +143,7 @@ static bool join_ways(Flattener *flattener, const Instruction *label, Path **pat
         replace(phi, build_selects(flattener->builder, phi, paths, values, count));
         place++;
     }
-    return count > 0;
+    return true;
 }
 
 void speculate(Converter *converter, Instruction *instruction) {

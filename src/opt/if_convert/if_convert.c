@@ -19,7 +19,7 @@
 
 #include "ir/type.h"
 
-enum { MOST_SELECTED_ARMS = 4, MOST_SELECT_DEPTH = 8 };
+enum { MOST_SELECTED_ARMS = 4, MOST_FETCHED = 8, MOST_FETCHED_ALIKE = 64 };
 
 #define REMARK(converter, ...) \
     remark((converter)->optimizer, PASS_IF_CONVERT, (converter)->function, (converter)->region, __VA_ARGS__)
@@ -159,19 +159,23 @@ static bool try_join_conditions(Converter *converter) {
 
 /* ---- Step 4 ---- */
 
-/* Whether a value is available, or is what converting an inner branch left: selects, and their conditions,
- * over values that are. */
-static bool is_at_hand(const Converter *converter, const Instruction *value, bool is_condition,
+/* What may be copied out of an arm. Converting an inner branch leaves selects, and their conditions. */
+typedef enum { FETCH_SELECTS, FETCH_CONDITIONS, FETCH_ANY } Fetchable;
+
+/* Whether a value is available, or is safely computed from values that are. */
+static bool is_at_hand(const Converter *converter, const Instruction *value, Fetchable kind,
                        uint32_t *budget) {
     if (is_available(converter, value))
         return true;
     if (!*budget || value->effect != EFFECT_SAFE || (value->flags & FLAGS_NO_WRAP))
         return false;
-    if (is_condition ? lane_type(value->type)->opcode != OpTypeBool : value->opcode != OpSelect)
+    if ((kind == FETCH_SELECTS && value->opcode != OpSelect) ||
+        (kind == FETCH_CONDITIONS && lane_type(value->type)->opcode != OpTypeBool))
         return false;
     --*budget;
     FOR_EACH_VALUE_OPERAND (index, value)
-        if (!is_at_hand(converter, value_at(value, index), is_condition || index == 0, budget))
+        if (!is_at_hand(converter, value_at(value, index),
+                        kind == FETCH_SELECTS && index == 0 ? FETCH_CONDITIONS : kind, budget))
             return false;
     return true;
 }
@@ -194,18 +198,27 @@ static uint32_t block_of(const Instruction *region, const Instruction *exit) {
     return found;
 }
 
+/* An argument that is at hand and can stand for all of a phi's, or NULL. */
+static Instruction *shared_argument(const Converter *converter, uint32_t place) {
+    Instruction *shared = NULL;
+    FOR_EACH_EDGE (exit, converter->region)
+        if (!shared || is_available(converter, value_at(exit, place)))
+            shared = value_at(exit, place);
+    FOR_EACH_EDGE (exit, converter->region)
+        if (!have_same_value(shared, value_at(exit, place)))
+            return NULL;
+    /* With one edge, nothing is gained by computing the value where the other arms would pay for it. */
+    uint32_t budget = converter->region->link->link ? MOST_FETCHED_ALIKE : 0;
+    return is_at_hand(converter, shared, FETCH_ANY, &budget) ? shared : NULL;
+}
+
 /* Finds the argument that each block passes for a phi. Returns why a select cannot replace it, or NULL. */
 static const char *gather_arguments(const Converter *converter, const Instruction *phi, uint32_t place,
                                     Instruction **values) {
     const Instruction *const region = converter->region;
-    Instruction *shared = NULL;
-    FOR_EACH_EDGE (exit, region)
-        shared = is_available(converter, value_at(exit, place)) ? value_at(exit, place) : shared;
-    FOR_EACH_EDGE (exit, region)
-        shared = shared && have_same_value(shared, value_at(exit, place)) ? shared : NULL;
     memset(values, 0, block_count(region) * sizeof(Instruction *));
-    values[0] = shared;
-    if (shared)
+    values[0] = shared_argument(converter, place);
+    if (values[0])
         return NULL;
     if (!is_selectable(converter->builder.module, phi->type))
         return "its type cannot be selected";
@@ -216,9 +229,10 @@ static const char *gather_arguments(const Converter *converter, const Instructio
             return "a case falls through";
     FOR_EACH_EDGE (exit, region) {
         Instruction **const value = &values[block_of(region, exit)];
-        uint32_t budget = MOST_SELECT_DEPTH;
-        if ((*value && *value != value_at(exit, place)) ||
-            !is_at_hand(converter, value_at(exit, place), false, &budget))
+        uint32_t budget = MOST_FETCHED;
+        if (*value && *value != value_at(exit, place))
+            return "an arm passes several values";
+        if (!is_at_hand(converter, value_at(exit, place), FETCH_SELECTS, &budget))
             return "an arm computes its value";
         *value = value_at(exit, place);
     }
@@ -258,20 +272,40 @@ static void select_phis(Converter *converter) {
 
 /* ---- The order of the steps ---- */
 
+/* The running totals on entering a region. */
+typedef struct {
+    uint32_t absorbed_arms;
+    uint32_t declined_length; /* of the remarks */
+    uint64_t declined_branches;
+} Totals;
+
+static Totals totals(const Converter *converter) {
+    const Optimizer *const optimizer = converter->optimizer;
+    return (Totals){converter->absorbed_arms, optimizer->declined[PASS_IF_CONVERT].count,
+                    optimizer->counters[COUNT_DECLINED_BRANCHES]};
+}
+
 /* Leaves `previous` at the last instruction that is done with. */
-static void convert_region(Converter *converter, uint32_t absorbed_arms) {
+static void convert_region(Converter *converter, Totals before) {
+    Optimizer *const optimizer = converter->optimizer;
     Instruction *const region = converter->region;
     const char *objection = "it is marked DontFlatten";
     if (!(literal_at(region, REGION_CONTROL) & SelectionControlDontFlatten)) {
         hoist_common_code(converter);
         merge_common_stores(converter);
-        objection = try_flatten(converter, absorbed_arms);
-        if (!objection || try_join_conditions(converter))
+        objection = try_flatten(converter, converter->absorbed_arms - before.absorbed_arms);
+        if (!objection) {
+            /* The branches that were kept inside it are gone after all. */
+            optimizer->declined[PASS_IF_CONVERT].count = before.declined_length;
+            optimizer->counters[COUNT_DECLINED_BRANCHES] = before.declined_branches;
+            return;
+        }
+        if (try_join_conditions(converter))
             return;
         select_phis(converter);
     }
     DECLINE(converter, "kept a branch: %s", objection);
-    converter->optimizer->counters[COUNT_DECLINED_BRANCHES]++;
+    optimizer->counters[COUNT_DECLINED_BRANCHES]++;
     converter->previous = region;
 }
 
@@ -284,7 +318,7 @@ static void convert_block(Converter *converter, Instruction *block) {
         if (instruction->opcode == IrExit)
             add_edge(instruction);
         if (is_region(instruction)) {
-            const uint32_t absorbed_before = converter->absorbed_arms;
+            const Totals before = totals(converter);
             clear_edges(instruction);
             FOR_EACH_BLOCK (index, instruction)
                 block_at(instruction, index)->number = instruction->number;
@@ -293,7 +327,7 @@ static void convert_block(Converter *converter, Instruction *block) {
             if (instruction->opcode != IrLoop) {
                 converter->previous = previous;
                 converter->region = instruction;
-                convert_region(converter, converter->absorbed_arms - absorbed_before);
+                convert_region(converter, before);
                 instruction = converter->previous;
             }
         }

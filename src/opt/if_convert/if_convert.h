@@ -41,6 +41,7 @@ typedef struct {
     uint32_t cost;
     uint32_t limit;
     uint32_t arms;
+    uint32_t blocks;
     const char *objection; /* NULL while all is well */
 } Estimate;
 
