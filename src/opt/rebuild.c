@@ -239,8 +239,10 @@ static void walk_loop(Walk *walk, Instruction *old) {
     if (header.first)
         close_back_edge(walk, &header, slots, arguments);
     resume_at(walk, &merge);
-    /* The phis are new or their arguments may be, which unrolling and propagation need a second look at. */
-    walk->optimizer->wants_another_round |= slots.count > 0 || !header.first;
+    /* Unrolling must look again at a loop that has new phis, or that has turned out never to repeat. */
+    const Instruction *const last = last_instruction(block_at(loop, LOOP_CONTINUING));
+    const bool is_constant_test = last->opcode == IrIf && is_constant(value_at(last, REGION_CONDITION));
+    walk->optimizer->wants_another_round |= slots.count > 0 || !header.first || is_constant_test;
 }
 
 static void walk_terminator(Walk *walk, const Instruction *old) {

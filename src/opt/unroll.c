@@ -111,8 +111,11 @@ static bool may_exit_to(const Instruction *instruction, const Instruction *label
 }
 
 static Test find_test(const Instruction *loop) {
-    const Instruction *const continuing = block_at(loop, LOOP_CONTINUING);
-    for (uint32_t part = LOOP_BODY; part <= LOOP_CONTINUING; part++) {
+    Instruction *const continuing = block_at(loop, LOOP_CONTINUING);
+    /* In do { ... } while (false), the breaks in the body do not matter. */
+    const Instruction *const last = last_instruction(continuing);
+    const bool ends_in_constant = last->opcode == IrIf && is_constant(value_at(last, REGION_CONDITION));
+    for (uint32_t part = ends_in_constant ? LOOP_CONTINUING : LOOP_BODY; part <= LOOP_CONTINUING; part++) {
         FOR_EACH_INSTRUCTION (instruction, block_at(loop, part)) {
             for (uint32_t side = IF_THEN; side <= IF_ELSE && instruction->opcode == IrIf; side++) {
                 Instruction *const arm = block_at(instruction, side);
