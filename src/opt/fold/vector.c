@@ -2,7 +2,10 @@
  * the chain becomes one instruction that gathers those lanes, where one can.
  *
  *     a = insert(extract(v, 2), w, 0)
- *     b = insert(extract(v, 0), a, 1)   =>   b = shuffle(v, w, 2 0 6 7) */
+ *     b = insert(extract(v, 0), a, 1)   =>   b = shuffle(v, w, 2 0 6 7)
+ *
+ * An undefined lane stays so or becomes zero, and never takes another lane's value. Real shaders write out
+ * vectors that they have set only in part, and get zeros from their drivers. */
 #include "opt/fold/fold.h"
 
 enum { MOST_STEPS = 8 };
@@ -93,7 +96,7 @@ static bool plan_construct(const Lane *lanes, uint32_t count, bool takes_extract
 static uint32_t count_changes(const Lane *lanes, const Instruction *vector, uint32_t *changed) {
     uint32_t changes = 0;
     for (uint32_t index = 0; index < lane_count(vector->type); index++) {
-        if (!is_undefined(lanes[index]) && (lanes[index].vector != vector || lanes[index].index != index)) {
+        if (lanes[index].vector != vector || lanes[index].index != index) {
             *changed = index;
             changes++;
         }
@@ -123,7 +126,7 @@ static bool plan_shuffle(Module *module, Instruction *type, const Lane *lanes, R
     bool has_constants = false;
     for (uint32_t index = 0; index < lane_count(type); index++) {
         const Instruction *const vector = lanes[index].vector;
-        has_constants |= is_constant_lane(lanes[index]);
+        has_constants |= !vector;
         if (!vector && !is_constant_lane(lanes[index]) && !is_undefined(lanes[index]))
             return false;
         if (!vector || vector == sources[0] || vector == sources[1])
@@ -141,9 +144,7 @@ static bool plan_shuffle(Module *module, Instruction *type, const Lane *lanes, R
     for (uint32_t index = 0; index < lane_count(type); index++) {
         const Lane lane = lanes[index];
         const uint32_t second = lane_count(sources[0]->type) + (lane.vector ? lane.index : index);
-        recipe->operands[2 + index] = literal_operand(is_undefined(lane)          ? 0
-                                                      : lane.vector == sources[0] ? lane.index
-                                                                                  : second);
+        recipe->operands[2 + index] = literal_operand(lane.vector == sources[0] ? lane.index : second);
     }
     return true;
 }
