@@ -171,13 +171,17 @@ static uint32_t branch_target(const BlockWriter *blocks, const Instruction *regi
         label == region || (place + 1 < block_count(region) && label == block_at(region, place + 1));
     if (!exit || (region->opcode != IrIf && !is_own))
         return label_id(blocks, block);
+    /* LLVM wants a phi operand for each of a switch's edges, and llvm-spirv makes one for each block. */
+    const bool feeds_llvm_phi = !blocks->module->features.structured && exit->count > FIRST_ARGUMENT;
+    if (feeds_llvm_phi && case_count(block) + !!(block->flags & FLAG_DEFAULT) > 1)
+        return label_id(blocks, block);
     /* A phi can name the branching block just once. */
     for (uint32_t index = 0; index < place; index++) {
         const Instruction *const earlier = lone_exit(block_at(region, index));
         if (!is_exit_to(earlier, label) || block_at(region, index)->number ||
             (block_at(region, index)->flags & FLAG_JOINED))
             continue;
-        if (region->opcode == IrIf ||
+        if (region->opcode == IrIf || feeds_llvm_phi ||
             memcmp(earlier->operands, exit->operands, exit->count * sizeof(Operand)) != 0)
             return label_id(blocks, block);
         exit->number = 0;
@@ -297,8 +301,8 @@ static void write_loop(BlockWriter *blocks, Instruction *region) {
     uint32_t place = FIRST_ARGUMENT;
     FOR_EACH_PHI (phi, body) {
         uint32_t *const words = begin_phi(blocks, phi, 2);
-        words[0] = id_of(writer, value_at(entry, place++));
-        words[1] = before;
+        words[0] = words[2] = id_of(writer, value_at(entry, place++));
+        words[1] = words[3] = before; /* the back edge overwrites the second pair */
     }
     blocks->loop = &loop;
     blocks->dead_end = outer.dead_end ? region : NULL;
@@ -371,7 +375,8 @@ static void write_block(BlockWriter *blocks, Instruction *block, const Instructi
             if (instruction->effect == EFFECT_CONTROL)
                 leave_header(blocks);
             move_to(blocks, instruction);
-            if (write_sampled_images(blocks, instruction))
+            if (write_sampled_images(blocks, instruction) &&
+                (blocks->module->features.structured || !write_by_members(blocks->writer, instruction)))
                 write_instruction(blocks->writer, instruction);
             blocks->block = instruction->effect == EFFECT_CONTROL ? 0 : blocks->block;
         }
