@@ -1,6 +1,7 @@
 /* Builds a shader function's tree by following its merge instructions. While a construct is open, its merge
- * block (and a loop's header and continue target) has a `target`, and an edge to it becomes an exit. Every
- * other block has one way in, and is placed where that edge leaves off. */
+ * block (and a loop's header and continue target) has a `target`, and an edge to it becomes an exit. Any
+ * other block with one way in is placed where that edge leaves off. One with several is a "join", where the
+ * arms of an if meet before its merge block; it follows a scope around that if. */
 #include "ir/reader.h"
 
 static void import_from(Reader *reader, Instruction *tail, Edge edge);
@@ -28,12 +29,59 @@ static Instruction *close_region(Reader *reader, Instruction *region, BasicBlock
     return region->link ? place_phis(reader, region, merge, next) : NULL;
 }
 
+/* Takes from the open joins, from number `first` on, one whose edges have all been placed. */
+static BasicBlock *take_complete_join(Reader *reader, uint32_t first) {
+    for (uint32_t index = first; index < reader->joins.count; index++) {
+        BasicBlock *const join = reader->joins.items[index];
+        uint32_t count = 0;
+        FOR_EACH_EDGE (exit, join->target)
+            count++;
+        if (count == join->forward_edge_count) {
+            reader->joins.items[index] = LAST(reader->joins);
+            reader->joins.count--;
+            return join;
+        }
+    }
+    return NULL;
+}
+
+/* Turns an if into a scope that holds it, and takes over its exits. */
+static void enclose(Reader *reader, Instruction *region) {
+    Instruction *const choice = copy_instruction(reader->module, region);
+    region->opcode = IrScope;
+    region->operands = new_region(reader->module, IrScope, NULL, 0, 1)->operands;
+    region->count = FIRST_BLOCK + 1;
+    block_at(region, 0)->next = choice;
+}
+
+/* Imports the arms of an if, and then the joins that only they lead to. */
+static void import_arms(Reader *reader, Instruction *region, const BasicBlock *header) {
+    const uint32_t first = reader->joins.count;
+    FOR_EACH_BLOCK (side, region)
+        import_from(reader, block_at(region, side), header->edges[side]);
+    for (BasicBlock *join; (join = take_complete_join(reader, first));) {
+        if (region->opcode == IrIf) {
+            enclose(reader, region);
+            deepen(reader);
+        }
+        deepen(reader);
+        Instruction *const scope = retarget(join, NULL);
+        block_at(scope, 0)->next = block_at(region, 0)->next;
+        block_at(region, 0)->next = scope;
+        Edge arrival;
+        Instruction *const tail = place_phis(reader, scope, join, &arrival);
+        import_from(reader, tail, arrival);
+    }
+}
+
 /* Imports a switch's cases so that each one that is fallen into comes straight after the one that falls. */
 static void import_cases(Reader *reader, Instruction *region, const BasicBlock *header) {
     region->count = FIRST_BLOCK;
     for (uint32_t index = 0; index < header->edge_count; index++) {
         BasicBlock *const block = header->edges[index].to;
-        block->data = NULL;
+        /* Leave alone the mark of an outer switch, which has yet to place this case. */
+        if (block->data == &header->edges[index])
+            block->data = NULL;
         if (!block->target && block->forward_edge_count > 1) {
             retarget(block, new_block(reader->module, FLAG_JOINED));
             block->data = &header->edges[index];
@@ -42,7 +90,7 @@ static void import_cases(Reader *reader, Instruction *region, const BasicBlock *
     /* The default is the first edge, but reads best as the last case. */
     for (uint32_t index = 1; index <= header->edge_count; index++) {
         const Edge *edge = &header->edges[index % header->edge_count];
-        if (edge->to->data)
+        if (edge->to->data == edge)
             continue;
         while (edge) {
             Instruction *tail = new_block(reader->module, 0);
@@ -81,8 +129,7 @@ static Instruction *import_selection(Reader *reader, Instruction *tail, const Ba
     if (opcode == IrSwitch)
         import_cases(reader, region, header);
     else
-        FOR_EACH_BLOCK (index, region)
-            import_from(reader, block_at(region, index), header->edges[index]);
+        import_arms(reader, region, header);
     return close_region(reader, region, merge, outer, next);
 }
 
@@ -156,9 +203,16 @@ static Instruction *import_loop(Reader *reader, Instruction *tail, Edge *edge) {
 }
 
 static void import_from(Reader *reader, Instruction *tail, Edge edge) {
-    while (tail && !edge.to->target)
-        tail = is_loop_header(edge.to) && !edge.to->is_placed ? import_loop(reader, tail, &edge)
-                                                              : import_block(reader, tail, &edge);
+    while (tail && !edge.to->target) {
+        if (edge.from && edge.to->forward_edge_count > 1 && !edge.to->is_placed) {
+            retarget(edge.to, new_region(reader->module, IrScope, NULL, 0, 1));
+            PUSH(reader->context, reader->joins, edge.to);
+        } else if (is_loop_header(edge.to) && !edge.to->is_placed) {
+            tail = import_loop(reader, tail, &edge);
+        } else {
+            tail = import_block(reader, tail, &edge);
+        }
+    }
     if (tail)
         place_exit(tail, &edge, edge.to->target);
 }
@@ -168,5 +222,7 @@ Instruction *import_structured(Reader *reader, BasicBlocks blocks) {
         order_blocks(reader, blocks);
     Instruction *const body = new_block(reader->module, 0);
     import_from(reader, body, (Edge){.to = blocks.items[0], .exit = new_exit(reader->module, NULL, 0)});
+    if (reader->joins.count)
+        refuse_unstructured(reader, LAST(reader->joins));
     return body;
 }

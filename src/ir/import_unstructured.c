@@ -16,6 +16,7 @@ typedef struct {
     BasicBlock *loop_followers;
     BasicBlock *next_follower;
     uint32_t mark;
+    uint32_t dominated_count; /* of other blocks */
 } Node;
 
 static Node *node(const BasicBlock *block) {
@@ -183,6 +184,13 @@ static void find_followers(BasicBlocks blocks) {
     }
 }
 
+static void count_dominated(BasicBlocks blocks) {
+    for (uint32_t index = blocks.count; --index;) {
+        const Node *const below = node(blocks.items[index]);
+        node(below->dominator)->dominated_count += below->dominated_count + 1;
+    }
+}
+
 static void import_from(Reader *reader, Instruction *tail, Edge edge);
 
 static void import_loop(Reader *reader, Instruction *loop, const Edge *entry);
@@ -225,6 +233,26 @@ static Instruction *import_wrapped(Reader *reader, Instruction *tail, const Basi
     return place_phis(reader, region, follower, next);
 }
 
+/* Whether a two-way branch, of which neither side is an exit, has so much code on this side that it should go
+ * on after the if. Otherwise a long run of `if (...) return;` would nest too deeply. */
+static bool is_long_side(const BasicBlock *block, uint32_t side) {
+    enum { FEWEST_BLOCKS = 256 };
+    const uint32_t count = node(block->edges[side].to)->dominated_count;
+    return !block->edges[side].to->target && count >= FEWEST_BLOCKS &&
+           count >= node(block->edges[!side].to)->dominated_count;
+}
+
+static Instruction *import_short_side(Reader *reader, Instruction *tail, const BasicBlock *block,
+                                      Edge *next) {
+    const uint32_t side = is_long_side(block, IF_ELSE) ? IF_THEN : IF_ELSE;
+    Instruction *const region = enter_region(reader, tail, block, IrIf, 2);
+    import_from(reader, block_at(region, side), block->edges[side]);
+    block_at(region, !side)->next = new_exit(reader->module, region, 0);
+    leave_region(reader);
+    *next = block->edges[!side];
+    return region;
+}
+
 /* Places the block that `edge` leads to, and its branch. Returns where the list goes on, with the edge to
  * follow from there, or NULL if it has ended. */
 static Instruction *import_block(Reader *reader, Instruction *tail, Edge *edge) {
@@ -239,6 +267,8 @@ static Instruction *import_block(Reader *reader, Instruction *tail, Edge *edge) 
     }
     if (!follower && is_guard(block))
         return place_guard(reader, tail, block, edge);
+    if (!follower && !block->is_switch && (is_long_side(block, IF_THEN) || is_long_side(block, IF_ELSE)))
+        return import_short_side(reader, tail, block, edge);
     return import_wrapped(reader, tail, block, NULL, follower, edge);
 }
 
@@ -279,6 +309,7 @@ Instruction *import_unstructured(Reader *reader, BasicBlocks blocks) {
     }
     find_loops(reader, blocks);
     find_followers(blocks);
+    count_dominated(blocks);
     Instruction *const body = new_block(reader->module, 0);
     import_from(reader, body, (Edge){.to = blocks.items[0], .exit = new_exit(reader->module, NULL, 0)});
     return body;

@@ -5,6 +5,8 @@
 #include "ir/type.h"
 #include "ir/verify.h"
 
+enum { DEBUG_LINE_OPERANDS = FIRST_EXTENDED_ARGUMENT + 5 };
+
 typedef struct {
     Reader reader;
     Text *reason;
@@ -59,6 +61,8 @@ static Instruction *define(Parser *parser, uint32_t id, Instruction *instruction
         refuse(&parser->reader, parser->reader.position, "its result id is defined twice");
     if ((stand_in->flags & FLAG_PLAIN) && !is_pointer(instruction))
         refuse(&parser->reader, parser->reader.position, "its result id was declared as a pointer type");
+    if (instruction->opcode == OpDecorationGroup && stand_in->link)
+        refuse(&parser->reader, parser->reader.position, "it is the target of another decoration group");
     parser->reader.forward_count--;
     instruction->flags = stand_in->flags;
     instruction->annotations = stand_in->annotations;
@@ -125,6 +129,9 @@ static bool read_location(Parser *parser, Instruction *instruction) {
     } else if (is_debug(instruction, DebugScope) || is_debug(instruction, DebugNoScope)) {
         pending->scope = is_debug(instruction, DebugScope) ? instruction : NULL;
     } else if (is_extended(instruction, SET_SHADER_DEBUG_INFO, DebugLine)) {
+        /* Later versions of the set may add operands, which need not be global. */
+        instruction->count =
+            instruction->count < DEBUG_LINE_OPERANDS ? instruction->count : DEBUG_LINE_OPERANDS;
         pending->debug_line = instruction;
     } else if (is_extended(instruction, SET_SHADER_DEBUG_INFO, DebugNoLine)) {
         pending->debug_line = NULL;
@@ -164,6 +171,11 @@ static bool is_in_preamble(uint32_t opcode) {
     case OpSamplerImageAddressingModeNV: return true;
     default: return false;
     }
+}
+
+/* These may stand between the names and the decorations. */
+static bool declares_aliasing(uint32_t opcode) {
+    return opcode >= OpAliasDomainDeclINTEL && opcode <= OpAliasScopeListDeclINTEL;
 }
 
 static void read_preamble(Parser *parser, Instruction *instruction) {
@@ -370,7 +382,7 @@ static bool read_instruction(Parser *parser, uint32_t opcode, const uint32_t *wo
     if (has_result)
         instruction = define(parser, id, instruction);
 
-    if (is_in_preamble(opcode))
+    if (is_in_preamble(opcode) || (declares_aliasing(opcode) && !reader->module->globals.count))
         read_preamble(parser, instruction);
     else if (parser->function && opcode != OpUndef)
         read_in_function(parser, instruction);
@@ -450,6 +462,7 @@ static void import_function(Reader *reader, Function *function, BasicBlocks bloc
     check_function(reader, function, blocks);
     connect_blocks(reader, blocks);
     reader->has_replacements = false;
+    reader->depth = 0;
     function->body = reader->module->features.structured ? import_structured(reader, blocks)
                                                          : import_unstructured(reader, blocks);
     if (reader->has_replacements)

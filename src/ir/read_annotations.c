@@ -59,13 +59,15 @@ static void apply(Reader *reader, Instruction *target, const uint32_t *member, A
 }
 
 static void apply_group(Reader *reader, bool to_members, const uint32_t *operands, uint32_t count) {
-    const Instruction *const group = reference(reader, operands[0]);
+    Instruction *const group = reference(reader, operands[0]);
     if (group->opcode != OpDecorationGroup || (to_members && count % 2 == 0))
         refuse(reader, reader->position, "it needs a decoration group and its targets");
     for (uint32_t index = 1; index < count; index += to_members ? 2 : 1) {
         Instruction *const target = reference(reader, operands[index]);
         if (target->opcode == OpDecorationGroup)
             refuse(reader, reader->position, "its target is a decoration group");
+        if (target->opcode == IrForward)
+            target->link = group; /* so that it cannot turn out to be a group either */
         const uint32_t *const member = to_members ? &operands[index + 1] : NULL;
         for (uint32_t bit = 0; bit < DECORATION_FLAG_COUNT; bit++)
             if (group->flags >> bit & 1)

@@ -163,12 +163,15 @@ Instruction *place_phis(Reader *reader, Instruction *tail, BasicBlock *block, Ed
     return tail;
 }
 
+void refuse_unstructured(const Reader *reader, const BasicBlock *block) {
+    refuse(reader, block->label->number,
+           "control flow is not structured: several branches lead here, but not as a merge instruction says");
+}
+
 Instruction *place_block(Reader *reader, Instruction *tail, const Edge *edge) {
     BasicBlock *const block = edge->to;
     if (block->is_placed)
-        refuse(
-            reader, block->label->number,
-            "control flow is not structured: several branches lead here, but not as a merge instruction says");
+        refuse_unstructured(reader, block);
     block->is_placed = true;
     Instruction *previous = block->label;
     for (uint32_t index = 0; index < block->phi_count; index++) {
@@ -176,6 +179,8 @@ Instruction *place_block(Reader *reader, Instruction *tail, const Edge *edge) {
         Instruction *const argument = resolve(value_at(edge->exit, FIRST_ARGUMENT + index));
         if (argument == previous)
             refuse(reader, previous->number, "it is defined by itself");
+        if (!is_global(argument))
+            argument->flags |= previous->flags & FLAG_NON_UNIFORM;
         replace(previous, argument);
         reader->has_replacements = true;
     }
@@ -190,10 +195,14 @@ Instruction *place_exit(Instruction *tail, const Edge *edge, Instruction *label)
     return insert_after(tail, edge->exit);
 }
 
-Instruction *enter_region(Reader *reader, Instruction *tail, const BasicBlock *block, uint32_t opcode,
-                          uint32_t count) {
+void deepen(Reader *reader) {
     if (++reader->depth > MOST_NESTING)
         fail(reader->context, SPRY_UNSUPPORTED, "module: control flow nests over %d deep", MOST_NESTING);
+}
+
+Instruction *enter_region(Reader *reader, Instruction *tail, const BasicBlock *block, uint32_t opcode,
+                          uint32_t count) {
+    deepen(reader);
     const Instruction *const merge = block->merge;
     const bool is_choice = opcode == IrIf || opcode == IrSwitch;
     const bool has_control = merge && opcode != IrScope && (merge->opcode == OpSelectionMerge) == is_choice;

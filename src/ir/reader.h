@@ -52,6 +52,7 @@ typedef struct {
     uint32_t position;      /* of the instruction being read */
     uint32_t forward_count; /* of ids that are used and not yet defined */
     uint32_t depth;         /* of the tree being built */
+    BasicBlocks joins;      /* that import_structured has met, but not placed */
     bool has_replacements;
 } Reader;
 
@@ -76,6 +77,13 @@ BasicBlocks order_blocks(Reader *reader, BasicBlocks blocks);
 /* Build a function's tree: by following its merge instructions, or without their help. */
 Instruction *import_structured(Reader *reader, BasicBlocks blocks);
 Instruction *import_unstructured(Reader *reader, BasicBlocks blocks);
+
+/* Refuses a block that several branches lead to, and that has no place in the tree. */
+_Noreturn void refuse_unstructured(const Reader *reader, const BasicBlock *block);
+
+/* Counts one more level of nesting, and fails if that is too many. Unless leave_region follows, it counts for
+ * the rest of the function, as it must for a scope that is put around finished code. */
+void deepen(Reader *reader);
 
 /* Steps that both importers take. Each appends to the list that ends at `tail`, and returns the new end. */
 

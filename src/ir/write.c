@@ -152,10 +152,11 @@ static void copy_span(Words *output, Words from, Span span) {
     output->count += span.end - span.start;
 }
 
-/* Where the names go in the preamble: before any OpModuleProcessed. */
+/* Where the names go in the preamble: before any OpModuleProcessed or aliasing declaration. */
 static uint32_t find_place_of_names(Words code, Span preamble) {
     uint32_t position = preamble.start;
-    while (position < preamble.end && (code.items[position] & 0xFFFF) != OpModuleProcessed)
+    while (position < preamble.end && (code.items[position] & 0xFFFF) != OpModuleProcessed &&
+           (code.items[position] & 0xFFFF) != OpAliasDomainDeclINTEL)
         position += code.items[position] >> 16;
     return position;
 }
