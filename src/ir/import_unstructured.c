@@ -20,7 +20,7 @@ typedef struct {
 } Node;
 
 static Node *node(const BasicBlock *block) {
-    return block->data;
+    return block->data; // NOLINT(clang-analyzer-core.NullDereference): each reachable block has a dominator
 }
 
 static BasicBlock *common_dominator(BasicBlock *left, BasicBlock *right) {
