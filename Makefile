@@ -4,6 +4,7 @@
 #   make demo                optimize the examples
 #   make test                every test; PRESET=sanitize runs them under ASan and UBSan
 #   make bench [DIR=folder]  compare with spirv-opt; BENCH_FLAGS=--help lists more options
+#   make fuzz [FORM=text] [SECONDS=60]  fuzz the binary reader, or the text one, and the passes
 #   make lint                clang-format, clang-tidy, ruff and mypy
 #   make install [PREFIX=/usr/local]
 
@@ -11,7 +12,7 @@ PRESET ?= test
 PREFIX ?= /usr/local
 CONFIGURE = cmake --log-level=WARNING --preset
 
-.PHONY: all demo test bench lint install clean
+.PHONY: all demo test bench fuzz lint install clean
 .NOTPARALLEL:
 
 all:
@@ -34,6 +35,9 @@ bench:
 	@$(CONFIGURE) release -DSPRY_BENCH=ON >/dev/null
 	@cmake --build --preset release
 	@python3 bench/bench.py $(BENCH_FLAGS) $(if $(DIR),"$(DIR)")
+
+fuzz: all
+	tools/fuzz.sh $(or $(FORM),binary) $(or $(SECONDS),60)
 
 lint:
 	@tools/install.sh lint

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what a task lacks on Debian 12, and says what it installs.
 #
-#   tools/install.sh build | test | bench | lint
+#   tools/install.sh build | test | bench | lint | fuzz
 #
 # Where micromamba exists, the judges come from conda-forge into .tools/judges (or $SPRY_JUDGES).
 # Otherwise they are Debian's, and the tests skip by name what those are too old for.
@@ -76,13 +76,18 @@ test)
 bench)
     want_from_debian python3:python3
     ;;
+fuzz)
+    want_from_debian clang-14 libclang-rt-14-dev
+    conda_forge=()
+    debian_instead=()
+    ;;
 lint)
     want_from_debian python3:python3 libcmocka-dev clang-format-14 clang-tidy-14
     conda_forge+=(ruff mypy)
     debian_instead+=(mypy)
     ;;
 *)
-    echo "usage: $0 build | test | bench | lint" >&2
+    echo "usage: $0 build | test | bench | lint | fuzz" >&2
     exit 2
     ;;
 esac
