@@ -43,24 +43,31 @@ static bool read_inputs(const RunOptions *options, Buffer *push) {
     return true;
 }
 
-static spry_status give_address(spry_program *program, const Input *input, Buffer *push) {
+/* Buffers with the same IN and the same OUT are one, and use the memory of the first. */
+static Buffer memory_of(const RunOptions *options, const Input *input) {
+    for (const Input *other = options->inputs; input->out && other < input; other++)
+        if (other->out && strcmp(other->in, input->in) == 0 && strcmp(other->out, input->out) == 0)
+            return other->memory;
+    return input->memory;
+}
+
+static spry_status give_address(spry_program *program, Buffer memory, size_t offset, Buffer *push) {
     uint64_t address = 0;
     const spry_status status =
-        spry_program_map_memory(program, input->memory.bytes, input->memory.size, &address);
-    extend(push, input->numbers[0] + sizeof address);
-    memcpy(push->bytes + input->numbers[0], &address, sizeof address);
+        spry_program_map_memory(program, memory.bytes, memory.size, &address);
+    extend(push, offset + sizeof address);
+    memcpy(push->bytes + offset, &address, sizeof address);
     return status;
 }
 
-static spry_status give_input(spry_program *program, const Input *input, Buffer *push) {
+static spry_status give_input(spry_program *program, const Input *input, Buffer memory, Buffer *push) {
     const uint32_t first = (uint32_t)input->numbers[0];
     const uint64_t second = input->numbers[1];
-    const Buffer memory = input->memory;
     switch (input->kind) {
     case INPUT_BINDING:
         return spry_program_bind_buffer(program, first, (uint32_t)second, (uint32_t)input->numbers[2],
                                         memory.bytes, memory.size);
-    case INPUT_ADDRESS: return give_address(program, input, push);
+    case INPUT_ADDRESS: return give_address(program, memory, first, push);
     case INPUT_SPEC: return spry_program_set_spec_constant(program, first, second);
     case INPUT_VALUE:
         return input->in ? spry_program_set_value_argument(program, first, input->original.bytes,
@@ -76,7 +83,7 @@ static spry_status configure(spry_program *program, const RunOptions *options, B
     const uint32_t local_size[] = {options->local_size[0], options->local_size[1], options->local_size[2]};
     spry_status status = SPRY_OK;
     for (size_t index = 0; !status && index < options->input_count; index++)
-        status = give_input(program, &options->inputs[index], push);
+        status = give_input(program, &options->inputs[index], memory_of(options, &options->inputs[index]), push);
     if (!status && options->dimensions)
         status = spry_program_set_range(program, options->dimensions, local_size, options->global_offset);
     if (!status && options->subgroup_size)
@@ -118,8 +125,9 @@ static bool run_program(spry_program *program, const RunOptions *options, Buffer
     FILE *report = stdout;
     for (size_t index = 0; index < options->input_count; index++) {
         const Input *const input = &options->inputs[index];
+        const Buffer memory = memory_of(options, input);
         if (input->out && !file_worked(input->out, "write",
-                                       write_file(input->out, input->memory.bytes, input->memory.size)))
+                                       write_file(input->out, memory.bytes, memory.size)))
             return false;
         report = input->out && is_standard_stream(input->out) ? stderr : report;
     }

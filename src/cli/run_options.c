@@ -14,6 +14,7 @@ static const char help[] =
     "\n"
     "Runs a compute shader or an OpenCL kernel as it is given, on files of raw bytes.\n"
     "A buffer is as large as its IN file, and OUT gets what it holds afterwards.\n"
+    "Buffers with the same IN and the same OUT are one.\n"
     "\n"
     "  --engine=interp            the reference interpreter (the default)\n"
     "  --groups X,Y,Z             the number of workgroups\n"

@@ -146,6 +146,9 @@ Cell place_variable(Machine *machine, const Instruction *variable);
 /* Checks the caller's arguments, and makes regions of those that are memory. */
 void place_arguments(Machine *machine, const Function *kernel);
 
+/* Workgroup variables that are blocks have an explicit layout, and all start at the same byte. */
+bool is_workgroup_block(const Region *region);
+
 /* Gives bytes to the regions that have none. */
 void allocate_regions(Machine *machine);
 

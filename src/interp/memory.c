@@ -116,9 +116,13 @@ static void copy_memory(Machine *machine) {
     store_through(machine, 0, machine->scratch.items, type->cell_count);
 }
 
-static uint64_t pointer_stride(Machine *machine, const Type *pointer) {
-    const uint32_t *const stride = find_decoration(pointer->definition, DecorationArrayStride);
-    return stride ? *stride : target_of(machine, pointer)->size;
+/* A pointer type's stride does not count in workgroup memory that has no explicit layout. */
+static uint64_t pointer_stride(Machine *machine, Value pointer) {
+    const uint32_t *const stride = find_decoration(pointer.type->definition, DecorationArrayStride);
+    const uint32_t index = pointer.cells->region;
+    const Region *const region = index ? &machine->regions.items[index - 1] : NULL;
+    const bool is_implicit = region && region->owner == OWNER_WORKGROUP && !is_workgroup_block(region);
+    return stride && !is_implicit ? *stride : target_of(machine, pointer.type)->size;
 }
 
 /* Whether this is an array of buffers, and not an array in one. */
@@ -137,7 +141,7 @@ static Cell access_chain(Machine *machine, bool has_element) {
         if (operand.cells->undefined)
             pointer.undefined = UINT64_MAX;
         if (has_element && position == 1) {
-            pointer.bits += index * pointer_stride(machine, base.type);
+            pointer.bits += index * pointer_stride(machine, base);
         } else if (is_descriptor_array(machine, pointer, type)) {
             if (index < machine->regions.items[pointer.region - 1].descriptors)
                 pointer.region += index;
@@ -174,7 +178,7 @@ static uint64_t array_length(Machine *machine) {
 static Cell pointer_difference(Machine *machine) {
     const Value left = argument(machine, 0);
     const Cell right = *argument(machine, 1).cells;
-    const int64_t stride = (int64_t)pointer_stride(machine, left.type);
+    const int64_t stride = (int64_t)pointer_stride(machine, left);
     require(machine, stride);
     return make_cell((uint64_t)((int64_t)(left.cells->bits - right.bits) / stride),
                      result_of(machine).type->width, left.cells->undefined || right.undefined);

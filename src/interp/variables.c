@@ -113,8 +113,7 @@ void pass_arguments(Machine *machine, const Function *kernel) {
     }
 }
 
-/* Workgroup variables that are blocks all start at the same byte. */
-static bool is_workgroup_block(const Region *region) {
+bool is_workgroup_block(const Region *region) {
     return region->owner == OWNER_WORKGROUP && region->variable->opcode == OpVariable &&
            find_decoration(pointee(region->variable->type), DecorationBlock);
 }

@@ -1,0 +1,1 @@
+"""Runs tests that others wrote on the interpreter, before and after optimization."""
