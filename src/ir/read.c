@@ -85,7 +85,7 @@ static bool decode_operands(Parser *parser, const OpcodeInfo *info, const uint32
     Reader *const reader = &parser->reader;
     const uint32_t count = instruction->count;
     /* The width of a switch's cases depends on a selector that may be defined later. */
-    if ((info->flags & OPCODE_IS_SIMPLE) || instruction->opcode == OpSwitch) {
+    if ((info->flags & OPCODE_IS_SIMPLE) || count <= info->leading_ids || instruction->opcode == OpSwitch) {
         const uint32_t ids = instruction->opcode == OpSwitch   ? 1
                              : info->leading_ids == ANY_NUMBER ? count
                                                                : info->leading_ids;
@@ -484,6 +484,8 @@ Module *read_module(Context *context, const Binary *binary, Text *reason) {
     module->input_ids = NEW_ARRAY(context, Instruction *, words[3]);
     Parser parser = {.reader = {context, module, binary, .id_bound = words[3]}, .reason = reason};
     Reader *const reader = &parser.reader;
+    /* Most modules' globals fit in this, and a vector that grows is copied. */
+    RESERVE(context, module->globals, size / 16);
 
     for (uint32_t position = SPIRV_HEADER_WORDS; position < size; position += words[position] >> 16) {
         const uint32_t length = words[position] >> 16;

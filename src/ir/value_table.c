@@ -2,7 +2,7 @@
 
 #include "ir/module.h"
 
-enum { FIRST_BUCKET_COUNT = 128 };
+enum { FIRST_BUCKET_COUNT = 256 };
 
 static uint64_t mix(uint64_t hash, uint64_t bits) {
     return ((hash << 23 | hash >> 41) ^ bits) * UINT64_C(0x9E3779B97F4A7C15);

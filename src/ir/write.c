@@ -170,7 +170,9 @@ static Span write_span(Writer *writer, Instructions section) {
 bool write_module(Module *module, Words *output) {
     Writer writer = {.module = module, .context = module->context, .next_id = 1};
     RESERVE(module->context, writer.code, (size_t)module->globals.count * 8 + 1024);
-    RESERVE(module->context, writer.wanted, module->globals.count);
+    RESERVE(module->context, writer.wanted, module->globals.count + module->preamble.count + 16);
+    RESERVE(module->context, writer.names, (size_t)module->globals.count * 4);
+    RESERVE(module->context, writer.decorations, (size_t)module->globals.count * 4);
     forget_ids(module->preamble);
     forget_ids(module->globals);
     forget_ids(module->trailer);

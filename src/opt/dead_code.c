@@ -10,6 +10,8 @@
 #include "ir/type.h"
 #include "opt/optimizer.h"
 
+enum { USUAL_LIVE_COUNT = 128 };
+
 /* FLAG_MARKED means live. An instruction's `number` indexes `labels`: a phi's own label, and for anything
  * else the block it is in. A label's `link` chains its edges, and a phi's `data` is its place in them. */
 typedef struct {
@@ -125,6 +127,7 @@ static void sweep(Liveness *liveness, Instruction *block) {
 
 void remove_dead_code(Optimizer *optimizer, Function *function) {
     Liveness liveness = {.optimizer = optimizer};
+    RESERVE(optimizer->context, liveness.work, USUAL_LIVE_COUNT);
     function->body->number = 0;
     function->body->link = NULL;
     for (uint32_t index = 0; index < function->parameters.count; index++)

@@ -39,7 +39,8 @@ static bool is_visible(const Instruction *global) {
     case OpSpecConstantOp:
     case OpConstantCompositeReplicateEXT:
     case OpSpecConstantCompositeReplicateEXT:
-        return find_decoration(global, DecorationSpecId) || find_decoration(global, DecorationBuiltIn);
+        return (global->flags & FLAG_DECORATED) &&
+               (find_decoration(global, DecorationSpecId) || find_decoration(global, DecorationBuiltIn));
     default: return !(grammar_opcode(global->opcode)->flags & OPCODE_IS_TYPE);
     }
 }
