@@ -3,6 +3,7 @@
 #   make                     build/spry and build/libspry.a
 #   make demo                optimize the examples
 #   make test                every test; PRESET=sanitize runs them under ASan and UBSan
+#   make conformance         others' tests on the interpreter, before and after -O
 #   make bench [DIR=folder]  compare with spirv-opt; BENCH_FLAGS=--help lists more options
 #   make fuzz [FORM=text] [SECONDS=60]  fuzz the binary reader, or the text one, and the passes
 #   make lint                clang-format, clang-tidy, ruff and mypy
@@ -12,7 +13,7 @@ PRESET ?= test
 PREFIX ?= /usr/local
 CONFIGURE = cmake --log-level=WARNING --preset
 
-.PHONY: all demo test bench fuzz lint install clean
+.PHONY: all demo test conformance bench fuzz lint install clean
 .NOTPARALLEL:
 
 all:
@@ -29,6 +30,10 @@ test:
 	@$(CONFIGURE) $(PRESET) >/dev/null
 	@cmake --build --preset $(PRESET)
 	@ctest --preset $(PRESET) --parallel $$(nproc)
+
+conformance: all
+	@tools/install.sh conformance
+	@PYTHONPATH=tests python3 -m conformance $(SUITES)
 
 bench:
 	@tools/install.sh bench

@@ -1,10 +1,20 @@
-"""The kernels give their unoptimized results on lavapipe."""
+"""The kernels give their unoptimized results on lavapipe, and the interpreter agrees on one workgroup."""
 
 import tempfile
 import unittest
 from pathlib import Path
 
 from support import kernels, tools
+
+
+def interpreter_failure(kernel):
+    first_group = kernel._replace(arguments=[*kernel.arguments, "--groups", "1,1,1"])
+    expected = first_group.run(kernel.module).results
+    actual = first_group.run(kernel.module, engine=("spry", "run")).results
+    difference = kernel.difference(expected, actual)
+    if kernel.name in kernels.SHARE_THAT_MAY_DIFFER and actual != expected:
+        difference = "it differs"  # that share of the buffer would cover the whole workgroup
+    return difference and f"{kernel.name} on the interpreter: {difference}"
 
 
 class Kernels(unittest.TestCase):
@@ -15,7 +25,7 @@ class Kernels(unittest.TestCase):
 
         def failures_of(kernel):
             expected = kernel.run(kernel.module).results
-            failures = []
+            failures = [interpreter_failure(kernel)]
             for level in tools.LEVELS:
                 module = output / f"{kernel.name}{level}.spv"
                 try:

@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # Installs what a task lacks on Debian 12, and says what it installs.
 #
-#   tools/install.sh build | test | bench | lint | fuzz
+#   tools/install.sh build | test | conformance | bench | lint | fuzz
 #
 # Where micromamba exists, the judges come from conda-forge into .tools/judges (or $SPRY_JUDGES).
 # Otherwise they are Debian's, and the tests skip by name what those are too old for.
 set -euo pipefail
 
 judges=${SPRY_JUDGES:-$(cd "$(dirname "$0")/.." && pwd)/.tools/judges}
+piglit=${SPRY_PIGLIT:-$(cd "$(dirname "$0")/.." && pwd)/.tools/piglit}
 lacking=()
 
 is_installed() {
@@ -58,6 +59,24 @@ install_from_conda_forge() {
     micromamba "$verb" --yes --quiet --prefix "$judges" --override-channels --channel conda-forge "${wishes[@]}"
 }
 
+# Debian's piglit unpacks to 2 GB, so only its OpenCL tests are taken out of the package.
+extract_piglit() {
+    [[ -d $piglit ]] && return 0
+    echo "Extracting the OpenCL tests of Debian's piglit into $piglit"
+    mkdir -p "$piglit.part"
+    (
+        cd "$piglit.part"
+        apt-get download -qq piglit || {
+            echo "Cannot download piglit; as root, run: apt-get update" >&2
+            exit 1
+        }
+        dpkg-deb --fsys-tarfile piglit_*.deb |
+            tar --extract --strip-components=5 --wildcards '*/tests/cl/program/execute/*' '*/generated_tests/cl/*'
+        rm piglit_*.deb
+    )
+    mv "$piglit.part" "$piglit"
+}
+
 task=${1-}
 conda_forge=("spirv-tools>=2026.2" "spirv-headers>=1.4.350" glslang shaderc "mesa-lavapipe>=26"
     libvulkan-loader libvulkan-headers)
@@ -73,6 +92,9 @@ test)
     want_from_debian python3:python3 libcmocka-dev llvm-15 llvm-15-tools clang-15 llvm-spirv-15
     conda_forge+=(lit)
     ;;
+conformance)
+    want_from_debian python3:python3 clang-15 llvm-spirv-15
+    ;;
 bench)
     want_from_debian python3:python3
     ;;
@@ -87,7 +109,7 @@ lint)
     debian_instead+=(mypy)
     ;;
 *)
-    echo "usage: $0 build | test | bench | lint | fuzz" >&2
+    echo "usage: $0 build | test | conformance | bench | lint | fuzz" >&2
     exit 2
     ;;
 esac
@@ -98,3 +120,4 @@ elif [[ ! -d $judges/conda-meta ]]; then
     want_from_debian "${debian_instead[@]}"
 fi
 install_from_debian
+if [[ $task == conformance ]]; then extract_piglit; fi

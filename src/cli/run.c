@@ -53,8 +53,7 @@ static Buffer memory_of(const RunOptions *options, const Input *input) {
 
 static spry_status give_address(spry_program *program, Buffer memory, size_t offset, Buffer *push) {
     uint64_t address = 0;
-    const spry_status status =
-        spry_program_map_memory(program, memory.bytes, memory.size, &address);
+    const spry_status status = spry_program_map_memory(program, memory.bytes, memory.size, &address);
     extend(push, offset + sizeof address);
     memcpy(push->bytes + offset, &address, sizeof address);
     return status;
@@ -83,7 +82,8 @@ static spry_status configure(spry_program *program, const RunOptions *options, B
     const uint32_t local_size[] = {options->local_size[0], options->local_size[1], options->local_size[2]};
     spry_status status = SPRY_OK;
     for (size_t index = 0; !status && index < options->input_count; index++)
-        status = give_input(program, &options->inputs[index], memory_of(options, &options->inputs[index]), push);
+        status =
+            give_input(program, &options->inputs[index], memory_of(options, &options->inputs[index]), push);
     if (!status && options->dimensions)
         status = spry_program_set_range(program, options->dimensions, local_size, options->global_offset);
     if (!status && options->subgroup_size)
@@ -126,8 +126,8 @@ static bool run_program(spry_program *program, const RunOptions *options, Buffer
     for (size_t index = 0; index < options->input_count; index++) {
         const Input *const input = &options->inputs[index];
         const Buffer memory = memory_of(options, input);
-        if (input->out && !file_worked(input->out, "write",
-                                       write_file(input->out, memory.bytes, memory.size)))
+        if (input->out &&
+            !file_worked(input->out, "write", write_file(input->out, memory.bytes, memory.size)))
             return false;
         report = input->out && is_standard_stream(input->out) ? stderr : report;
     }

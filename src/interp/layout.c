@@ -134,7 +134,7 @@ Member member_of(const Type *type, uint64_t index, MatrixLayout layout) {
 uint64_t extent_of(const Type *type, MatrixLayout layout) {
     uint64_t extent = type->is_scalar ? type->size : 0;
     const uint64_t first = type->members || !type->member_count ? 0 : type->member_count - 1;
-    for (uint64_t index = first; index < type->member_count; index++) {
+    for (uint64_t index = first; type->cell_count && index < type->member_count; index++) {
         const Member member = member_of(type, index, layout);
         const uint64_t size = extent_of(member.type, member.layout);
         if (size && member.offset + size > extent)

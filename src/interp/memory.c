@@ -5,11 +5,17 @@
 /* Regions are aligned to this and at least this far apart, so that a pointer just past one is in no other. */
 enum { REGION_GAP = 4096 };
 
+enum { LARGEST_VARIABLE = 1 << 30 }; /* in bytes, over all its copies */
+
 Cell add_region(Machine *machine, Region region) {
+    const uint32_t copies = region.owner == OWNER_INVOCATION ? machine->invocation_count : 1;
+    if (region.owner != OWNER_CALLER && region.size > LARGEST_VARIABLE / copies)
+        stop(machine, SPRY_UNSUPPORTED, "%s takes over 1 GiB in a workgroup",
+             describe(machine, region.variable));
     if (!region.address) {
         const uint64_t limit = UINT64_C(1) << (machine->pointer_width == 32 ? 32 : MAPPING_SHIFT);
         region.address = machine->next_address + REGION_GAP;
-        if (region.size >= limit || region.address + region.size >= limit)
+        if (region.address + region.size >= limit)
             stop(machine, SPRY_UNSUPPORTED, "%s does not fit the address space",
                  describe(machine, region.variable));
         machine->next_address = (region.address + region.size + REGION_GAP - 1) / REGION_GAP * REGION_GAP;
@@ -60,7 +66,7 @@ static Place locate(const Machine *machine, Cell pointer, uint64_t size) {
 static void transfer(Machine *machine, Cell pointer, Value value, bool is_store) {
     const Type *const type = value.type;
     if (!type->is_scalar) {
-        for (uint64_t index = 0; index < type->member_count; index++) {
+        for (uint64_t index = 0; type->cell_count && index < type->member_count; index++) {
             const Member member = member_of(type, index, pointer.layout);
             Cell inner = pointer;
             inner.bits += member.offset;

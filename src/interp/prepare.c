@@ -33,9 +33,9 @@ static uint64_t specialized(const Machine *machine, const Instruction *constant,
 static void compute_global(Machine *machine, const Instruction *global, Value value) {
     uint32_t opcode = global->opcode;
     switch (opcode) {
+    case OpVariable:
     case OpConstantNull: return;
     case OpUndef: make_undefined(value); return;
-    case OpVariable: *value.cells = place_variable(machine, global); return;
     case OpConstantTrue:
     case OpSpecConstantTrue: value.cells->bits = specialized(machine, global, 1) != 0; return;
     case OpConstantFalse:
@@ -77,6 +77,9 @@ Value prepare_global(Machine *machine, const Instruction *global) {
         require(machine, global->type);
         descend(machine);
         const Value value = add_cells(machine, global, true);
+        /* A variable's initializer may hold its address. */
+        if (global->opcode == OpVariable)
+            *value.cells = place_variable(machine, global);
         prepare_operands(machine, global);
         machine->instruction = global;
         machine->first_argument = global->opcode == OpSpecConstantOp;

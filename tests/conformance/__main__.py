@@ -1,12 +1,14 @@
-"""Runs both suites in full, and fails on any case that remaining.txt does not list.
+"""Runs the suites in full, and fails on any case that remaining.txt does not list.
 
-usage: PYTHONPATH=tests python3 -m conformance [amber | piglit]
+usage: PYTHONPATH=tests python3 -m conformance [amber] [piglit] [builtins]
 
-SPRY_PIGLIT names piglit's tests/cl/program/execute (default: .tools/piglit).
+SPRY_PIGLIT names the folder that holds piglit's tests/ and generated_tests/ (default: .tools/piglit).
 """
 
 import functools
 import sys
+from collections.abc import Callable
+from pathlib import Path
 
 from conformance import amber, piglit, report
 from support import tools
@@ -17,21 +19,29 @@ def run_amber() -> bool:
     if not corpus.is_dir():
         tools.note_skip("amber", "needs ../shared/corpus/amber")
         return True
-    return report.summarize("amber", tools.parallel_map(functools.partial(amber.judge, corpus), amber.scripts(corpus)))
+    return report.summarize(
+        "amber", tools.parallel_map(functools.partial(amber.judge, corpus), amber.scripts(corpus))
+    )
 
 
-def run_piglit() -> bool:
-    programs = piglit.programs(piglit.FOLDER)
+def run_piglit(title: str, folder: Path, *levels: str) -> bool:
+    programs = piglit.programs(folder)
     if not programs:
-        sys.exit(f"{piglit.FOLDER} holds no tests; `make conformance` installs them")
+        sys.exit(f"{folder} holds no tests; `make conformance` installs them")
     is_good = True
-    for level in ("-O0", "-O2"):
-        lists = tools.parallel_map(functools.partial(piglit.judge, piglit.FOLDER, level), programs)
-        is_good &= report.summarize(f"piglit, clang {level}", [verdict for part in lists for verdict in part])
+    for level in levels:
+        lists = tools.parallel_map(functools.partial(piglit.judge, folder, level), programs)
+        is_good &= report.summarize(
+            f"{title}, clang {level}", [verdict for part in lists for verdict in part]
+        )
     return is_good
 
 
-SUITES = {"amber": run_amber, "piglit": run_piglit}
+SUITES: dict[str, Callable[[], bool]] = {
+    "amber": run_amber,
+    "piglit": lambda: run_piglit("piglit", piglit.EXECUTE, "-O0", "-O2"),
+    "builtins": lambda: run_piglit("piglit's generated tests", piglit.GENERATED, "-O0"),
+}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= SUITES.keys():

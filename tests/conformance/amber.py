@@ -8,7 +8,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from conformance.common import Choose, Layout, Number, Verdict, as_compiled, attempt, encode, optimized, parse_number
+from conformance.common import (
+    Choose,
+    Layout,
+    Number,
+    Tolerance,
+    Verdict,
+    as_compiled,
+    attempt,
+    encode,
+    optimized,
+    parse_number,
+)
 from support import tools
 
 SCALARS = {
@@ -72,17 +83,26 @@ class Script:
 
     def dispatch(self, module: Path, groups: list[str], bindings: list[Binding], *options: str) -> None:
         arguments = ["--groups", ",".join(groups), *options]
-        files = [self.folder / f"{list(self.buffers).index(name)}+{offset}.bin" for name, _, offset in bindings]
+        files = [
+            self.folder / f"{list(self.buffers).index(name)}+{offset}.bin" for name, _, offset in bindings
+        ]
         for file, binding in zip(files, bindings):
             file.write_bytes(self.buffers[binding.buffer][binding.offset :])
             is_push = binding.place == "push"
-            arguments += ["--push", file.name] if is_push else ["--buffer", f"{binding.place}={file.name}:{file.name}"]
+            arguments += (
+                ["--push", file.name] if is_push else ["--buffer", f"{binding.place}={file.name}:{file.name}"]
+            )
         tools.check("spry", "run", self.choose(module).name, "--engine=interp", *arguments, cwd=self.folder)
         for file, binding in zip(files, bindings):
             self.buffers[binding.buffer][binding.offset :] = file.read_bytes()
 
     def expect(self, name: str, layout: Layout, offset: int, words: list[str], tolerance: float = 0) -> None:
-        layout.expect(f"{name} from byte {offset}", bytes(self.buffers[name][offset:]), numbers_in(words), tolerance, DEFAULT_SHARE)
+        layout.expect(
+            f"{name} from byte {offset}",
+            bytes(self.buffers[name][offset:]),
+            numbers_in(words),
+            Tolerance(tolerance, DEFAULT_SHARE),
+        )
         self.checks += 1
 
     def run(self) -> None:
@@ -113,7 +133,9 @@ class Script:
         else:
             raise tools.ToolError(f"{file.name} is missing")
         self.layouts[words[1]] = layout
-        self.buffers[words[1]] = layout.pack(list(map(truncate_to_half, numbers)) if layout.code == "e" else numbers)
+        self.buffers[words[1]] = layout.pack(
+            list(map(truncate_to_half, numbers)) if layout.code == "e" else numbers
+        )
 
     def check_expectation(self, words: list[str]) -> None:
         name = words[1]
@@ -123,7 +145,9 @@ class Script:
             self.checks += 1
         else:
             values = words[words.index("EQ") + 1 :]
-            self.expect(name, self.layouts[name], int(after(words, "IDX")), values, float(after(words, "TOLERANCE")))
+            self.expect(
+                name, self.layouts[name], int(after(words, "IDX")), values, float(after(words, "TOLERANCE"))
+            )
 
     def run_amber(self, lines: Iterator[str]) -> None:
         modules: dict[str, Path] = {}
@@ -146,7 +170,9 @@ class Script:
                 case ["BIND", "BUFFER" | "BUFFER_ARRAY", *_]:
                     place = f"{after(words, 'DESCRIPTOR_SET')}:{after(words, 'BINDING')}"
                     for element, name in enumerate(words[2 : words.index("AS")]):
-                        bindings[pipeline].append(Binding(name, f"{place}.{element}", int(after(words, "OFFSET"))))
+                        bindings[pipeline].append(
+                            Binding(name, f"{place}.{element}", int(after(words, "OFFSET")))
+                        )
                 case ["RUN", name, *groups]:
                     self.dispatch(attached[name], groups, bindings[name])
                 case ["EXPECT", *_]:
@@ -185,7 +211,9 @@ class Script:
                 case ["compute", "entrypoint", entry]:
                     pass
                 case ["compute", *groups]:
-                    self.dispatch(module, groups, [Binding(place, place) for place in self.buffers], "--entry", entry)
+                    self.dispatch(
+                        module, groups, [Binding(place, place) for place in self.buffers], "--entry", entry
+                    )
                 case ["probe", "ssbo", name, place, offset, "==", *values]:
                     self.expect(place, parse_type(name)[0], int(offset), values)
                 case []:
@@ -201,4 +229,6 @@ def scripts(corpus: Path) -> list[Path]:
 def judge(corpus: Path, path: Path) -> Verdict:
     with tempfile.TemporaryDirectory() as folder:
         before = attempt(Script(path, Path(folder), as_compiled).run)
-        return Verdict(str(path.relative_to(corpus)), before, attempt(Script(path, Path(folder), optimized).run))
+        return Verdict(
+            str(path.relative_to(corpus)), before, attempt(Script(path, Path(folder), optimized).run)
+        )

@@ -11,7 +11,7 @@ from support import tools
 
 Number = int | float
 Choose = Callable[[Path], Path]  # from a compiled module to the one that is to run
-FLOAT_CODES = "efd"  # as the struct module spells types
+FLOAT_DIGITS = {"e": 11, "f": 24, "d": 53}  # by the struct module's code for the type
 
 
 class Verdict(NamedTuple):
@@ -46,13 +46,25 @@ def parse_number(word: str) -> Number:
 
 def encode(code: str, number: Number) -> bytes:
     """Integers wrap, and floats overflow to infinity."""
-    if code not in FLOAT_CODES:
+    if code not in FLOAT_DIGITS:
         size = struct.calcsize(code)
         return (int(number) % 256**size).to_bytes(size, "little")
     try:
-        return struct.pack(code, number)
+        return struct.pack(code, float(number))
     except OverflowError:
         return struct.pack(code, math.copysign(math.inf, number))
+
+
+class Tolerance(NamedTuple):
+    absolute: float = 0
+    share: float = 0  # of the expected value; like `ulps`, only for floats
+    ulps: float = 0
+
+    def around(self, wanted: Number, code: str) -> float:
+        if code not in FLOAT_DIGITS or not math.isfinite(wanted):
+            return self.absolute
+        ulp = math.ldexp(math.ulp(wanted), FLOAT_DIGITS["d"] - FLOAT_DIGITS[code])
+        return max(self.absolute, self.share * abs(wanted), self.ulps * ulp)
 
 
 class Layout(NamedTuple):
@@ -72,16 +84,15 @@ class Layout(NamedTuple):
             data[self.offset(index) : self.offset(index) + len(scalar)] = scalar
         return data
 
-    def expect(self, what: str, data: bytes, numbers: Sequence[Number], tolerance: float = 0, share: float = 0) -> None:
-        """Raises ToolError unless `data` starts with these numbers, as this type holds them.
-
-        Floats may also be off by a `share` of the expected value."""
+    def expect(self, what: str, data: bytes, numbers: Sequence[Number], tolerance: Tolerance) -> None:
+        """Raises ToolError unless `data` starts with these numbers, as this type holds them."""
         for index, number in enumerate(numbers):
             if self.offset(index) + struct.calcsize(self.code) > len(data):
                 raise tools.ToolError(f"{what} ends before value {index}")
             (actual,) = struct.unpack_from(self.code, data, self.offset(index))
             (wanted,) = struct.unpack(self.code, encode(self.code, number))
             both_nan = math.isnan(actual) and math.isnan(wanted)
-            slack = share * abs(wanted) if self.code in FLOAT_CODES and math.isfinite(wanted) else 0
-            if not (actual == wanted or both_nan or abs(actual - wanted) <= max(tolerance, slack)):
+            if not (
+                actual == wanted or both_nan or abs(actual - wanted) <= tolerance.around(wanted, self.code)
+            ):
                 raise tools.ToolError(f"value {index} of {what} is {actual}, not {wanted}")

@@ -7,16 +7,30 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from conformance.common import Choose, Layout, Number, Verdict, as_compiled, attempt, optimized, parse_number
+from conformance.common import (
+    Choose,
+    Layout,
+    Number,
+    Tolerance,
+    Verdict,
+    as_compiled,
+    attempt,
+    optimized,
+    parse_number,
+)
 from support import tools
 
 FOLDER = Path(os.environ.get("SPRY_PIGLIT", tools.ROOT / ".tools" / "piglit"))
+EXECUTE = FOLDER / "tests/cl/program/execute"
+GENERATED = FOLDER / "generated_tests/cl"
 
 SCALARS = {
     "char": "b", "uchar": "B", "short": "h", "ushort": "H", "int": "i", "uint": "I", "long": "q",
     "ulong": "Q", "half": "e", "float": "f", "double": "d",
 }  # fmt: skip
-ARGUMENT = re.compile(r"(\d+)\s+(buffer\s+)?([a-z]+)(\d*)(?:\[(\d+)\])?\s+(.*?)(?:\s+tolerance\s+(\S+))?")
+ARGUMENT = re.compile(
+    r"(\d+)\s+(buffer\s+)?([a-z]+)(\d*)(?:\[(\d+)\])?\s+(.*?)(?:\s+tolerance\s+(\S+)(\s+ulp)?)?"
+)
 
 # What an output holds before the run, so that one which is never written does not pass for zeros.
 FILLER = b"\xa5"
@@ -34,7 +48,7 @@ class Argument(NamedTuple):
     layout: Layout
     size: int
     numbers: list[Number] | None  # None for NULL
-    tolerance: float
+    tolerance: Tolerance
 
 
 def parse_header(path: Path) -> list[Case]:
@@ -65,7 +79,8 @@ def parse_argument(text: str) -> Argument:
     if words[0] == "repeat":
         words = (words[1:] * count)[:count]
     numbers = None if words == ["NULL"] else [parse_number(word) for word in words]
-    return Argument(int(match[1]), bool(match[2]), layout, layout.offset(count), numbers, float(match[7] or 0))
+    tolerance = Tolerance(ulps=float(match[7])) if match[8] else Tolerance(absolute=float(match[7] or 0))
+    return Argument(int(match[1]), bool(match[2]), layout, layout.offset(count), numbers, tolerance)
 
 
 def range_options(settings: dict[str, str]) -> list[str]:
@@ -88,8 +103,13 @@ def run_case(case: Case, module: Path, choose: Choose) -> None:
         if argument.numbers is None:
             options += ["--arg", f"local:{argument.size}"]
             continue
-        file.write_bytes(argument.layout.pack(argument.numbers) if position in inputs else FILLER * argument.size)
-        options += ["--arg", f"buffer:{file.name}:{file.name}" if argument.is_buffer else f"bytes:{file.name}"]
+        file.write_bytes(
+            argument.layout.pack(argument.numbers) if position in inputs else FILLER * argument.size
+        )
+        options += [
+            "--arg",
+            f"buffer:{file.name}:{file.name}" if argument.is_buffer else f"bytes:{file.name}",
+        ]
     tools.check("spry", "run", choose(module).name, "--engine=interp", *options, cwd=module.parent)
     for position, argument in outputs.items():
         data = module.with_name(f"{position}.bin").read_bytes()
@@ -101,7 +121,20 @@ def compile_program(path: Path, settings: dict[str, str], level: str, module: Pa
     standard = "CL2.0" if settings.get("clc_version_min") == "20" else "CL1.2"
     options = [f"-cl-std={standard}", level, *settings.get("build_options", "").split()]
     bitcode = module.with_suffix(".bc")
-    tools.check("clang-15", "-target", "spir64", *options, "-emit-llvm", "-c", "-x", "cl", source.name, "-o", bitcode, cwd=source.parent)
+    tools.check(
+        "clang-15",
+        "-target",
+        "spir64",
+        *options,
+        "-emit-llvm",
+        "-c",
+        "-x",
+        "cl",
+        source.name,
+        "-o",
+        bitcode,
+        cwd=source.parent,
+    )
     tools.check("llvm-spirv", bitcode, "-o", module)
 
 

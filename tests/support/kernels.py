@@ -27,10 +27,12 @@ class Kernel(NamedTuple):
     module: Path  # unoptimized; its folder holds the inputs
     arguments: list[str]
 
-    def run(self, module: Path, repeat: int = 1) -> Outcome:
+    def run(self, module: Path, repeat: int = 1, engine: tuple[str, ...] = ("vkrun",)) -> Outcome:
         """Runs some build of this kernel. The time is the best of `repeat` dispatches."""
         folder = self.module.parent
-        printed = tools.vkrun(module, *self.arguments, "--repeat", str(repeat), cwd=folder)
+        program, *command = engine
+        lines = tools.check(program, *command, module, *self.arguments, "--repeat", str(repeat), cwd=folder)
+        printed = dict(line.split(" ", 1) for line in lines.splitlines())
         results = b""
         for path in sorted(folder.glob(f"{self.name}.*.out")):
             results += path.read_bytes()
