@@ -42,7 +42,10 @@ class Shaders(RunTest):
         self.compile("""layout(constant_id = 7) const uint size = 1;
             layout(push_constant) uniform Push { uint step; };
             layout(set = 1, binding = 2) uniform Scale { uint scale; };
-            void main() { uint row[size + 1]; data.w[gl_GlobalInvocationID.x] += row.length() * scale + step; }""")
+            void main() {
+                uint row[size + 1];
+                data.w[gl_GlobalInvocationID.x] += row.length() * scale + step;
+            }""")
         self.write("push", "I", 100)
         self.write("scale", "I", 10)
         options = ("--spec", "7=0x2", "--push", "push", "--uniform", "1:2=scale", "--repeat", "3")
@@ -66,7 +69,7 @@ class Shaders(RunTest):
 
     def test_faults_name_their_line(self):
         faults = {
-            "data.w[id + 1] = 0;": "out of range: 4 bytes at offset 16 of 'data', which has 16 .invocation 3 ",
+            "data.w[id + 1] = 0;": "out of range: 4 bytes at offset 16 of 'data', which has 16 .invocation 3",
             "uint rows[2][2]; rows[0][id] = 0;": "out of range: an index is outside its array in 'rows'",
             "if (id < 3) barrier();": "divergent barrier: 3 of 4",
             "uint unset; if (unset > 0) data.w[0] = 0;": "a branch depends on an undefined value",
@@ -101,9 +104,8 @@ class Shaders(RunTest):
         self.expect(1, "fixes its local size at 4,1,1", *DATA, "--local", "2")
 
     def test_what_is_unsupported_is_named(self):
-        self.compile(
-            "layout(binding = 1, r32ui) uniform uimage2D image; void main() { data.w[0] = imageSize(image).x; }"
-        )
+        self.compile("""layout(binding = 1, r32ui) uniform uimage2D image;
+            void main() { data.w[0] = imageSize(image).x; }""")
         self.expect(1, "does not support OpTypeImage", *DATA)
         self.compile("#version 450\nvoid main() {}", header="", name="m.frag")
         self.expect(1, "it is a fragment shader", *DATA)
@@ -111,7 +113,8 @@ class Shaders(RunTest):
 
 class Kernels(RunTest):
     SOURCE = """typedef struct { char tag; int number; } Pair;
-        kernel void gather(global float *out, local float *shared, float3 v, short s, Pair pair, global int *none) {
+        kernel void gather(global float *out, local float *shared, float3 v, short s,
+                           Pair pair, global int *none) {
             size_t id = get_local_id(0);
             pair.number += id;
             shared[id] = v.x + v.y * v.z * s + pair.number + get_global_id(0) * 100 + get_work_dim() + !none;

@@ -152,7 +152,7 @@ def judge(root: Path, level: str, path: Path) -> list[Verdict]:
         module = Path(folder, "program.spv")
         failure = attempt(functools.partial(compile_program, path, config.settings, level, module))
         for case in cases:
-            name = f"{path.relative_to(root)}, {case.settings.get('name')}"
+            name = f"{path.relative_to(root)}, {case.settings.get('name')}, {level}"
             before = failure or attempt(functools.partial(run_case, case, module, as_compiled))
             after = failure or attempt(functools.partial(run_case, case, module, optimized))
             verdicts.append(Verdict(name, before, after))

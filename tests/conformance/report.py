@@ -28,9 +28,8 @@ def summarize(title: str, verdicts: list[Verdict]) -> bool:
     total = len(verdicts)
     before = sum(not verdict.before for verdict in verdicts)
     after = sum(not verdict.after for verdict in verdicts)
-    print(
-        f"{title}: of {total}, {before} pass before -O ({before / total:.1%}) and {after} after ({after / total:.1%})"
-    )
+    print(f"{title}: {total} cases")
+    print(f"  {before} pass before -O ({before / total:.1%}), and {after} after it ({after / total:.1%})")
     for verdict in verdicts:
         if line := surprise(verdict):
             print(f"  FAILED {line}")
