@@ -1,5 +1,4 @@
 /* The public API for running a module: gathers a launch, and hands it to the engine. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "interp/interpreter.h"
@@ -15,12 +14,14 @@ struct spry_program {
 };
 
 /* Starts a function that needs a compiled module and may fail. */
-#define BEGIN(program)                              \
-    (program)->context.error[0] = '\0';             \
-    if (setjmp((program)->context.on_failure) != 0) \
-        return (program)->context.status;           \
-    if (!(program)->launch.entry_point)             \
-    fail(&(program)->context, SPRY_INVALID_OPTION, "program: no module is compiled")
+#define BEGIN(program)                                                                        \
+    do {                                                                                      \
+        (program)->context.error[0] = '\0';                                                   \
+        if (setjmp((program)->context.on_failure) != 0)                                       \
+            return (program)->context.status;                                                 \
+        if (!(program)->launch.entry_point)                                                   \
+            fail(&(program)->context, SPRY_INVALID_OPTION, "program: no module is compiled"); \
+    } while (false)
 
 spry_program *spry_program_create(void) {
     return calloc(1, sizeof(spry_program));
