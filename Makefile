@@ -39,7 +39,7 @@ bench:
 	@tools/install.sh bench
 	@$(CONFIGURE) release -DSPRY_BENCH=ON >/dev/null
 	@cmake --build --preset release
-	@python3 bench/bench.py $(BENCH_FLAGS) $(if $(DIR),"$(DIR)")
+	@SPRY=build/spry SPRY_DRIVERS=build/drivers python3 bench/bench.py $(BENCH_FLAGS) $(if $(DIR),"$(DIR)")
 
 fuzz: all
 	tools/fuzz.sh $(or $(FORM),binary) $(or $(SECONDS),60)

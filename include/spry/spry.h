@@ -25,10 +25,9 @@ typedef struct spry_optimizer spry_optimizer;
 
 typedef enum {
     SPRY_OK = 0,
-    SPRY_INVALID_INPUT = 1, /* not a well-formed module */
-    SPRY_UNSUPPORTED = 2,   /* well formed, but beyond a documented limit */
-    SPRY_INVALID_OPTION =
-        3, /* an unknown pass or target environment; a missing or unfit buffer or argument */
+    SPRY_INVALID_INPUT = 1,  /* not a well-formed module */
+    SPRY_UNSUPPORTED = 2,    /* well formed, but beyond a documented limit */
+    SPRY_INVALID_OPTION = 3, /* an unknown name, or a missing or unfit buffer or argument */
     SPRY_OUT_OF_MEMORY = 4,
     SPRY_INTERNAL_ERROR = 5, /* a bug in Spry, caught before it wrote anything */
     SPRY_FAULT = 6           /* a running module did what is undefined, or passed the step limit */
@@ -176,8 +175,8 @@ spry_status spry_program_dispatch(spry_program *program, uint32_t x, uint32_t y,
 /* One line, "PLACE: CAUSE" without a newline, if the latest call failed; else "". */
 const char *spry_program_error(const spry_program *program);
 
-/* Whole lines starting "warning: " on the latest dispatch, or "". Valid until the next dispatch or compile.
- */
+/* Whole lines starting "warning: " on the latest dispatch, or "". Valid until the next dispatch or
+ * compile. */
 const char *spry_program_log(const spry_program *program);
 
 #ifdef __cplusplus
