@@ -13,6 +13,14 @@ static void note_decoration(Features *features, Instruction *target, const uint3
     features->exact_floats |= decoration[0] == DecorationInvariant;
 }
 
+static bool has_annotation(const Instruction *target, Annotation wanted) {
+    for (const Annotation *annotation = target->annotations; annotation; annotation = annotation->next)
+        if (annotation->opcode == wanted.opcode && annotation->count == wanted.count &&
+            memcmp(annotation->operands, wanted.operands, wanted.count * sizeof(uint32_t)) == 0)
+            return true;
+    return false;
+}
+
 static void annotate(Reader *reader, Instruction *target, uint32_t opcode, const uint32_t *operands,
                      uint32_t count) {
     if (opcode == OpDecorate) {
@@ -22,6 +30,9 @@ static void annotate(Reader *reader, Instruction *target, uint32_t opcode, const
                 return;
             }
         }
+        /* A group may repeat a decoration, but the output, which has no groups, may not. */
+        if (has_annotation(target, (Annotation){NULL, operands, (uint16_t)count, OpDecorate}))
+            return;
         note_decoration(&reader->module->features, target, operands, count);
     } else if (opcode == OpMemberDecorate) {
         note_decoration(&reader->module->features, target, operands + 1, count - 1);
@@ -33,20 +44,10 @@ static void annotate(Reader *reader, Instruction *target, uint32_t opcode, const
     target->annotations = annotation;
 }
 
-static bool has_annotation(const Instruction *target, Annotation wanted) {
-    for (const Annotation *annotation = target->annotations; annotation; annotation = annotation->next)
-        if (annotation->opcode == wanted.opcode && annotation->count == wanted.count &&
-            memcmp(annotation->operands, wanted.operands, wanted.count * sizeof(uint32_t)) == 0)
-            return true;
-    return false;
-}
-
 /* Applies one of a group's decorations to a target, or to one of its members. */
 static void apply(Reader *reader, Instruction *target, const uint32_t *member, Annotation decoration) {
     if (!member) {
-        /* Groups may overlap, but a decoration may not be repeated. */
-        if (!has_annotation(target, decoration))
-            annotate(reader, target, decoration.opcode, decoration.operands, decoration.count);
+        annotate(reader, target, decoration.opcode, decoration.operands, decoration.count);
         return;
     }
     uint32_t *const operands = NEW_ARRAY(reader->context, uint32_t, decoration.count + 1);
