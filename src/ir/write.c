@@ -1,5 +1,6 @@
 /* Writes a module's sections. Functions are written first, as they come to be wanted, because that decides
  * which globals are. */
+#include "ir/constant.h"
 #include "ir/type.h"
 #include "ir/writer.h"
 
@@ -167,8 +168,23 @@ static Span write_span(Writer *writer, Instructions section) {
     return (Span){start, writer->code.count};
 }
 
+/* spirv-val 2026.2 checks a shuffle of OpTypeVectorIdEXT against the id of its length and not the value, so
+ * ids start at the greatest such length. */
+static uint32_t first_id(const Module *module) {
+    enum { LONGEST_VECTOR = 1 << 16 };
+    uint32_t first = 1;
+    for (uint32_t index = 0; index < module->globals.count; index++) {
+        const Instruction *const type = module->globals.items[index];
+        uint32_t length;
+        if (type->opcode == OpTypeVectorIdEXT && constant_index(value_at(type, 1), &length) &&
+            length > first && length <= LONGEST_VECTOR)
+            first = length;
+    }
+    return first;
+}
+
 bool write_module(Module *module, Words *output) {
-    Writer writer = {.module = module, .context = module->context, .next_id = 1};
+    Writer writer = {.module = module, .context = module->context, .next_id = first_id(module)};
     RESERVE(module->context, writer.code, (size_t)module->globals.count * 8 + 1024);
     RESERVE(module->context, writer.wanted, module->globals.count + module->preamble.count + 16);
     RESERVE(module->context, writer.names, (size_t)module->globals.count * 4);
