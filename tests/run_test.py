@@ -76,7 +76,9 @@ class Shaders(RunTest):
             "data.w[1 / (id - id)] = 0;": "the address depends on an undefined value",
             "while (id < 9) data.w[0]++;": "limit of 5000 steps",
         }
-        for debug in ("-g", "-gV"):
+        if not tools.has_current_judges():
+            tools.note_skip("lines from -gV", "this glslang's are off by one")
+        for debug in ("-g", "-gV") if tools.has_current_judges() else ("-g",):
             for statement, message in faults.items():
                 with self.subTest(statement, debug=debug):
                     self.compile(
