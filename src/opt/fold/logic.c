@@ -142,10 +142,17 @@ Instruction *fold_select(Builder *builder, const Instruction *instruction) {
     bool truth;
     if (is_truth(condition, &truth))
         return truth ? if_true : if_false;
-    if (if_true == if_false || if_false->opcode == OpUndef)
+    if (if_true == if_false)
         return if_true;
-    if (if_true->opcode == OpUndef)
-        return if_false;
+    /* Choosing the other value would be allowed, but real shaders read variables that some path leaves unset,
+     * and get zeros from their drivers. */
+    Shape shape;
+    if ((if_true->opcode == OpUndef || if_false->opcode == OpUndef) && shape_of(instruction->type, &shape) &&
+        shape.columns == 1) {
+        Instruction *const zero = splat_constant(builder->module, instruction->type, 0);
+        return build_choice(builder, condition, if_true->opcode == OpUndef ? zero : if_true,
+                            if_false->opcode == OpUndef ? zero : if_false);
+    }
     if (is_plainly(condition, OpLogicalNot))
         return build_choice(builder, value_at(condition, 0), if_false, if_true);
     if (is_plainly(if_true, OpSelect) && value_at(if_true, 0) == condition)
