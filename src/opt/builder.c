@@ -65,6 +65,10 @@ Instruction *build_binary(Builder *builder, uint32_t opcode, Instruction *type, 
     return build(builder, opcode, type, (Operand[]){value_operand(left), value_operand(right)}, 2);
 }
 
+Instruction *build_not(Builder *builder, const Instruction *condition) {
+    return build_unary(builder, OpLogicalNot, condition->type, condition);
+}
+
 Instruction *build_extract(Builder *builder, const Instruction *composite, uint32_t index) {
     return build(builder, OpCompositeExtract, member_type(composite->type, index),
                  (Operand[]){value_operand(composite), literal_operand(index)}, 2);

@@ -46,6 +46,7 @@ Instruction *build(Builder *builder, uint32_t opcode, Instruction *type, const O
 Instruction *build_unary(Builder *builder, uint32_t opcode, Instruction *type, const Instruction *value);
 Instruction *build_binary(Builder *builder, uint32_t opcode, Instruction *type, const Instruction *left,
                           const Instruction *right);
+Instruction *build_not(Builder *builder, const Instruction *condition);
 Instruction *build_extract(Builder *builder, const Instruction *composite, uint32_t index);
 
 /* A value that can stand for `original`: a copy of it, if NonUniform would be lost otherwise. */

@@ -18,10 +18,6 @@ static uint32_t opposite(uint32_t opcode) {
     return 0;
 }
 
-static Instruction *build_not(Builder *builder, Instruction *value) {
-    return build_unary(builder, OpLogicalNot, value->type, value);
-}
-
 /* select(c, a, b) compared with a constant, where a and b are constants too. */
 static Instruction *compare_choice(Builder *builder, const Instruction *comparison,
                                    const Instruction *choice) {

@@ -31,12 +31,7 @@ static Instruction *join_with(Builder *builder, uint32_t opcode, const Instructi
     return left ? build_binary(builder, opcode, right->type, left, right) : right;
 }
 
-static Instruction *build_not(Builder *builder, Instruction *condition) {
-    return build_unary(builder, OpLogicalNot, condition->type, condition);
-}
-
-/* Whether a region chooses a block. */
-static Instruction *build_choice(Builder *builder, const Instruction *region, uint32_t chosen) {
+Instruction *build_block_condition(Builder *builder, const Instruction *region, uint32_t chosen) {
     Instruction *const selector = resolve(value_at(region, REGION_CONDITION));
     if (region->opcode == IrIf)
         return chosen == IF_THEN ? selector : build_not(builder, selector);
@@ -61,10 +56,10 @@ static Instruction *build_path(Builder *builder, Path *path) {
     if (!path->condition) {
         const Instruction *const first =
             path->first || !path->region ? build_path(builder, path->first) : NULL;
-        path->condition =
-            path->region
-                ? join_with(builder, OpLogicalAnd, first, build_choice(builder, path->region, path->block))
-                : join_with(builder, OpLogicalOr, first, build_path(builder, path->second));
+        path->condition = path->region
+                              ? join_with(builder, OpLogicalAnd, first,
+                                          build_block_condition(builder, path->region, path->block))
+                              : join_with(builder, OpLogicalOr, first, build_path(builder, path->second));
     }
     return path->condition;
 }

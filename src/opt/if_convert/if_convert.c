@@ -80,11 +80,6 @@ static uint32_t working_side(const Instruction *region) {
     return 2;
 }
 
-static Instruction *build_side(Builder *builder, const Instruction *region, uint32_t side) {
-    Instruction *const condition = resolve(value_at(region, REGION_CONDITION));
-    return side == IF_THEN ? condition : build_unary(builder, OpLogicalNot, condition->type, condition);
-}
-
 /* The if that ends the region's working arm, if all before it there may run unconditionally. */
 static Instruction *find_inner_if(const Converter *converter, uint32_t side) {
     const Instruction *const region = converter->region;
@@ -134,10 +129,10 @@ static bool try_join_conditions(Converter *converter) {
         next = instruction->next;
         speculate(converter, instruction);
     }
-    Instruction *const outer_condition = build_side(builder, region, side);
+    Instruction *const outer_condition = build_block_condition(builder, region, side);
     set_value(inner, REGION_CONDITION,
               build_binary(builder, OpLogicalAnd, outer_condition->type, outer_condition,
-                           build_side(builder, inner, inner_side)));
+                           build_block_condition(builder, inner, inner_side)));
     set_value(inner, FIRST_BLOCK + IF_THEN, working);
     set_value(inner, FIRST_BLOCK + IF_ELSE, skipping);
     finish_building(converter, converter->previous)->next = inner;

@@ -56,6 +56,9 @@ const char *verdict(const Estimate *total);
 
 /* ---- flatten.c ---- */
 
+/* Whether an if or switch chooses its block `chosen`. */
+Instruction *build_block_condition(Builder *builder, const Instruction *region, uint32_t chosen);
+
 /* Moves an instruction to the builder's tail, where it runs unconditionally. */
 void speculate(Converter *converter, Instruction *instruction);
 
