@@ -48,3 +48,10 @@ foreach(source IN LISTS python_tests)
   cmake_path(GET source STEM name)
   spry_add_test(${name} ${PYTHON} ${source})
 endforeach()
+
+# A program of several files has a folder, with its own rules.
+file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(rules IN LISTS programs)
+  cmake_path(GET rules PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

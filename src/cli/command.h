@@ -6,6 +6,10 @@ typedef enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 } ExitStatus;
 
 ExitStatus run_opt(int argument_count, char **arguments);
 ExitStatus run_module(int argument_count, char **arguments);
+ExitStatus run_check(int argument_count, char **arguments);
+ExitStatus run_compile(int argument_count, char **arguments);
+ExitStatus run_dis(int argument_count, char **arguments);
+ExitStatus run_mir(int argument_count, char **arguments);
 
 /* Answers --version, which every subcommand takes. */
 void print_version(void);

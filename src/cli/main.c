@@ -16,6 +16,10 @@ typedef struct {
 static const Subcommand subcommands[] = {
     {"opt", "optimize SPIR-V modules", run_opt},
     {"run", "run a compute shader or an OpenCL kernel", run_module},
+    {"check", "compare what two modules do", run_check},
+    {"compile", "compile a module to an object file", run_compile},
+    {"dis", "disassemble an Evergreen object file", run_dis},
+    {"mir", "run back-end passes on machine IR text", run_mir},
     {0},
 };
 
@@ -30,7 +34,7 @@ static void print_help(FILE *stream) {
           "Commands:\n",
           stream);
     for (const Subcommand *subcommand = subcommands; subcommand->name; subcommand++)
-        fprintf(stream, "  %-8s%s\n", subcommand->name, subcommand->summary);
+        fprintf(stream, "  %-9s%s\n", subcommand->name, subcommand->summary);
     fputs("\nExamples:\n"
           "  spry opt shader.spv -o better.spv\n"
           "  spry opt --help\n",
