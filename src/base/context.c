@@ -29,6 +29,7 @@ void context_reset(Context *context) {
         context->used = chunk->next;
         if (chunk->size == CHUNK_SIZE && kept < MOST_SPARE_BYTES) {
             kept += chunk->size;
+            POISON(chunk->memory, chunk->size);
             chunk->next = context->spare;
             context->spare = chunk;
         } else {
@@ -67,6 +68,7 @@ void *allocate_in_new_chunk(Context *context, size_t size) {
         if (!chunk)
             fail(context, SPRY_OUT_OF_MEMORY, "module: out of memory");
         chunk->size = chunk_size;
+        POISON(chunk->memory, chunk->size);
     }
     chunk->next = context->used;
     context->used = chunk;

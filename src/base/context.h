@@ -15,6 +15,25 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+/* Under AddressSanitizer only what was allocated may be touched, and a gap follows each allocation. */
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define IS_SANITIZED
+#endif
+#elif defined __SANITIZE_ADDRESS__
+#define IS_SANITIZED
+#endif
+#ifdef IS_SANITIZED
+#include <sanitizer/asan_interface.h>
+#define POISON(memory, size) ASAN_POISON_MEMORY_REGION(memory, size)
+#define UNPOISON(memory, size) ASAN_UNPOISON_MEMORY_REGION(memory, size)
+enum { RED_ZONE = 32 };
+#else
+#define POISON(memory, size) ((void)0)
+#define UNPOISON(memory, size) ((void)0)
+enum { RED_ZONE = 0 };
+#endif
+
 typedef struct Chunk Chunk;
 
 typedef struct {
@@ -41,11 +60,13 @@ void *allocate_in_new_chunk(Context *context, size_t size);
 
 /* Uninitialized memory, aligned to 8 bytes. Fails rather than return NULL. */
 static inline void *allocate(Context *context, size_t size) {
-    size = (size + 7) & ~(size_t)7;
-    if (size >= (uintptr_t)context->limit - (uintptr_t)context->cursor)
-        return allocate_in_new_chunk(context, size);
-    void *const memory = context->cursor;
-    context->cursor += size;
+    const size_t taken = (size + 7 + RED_ZONE) & ~(size_t)7;
+    void *memory = context->cursor;
+    if (taken >= (uintptr_t)context->limit - (uintptr_t)context->cursor)
+        memory = allocate_in_new_chunk(context, taken);
+    else
+        context->cursor += taken;
+    UNPOISON(memory, size);
     return memory;
 }
 

@@ -13,16 +13,40 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
 
+/* Whatever Spry writes, it must read again. */
+static void read_again(const spry_optimizer *writer) {
+    static spry_optimizer *reader;
+    if (!reader && !(reader = spry_optimizer_create()))
+        abort();
+    spry_set_level(reader, SPRY_LEVEL_NONE);
+    size_t size;
+    const void *const output = spry_output(writer, &size);
+    if (spry_optimize(reader, output, size) != SPRY_OK) {
+        fprintf(stderr, "the output was refused: %s\n", spry_error(reader));
+        abort();
+    }
+}
+
+/* The input's size chooses the settings. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static spry_optimizer *optimizer;
     if (!optimizer && !(optimizer = spry_optimizer_create()))
         abort();
     spry_set_reports(optimizer, SPRY_REPORT_VERIFY | SPRY_REPORT_REMARKS);
-    spry_set_format(optimizer, size / 4 % 16 ? SPRY_FORMAT_BINARY : SPRY_FORMAT_TEXT);
-    if (spry_optimize(optimizer, data, size) == SPRY_INTERNAL_ERROR) {
+    const size_t choice = size / sizeof(uint32_t);
+    const spry_format format = choice % 16   ? SPRY_FORMAT_BINARY
+                               : choice % 32 ? SPRY_FORMAT_TEXT
+                                             : SPRY_FORMAT_DOT;
+    spry_set_format(optimizer, format);
+    spry_set_level(optimizer, choice % 5 ? SPRY_LEVEL_SPEED : SPRY_LEVEL_SIZE);
+    spry_set_float_mode(optimizer, choice % 3 ? SPRY_FLOAT_DEFAULT : SPRY_FLOAT_FAST);
+    const spry_status status = spry_optimize(optimizer, data, size);
+    if (status == SPRY_INTERNAL_ERROR) {
         fprintf(stderr, "%s\n", spry_error(optimizer));
         abort();
     }
+    if (status == SPRY_OK && format == SPRY_FORMAT_BINARY)
+        read_again(optimizer);
     return 0;
 }
 
