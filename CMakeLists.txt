@@ -40,7 +40,7 @@ list(REMOVE_ITEM library_sources ${command_sources})
 add_library(spry_internals STATIC ${library_sources})
 target_include_directories(spry_internals PUBLIC include src)
 target_compile_definitions(spry_internals PUBLIC
-  SPRY_VERSION="${PROJECT_VERSION}" $<$<BOOL:${SPRY_VERIFY}>:SPRY_VERIFY=1>)
+  _GNU_SOURCE SPRY_VERSION="${PROJECT_VERSION}" $<$<BOOL:${SPRY_VERIFY}>:SPRY_VERIFY=1>)
 target_compile_options(spry_internals PRIVATE -fno-semantic-interposition)
 target_link_libraries(spry_internals PUBLIC m Threads::Threads)
 spry_sanitize(spry_internals)
