@@ -71,6 +71,7 @@ typedef struct {
     bool has_list; /* run `list` and not the level's pipeline */
     uint32_t list_length;
     uint8_t list[MOST_LISTED_PASSES];
+    uint32_t step_limit; /* if not 0, the pipeline stops after so many steps */
 } Settings;
 
 typedef VECTOR(Function *) Functions;
@@ -79,7 +80,8 @@ typedef struct {
     const Settings *settings;
     Context *context;
     Module *module;
-    Functions functions; /* that have a body and may end up in the output */
+    Functions functions;   /* that have a body and may end up in the output */
+    VECTOR(PassSet) steps; /* the passes of each step that has run */
     bool wants_another_round;
     bool cannot_write; /* a module that was to be printed could not be legalized */
     uint64_t unrolled_size;

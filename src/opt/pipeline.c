@@ -30,8 +30,10 @@ static void run_step(Optimizer *optimizer, PassSet passes) {
     const Settings *const settings = optimizer->settings;
     passes &= ~settings->disabled;
     print_module(optimizer, "before", passes & settings->print_before);
-    if (!passes || optimizer->cannot_write)
+    if (!passes || optimizer->cannot_write ||
+        (settings->step_limit && optimizer->steps.count == settings->step_limit))
         return;
+    PUSH(optimizer->context, optimizer->steps, passes);
     const Pass pass = (Pass)__builtin_ctz(passes);
     for (uint32_t each = 0; each < PASS_COUNT; each++)
         if (passes & PASS_BIT(each))
