@@ -1,0 +1,65 @@
+/* What lowered code expects of whoever launches it.
+ *
+ * Memory is a table of regions, each of under 2 GiB. The first few are fixed, the module's buffer bindings
+ * follow, and the launcher adds the rest: mapped memory and a kernel's buffer arguments.
+ *
+ * On a target that has regions, a pointer in memory is 64 bits: the offset, and above it the region. Shared
+ * and private pointers are like any other, and invocation N's private memory starts N * `private_size` bytes
+ * into its region. On any other target a pointer is a 32-bit offset in its space, an access through one has
+ * MIR_REGION_NULL for a region, and each invocation's private memory starts at 0. */
+#ifndef SPRY_CODEGEN_INTERFACE_H
+#define SPRY_CODEGEN_INTERFACE_H
+
+#include "mir/mir.h"
+
+enum {
+    MIR_REGION_NULL, /* empty */
+    MIR_REGION_ARGUMENTS,
+    MIR_REGION_TABLES,
+    MIR_REGION_SHARED,
+    MIR_REGION_PRIVATE,
+    MIR_FIRST_BINDING
+};
+
+typedef struct {
+    uint32_t set, binding, element;
+    const char *name; /* or NULL */
+    bool is_uniform;  /* a uniform buffer */
+    uint32_t least_size;
+
+    /* The size of the region is all that OpArrayLength needs, and it is this word of the arguments. */
+    uint32_t size_offset; /* or UINT32_MAX if nothing asks */
+} MirBinding;
+
+typedef enum { MIR_ARGUMENT_VALUE, MIR_ARGUMENT_BUFFER, MIR_ARGUMENT_LOCAL } MirArgumentKind;
+
+/* A kernel's argument, which is at its natural alignment in MIR_REGION_ARGUMENTS. Local memory is the
+ * launcher's to place, after the module's own. */
+typedef struct {
+    MirArgumentKind kind;
+    const char *name; /* or NULL */
+    uint32_t offset, size;
+} MirArgument;
+
+/* A function of the C library from one or two doubles to a double. */
+typedef struct {
+    const char *name;
+    void (*address)(void);
+} MirImport;
+
+typedef struct {
+    const char *name; /* of the entry point */
+    bool is_kernel;
+    uint32_t local_size[3];      /* zeros if only the launch will tell */
+    VECTOR(MirBinding) bindings; /* region MIR_FIRST_BINDING and on */
+    VECTOR(MirArgument) arguments;
+    VECTOR(MirImport) imports;
+    VECTOR(uint8_t) tables; /* the content of MIR_REGION_TABLES */
+    uint32_t push_size;     /* the push constants start MIR_REGION_ARGUMENTS */
+    uint32_t arguments_size;
+    uint32_t shared_size; /* without local arguments */
+    uint32_t private_size;
+    bool has_barriers;
+} MirInterface;
+
+#endif

@@ -1,0 +1,109 @@
+/* Making and linking the parts of machine IR. */
+#include "mir/mir.h"
+
+#include "mir/target.h"
+
+#define MIR_ROW(enumerator, name, properties) {name, properties},
+const MirOpcodeFacts mir_shared_opcodes[MIR_FIRST_TARGET_OPCODE] = {MIR_OPCODES(MIR_ROW)};
+#undef MIR_ROW
+
+MirFunction *mir_new_function(Context *context, const MirTarget *target) {
+    MirFunction *const function = NEW(context, MirFunction);
+    function->context = context;
+    function->target = target;
+    return function;
+}
+
+MirBlock *mir_new_block(MirFunction *function) {
+    MirBlock *const block = NEW(function->context, MirBlock);
+    block->id = function->blocks_by_id.count;
+    PUSH(function->context, function->blocks_by_id, block);
+    return block;
+}
+
+void mir_place_block(MirFunction *function, MirBlock *block) {
+    block->index = function->blocks.count;
+    PUSH(function->context, function->blocks, block);
+}
+
+MirOperand mir_new_register(MirFunction *function, uint32_t class, uint32_t count) {
+    PUSH(function->context, function->registers, (MirRegister){.class = (uint8_t) class, .count = count});
+    return mir_virtual(function->registers.count - 1);
+}
+
+static void check_source_count(const MirFunction *function, uint32_t count) {
+    if (count > UINT16_MAX)
+        fail(function->context, SPRY_UNSUPPORTED, "module: an instruction needs over %d operands",
+             UINT16_MAX);
+}
+
+MirInstruction *mir_new_instruction(MirFunction *function, uint32_t opcode, uint32_t result_count,
+                                    uint32_t source_count) {
+    check_source_count(function, source_count);
+    MirInstruction *const instruction = allocate_zeroed(
+        function->context, sizeof(MirInstruction) + (result_count + source_count) * sizeof(MirOperand));
+    instruction->opcode = (uint16_t)opcode;
+    instruction->result_count = (uint16_t)result_count;
+    instruction->source_count = (uint16_t)source_count;
+    instruction->results = (MirOperand *)(instruction + 1);
+    instruction->sources = instruction->results + result_count;
+    return instruction;
+}
+
+void mir_insert(MirFunction *function, MirBlock *block, MirInstruction *place, MirInstruction *instruction) {
+    instruction->block = block;
+    instruction->next = place;
+    instruction->previous = place ? place->previous : block->last;
+    *(instruction->previous ? &instruction->previous->next : &block->first) = instruction;
+    *(place ? &place->previous : &block->last) = instruction;
+    MIR_FOR_EACH_RESULT (result, instruction)
+        if (result->kind == MIR_VIRTUAL)
+            mir_register(function, *result)->definition = instruction;
+}
+
+void mir_remove(MirInstruction *instruction) {
+    MirBlock *const block = instruction->block;
+    *(instruction->previous ? &instruction->previous->next : &block->first) = instruction->next;
+    *(instruction->next ? &instruction->next->previous : &block->last) = instruction->previous;
+}
+
+void mir_add_source(MirFunction *function, MirInstruction *instruction, MirOperand source) {
+    check_source_count(function, instruction->source_count + 1U);
+    const uint32_t count = instruction->result_count + instruction->source_count;
+    MirOperand *const operands = allocate(function->context, (count + 1) * sizeof(MirOperand));
+    memcpy(operands, instruction->results, count * sizeof(MirOperand));
+    operands[count] = source;
+    instruction->results = operands;
+    instruction->sources = operands + instruction->result_count;
+    instruction->source_count++;
+}
+
+uint32_t mir_successors(const MirFunction *function, const MirBlock *block,
+                        MirBlock *successors[MIR_MOST_SUCCESSORS]) {
+    uint32_t count = 0;
+    MIR_FOR_EACH_SOURCE (source, block->last)
+        if (source->kind == MIR_BLOCK && count < MIR_MOST_SUCCESSORS)
+            successors[count++] = mir_block(function, *source);
+    return count;
+}
+
+void mir_add_edges(MirFunction *function, MirBlock *block) {
+    MirBlock *successors[MIR_MOST_SUCCESSORS];
+    const uint32_t count = mir_successors(function, block, successors);
+    for (uint32_t index = 0; index < count; index++)
+        PUSH(function->context, successors[index]->predecessors, block);
+}
+
+uint32_t mir_predecessor_index(const MirBlock *block, const MirBlock *predecessor) {
+    uint32_t index = 0;
+    while (index < block->predecessors.count && block->predecessors.items[index] != predecessor)
+        index++;
+    return index;
+}
+
+bool mir_is_in_loop(const MirBlock *block, const MirBlock *header) {
+    const MirBlock *loop = block->loop;
+    while (loop && loop != header)
+        loop = loop->outer;
+    return loop != NULL;
+}

@@ -1,0 +1,189 @@
+/* Machine IR: one function, as a graph of blocks over virtual registers.
+ *
+ * A register has a class and holds `count` elements of it; with more than one it is a tuple. An operand may
+ * name part of a register: some elements of a tuple, or the low bits of a scalar. Lowering makes SSA.
+ * alias-inserts takes tuples out of it, and coalesce everything else. */
+#ifndef SPRY_MIR_MIR_H
+#define SPRY_MIR_MIR_H
+
+#include <stdbool.h>
+
+#include "base/vector.h"
+#include "mir/opcodes.h"
+
+typedef struct MirBlock MirBlock;
+typedef struct MirInstruction MirInstruction;
+typedef struct MirTarget MirTarget;
+typedef VECTOR(MirBlock *) MirBlocks;
+
+typedef enum { MIR_B8, MIR_B16, MIR_B32, MIR_B64, MIR_FIRST_TARGET_CLASS } MirClass;
+
+typedef struct {
+    uint8_t class;              /* a MirClass, or one of the target's */
+    bool is_uniform;            /* kept once for all lanes, so never in one storage with a varying value */
+    uint32_t count;             /* of elements */
+    MirInstruction *definition; /* in SSA the only one, and otherwise the latest to be inserted */
+} MirRegister;
+
+typedef enum {
+    MIR_NONE, /* an operand left out; for a phi or a debug value, an undefined value */
+    MIR_VIRTUAL,
+    MIR_PHYSICAL,  /* the target numbers these */
+    MIR_IMMEDIATE, /* `value` is the bits */
+    MIR_POOL,      /* constant number `value` of constant buffer `first` */
+    MIR_SLOT,      /* a spill slot, at byte `value` of the frame */
+    MIR_BLOCK,     /* `value` is the block's id */
+    MIR_NAME       /* `value` is an index in the function's names */
+} MirOperandKind;
+
+typedef struct {
+    uint32_t value;
+    uint32_t first;    /* with `count`, the elements of a tuple */
+    uint32_t count;    /* 0 for the whole register */
+    uint8_t kind;      /* MirOperandKind */
+    uint8_t low_bits;  /* 8, 16 or 32 for the low part of a wider register, and otherwise 0 */
+    uint8_t modifiers; /* the target's, such as negation */
+} MirOperand;
+
+typedef enum {
+    MIR_EXACT = 1 << 0,     /* not to be contracted */
+    MIR_INVARIANT = 1 << 1, /* a load that cannot fault, of memory that never changes: as good as pure */
+    MIR_BUNDLED = 1 << 2,   /* issues together with the next instruction */
+    MIR_PREDICATED = 1 << 3 /* may leave its results as they were */
+} MirFlag;
+
+struct MirInstruction {
+    uint16_t opcode;
+    uint16_t flags; /* MirFlag */
+    uint16_t result_count;
+    uint16_t source_count;
+    uint32_t line;       /* in the source, or 0 */
+    uint32_t number;     /* free for the running pass */
+    MirOperand *results; /* the sources follow them directly */
+    MirOperand *sources;
+    MirInstruction *previous, *next;
+    MirBlock *block;
+};
+
+struct MirBlock {
+    uint32_t id;    /* never changes */
+    uint32_t index; /* its place in the function's `blocks` */
+    MirInstruction *first, *last;
+    MirBlocks predecessors;
+    MirBlock *loop;  /* the header of the innermost loop that holds it, which may be itself; or NULL */
+    MirBlock *outer; /* for a header, that of the loop around its own */
+    bool is_cold;    /* seldom runs */
+};
+
+typedef struct {
+    Context *context;
+    const MirTarget *target;
+    MirBlocks blocks;       /* in layout order, the entry first */
+    MirBlocks blocks_by_id; /* also those that are not in the layout */
+    VECTOR(MirRegister) registers;
+    VECTOR(const char *) names;
+    Words pool;          /* constant buffer 0, on a target whose constants are known when compiling */
+    uint32_t frame_size; /* in bytes, on a target that has a frame */
+} MirFunction;
+
+/* Making operands. */
+static inline MirOperand mir_none(void) {
+    return (MirOperand){.kind = MIR_NONE};
+}
+static inline MirOperand mir_virtual(uint32_t number) {
+    return (MirOperand){.kind = MIR_VIRTUAL, .value = number};
+}
+static inline MirOperand mir_physical(uint32_t number) {
+    return (MirOperand){.kind = MIR_PHYSICAL, .value = number};
+}
+static inline MirOperand mir_immediate(uint32_t bits) {
+    return (MirOperand){.kind = MIR_IMMEDIATE, .value = bits};
+}
+static inline MirOperand mir_label(const MirBlock *block) {
+    return (MirOperand){.kind = MIR_BLOCK, .value = block->id};
+}
+
+static inline bool mir_is_immediate(MirOperand operand, uint32_t bits) {
+    return operand.kind == MIR_IMMEDIATE && operand.value == bits;
+}
+static inline bool mir_same_operand(MirOperand left, MirOperand right) {
+    return left.kind == right.kind && left.value == right.value && left.first == right.first &&
+           left.count == right.count && left.low_bits == right.low_bits && left.modifiers == right.modifiers;
+}
+
+/* The register that a virtual operand names. The pointer lasts until the next new register. */
+static inline MirRegister *mir_register(const MirFunction *function, MirOperand operand) {
+    return &function->registers.items[operand.value];
+}
+
+/* The instruction that defines an operand, or NULL unless it is a whole virtual register. */
+static inline MirInstruction *mir_definition(const MirFunction *function, MirOperand operand) {
+    return operand.kind == MIR_VIRTUAL && !operand.count && !operand.low_bits
+               ? mir_register(function, operand)->definition
+               : NULL;
+}
+
+/* The block that a block operand names. */
+static inline MirBlock *mir_block(const MirFunction *function, MirOperand operand) {
+    return function->blocks_by_id.items[operand.value];
+}
+
+#define MIR_FOR_EACH_BLOCK(block, function)                           \
+    for (MirBlock *block = (function)->blocks.items[0]; block;        \
+         (block) = (block)->index + 1 < (function)->blocks.count      \
+                       ? (function)->blocks.items[(block)->index + 1] \
+                       : NULL)
+
+/* The body may remove the instruction that it is at. */
+#define MIR_FOR_EACH_INSTRUCTION(instruction, block) \
+    for (MirInstruction *instruction = (block)->first; instruction; (instruction) = (instruction)->next)
+#define MIR_FOR_EACH_PHI(phi, block) \
+    for (MirInstruction *phi = (block)->first; (phi) && (phi)->opcode == MIR_PHI; (phi) = (phi)->next)
+#define MIR_FOR_EACH_RESULT(result, instruction)      \
+    for (MirOperand *result = (instruction)->results; \
+         (result) < (instruction)->results + (instruction)->result_count; (result)++)
+#define MIR_FOR_EACH_SOURCE(source, instruction)      \
+    for (MirOperand *source = (instruction)->sources; \
+         (source) < (instruction)->sources + (instruction)->source_count; (source)++)
+
+/* A function without blocks. */
+MirFunction *mir_new_function(Context *context, const MirTarget *target);
+
+/* An empty block, which is not yet in the layout. */
+MirBlock *mir_new_block(MirFunction *function);
+
+/* Puts a block at the end of the layout. */
+void mir_place_block(MirFunction *function, MirBlock *block);
+
+/* A virtual register of `count` elements. */
+MirOperand mir_new_register(MirFunction *function, uint32_t class, uint32_t count);
+
+/* An instruction that is in no block, with MIR_NONE for every operand. */
+MirInstruction *mir_new_instruction(MirFunction *function, uint32_t opcode, uint32_t result_count,
+                                    uint32_t source_count);
+
+/* Puts an instruction before `place`, or with NULL at the end of the block, and records it as the definition
+ * of its results. A terminator's edges are the caller's to add. */
+void mir_insert(MirFunction *function, MirBlock *block, MirInstruction *place, MirInstruction *instruction);
+
+/* Takes an instruction out of its block. Its own links stay as they were. */
+void mir_remove(MirInstruction *instruction);
+
+/* Gives an instruction one more source. */
+void mir_add_source(MirFunction *function, MirInstruction *instruction, MirOperand source);
+
+/* Adds a block, which has its terminator, to the predecessors of each of its successors. */
+void mir_add_edges(MirFunction *function, MirBlock *block);
+
+/* Fills in a block's successors, and returns how many there are. */
+enum { MIR_MOST_SUCCESSORS = 2 };
+uint32_t mir_successors(const MirFunction *function, const MirBlock *block,
+                        MirBlock *successors[MIR_MOST_SUCCESSORS]);
+
+/* The place of `predecessor` among a block's predecessors, and so among the sources of its phis. */
+uint32_t mir_predecessor_index(const MirBlock *block, const MirBlock *predecessor);
+
+/* Whether the loop with this header holds a block, at any depth. */
+bool mir_is_in_loop(const MirBlock *block, const MirBlock *header);
+
+#endif
