@@ -1,0 +1,309 @@
+/* Ifs, switches, loops and the exits from them.
+ *
+ * A construct is uniform or divergent from its start. Nothing leaves a uniform one from divergent code, so
+ * all invocations meet again after each divergent one, and barriers are safe everywhere else. */
+#include "generator/generator.h"
+
+enum { MOST_CASES = 5 };
+
+uint32_t selection_control(Generator *generator) {
+    return chance(generator, 88) ? SelectionControlNone
+                                 : PICK(generator, SelectionControlFlatten, SelectionControlDontFlatten);
+}
+
+static void diverge(Flow *flow) {
+    if (flow->is_divergent)
+        return;
+    flow->is_divergent = true;
+    flow->may_return = false;
+    flow->loop_end = flow->loop_next = flow->switch_end = NULL;
+}
+
+/* A value to branch on. The flow becomes divergent unless it is uniform. */
+static Id decision(Generator *generator, const Type *type, bool is_uniform) {
+    generator->flow.wants_uniform = is_uniform;
+    const Id value = expression(generator, type, PICK(generator, 1, 1, 1, 2));
+    generator->flow.wants_uniform = false;
+    if (!is_uniform)
+        diverge(&generator->flow);
+    return value;
+}
+
+/* ---- Exits ---- */
+
+/* Where a break or continue may go, or NULL. Each join keeps room for the edges of its own construct. */
+static Join *some_target(Generator *generator) {
+    const Flow *const flow = &generator->flow;
+    Join *const targets[] = {flow->loop_end, flow->loop_next, flow->switch_end};
+    Join *const target = targets[below(generator, COUNT_OF(targets))];
+    return target && target->edge_count < MOST_EDGES - MOST_CASES - 2 ? target : NULL;
+}
+
+static void leave(Generator *generator) {
+    Join *const target = some_target(generator);
+    if (target)
+        jump(generator, target);
+    else if (generator->flow.may_return && chance(generator, 60))
+        emit_return(generator);
+}
+
+/* Statements that sometimes end in an exit. */
+static void body(Generator *generator, uint32_t size, uint32_t exit_percent) {
+    const uint64_t outer = enter_part(generator);
+    statements(generator, size);
+    if (generator->block && chance(generator, exit_percent) && keeps_part(generator))
+        leave(generator);
+    generator->random = outer;
+}
+
+static void branch_either_way(Generator *generator, Id condition, Id first, Id second) {
+    const bool swap = chance(generator, 30);
+    EMIT_EFFECT(generator, OpBranchConditional, condition, swap ? second : first, swap ? first : second);
+}
+
+void exit_statement(Generator *generator) {
+    const bool is_uniform = !generator->flow.is_divergent || chance(generator, generator->uniform_percent);
+    const Id condition = decision(generator, generator->boolean, is_uniform);
+    const Id next = new_id(&generator->module);
+    Join *const target = some_target(generator);
+    if (target && target != generator->flow.switch_end && chance(generator, 50)) {
+        add_edge(generator, target);
+        branch_either_way(generator, condition, target->label, next);
+        start_block(generator, next);
+        return;
+    }
+    Join end;
+    open_join(generator, &end);
+    add_edge(generator, &end);
+    EMIT_EFFECT(generator, OpSelectionMerge, end.label, selection_control(generator));
+    branch_either_way(generator, condition, next, end.label);
+    start_block(generator, next);
+    if (target)
+        jump(generator, target);
+    else
+        leave(generator);
+    jump(generator, &end);
+    arrive(generator, &end);
+}
+
+/* ---- Ifs and switches ---- */
+
+void if_statement(Generator *generator, uint32_t size) {
+    const Flow outer = generator->flow;
+    const Id condition =
+        decision(generator, generator->boolean, chance(generator, generator->uniform_percent));
+    const bool has_else = chance(generator, 65), is_ladder = has_else && size > 2 && chance(generator, 40);
+    const uint32_t first_size = is_ladder ? 1 : has_else ? 1 + below(generator, size - 1) : size - 1;
+    const Id first = new_id(&generator->module);
+    Join fork, end;
+    open_join(generator, &fork);
+    open_join(generator, &end);
+    add_edge(generator, has_else ? &fork : &end);
+    EMIT_EFFECT(generator, OpSelectionMerge, end.label, selection_control(generator));
+    branch_either_way(generator, condition, first, has_else ? fork.label : end.label);
+    start_block(generator, first);
+    body(generator, first_size, 20);
+    jump(generator, &end);
+    if (has_else) {
+        start_arm(generator, &fork, fork.label);
+        if (is_ladder && keeps_part(generator))
+            if_statement(generator, size - 1);
+        else
+            body(generator, size - first_size, 12);
+        jump(generator, &end);
+    }
+    generator->flow = outer;
+    arrive(generator, &end);
+}
+
+void switch_statement(Generator *generator, uint32_t size) {
+    const Flow outer = generator->flow;
+    if (chance(generator, 30))
+        diverge(&generator->flow);
+    const Type *const type = scalar_type(&generator->module, INTEGER, 32, chance(generator, 50));
+    Id selector = decision(generator, type, chance(generator, generator->uniform_percent));
+    selector = emit_with_constant(generator, OpBitwiseAnd, type, selector, 7);
+    const uint32_t lowest = chance(generator, 75) ? 0 : -below(generator, 8);
+    if (lowest)
+        selector = emit_with_constant(generator, OpIAdd, type, selector, lowest);
+
+    const uint32_t count = 1 + below(generator, MOST_CASES), default_case = below(generator, count + 1);
+    Join cases[MOST_CASES + 1];
+    Join *const end = &cases[count];
+    uint32_t operands[2 + 4 * MOST_CASES] = {selector}, length = 2, literal = below(generator, 8);
+    for (uint32_t index = 0; index <= count; index++) {
+        open_join(generator, &cases[index]);
+        if (index < count || index == default_case)
+            add_edge(generator, &cases[index]);
+        const uint32_t labels = index == count || index == default_case ? 0 : PICK(generator, 1, 1, 2);
+        for (uint32_t label = 0; label < labels; label++, literal += 3) {
+            operands[length++] = lowest + literal % 11;
+            operands[length++] = cases[index].label;
+        }
+    }
+    operands[1] = cases[default_case].label;
+    EMIT_EFFECT(generator, OpSelectionMerge, end->label, selection_control(generator));
+    append_instruction(&generator->code, OpSwitch, operands, length);
+
+    generator->flow.switch_end = end;
+    for (uint32_t index = 0; index < count; index++) {
+        arrive(generator, &cases[index]);
+        body(generator, (size - 2) / count + 1, 15);
+        const bool falls_through = chance(generator, 30) && keeps_part(generator);
+        jump(generator, falls_through ? &cases[index + 1] : end);
+    }
+    generator->flow = outer;
+    arrive(generator, end);
+}
+
+/* ---- Loops ---- */
+
+typedef enum { TEST_IN_OWN_BLOCK, TEST_IN_HEADER, TEST_AT_END, SINGLE_BLOCK } LoopShape;
+
+typedef struct {
+    Id header, bound;
+    bool counts_down;
+    Variable *counter;
+    uint32_t phis[MOST_VARIABLES]; /* where in the code each variable's back edge goes; 0 without a phi */
+    Join next, end;
+} Loop;
+
+static Id trip_count(Generator *generator) {
+    const uint32_t most = generator->flow.loop_depth ? 3 : 5;
+    if (chance(generator, 30) || !keeps_part(generator))
+        return word_constant(generator, 1 + below(generator, most));
+    const Id value = decision(generator, generator->word, chance(generator, generator->uniform_percent));
+    const Id count = emit_with_constant(generator, OpBitwiseAnd, generator->word, value, 3);
+    return most > 3 && chance(generator, 50)
+               ? emit_with_constant(generator, OpIAdd, generator->word, count, 1)
+               : count;
+}
+
+/* Starts the header, with a phi for each variable that the loop may assign. */
+static void open_header(Generator *generator, Loop *loop) {
+    const Id entry = generator->block;
+    EMIT_EFFECT(generator, OpBranch, loop->header);
+    start_block(generator, loop->header);
+    for (uint32_t index = 0; index < generator->variable_count; index++) {
+        Variable *const variable = &generator->variables[index];
+        const bool is_own = variable == loop->counter || variable == generator->hash;
+        const bool is_locked = chance(generator, 20) && !variable->in_memory && !is_own;
+        generator->flow.locked |= (uint32_t)is_locked << index;
+        if (variable->in_memory || !variable->id || generator->flow.locked >> index & 1)
+            continue;
+        variable->id =
+            EMIT(generator, OpPhi, variable->type, variable->id, entry, variable->id, loop->next.label);
+        loop->phis[index] = generator->code.count - 2;
+    }
+    generator->flow.locked |= UINT32_C(1) << (loop->counter - generator->variables);
+}
+
+static void close_phis(Generator *generator, const Loop *loop) {
+    for (uint32_t index = 0; index < generator->variable_count; index++) {
+        if (!loop->phis[index])
+            continue;
+        generator->code.items[loop->phis[index]] = generator->variables[index].id;
+        generator->code.items[loop->phis[index] + 1] = generator->block;
+    }
+}
+
+static Id goes_on(Generator *generator, const Loop *loop) {
+    const Place counter = whole(loop->counter);
+    const Id value = read_place(generator, &counter);
+    if (loop->counts_down)
+        return EMIT(generator, OpSGreaterThan, generator->boolean, value, word_constant(generator, 0));
+    return EMIT(generator, PICK(generator, OpULessThan, OpSLessThan), generator->boolean, value, loop->bound);
+}
+
+static void merge_loop(Generator *generator, const Loop *loop, Id continue_target) {
+    const uint32_t control =
+        chance(generator, 70) ? LoopControlNone : PICK(generator, LoopControlUnroll, LoopControlDontUnroll);
+    EMIT_EFFECT(generator, OpLoopMerge, loop->end.label, continue_target, control);
+}
+
+/* From the header to the start of the body. */
+static void enter_body(Generator *generator, Loop *loop, LoopShape shape) {
+    Id condition = shape == TEST_IN_HEADER ? goes_on(generator, loop) : 0;
+    merge_loop(generator, loop, loop->next.label);
+    if (shape != TEST_IN_HEADER) {
+        const Id label = new_id(&generator->module);
+        EMIT_EFFECT(generator, OpBranch, label);
+        start_block(generator, label);
+        if (shape == TEST_AT_END)
+            return;
+        condition = goes_on(generator, loop);
+    }
+    const Id label = new_id(&generator->module);
+    add_edge(generator, &loop->end);
+    EMIT_EFFECT(generator, OpBranchConditional, condition, label, loop->end.label);
+    start_block(generator, label);
+}
+
+/* `size` statements without branches, the counter's step, and the back edge. */
+static void go_around(Generator *generator, Loop *loop, LoopShape shape, uint32_t size) {
+    generator->flow.is_straight = true;
+    statements(generator, size);
+    const Place counter = whole(loop->counter);
+    const Id old = read_place(generator, &counter);
+    write_place(generator, &counter,
+                emit_with_constant(generator, loop->counts_down ? OpISub : OpIAdd, generator->word, old, 1));
+    close_phis(generator, loop);
+    if (shape == TEST_IN_OWN_BLOCK || shape == TEST_IN_HEADER) {
+        EMIT_EFFECT(generator, OpBranch, loop->header);
+        return;
+    }
+    const Id condition = goes_on(generator, loop);
+    if (shape == SINGLE_BLOCK)
+        merge_loop(generator, loop, loop->header);
+    add_edge(generator, &loop->end);
+    EMIT_EFFECT(generator, OpBranchConditional, condition, loop->header, loop->end.label);
+}
+
+void loop_statement(Generator *generator, uint32_t size) {
+    Flow *const flow = &generator->flow;
+    const Flow outer = *flow;
+    const LoopShape shape = PICK(generator, TEST_IN_OWN_BLOCK, TEST_IN_OWN_BLOCK, TEST_IN_HEADER, TEST_AT_END,
+                                 size < 5 ? SINGLE_BLOCK : TEST_AT_END);
+    Loop loop = {.header = new_id(&generator->module)};
+    if (!chance(generator, generator->uniform_percent + 20))
+        diverge(flow);
+    loop.counts_down = chance(generator, 25);
+    const uint64_t rest = enter_part(generator);
+    loop.bound = trip_count(generator);
+    generator->random = rest;
+    loop.counter =
+        add_variable(generator, generator->word, loop.counts_down ? loop.bound : word_constant(generator, 0));
+    loop.counter->is_uniform = true;
+    open_join(generator, &loop.next);
+    open_join(generator, &loop.end);
+    flow->loop_depth++;
+    flow->loop_end = &loop.end;
+    flow->loop_next = &loop.next;
+    flow->switch_end = NULL;
+
+    open_header(generator, &loop);
+    if (shape == SINGLE_BLOCK) {
+        go_around(generator, &loop, shape, size);
+    } else {
+        enter_body(generator, &loop, shape);
+        body(generator, size - 1, 4);
+        jump(generator, &loop.next);
+        if (loop.next.edge_count) {
+            arrive(generator, &loop.next);
+            go_around(generator, &loop, shape, chance(generator, 25));
+        } else {
+            start_block(generator, loop.next.label);
+            EMIT_EFFECT(generator, OpBranch, loop.header);
+        }
+    }
+    arrive(generator, &loop.end);
+
+    const Place counter = whole(loop.counter);
+    const Id last = generator->block && chance(generator, 40) && keeps_part(generator)
+                        ? read_place(generator, &counter)
+                        : 0;
+    generator->variable_count--;
+    *flow = outer;
+    if (last)
+        deliver(generator, generator->word, last);
+}
