@@ -31,6 +31,9 @@ class Measurement(NamedTuple):
     input_branches: int
     instructions: int
     branches: int
+    size: int  # in bytes
+    idle_kilobytes: int
+    peak_kilobytes: int
 
 
 class Duration(NamedTuple):
@@ -66,19 +69,27 @@ def total(measurements: Iterable[Measurement]) -> Measurement:
 # ---- In process ----
 
 
-def answers_of(optimizer: str, paths: list[Path]) -> list[str]:
+def answers_of(optimizer: str, paths: list[Path], level: str = "-O") -> list[str]:
     """One line for each module. After a crash, it starts again with the next."""
     answers: list[str] = []
     while len(answers) < len(paths):
         names = "".join(f"{path}\n" for path in paths[len(answers) :])
-        done = subprocess.run(f"measure-{optimizer}", input=names, stdout=subprocess.PIPE, text=True)
+        done = subprocess.run([f"measure-{optimizer}", level], input=names, stdout=subprocess.PIPE, text=True)
         answers += done.stdout.splitlines()
         if len(answers) < len(paths):
             answers.append(f"failed it crashed, with status {done.returncode}")
     return answers
 
 
-def measure(optimizers: list[str], root: Path, rounds: int) -> dict[str, Results]:
+def measure_alone(optimizer: str, path: Path, rounds: int = 1) -> Measurement:
+    """One module's best time, in a process of its own, so that the memory is its own too."""
+    answers = [answer.split() for answer in answers_of(optimizer, [path] * rounds)]
+    if answers[0][0] != "ok":
+        raise tools.ToolError(f"{optimizer} fails on {path.name}: {' '.join(answers[0][1:])}")
+    return min(Measurement(*map(int, answer[1:])) for answer in answers)
+
+
+def measure(optimizers: list[str], root: Path, rounds: int, level: str = "-O") -> dict[str, Results]:
     """Each module's best time. A round visits every module once, so none runs twice in a row."""
     paths = modules.find_modules(root)
     results: dict[str, Results] = {optimizer: {} for optimizer in optimizers}
@@ -86,7 +97,7 @@ def measure(optimizers: list[str], root: Path, rounds: int) -> dict[str, Results
     for _ in range(rounds):
         for optimizer, best in results.items():
             remaining = [path for path in paths if (optimizer, path) not in failed]
-            for path, answer in zip(remaining, answers_of(optimizer, remaining)):
+            for path, answer in zip(remaining, answers_of(optimizer, remaining, level)):
                 status, _space, rest = answer.partition(" ")
                 if status == "ok":
                     measurement = Measurement(*map(int, rest.split()))

@@ -1,14 +1,14 @@
 /* Times an optimizer in process, on one thread, and counts what it leaves. bench.py runs this.
  *
- * Each line of standard input names a binary module, and gets one line in answer:
+ * The argument is -O or -Os. Each line of standard input names a binary module, and gets one line in answer:
  *
- *     ok NANOSECONDS INSTRUCTIONS BRANCHES INSTRUCTIONS_AFTER BRANCHES_AFTER
+ *     ok NANOSECONDS INSTRUCTIONS BRANCHES INSTRUCTIONS_AFTER BRANCHES_AFTER BYTES_AFTER IDLE_KB PEAK_KB
  *     failed REASON
  *
  * After a crash, the first module without an answer is the cause. The time is CPU time from words in
  * memory to words in memory. Instructions are all from each OpFunction to its OpFunctionEnd, both
  * included, so labels, parameters and debug instructions too. Branches are OpBranchConditional and
- * OpSwitch. */
+ * OpSwitch. The kilobytes are the process's peak resident memory before and after its first module. */
 #include "measure.h"
 
 #include <inttypes.h>
@@ -62,10 +62,36 @@ static uint64_t cpu_nanoseconds(void) {
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-static void measure(Words input) {
+typedef struct {
+    uint64_t idle;
+    uint64_t peak;
+} Memory;
+
+/* Unlike getrusage, this does not count the process that started this one. */
+static uint64_t peak_kilobytes(void) {
+    static const char key[] = "VmHWM:";
+    FILE *const file = fopen("/proc/self/status", "r");
+    if (!file)
+        return 0;
+    uint64_t kilobytes = 0;
+    for (char line[256]; fgets(line, sizeof line, file);)
+        if (strncmp(line, key, strlen(key)) == 0)
+            kilobytes = strtoull(line + strlen(key), NULL, 10);
+    fclose(file);
+    return kilobytes;
+}
+
+/* Loading the optimizer's code is not the first module's cost in time, so that runs once unmeasured. */
+static Memory warm_up(Words input, bool for_size) {
+    const uint64_t idle = peak_kilobytes();
+    optimize_words(input, for_size, &(Words){0});
+    return (Memory){idle, peak_kilobytes()};
+}
+
+static void measure(Words input, bool for_size, Memory memory) {
     Words output;
     const uint64_t start = cpu_nanoseconds();
-    const bool succeeded = optimize_words(input, &output);
+    const bool succeeded = optimize_words(input, for_size, &output);
     const uint64_t time = cpu_nanoseconds() - start;
     if (!succeeded) {
         printf("failed %.*s\n", (int)strcspn(latest_error(), "\n"), latest_error());
@@ -73,23 +99,34 @@ static void measure(Words input) {
     }
     const Counts before = count_code(input);
     const Counts after = count_code(output);
-    printf("ok %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", time, before.instructions,
-           before.branches, after.instructions, after.branches);
+    const uint64_t fields[] = {time,
+                               before.instructions,
+                               before.branches,
+                               after.instructions,
+                               after.branches,
+                               output.count * sizeof(uint32_t),
+                               memory.idle,
+                               memory.peak};
+    printf("ok");
+    for (size_t index = 0; index < sizeof fields / sizeof *fields; index++)
+        printf(" %" PRIu64, fields[index]);
+    printf("\n");
 }
 
-int main(void) {
+int main(int argument_count, char **arguments) {
+    const bool for_size = argument_count > 1 && strcmp(arguments[1], "-Os") == 0;
     char path[8192];
+    Memory memory = {0};
     bool warm = false;
     while (fgets(path, sizeof path, stdin)) {
         path[strcspn(path, "\n")] = '\0';
         size_t count;
         uint32_t *const words = read_module(path, &count);
         if (words) {
-            /* Loading the optimizer's code is not the first module's cost. */
             if (!warm)
-                optimize_words((Words){words, count}, &(Words){0});
+                memory = warm_up((Words){words, count}, for_size);
             warm = true;
-            measure((Words){words, count});
+            measure((Words){words, count}, for_size, memory);
         } else {
             puts("failed not a readable module in the host's byte order");
         }

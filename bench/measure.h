@@ -11,8 +11,8 @@ typedef struct {
     size_t count;
 } Words;
 
-/* Optimizes for speed, without validating. `output` stays valid until the next call. */
-bool optimize_words(Words input, Words *output);
+/* Optimizes for speed or for size, without validating. `output` stays valid until the next call. */
+bool optimize_words(Words input, bool for_size, Words *output);
 
 /* One line on why the latest call failed. */
 const char *latest_error(void);

@@ -1,4 +1,4 @@
-/* `spirv-opt -O --skip-validation`, in process. A run uses up its passes, so each module needs new ones. */
+/* `spirv-opt --skip-validation`, in process. A run uses up its passes, so each module needs new ones. */
 #include "measure.h"
 
 #include <spirv-tools/libspirv.h>
@@ -15,7 +15,7 @@ static void note_message(spv_message_level_t level, const char *source, const sp
         snprintf(first_error, sizeof first_error, "%s", message);
 }
 
-bool optimize_words(Words input, Words *output) {
+bool optimize_words(Words input, bool for_size, Words *output) {
     spvBinaryDestroy(result);
     result = NULL;
     first_error[0] = '\0';
@@ -24,7 +24,7 @@ bool optimize_words(Words input, Words *output) {
     spv_optimizer_options options = spvOptimizerOptionsCreate();
     spvOptimizerOptionsSetRunValidator(options, false);
     spvOptimizerSetMessageConsumer(optimizer, note_message);
-    spvOptimizerRegisterPerformancePasses(optimizer);
+    (for_size ? spvOptimizerRegisterSizePasses : spvOptimizerRegisterPerformancePasses)(optimizer);
     const spv_result_t status = spvOptimizerRun(optimizer, input.words, input.count, &result, options);
     spvOptimizerOptionsDestroy(options);
     spvOptimizerDestroy(optimizer);

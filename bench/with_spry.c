@@ -1,4 +1,4 @@
-/* `spry opt -O`, in process. One optimizer serves every module, as its header advises. */
+/* `spry opt`, in process. One optimizer serves every module, as its header advises. */
 #include "measure.h"
 #include "spry/spry.h"
 
@@ -6,10 +6,13 @@
 
 static spry_optimizer *optimizer;
 
-bool optimize_words(Words input, Words *output) {
+bool optimize_words(Words input, bool for_size, Words *output) {
     if (!optimizer)
         optimizer = spry_optimizer_create();
-    if (!optimizer || spry_optimize(optimizer, input.words, input.count * sizeof(uint32_t)) != SPRY_OK)
+    if (!optimizer)
+        return false;
+    spry_set_level(optimizer, for_size ? SPRY_LEVEL_SIZE : SPRY_LEVEL_SPEED);
+    if (spry_optimize(optimizer, input.words, input.count * sizeof(uint32_t)) != SPRY_OK)
         return false;
     size_t size;
     output->words = spry_output(optimizer, &size);
