@@ -13,6 +13,7 @@ typedef struct Place {
     Instruction *region;
     Instruction *block;
     uint32_t depth;
+    const struct Place *hinted; /* the innermost that is a block of a loop marked Unroll */
 } Place;
 
 /* The `number` of a block and of its instructions indexes `places`. A new phi links to the value it passes.
@@ -20,6 +21,7 @@ typedef struct Place {
 typedef struct {
     Module *module;
     VECTOR(const Place *) places;
+    bool closes_all;
 } Closer;
 
 /* The label through which a value at `from` reaches `to`; NULL if `to` lies under it. */
@@ -38,10 +40,18 @@ static Instruction *label_between(const Place *from, const Place *to) {
     return from->region == to->region ? to->block : from->region;
 }
 
+static bool is_placed(const Instruction *value) {
+    return !is_global(value) && value->opcode != OpFunctionParameter && value->opcode != OpVariable &&
+           value->opcode != OpUntypedVariableKHR;
+}
+
+static bool leaves_hinted_loop(const Place *from, const Place *to) {
+    while (from->hinted && to->depth > from->hinted->depth)
+        to = to->parent;
+    return from->hinted && to->region != from->hinted->region;
+}
+
 static Instruction *reach(Closer *closer, Instruction *value, const Place *user) {
-    if (is_global(value) || value->opcode == OpFunctionParameter || value->opcode == OpVariable ||
-        value->opcode == OpUntypedVariableKHR)
-        return value;
     Instruction *const label = label_between(closer->places.items[value->number], user);
     if (!label)
         return value;
@@ -63,6 +73,9 @@ static Instruction *reach(Closer *closer, Instruction *value, const Place *user)
 static void close_block(Closer *closer, Place described) {
     Place *const place = NEW(closer->module->context, Place);
     *place = described;
+    if (place->region && place->region->opcode == IrLoop &&
+        (literal_at(place->region, REGION_CONTROL) & LoopControlUnroll))
+        place->hinted = place;
     const uint32_t number = place->block->number = closer->places.count;
     PUSH(closer->module->context, closer->places, place);
     FOR_EACH_INSTRUCTION (instruction, place->block) {
@@ -71,17 +84,21 @@ static void close_block(Closer *closer, Place described) {
             instruction->link = NULL;
         FOR_EACH_VALUE_OPERAND (index, instruction) {
             Instruction *const operand = value_at(instruction, index);
-            if (operand->type)
+            if (operand->type && is_placed(operand) &&
+                (closer->closes_all || leaves_hinted_loop(closer->places.items[operand->number], place)))
                 set_value(instruction, index, reach(closer, operand, place));
         }
         if (is_region(instruction))
             FOR_EACH_BLOCK (index, instruction)
-                close_block(closer,
-                            (Place){place, instruction, block_at(instruction, index), place->depth + 1});
+                close_block(closer, (Place){place, instruction, block_at(instruction, index),
+                                            place->depth + 1, place->hinted});
     }
 }
 
 void close_regions(Module *module, Function *function) {
-    Closer closer = {.module = module};
-    close_block(&closer, (Place){.block = function->body});
+    close_block(&(Closer){.module = module, .closes_all = true}, (Place){.block = function->body});
+}
+
+void close_hinted_loops(Module *module, Function *function) {
+    close_block(&(Closer){.module = module}, (Place){.block = function->body});
 }

@@ -6,6 +6,18 @@ void clear_edges(Instruction *region) {
         block_at(region, index)->link = NULL;
 }
 
+void chain_edges(Instruction *block) {
+    FOR_EACH_INSTRUCTION (instruction, block) {
+        if (instruction->opcode == IrExit) {
+            add_edge(instruction);
+        } else if (is_region(instruction)) {
+            clear_edges(instruction);
+            FOR_EACH_BLOCK (index, instruction)
+                chain_edges(block_at(instruction, index));
+        }
+    }
+}
+
 Instruction *new_block(Module *module, uint32_t flags) {
     Instruction *const block = new_instruction(module, IrBlock, NULL, 0);
     block->flags = (uint16_t)flags;

@@ -70,6 +70,9 @@ static inline void add_edge(Instruction *exit) {
     exit_label(exit)->link = exit;
 }
 
+/* Chains the edges of every label under a block. */
+void chain_edges(Instruction *block);
+
 /* Puts `instruction` after `place`, and returns it. */
 static inline Instruction *insert_after(Instruction *place, Instruction *instruction) {
     instruction->next = place->next;

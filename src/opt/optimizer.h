@@ -71,7 +71,8 @@ typedef struct {
     bool has_list; /* run `list` and not the level's pipeline */
     uint32_t list_length;
     uint8_t list[MOST_LISTED_PASSES];
-    uint32_t step_limit; /* if not 0, the pipeline stops after so many steps */
+    bool obeys_unroll_hints; /* whatever a loop's size, its exits and the loops in it */
+    uint32_t step_limit;     /* if not 0, the pipeline stops after so many steps */
 } Settings;
 
 typedef VECTOR(Function *) Functions;

@@ -6,6 +6,7 @@
  * The walk needs a fresh survey, and leaves dead instructions behind for dead-code. */
 #include "ir/constant.h"
 #include "ir/effect.h"
+#include "ir/write.h"
 #include "opt/walk.h"
 
 Instruction *translate(Walk *walk, const Instruction *old) {
@@ -361,6 +362,11 @@ void rebuild(Optimizer *optimizer, PassSet passes) {
     Walk walk = {.optimizer = optimizer, .module = module, .context = module->context, .passes = passes};
     walk.builder = (Builder){optimizer, module, .folds = runs(&walk, PASS_FOLD),
                              .numbers = runs(&walk, PASS_NUMBER_VALUES)};
+    for (uint32_t index = 0; optimizer->settings->obeys_unroll_hints && index < optimizer->functions.count;
+         index++) {
+        chain_edges(optimizer->functions.items[index]->body);
+        close_hinted_loops(module, optimizer->functions.items[index]);
+    }
     survey_module(&walk.survey, optimizer, runs(&walk, PASS_INLINE));
     for (uint32_t index = 0; index < module->functions.count; index++)
         if (module->functions.items[index]->definition->flags & FLAG_KEEP)

@@ -115,6 +115,8 @@ static void note_exit(const Scan *scan, const Instruction *exit) {
         LoopFacts *const facts = loop->data;
         facts->breaks += label == loop;
         facts->escapes += label != loop;
+        for (uint32_t index = FIRST_ARGUMENT; index < exit->count; index++)
+            facts->passes_opaque |= !is_plain(value_at(exit, index)->type);
     }
     note_escapes(scan, exit, FIRST_ARGUMENT);
 }

@@ -22,8 +22,8 @@ typedef struct {
     uint32_t size;    /* in instructions */
     uint32_t breaks;  /* exits to the loop */
     uint32_t escapes; /* exits to labels outside it */
-
     bool holds_loop;
+    bool passes_opaque; /* one of those exits has an argument of a type that allows no phi */
 } LoopFacts;
 
 /* A variable or pointer parameter. Uses in functions that will be inlined count as its own. */
@@ -39,6 +39,11 @@ typedef struct {
     const Instruction *home; /* the block that holds all its uses, if the first sets it whole */
     uint32_t home_depth;     /* in loops */
 } Usage;
+
+/* Whether a loop is to be unrolled if that is at all possible. */
+static inline bool must_unroll(const Optimizer *optimizer, const Instruction *loop) {
+    return optimizer->settings->obeys_unroll_hints && (literal_at(loop, REGION_CONTROL) & LoopControlUnroll);
+}
 
 /* The position from which a local variable's value no longer matters. */
 static inline uint32_t end_of_life(const Usage *usage) {

@@ -7,7 +7,7 @@
  * A loop is unrolled if it never repeats, if it is marked Unroll, or if its copies are hardly larger than it
  * is. One that repeats must be in SSA form, and have no exit but its test, returns aside. It must also hold
  * no loop that would stay: copying that gains nothing, and the driver still gets the hint, and the spec
- * constants. */
+ * constants. Neither holds for a marked loop when hints are to be obeyed, as legalizing needs. */
 #include "opt/fold/fold.h"
 #include "opt/walk.h"
 
@@ -148,10 +148,11 @@ static bool add_inner_loops(const Simulation *simulation, const Instruction *blo
             Simulation inner = {
                 .walk = simulation->walk, .loop = instruction, .outer = &outer, .start = outer.start};
             Plan plan;
-            if (!make_plan(&inner, &plan))
-                return false;
             const uint32_t size = ((const LoopFacts *)instruction->data)->size;
-            *trip_size += plan.size > size ? plan.size - size : 0;
+            if (make_plan(&inner, &plan))
+                *trip_size += plan.size > size ? plan.size - size : 0;
+            else if (!must_unroll(simulation->walk->optimizer, simulation->loop))
+                return false;
         } else if (is_region(instruction)) {
             FOR_EACH_BLOCK (index, instruction)
                 if (!add_inner_loops(simulation, block_at(instruction, index), trip_size))
@@ -165,6 +166,11 @@ static bool add_inner_loops(const Simulation *simulation, const Instruction *blo
 static uint32_t size_limit(const Optimizer *optimizer, const Instruction *loop) {
     const LoopFacts *const facts = loop->data;
     const uint32_t control = literal_at(loop, REGION_CONTROL);
+    if (must_unroll(optimizer, loop))
+        return optimizer->unrolled_size > MOST_MODULE_GROWTH ||
+                       (facts->passes_opaque && facts->breaks + facts->escapes > 1)
+                   ? 0
+                   : MOST_MODULE_GROWTH;
     if (facts->breaks != 1 || facts->escapes || (control & LoopControlDontUnroll))
         return 0;
     if (optimizer->settings->level == SPRY_LEVEL_SIZE || optimizer->unrolled_size > MOST_MODULE_GROWTH)
