@@ -14,6 +14,34 @@ typedef enum {
     MIR_PASS_COUNT
 } MirPass;
 
+// clang-format off
+#define MIR_COUNTERS(X) \
+    X(REWRITTEN_USES, "reuse-ext.uses") \
+    X(REDUNDANT_EXTENSIONS, "reuse-ext.redundant") \
+    X(SHARED_EXTENSIONS, "reuse-ext.shared") \
+    X(FUSED_LOADS, "reuse-ext.loads") \
+    X(EXTENSIONS_LEFT, "reuse-ext.extensions-left") \
+    X(SHARED_TUPLES, "alias-inserts.shared") \
+    X(VIEWS, "alias-inserts.views") \
+    X(COMPUTED_IN_PLACE, "alias-inserts.in-place") \
+    X(TUPLE_COPIES, "alias-inserts.copies-left") \
+    X(BYTES_COPIED, "alias-inserts.bytes-copied") \
+    X(HOISTED, "hoist.instructions") \
+    X(PHI_MOVES, "coalesce.phi-moves") \
+    X(PHI_MOVES_LEFT, "coalesce.phi-moves-left") \
+    X(COPIES, "coalesce.copies") \
+    X(COPIES_LEFT, "coalesce.copies-left") \
+    X(REORDERED, "coalesce.reordered") \
+    X(CYCLES, "coalesce.cycles") \
+    X(FOLDED_READS, "fold-consts.folded") \
+    X(CONSTANTS_REMOVED, "fold-consts.removed") \
+    X(CONSTANTS_LEFT, "fold-consts.left")
+// clang-format on
+
+#define MIR_ENUMERATOR(enumerator, name) MIR_COUNT_##enumerator,
+typedef enum { MIR_COUNTERS(MIR_ENUMERATOR) MIR_COUNTER_COUNT } MirCounter;
+#undef MIR_ENUMERATOR
+
 typedef struct {
     uint32_t disabled, print_before, print_after; /* a bit for each MirPass */
     uint32_t reports;                             /* spry_report */
@@ -25,10 +53,26 @@ typedef struct {
     Context *context;
     const CodegenSettings *settings;
     Text log;
+    uint64_t counters[MIR_COUNTER_COUNT];
 } Codegen;
 
 /* Runs a pass, with the printing and verifying that the settings ask for. A disabled alias-inserts or
  * coalesce still leaves SSA, with every copy in place. */
 void run_mir_pass(Codegen *codegen, MirFunction *function, MirPass pass);
+
+/* Names as users see them. A counter's is "PASS.COUNTER". */
+const char *mir_pass_name(MirPass pass);
+const char *mir_counter_name(MirCounter counter);
+
+/* The pass with a name of `length` characters, or MIR_PASS_COUNT. */
+MirPass mir_find_pass(const char *name, size_t length);
+
+static inline bool mir_wants_remarks(const Codegen *codegen) {
+    return codegen->settings->reports & SPRY_REPORT_REMARKS;
+}
+
+/* Logs what a pass did at a source line, which may be 0, or why it declined, if the settings ask for that. */
+void mir_remark(Codegen *codegen, const MirFunction *function, MirPass pass, uint32_t line,
+                const char *format, ...) PRINTF_LIKE(5);
 
 #endif

@@ -7,6 +7,9 @@
 const MirOpcodeFacts mir_shared_opcodes[MIR_FIRST_TARGET_OPCODE] = {MIR_OPCODES(MIR_ROW)};
 #undef MIR_ROW
 
+const MirClassFacts mir_shared_classes[MIR_FIRST_TARGET_CLASS] = {
+    {"b8", 1, 0}, {"b16", 2, 0}, {"b32", 4, 0}, {"b64", 8, 0}};
+
 MirFunction *mir_new_function(Context *context, const MirTarget *target) {
     MirFunction *const function = NEW(context, MirFunction);
     function->context = context;
@@ -29,6 +32,20 @@ void mir_place_block(MirFunction *function, MirBlock *block) {
 MirOperand mir_new_register(MirFunction *function, uint32_t class, uint32_t count) {
     PUSH(function->context, function->registers, (MirRegister){.class = (uint8_t) class, .count = count});
     return mir_virtual(function->registers.count - 1);
+}
+
+MirOperand mir_new_register_like(MirFunction *function, MirOperand model) {
+    const MirRegister old = *mir_register(function, model);
+    const MirOperand made = mir_new_register(function, old.class, old.count);
+    mir_register(function, made)->is_uniform = old.is_uniform;
+    return made;
+}
+
+bool mir_has_tuples(const MirFunction *function) {
+    for (uint32_t number = 0; number < function->registers.count; number++)
+        if (function->registers.items[number].count > 1)
+            return true;
+    return false;
 }
 
 static void check_source_count(const MirFunction *function, uint32_t count) {
@@ -65,6 +82,31 @@ void mir_remove(MirInstruction *instruction) {
     MirBlock *const block = instruction->block;
     *(instruction->previous ? &instruction->previous->next : &block->first) = instruction->next;
     *(instruction->next ? &instruction->next->previous : &block->last) = instruction->previous;
+}
+
+MirInstruction *mir_insert_copy(MirFunction *function, MirInstruction *place, MirOperand result,
+                                MirOperand source) {
+    const bool is_defined = source.kind != MIR_NONE;
+    MirInstruction *const copy =
+        mir_new_instruction(function, is_defined ? MIR_COPY : MIR_UNDEF, 1, is_defined);
+    copy->results[0] = result;
+    if (is_defined)
+        copy->sources[0] = source;
+    copy->line = place->line;
+    mir_insert(function, place->block, place, copy);
+    return copy;
+}
+
+void mir_move_before(MirFunction *function, MirInstruction *place, MirInstruction *instruction) {
+    mir_remove(instruction);
+    mir_insert(function, place->block, place, instruction);
+}
+
+MirInstruction *mir_after_phis(const MirBlock *block) {
+    MirInstruction *instruction = block->first;
+    while (instruction && instruction->opcode == MIR_PHI)
+        instruction = instruction->next;
+    return instruction;
 }
 
 void mir_add_source(MirFunction *function, MirInstruction *instruction, MirOperand source) {

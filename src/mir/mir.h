@@ -1,8 +1,9 @@
 /* Machine IR: one function, as a graph of blocks over virtual registers.
  *
  * A register has a class and holds `count` elements of it; with more than one it is a tuple. An operand may
- * name part of a register: some elements of a tuple, or the low bits of a scalar. Lowering makes SSA.
- * alias-inserts takes tuples out of it, and coalesce everything else. */
+ * name part of a register: some elements of a tuple, or the low bits of a scalar. A result that names low
+ * bits is computed at that width, and clears the rest. Lowering makes SSA. alias-inserts takes tuples out of
+ * it, and coalesce everything else. */
 #ifndef SPRY_MIR_MIR_H
 #define SPRY_MIR_MIR_H
 
@@ -14,6 +15,7 @@
 typedef struct MirBlock MirBlock;
 typedef struct MirInstruction MirInstruction;
 typedef struct MirTarget MirTarget;
+typedef struct MirSpelling MirSpelling;
 typedef VECTOR(MirBlock *) MirBlocks;
 
 typedef enum { MIR_B8, MIR_B16, MIR_B32, MIR_B64, MIR_FIRST_TARGET_CLASS } MirClass;
@@ -75,6 +77,12 @@ struct MirBlock {
     bool is_cold;    /* seldom runs */
 };
 
+typedef enum {
+    MIR_SSA,
+    MIR_SCALAR_SSA, /* tuples are storage: they have no phis, and an `insert` works in place */
+    MIR_NO_SSA
+} MirForm;
+
 typedef struct {
     Context *context;
     const MirTarget *target;
@@ -84,6 +92,9 @@ typedef struct {
     VECTOR(const char *) names;
     Words pool;          /* constant buffer 0, on a target whose constants are known when compiling */
     uint32_t frame_size; /* in bytes, on a target that has a frame */
+    MirForm form;
+    const char *source_name;     /* the file that lines are in, or NULL */
+    const MirSpelling *spelling; /* NULL unless it was parsed */
 } MirFunction;
 
 /* Making operands. */
@@ -123,6 +134,36 @@ static inline MirInstruction *mir_definition(const MirFunction *function, MirOpe
                : NULL;
 }
 
+/* Whether an operand is all of a virtual register, unmodified. */
+static inline bool mir_is_whole(MirOperand operand) {
+    return operand.kind == MIR_VIRTUAL && !operand.count && !operand.low_bits && !operand.modifiers;
+}
+
+/* Whether an operand is a tuple or a part of one. */
+static inline bool mir_is_tuple(const MirFunction *function, MirOperand operand) {
+    return operand.kind == MIR_VIRTUAL && mir_register(function, operand)->count > 1;
+}
+
+/* How many elements an operand names. */
+static inline uint32_t mir_element_count(const MirFunction *function, MirOperand operand) {
+    return operand.count                 ? operand.count
+           : operand.kind == MIR_VIRTUAL ? mir_register(function, operand)->count
+                                         : 1;
+}
+
+/* Whether two registers' elements could share storage. */
+static inline bool mir_same_kind(const MirRegister *left, const MirRegister *right) {
+    return left->class == right->class && left->is_uniform == right->is_uniform;
+}
+
+/* Whether an instruction copies one whole register to another just like it. */
+static inline bool mir_is_move(const MirFunction *function, const MirInstruction *instruction) {
+    return instruction->opcode == MIR_COPY && !(instruction->flags & (MIR_BUNDLED | MIR_PREDICATED)) &&
+           mir_is_whole(instruction->results[0]) && mir_is_whole(instruction->sources[0]) &&
+           mir_same_kind(mir_register(function, instruction->results[0]),
+                         mir_register(function, instruction->sources[0]));
+}
+
 /* The block that a block operand names. */
 static inline MirBlock *mir_block(const MirFunction *function, MirOperand operand) {
     return function->blocks_by_id.items[operand.value];
@@ -158,6 +199,12 @@ void mir_place_block(MirFunction *function, MirBlock *block);
 /* A virtual register of `count` elements. */
 MirOperand mir_new_register(MirFunction *function, uint32_t class, uint32_t count);
 
+/* A virtual register of the same class, size and uniformity as another. */
+MirOperand mir_new_register_like(MirFunction *function, MirOperand model);
+
+/* Whether any register is a tuple. */
+bool mir_has_tuples(const MirFunction *function);
+
 /* An instruction that is in no block, with MIR_NONE for every operand. */
 MirInstruction *mir_new_instruction(MirFunction *function, uint32_t opcode, uint32_t result_count,
                                     uint32_t source_count);
@@ -165,6 +212,16 @@ MirInstruction *mir_new_instruction(MirFunction *function, uint32_t opcode, uint
 /* Puts an instruction before `place`, or with NULL at the end of the block, and records it as the definition
  * of its results. A terminator's edges are the caller's to add. */
 void mir_insert(MirFunction *function, MirBlock *block, MirInstruction *place, MirInstruction *instruction);
+
+/* Inserts a `copy` before `place` and on its line, or an `undef` if the source is MIR_NONE. */
+MirInstruction *mir_insert_copy(MirFunction *function, MirInstruction *place, MirOperand result,
+                                MirOperand source);
+
+/* Moves an instruction to just before `place`. */
+void mir_move_before(MirFunction *function, MirInstruction *place, MirInstruction *instruction);
+
+/* The first instruction of a block that is not a phi. */
+MirInstruction *mir_after_phis(const MirBlock *block);
 
 /* Takes an instruction out of its block. Its own links stay as they were. */
 void mir_remove(MirInstruction *instruction);

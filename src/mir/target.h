@@ -12,7 +12,10 @@ typedef struct {
 typedef struct {
     const char *name;
     uint32_t bytes;
+    uint32_t registers; /* how many the allocator has; 0 for plenty */
 } MirClassFacts;
+
+enum { MIR_LONGEST_PHYSICAL_NAME = 24, MIR_MODIFIER_BITS = 8 };
 
 struct MirTarget {
     const char *name;
@@ -26,6 +29,27 @@ struct MirTarget {
     bool has_doubles;
     bool has_regions;       /* see interface.h */
     uint32_t subgroup_size; /* 0 if it has no subgroup operations */
+
+    /* For text. Without names, physical registers and modifiers are numbered. */
+    uint32_t physical_count;
+    void (*name_physical)(uint32_t number,
+                          char name[MIR_LONGEST_PHYSICAL_NAME]); /* letters, digits, `_`, `.` */
+    const char *modifiers[MIR_MODIFIER_BITS];                    /* the lowest bit first */
+
+    /* For register pressure: how many registers the shared classes have between them; 0 for plenty. */
+    uint32_t general_registers;
+
+    /* For alias-inserts: whether any scalar operand or result may be an element of a tuple. */
+    bool has_scalar_views;
+
+    /* For reuse-ext. The hooks see only the target's own opcodes, and may be NULL. */
+    uint8_t
+        low_parts[MIR_FIRST_TARGET_CLASS]; /* the sum of the `low_bits` that operands of a class may have */
+    bool has_extending_loads;              /* `load_signed`, and a `load` with a wider result */
+    /* Whether an instruction leaves zeros above its one result, in the rest of the register. */
+    bool (*clears_above)(const MirInstruction *instruction);
+    /* The opcode that loads the same and extends it to a wider result, or 0. */
+    uint32_t (*extending_load)(const MirInstruction *load, bool is_signed);
 };
 
 extern const MirOpcodeFacts mir_shared_opcodes[MIR_FIRST_TARGET_OPCODE];
@@ -34,6 +58,21 @@ extern const MirOpcodeFacts mir_shared_opcodes[MIR_FIRST_TARGET_OPCODE];
 static inline const MirOpcodeFacts *mir_facts(const MirTarget *target, uint32_t opcode) {
     return opcode < MIR_FIRST_TARGET_OPCODE ? &mir_shared_opcodes[opcode]
                                             : &target->opcodes[opcode - MIR_FIRST_TARGET_OPCODE];
+}
+
+extern const MirClassFacts mir_shared_classes[MIR_FIRST_TARGET_CLASS];
+
+/* The facts on a class, shared or the target's own. */
+static inline const MirClassFacts *mir_class_facts(const MirTarget *target, uint32_t class) {
+    return class < MIR_FIRST_TARGET_CLASS ? &mir_shared_classes[class]
+                                          : &target->classes[class - MIR_FIRST_TARGET_CLASS];
+}
+
+/* Whether an instruction's results depend on its operands alone, so that it may be moved or shared. */
+static inline bool mir_is_pure(const MirTarget *target, const MirInstruction *instruction) {
+    return !(instruction->flags & (MIR_BUNDLED | MIR_PREDICATED)) &&
+           ((instruction->flags & MIR_INVARIANT) ||
+            (mir_facts(target, instruction->opcode)->properties & MIR_PURE));
 }
 
 #endif

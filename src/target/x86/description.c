@@ -6,7 +6,7 @@
 static const MirOpcodeFacts opcodes[] = {X86_OPCODES(X86_FACTS)};
 #undef X86_FACTS
 
-static const MirClassFacts classes[] = {{"ymm", X86_VECTOR_BYTES}};
+static const MirClassFacts classes[] = {{"ymm", X86_VECTOR_BYTES, 14}};
 
 const MirTarget x86_target = {
     .name = "x86-64",

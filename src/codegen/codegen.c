@@ -1,0 +1,87 @@
+/* Running the shared passes, and what users see of them. */
+#include "codegen/codegen.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "codegen/passes.h"
+#include "mir/text.h"
+#include "mir/verify.h"
+
+typedef void Transformation(Codegen *codegen, MirFunction *function);
+
+static const struct {
+    const char *name;
+    Transformation *run;
+    Transformation *when_disabled; /* or NULL */
+} passes[MIR_PASS_COUNT] = {
+    [MIR_PASS_REUSE_EXT] = {"reuse-ext", NULL, NULL},
+    [MIR_PASS_ALIAS_INSERTS] = {"alias-inserts", mir_copy_tuples, mir_copy_tuples},
+    [MIR_PASS_HOIST] = {"hoist", NULL, NULL},
+    [MIR_PASS_COALESCE] = {"coalesce", mir_copy_phis, mir_copy_phis},
+
+    [MIR_PASS_FOLD_CONSTS] = {"fold-consts", NULL, NULL},
+};
+
+const char *mir_pass_name(MirPass pass) {
+    return passes[pass].name;
+}
+
+const char *mir_counter_name(MirCounter counter) {
+#define MIR_ROW(enumerator, name) name,
+    static const char *const names[MIR_COUNTER_COUNT] = {MIR_COUNTERS(MIR_ROW)};
+#undef MIR_ROW
+    return names[counter];
+}
+
+MirPass mir_find_pass(const char *name, size_t length) {
+    MirPass pass = 0;
+    while (pass < MIR_PASS_COUNT &&
+           (strlen(passes[pass].name) != length || memcmp(passes[pass].name, name, length) != 0))
+        pass++;
+    return pass;
+}
+
+void mir_remark(Codegen *codegen, const MirFunction *function, MirPass pass, uint32_t line,
+                const char *format, ...) {
+    if (!mir_wants_remarks(codegen))
+        return;
+    enum { LONGEST_REMARK = 512 };
+    char text[LONGEST_REMARK];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    text_print(codegen->context, &codegen->log, "remark: %s",
+               function->source_name ? function->source_name : "module");
+    if (line)
+        text_print(codegen->context, &codegen->log, ":%u", line);
+    text_print(codegen->context, &codegen->log, ": %s: %s\n", passes[pass].name, text);
+}
+
+static void print_if_asked(Codegen *codegen, const MirFunction *function, MirPass pass, uint32_t asked,
+                           const char *when) {
+    if (!(asked >> pass & 1))
+        return;
+    text_print(codegen->context, &codegen->log, "; %s %s\n", when, passes[pass].name);
+    mir_print(function, &codegen->log);
+}
+
+void run_mir_pass(Codegen *codegen, MirFunction *function, MirPass pass) {
+    const CodegenSettings *const settings = codegen->settings;
+#ifdef SPRY_VERIFY
+    const bool verifies = true;
+#else
+    const bool verifies = settings->reports & SPRY_REPORT_VERIFY;
+#endif
+    print_if_asked(codegen, function, pass, settings->print_before, "before");
+    if (verifies)
+        mir_verify(function, "the step before a pass");
+    Transformation *const run =
+        settings->disabled >> pass & 1 ? passes[pass].when_disabled : passes[pass].run;
+    if (run)
+        run(codegen, function);
+    print_if_asked(codegen, function, pass, settings->print_after, "after");
+    if (verifies)
+        mir_verify(function, passes[pass].name);
+}

@@ -1,0 +1,18 @@
+/* The shared passes themselves. Everyone else goes through run_mir_pass. */
+#ifndef SPRY_CODEGEN_PASSES_H
+#define SPRY_CODEGEN_PASSES_H
+
+#include "codegen/codegen.h"
+
+/* The plain ways out of SSA, for disabled passes. In the first, each tuple phi becomes copies, and each
+ * insert a copy and an insert in place. The second does the same for the phis that remain. */
+void mir_copy_tuples(Codegen *codegen, MirFunction *function);
+void mir_copy_phis(Codegen *codegen, MirFunction *function);
+
+/* Adds a copy to the counters of alias-inserts, if it is one of tuples. */
+void mir_count_tuple_copy(Codegen *codegen, const MirFunction *function, const MirInstruction *copy);
+
+/* Adds a function's phis and copies to the counters of what coalesce starts from. */
+void mir_count_moves(Codegen *codegen, const MirFunction *function);
+
+#endif
