@@ -1,5 +1,8 @@
 """Optimizes generated shaders at every level: each must stay valid, and leave the same buffer on lavapipe.
 
+It is slow, and is here for what tests/soak/ does not make: glslang's and spirv-opt's own output, debug
+information, and structs in buffers.
+
     generated_test.py [--seeds FIRST:COUNT] [--keep FOLDER]
 
 With --keep, each failing shader is shrunk, and left with its modules and inputs in FOLDER/SEED.
@@ -152,7 +155,7 @@ def try_seed(seed: int) -> Failure | None:
 
 
 class GeneratedShaders(unittest.TestCase):
-    seeds = range(30)
+    seeds = range(2, 5)  # with -g, after spirv-opt -O, and with -gVS
     kept: Path | None = None
 
     def test_optimizing_keeps_results(self):

@@ -42,7 +42,7 @@ static bool shrink_once(const Options *options, const Recipe *recipe, Parts *omi
             continue;
         omitted->items[omitted->count++] = parts.items[index];
         generate_program(recipe, &candidate);
-        Outcome outcome = {PASSED};
+        Outcome outcome = {.verdict = PASSED};
         if (candidate.binary.count <= program->binary.count)
             outcome = try_program(options, *recipe, failure->configuration);
         if (fails_alike(&outcome, failure)) {

@@ -15,7 +15,7 @@ static const char USAGE[] = "usage: soak [OPTION VALUE]...\n"
                             "  --count N            how many (1000, or no limit with --seconds)\n"
                             "  --seconds N          stop after the batch that passes this time\n"
                             "  --on NAME[/N],...    the configurations, each on one seed in N\n"
-                            "  --size N             about so many statements in a program (16)\n"
+                            "  --size N             about so many statements in a program (24)\n"
                             "  --features MASK      the features that programs may use (all)\n"
                             "  --folder PATH        where findings go (soak-findings)\n"
                             "  --most-findings N    stop after so many (10)\n"
@@ -193,7 +193,7 @@ static bool soak(const Options *options) {
 }
 
 int main(int argument_count, char **arguments) {
-    Options options = {{.features = ALL_FEATURES, .size = 16},
+    Options options = {{.features = ALL_FEATURES, .size = 24},
                        .most_findings = 10,
                        .time_limit_ms = 10000,
                        .shrink_seconds = 120,

@@ -121,6 +121,12 @@ void choose_types(Generator *generator) {
     generator->palette[0] = generator->word;
     for (uint32_t index = 1; index < PALETTE_SIZE; index++)
         generator->palette[index] = new_type(generator, 3, is_large ? 16 : 9);
+    if (has(generator, FEATURE_MATRICES) && has(generator, FEATURE_FLOAT)) {
+        const Type *const lane = scalar_type(module, FLOAT, 32, false);
+        const Type *const column = sequence_type(module, VECTOR, lane, 2 + below(generator, 3));
+        generator->palette[2] = generator->palette[3] = column;
+        generator->palette[4] = sequence_type(module, MATRIX, column, 2 + below(generator, 2));
+    }
     if (is_large && has(generator, FEATURE_AGGREGATES)) {
         const Type *const element = new_type(generator, 1, 2);
         generator->palette[1] = sequence_type(module, ARRAY, element, PICK(generator, 8, 17, 40));

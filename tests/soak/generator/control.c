@@ -88,12 +88,22 @@ void exit_statement(Generator *generator) {
 
 /* ---- Ifs and switches ---- */
 
+/* Ends an arm. A `slot` that both arms get gives them stores to one place. */
+static void close_arm(Generator *generator, Join *end, uint32_t slot) {
+    const uint64_t outer = enter_part(generator);
+    if (generator->block && slot < OWN_WORDS - 1 && keeps_part(generator))
+        write_output(generator, slot, expression(generator, generator->word, 1));
+    generator->random = outer;
+    jump(generator, end);
+}
+
 void if_statement(Generator *generator, uint32_t size) {
     const Flow outer = generator->flow;
     const Id condition =
         decision(generator, generator->boolean, chance(generator, generator->uniform_percent));
     const bool has_else = chance(generator, 65), is_ladder = has_else && size > 2 && chance(generator, 40);
     const uint32_t first_size = is_ladder ? 1 : has_else ? 1 + below(generator, size - 1) : size - 1;
+    const uint32_t slot = has_else ? below(generator, 5 * OWN_WORDS) : OWN_WORDS;
     const Id first = new_id(&generator->module);
     Join fork, end;
     open_join(generator, &fork);
@@ -103,14 +113,14 @@ void if_statement(Generator *generator, uint32_t size) {
     branch_either_way(generator, condition, first, has_else ? fork.label : end.label);
     start_block(generator, first);
     body(generator, first_size, 20);
-    jump(generator, &end);
+    close_arm(generator, &end, slot);
     if (has_else) {
         start_arm(generator, &fork, fork.label);
         if (is_ladder && keeps_part(generator))
             if_statement(generator, size - 1);
         else
             body(generator, size - first_size, 12);
-        jump(generator, &end);
+        close_arm(generator, &end, slot);
     }
     generator->flow = outer;
     arrive(generator, &end);

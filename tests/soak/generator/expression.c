@@ -250,7 +250,7 @@ static Id operation(Generator *generator, const Type *type, uint32_t depth) {
         const Type *const from = with_lanes(generator, type, lane);
         return convert(generator, expression(generator, from, depth), from, type);
     }
-    if (roll < 55 && type->count)
+    if (roll < 48 && type->count)
         return vector_operation(generator, type, depth);
     switch (lane_type(type)->kind) {
     case BOOLEAN: return boolean_operation(generator, type, depth);

@@ -41,17 +41,17 @@ static Id product(Generator *generator, const Type *type, uint32_t depth) {
     const Type *const lane = lane_type(type);
     const Type *const other = sequence_type(module, VECTOR, lane, 2 + below(generator, 3));
     const uint32_t roll = below(generator, 100);
-    if (roll < 40 || !has(generator, FEATURE_VECTORS))
+    if (type->count ? roll < 20 : roll < 55 || !has(generator, FEATURE_VECTORS))
         return binary(generator, OpFMul, type, type, type, depth);
     if (!type->count)
         return binary(generator, OpDot, type, other, other, depth);
-    if (roll < 55 && type->count == 3) {
+    if (roll < 35 && type->count == 3) {
         const Id left = expression(generator, type, depth), right = expression(generator, type, depth);
         return EMIT_GLSL(generator, GlslCross, type, left, right);
     }
-    if (roll < 70 || !has(generator, FEATURE_MATRICES) || lane->width != 32)
+    if (roll < 50 || !has(generator, FEATURE_MATRICES) || lane->width != 32)
         return binary(generator, OpVectorTimesScalar, type, type, lane, depth);
-    if (roll < 85)
+    if (roll < 75)
         return binary(generator, OpMatrixTimesVector, type, sequence_type(module, MATRIX, type, other->count),
                       other, 0);
     return binary(generator, OpVectorTimesMatrix, type, other,
@@ -75,6 +75,8 @@ static Id growing_operation(Generator *generator, const Type *type, uint32_t dep
 
 Id float_operation(Generator *generator, const Type *type, uint32_t depth) {
     const uint32_t roll = below(generator, 100);
+    if (roll < 25 && type->count)
+        return wrap_float(generator, type, product(generator, type, depth));
     if (roll < 60)
         return wrap_float(generator, type, growing_operation(generator, type, depth));
     const Id value = expression(generator, type, depth);

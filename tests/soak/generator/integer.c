@@ -100,9 +100,7 @@ static Id through_other_width(Generator *generator, const Type *type, Id value, 
 static Id reinterpreted(Generator *generator, const Type *type, uint32_t depth) {
     const Type *const lane = some_scalar(generator, INTEGER);
     const uint32_t bits = lane_count(type) * lane_type(type)->width, count = bits / lane->width;
-    const uint32_t most = lane_count(type) > count ? lane_count(type) : count;
-    const uint32_t least = lane_count(type) + count - most;
-    if (bits % lane->width || count > 4 || most % least || lane == lane_type(type))
+    if (bits % lane->width || count > 4 || lane == lane_type(type))
         return expression(generator, type, depth);
     const Type *const from = sequence_type(&generator->module, VECTOR, lane, count);
     return EMIT(generator, OpBitcast, type, expression(generator, from, depth));

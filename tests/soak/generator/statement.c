@@ -31,7 +31,7 @@ static void assignment(Generator *generator) {
  * other; where the last takes a new value instead of the first's, it makes the lost copy. */
 static void rotation(Generator *generator) {
     Place places[3];
-    Id values[3];
+    Id values[3] = {0};
     if (!find_writable(generator, NULL, &places[0]))
         return;
     const Type *const type = places[0].type;
@@ -59,7 +59,7 @@ static void simple_statement(Generator *generator) {
         store_statement(generator);
     } else if (roll < 27 && has(generator, FEATURE_ATOMICS)) {
         atomic_statement(generator);
-    } else if (roll < 37 && has(generator, FEATURE_SUBGROUPS) && !flow->is_divergent) {
+    } else if (roll < 50 && has(generator, FEATURE_SUBGROUPS) && !flow->is_divergent) {
         subgroup_statement(generator);
     } else if (roll >= 86 && generator->function + 1 < generator->functions + generator->function_count) {
         call_statement(generator);
