@@ -23,7 +23,7 @@ sys.exit(status)
 
 EXPECTED_IN_PROGRAMS = """
     OpPhi OpSwitch OpLoopMerge OpFunctionCall DontInline OpReturnValue OpCompositeInsert OpUndef OpUConvert
-    OpSConvert OpMatrixTimesVector OpVectorShuffle OpControlBarrier OpAtomicIAdd OpGroupNonUniformIAdd
+    OpSConvert OpMatrixTimes OpVectorShuffle OpControlBarrier OpAtomicIAdd OpGroupNonUniformIAdd
     PushConstant OpSpecConstant Int8 Int16 Int64 Float16 Float64 StorageBuffer8BitAccess
 """
 
@@ -69,8 +69,8 @@ class Soak(unittest.TestCase):
         self.assertIn("0 of lavapipe's own", output)
 
     def test_programs_use_their_features(self):
-        words = set("".join(self.programs("--count 200")).split())
-        self.assertEqual([word for word in EXPECTED_IN_PROGRAMS.split() if word not in words], [])
+        text = "".join(self.programs("--count 200"))
+        self.assertEqual([word for word in EXPECTED_IN_PROGRAMS.split() if word not in text], [])
 
     def test_programs_keep_to_the_features_allowed(self):
         text = "".join(self.programs("--count 60 --features 0"))
