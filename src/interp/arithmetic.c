@@ -31,6 +31,14 @@ static bool shift(Component *component, uint32_t opcode) {
     return give(component, shift_bits(opcode, component->bits[0], count, component->width));
 }
 
+static uint64_t move_field(uint32_t opcode, const uint64_t *operands, uint64_t offset, uint32_t count) {
+    const uint64_t mask = low_bits(UINT64_MAX, count) << offset;
+    if (opcode == OpBitFieldInsert)
+        return (operands[0] & ~mask) | (operands[1] << offset & mask);
+    const uint64_t field = (operands[0] & mask) >> offset;
+    return opcode == OpBitFieldSExtract ? (uint64_t)as_signed(field, count) : field;
+}
+
 static bool bit_field(Component *component, uint32_t opcode) {
     const uint32_t first = opcode == OpBitFieldInsert ? 2 : 1;
     const uint64_t offset = component->bits[first];
@@ -40,12 +48,9 @@ static bool bit_field(Component *component, uint32_t opcode) {
         return give_if(component, false, 0);
     if (count == 0)
         return give(component, opcode == OpBitFieldInsert ? base : 0);
-    const uint64_t mask = low_bits(UINT64_MAX, (uint32_t)count) << offset;
-    if (opcode == OpBitFieldInsert)
-        return give(component, (base & ~mask) | (component->bits[1] << offset & mask));
-    const uint64_t field = (base & mask) >> offset;
-    return give(component,
-                opcode == OpBitFieldSExtract ? (uint64_t)as_signed(field, (uint32_t)count) : field);
+    if (!component->unknown[first] && !component->unknown[first + 1])
+        component->undefined = move_field(opcode, component->unknown, offset, (uint32_t)count);
+    return give(component, move_field(opcode, component->bits, offset, (uint32_t)count));
 }
 
 static uint64_t reverse_bits(uint64_t bits, uint32_t width) {
@@ -166,8 +171,9 @@ static uint32_t rounding_mode(const Component *component, uint32_t otherwise) {
 }
 
 static bool to_float(Component *component, long double value) {
-    return give_real(component,
-                     round_to_width(value, component->width, rounding_mode(component, FPRoundingModeRTE)));
+    const uint32_t mode = rounding_mode(component, FPRoundingModeRTE);
+    const bool rounds_once = mode == FPRoundingModeRTE && (double)value == value;
+    return give_real(component, rounds_once ? (double)value : round_to_width(value, component->width, mode));
 }
 
 /* A value that does not fit is clamped, and is undefined unless the conversion saturates. */
@@ -230,6 +236,7 @@ static bool compute_halves(Machine *machine, uint32_t opcode, uint32_t lower_opc
 
 /* Every product is one of matrices, with a vector as a row or a column. `inner` is the length of each sum. */
 static bool multiply_matrices(Machine *machine, uint64_t inner) {
+    enum { ADDEND = 2 };
     const Value left = argument(machine, 0), right = argument(machine, 1), result = result_of(machine);
     const uint32_t width = result.type->width;
     require(machine, inner && left.type->cell_count >= inner);
@@ -240,10 +247,16 @@ static bool multiply_matrices(Machine *machine, uint64_t inner) {
         for (uint64_t step = 0; step < inner; step++) {
             const Cell a = *cell_at(left, step * rows + index % rows);
             const Cell b = *cell_at(right, index / rows * inner + step);
-            sum += decode_real(a.bits, width) * decode_real(b.bits, width);
+            sum += real_operand(machine, a.bits, left.type->width) *
+                   real_operand(machine, b.bits, right.type->width);
             undefined |= a.undefined || b.undefined;
         }
-        result.cells[index] = make_cell(encode_real(sum, width), width, undefined);
+        if (argument_count(machine) > ADDEND) {
+            const Value addend = argument(machine, ADDEND);
+            sum += real_operand(machine, addend.cells->bits, addend.type->width);
+            undefined |= addend.cells->undefined != 0;
+        }
+        result.cells[index] = real_result(machine, sum, width, undefined, true);
     }
     return true;
 }
@@ -275,6 +288,7 @@ bool run_arithmetic(Machine *machine, uint32_t opcode) {
     case OpUMulExtended:
     case OpSMulExtended: return compute_halves(machine, opcode, OpIMul);
     case OpDot:
+    case OpFDot2MixAcc32VALVE:
     case OpVectorTimesMatrix:
     case OpMatrixTimesVector:
     case OpMatrixTimesMatrix: return multiply_matrices(machine, argument(machine, 0).type->member_count);

@@ -18,6 +18,11 @@ static void construct(const Machine *machine, Value result) {
     }
 }
 
+static void replicate(const Machine *machine, Value result) {
+    for (uint64_t index = 0; index < result.type->member_count; index++)
+        copy_value(machine, part_of(machine, result, index), argument(machine, 0));
+}
+
 static void shuffle(const Machine *machine, Value result) {
     const Value left = argument(machine, 0), right = argument(machine, 1);
     for (uint32_t index = 0; index < result.type->cell_count; index++) {
@@ -100,11 +105,9 @@ bool run_composite(Machine *machine, uint32_t opcode) {
     case OpExpectKHR:
     case OpPtrCastToGeneric:
     case OpGenericCastToPtr: copy_value(machine, result, argument(machine, 0)); break;
-    case OpCompositeConstruct: construct(machine, result); break;
-    case OpCompositeConstructReplicateEXT:
-        for (uint64_t index = 0; index < result.type->member_count; index++)
-            copy_value(machine, part_of(machine, result, index), argument(machine, 0));
-        break;
+    case OpUndef: make_undefined(result); break;
+    case OpCompositeConstruct: (result.type->rows ? replicate : construct)(machine, result); break;
+    case OpCompositeConstructReplicateEXT: replicate(machine, result); break;
     case OpCompositeExtract:
         copy_value(machine, result, follow_indices(machine, argument(machine, 0), 1));
         break;

@@ -3,14 +3,8 @@
  * An invocation is either active or waits at one label. A branch or an exit sends the active ones to wait;
  * a region runs each of its blocks for those that wait there, and then goes on with those that wait for it.
  * So invocations meet again as early as the structure allows. */
-#include "interp/machine.h"
+#include "interp/scalar.h"
 #include "ir/tree.h"
-
-/* Makes each active invocation the current one in turn. */
-#define FOR_EACH_ACTIVE(machine)                                                                          \
-    for (uint32_t turn = 0;                                                                               \
-         turn < (machine)->active.count && ((machine)->invocation = (machine)->active.items[turn], true); \
-         turn++)
 
 static void send_to(Machine *machine, const Instruction *label) {
     slot_of(machine, label)->waiting[machine->invocation / 64] |= UINT64_C(1) << machine->invocation % 64;
@@ -45,9 +39,9 @@ static void take_exit(Machine *machine, const Instruction *exit) {
     send_to(machine, exit_label(exit));
 }
 
-static void run_block(Machine *machine, const Instruction *block, const Instruction *call);
+static void run_block(Machine *machine, const Instruction *block);
 
-static void run_region(Machine *machine, const Instruction *region, const Instruction *call) {
+static void run_region(Machine *machine, const Instruction *region) {
     FOR_EACH_ACTIVE (machine) {
         uint32_t chosen = 0;
         if (region->opcode == IrIf || region->opcode == IrSwitch) {
@@ -58,11 +52,14 @@ static void run_region(Machine *machine, const Instruction *region, const Instru
         }
         send_to(machine, block_at(region, chosen));
     }
+    const bool reverses = machine->world && machine->world->reverses_arms && region->opcode != IrLoop;
     for (bool any_ran = true; any_ran;) {
         any_ran = false;
         FOR_EACH_BLOCK (index, region) {
-            if (wake(machine, block_at(region, index))) {
-                run_block(machine, block_at(region, index), call);
+            const Instruction *const block =
+                block_at(region, reverses ? block_count(region) - 1 - index : index);
+            if (wake(machine, block)) {
+                run_block(machine, block);
                 any_ran = true;
             }
         }
@@ -82,27 +79,34 @@ static void copy_parameter(Machine *machine, const Instruction *parameter) {
     *pointer = target;
 }
 
-/* `call` is NULL for the entry point, whose parameters are set. */
-static void run_function(Machine *machine, const Function *function, const Instruction *call) {
+void run_function(Machine *machine, const Function *function) {
     FOR_EACH_ACTIVE (machine) {
-        for (uint32_t index = 0; index < function->parameters.count; index++) {
-            const Instruction *const parameter = function->parameters.items[index];
-            if (call)
-                copy_value(machine, value_in(machine, parameter, machine->invocation),
-                           argument(machine, 1 + index));
-            copy_parameter(machine, parameter);
-        }
+        for (uint32_t index = 0; index < function->parameters.count; index++)
+            copy_parameter(machine, function->parameters.items[index]);
         for (uint32_t index = 0; index < function->variables.count; index++) {
-            const Instruction *const variable = function->variables.items[index];
-            clear_region(machine, &machine->regions.items[value_in(machine, variable, 0).cells->region - 1]);
-            initialize_variable(machine, variable);
+            const Cell pointer = *value_in(machine, function->variables.items[index], 0).cells;
+            clear_region(machine, &machine->regions.items[pointer.region - 1]);
+            initialize_variable(machine, &machine->regions.items[pointer.region - 1]);
         }
     }
     const Function *const caller = machine->function;
+    const Instruction *const call = machine->instruction;
     machine->function = function;
-    run_block(machine, function->body, call);
+    run_block(machine, function->body);
     machine->function = caller;
+    machine->instruction = call;
+    machine->first_argument = 0;
     wake(machine, function->definition);
+}
+
+static void run_call(Machine *machine, const Function *callee) {
+    FOR_EACH_ACTIVE (machine)
+        for (uint32_t index = 0; index < callee->parameters.count; index++)
+            copy_value(machine, value_in(machine, callee->parameters.items[index], machine->invocation),
+                       argument(machine, 1 + index));
+    run_function(machine, callee);
+    FOR_EACH_ACTIVE (machine)
+        copy_value(machine, result_of(machine), value_in(machine, callee->definition, machine->invocation));
 }
 
 /* In lock step a barrier has nothing to wait for. It only has to be reached by all. */
@@ -111,70 +115,114 @@ static void check_barrier(Machine *machine) {
         machine->active.count != machine->invocation_count)
         stop(machine, SPRY_FAULT, "divergent barrier: %u of %u invocations reach it", machine->active.count,
              machine->invocation_count);
+    if (machine->world)
+        machine->world->barriers++;
 }
 
-static bool run_operation(Machine *machine, const Instruction *instruction) {
+typedef bool Runner(Machine *machine, uint32_t operation);
+
+/* Does the current instruction for all active invocations, if it is of the runner's kind. */
+static inline bool run_each(Machine *machine, Runner *runner, uint32_t operation) {
+    FOR_EACH_ACTIVE (machine)
+        if (!runner(machine, operation))
+            return false;
+    return true;
+}
+
+static bool run_modelled(Machine *machine, const Instruction *instruction) {
     const uint32_t opcode = instruction->opcode;
-    if (opcode != OpExtInst)
-        return run_memory(machine, opcode) || run_composite(machine, opcode) ||
-               run_arithmetic(machine, opcode);
-    return (instruction->set == SET_GLSL && run_glsl(machine, literal_at(instruction, 1))) ||
-           (instruction->set == SET_OPENCL && run_opencl(machine, literal_at(instruction, 1)));
+    const bool computes = !slot_of(machine, instruction)->is_encoded;
+    if (opcode == OpExtInst)
+        return computes &&
+               ((instruction->set == SET_GLSL && run_each(machine, run_glsl, literal_at(instruction, 1))) ||
+                (instruction->set == SET_OPENCL &&
+                 run_each(machine, run_opencl, literal_at(instruction, 1))));
+    return run_each(machine, run_memory, opcode) || run_each(machine, run_composite, opcode) ||
+           (computes && run_each(machine, run_arithmetic, opcode)) || run_collective(machine, opcode);
 }
 
-static void run_instruction(Machine *machine, const Instruction *instruction, const Instruction *call) {
+static void run_operation(Machine *machine, const Instruction *instruction) {
+    const uint32_t opcode = instruction->opcode;
+    if (run_modelled(machine, instruction))
+        return;
+    if (!machine->world)
+        stop_unsupported(machine);
+    if (opcode == OpKill || opcode == OpTerminateInvocation) {
+        FOR_EACH_ACTIVE (machine)
+            discard_fragment(machine);
+    } else if (!run_each(machine, run_fragment, opcode) && !run_cooperative(machine, opcode)) {
+        run_each(machine, run_stand_in, opcode);
+    }
+    if (leaves_function(opcode))
+        machine->active.count = 0;
+}
+
+static void run_instruction(Machine *machine, const Instruction *instruction) {
     switch (instruction->opcode) {
     case IrIf:
     case IrSwitch:
     case IrLoop:
-    case IrScope: run_region(machine, instruction, call); break;
+    case IrScope:
+        if (machine->world)
+            observe(machine);
+        run_region(machine, instruction);
+        return;
     case IrExit:
         FOR_EACH_ACTIVE (machine)
             take_exit(machine, instruction);
         machine->active.count = 0;
-        break;
+        return;
     case OpReturn:
     case OpReturnValue:
         FOR_EACH_ACTIVE (machine) {
-            if (call && instruction->opcode == OpReturnValue)
-                copy_value(machine, value_in(machine, call, machine->invocation), argument(machine, 0));
-            send_to(machine, machine->function->definition);
+            const Instruction *const function = machine->function->definition;
+            if (instruction->opcode == OpReturnValue)
+                copy_value(machine, value_in(machine, function, machine->invocation), argument(machine, 0));
+            send_to(machine, function);
         }
         machine->active.count = 0;
-        break;
-    case OpFunctionCall:
-        run_function(machine, function_of(machine->module, value_at(instruction, 0)), instruction);
-        break;
+        return;
+    case OpFunctionCall: run_call(machine, function_of(machine->module, value_at(instruction, 0))); break;
     case OpUnreachable: stop(machine, SPRY_FAULT, "it was reached");
     case OpControlBarrier: check_barrier(machine); break;
+    case OpNop:
     case OpMemoryBarrier:
     case OpLifetimeStart:
     case OpLifetimeStop:
     case OpAssumeTrueKHR: break;
-    default:
-        if (run_collective(machine, instruction->opcode))
-            break;
-        FOR_EACH_ACTIVE (machine)
-            if (!run_operation(machine, instruction))
-                stop_unsupported(machine);
+    default: run_operation(machine, instruction);
     }
+    if (machine->world)
+        observe(machine);
 }
 
-static void run_block(Machine *machine, const Instruction *block, const Instruction *call) {
+void count_steps(Machine *machine, uint64_t count) {
+    machine->steps += count;
+    if (machine->world) {
+        machine->world->steps = machine->steps;
+        machine->world->ran_out_of_steps = machine->steps > machine->launch->step_limit;
+    }
+    if (machine->steps > machine->launch->step_limit)
+        stop(machine, SPRY_FAULT, "the workgroup did not end within the limit of %llu steps",
+             (unsigned long long)machine->launch->step_limit);
+}
+
+static void run_block(Machine *machine, const Instruction *block) {
     descend(machine);
+    if (machine->world)
+        machine->world->seen[block->order] = SEEN_RUN;
     FOR_EACH_INSTRUCTION (instruction, block) {
         if (!machine->active.count)
             break;
         if (instruction->opcode == OpPhi || is_remark(instruction))
             continue;
+        const Slot *const slot = slot_of(machine, instruction);
         machine->instruction = instruction;
         machine->first_argument = instruction->opcode == OpExtInst ? FIRST_EXTENDED_ARGUMENT : 0;
         machine->invocation = machine->active.items[0];
-        machine->steps += machine->active.count;
-        if (machine->steps > machine->launch->step_limit)
-            stop(machine, SPRY_FAULT, "the workgroup did not end within the limit of %llu steps",
-                 (unsigned long long)machine->launch->step_limit);
-        run_instruction(machine, instruction, call);
+        machine->leeway = slot->leeway;
+        count_steps(machine, machine->active.count * (1 + slot->stride / CELLS_IN_STEP));
+        run_instruction(machine, instruction);
     }
     machine->depth--;
 }
@@ -187,12 +235,13 @@ static void reset_regions(Machine *machine, Owner owner) {
     for (uint32_t index = 0; index < machine->regions.count; index++) {
         const Region *const region = &machine->regions.items[index];
         if (region->owner == owner && is_global(region->variable))
-            initialize_variable(machine, region->variable);
+            initialize_variable(machine, region);
     }
 }
 
 static void run_workgroup(Machine *machine, const Function *entry) {
-    machine->steps = 0;
+    machine->steps = machine->world ? machine->cell_count / CELLS_IN_STEP : 0;
+    machine->invocation = 0;
     machine->instruction = NULL;
     machine->active.count = machine->invocation_count;
     for (uint32_t index = 0; index < machine->invocation_count; index++)
@@ -202,7 +251,23 @@ static void run_workgroup(Machine *machine, const Function *entry) {
         reset_regions(machine, OWNER_INVOCATION);
         pass_arguments(machine, entry);
     }
-    run_function(machine, entry, NULL);
+    run_function(machine, entry);
+}
+
+static void run_in_world(Machine *machine, const Function *entry) {
+    World *const world = machine->world;
+    world->keeps_special_floats =
+        world->float_rules == FLOAT_RULES_STRICT ||
+        (world->float_rules != FLOAT_RULES_FAST && !(machine->fast_math & FPFastMathModeNSZ));
+    run_workgroup(machine, entry);
+    machine->invocation = 0;
+    send_outputs(machine, OWNER_WORKGROUP, 0);
+    /* These stages have handed on all that counts. */
+    if (machine->model == ExecutionModelGeometry || machine->model == ExecutionModelIntersectionKHR)
+        return;
+    for (; machine->invocation < machine->invocation_count; machine->invocation++)
+        if (!machine->is_helper[machine->invocation])
+            send_outputs(machine, OWNER_INVOCATION, 0);
 }
 
 static void warn_of_undefined_output(const Machine *machine, const Region *region, Text *log) {
@@ -218,12 +283,20 @@ static void warn_of_undefined_output(const Machine *machine, const Region *regio
 }
 
 void interpret(Context *context, const Launch *launch, Text *log) {
-    Machine machine = {.context = context, .launch = launch, .module = launch->module};
+    Machine machine = {.context = context,
+                       .launch = launch,
+                       .module = launch->module,
+                       .world = launch->world,
+                       .model = literal_at(launch->entry_point, ENTRY_POINT_MODEL)};
     prepare_machine(&machine);
     reset_regions(&machine, OWNER_DISPATCH);
     const Function *const entry =
         function_of(launch->module, value_at(launch->entry_point, ENTRY_POINT_FUNCTION));
     machine.is_running = true;
+    if (machine.world) {
+        run_in_world(&machine, entry);
+        return;
+    }
     uint32_t *const group = machine.group;
     for (group[2] = 0; group[2] < launch->groups[2]; group[2]++)
         for (group[1] = 0; group[1] < launch->groups[1]; group[1]++)

@@ -1,9 +1,11 @@
-/* The reference interpreter: runs a compute shader or an OpenCL kernel straight from the IR. */
+/* The reference interpreter: runs a compute shader or an OpenCL kernel straight from the IR, and in a
+ * made-up world (world.h) an entry point of any stage. */
 #ifndef SPRY_INTERP_INTERPRETER_H
 #define SPRY_INTERP_INTERPRETER_H
 
 #include "base/text.h"
-#include "ir/module.h"
+#include "edit/specialize.h"
+#include "ir/names.h"
 
 enum {
     MOST_INVOCATIONS = 1024, /* in a workgroup */
@@ -21,10 +23,7 @@ typedef struct {
     Span memory;
 } Binding;
 
-typedef struct {
-    uint32_t id;
-    uint64_t bits;
-} Specialization;
+typedef SpecValue Specialization;
 
 typedef enum { ARGUMENT_MISSING, ARGUMENT_VALUE, ARGUMENT_BUFFER, ARGUMENT_LOCAL } ArgumentKind;
 
@@ -32,6 +31,8 @@ typedef struct {
     ArgumentKind kind;
     Span memory; /* local memory has a size alone */
 } KernelArgument;
+
+typedef struct World World;
 
 /* All that one dispatch depends on. */
 typedef struct {
@@ -48,17 +49,10 @@ typedef struct {
     uint32_t groups[3];
     uint32_t subgroup_size;
     uint64_t step_limit;
+    World *world; /* if not NULL, it takes the place of all memory above, and one workgroup runs */
 } Launch;
-
-enum { ENTRY_POINT_MODEL, ENTRY_POINT_FUNCTION, ENTRY_POINT_NAME };
 
 /* Runs every workgroup, and appends warnings to `log`. The module is not changed. */
 void interpret(Context *context, const Launch *launch, Text *log);
-
-/* A copy of an instruction's OpName, or NULL if it has none or an empty one. */
-const char *given_name(Context *context, const Instruction *instruction);
-
-/* The OpName of a variable, or else that of the block it holds, or NULL. */
-const char *variable_name(Context *context, const Instruction *variable);
 
 #endif

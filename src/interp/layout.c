@@ -18,25 +18,50 @@ static void lay_out_scalar(Type *type, uint32_t width) {
 
 static void lay_out_number(const Machine *machine, Type *type) {
     const uint32_t width = literal_at(type->definition, 0);
-    type->is_float = type->definition->opcode == OpTypeFloat;
-    if (type->is_float ? type->definition->count > 1 || (width != 16 && width != 32 && width != 64)
-                       : width != 8 && width != 16 && width != 32 && width != 64)
+    const bool is_float = type->definition->opcode == OpTypeFloat;
+    type->is_encoded = is_float && type->definition->count > 1;
+    type->is_float = is_float && !type->is_encoded;
+    const bool is_usual = width == 16 || width == 32 || width == 64 || (width == 8 && !is_float);
+    if (type->is_encoded ? !machine->world || !width || width > 64 : !is_usual)
         stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support this %u-bit %s", width,
              grammar_opcode_name(type->definition->opcode));
     lay_out_scalar(type, width);
 }
 
+static uint64_t count_at(Machine *machine, const Instruction *definition, uint32_t index) {
+    require(machine, index < definition->count);
+    const uint64_t count = is_value(definition->operands[index])
+                               ? prepare_global(machine, value_at(definition, index)).cells->bits
+                               : literal_at(definition, index);
+    if (!count || count > LARGEST_TYPE)
+        stop(machine, SPRY_UNSUPPORTED, "a type has %llu elements", (unsigned long long)count);
+    return count;
+}
+
+static void share_out_matrix(Machine *machine, Type *type) {
+    enum { SCOPE = 1, ROWS, COLUMNS };
+    const uint32_t all = machine->invocation_count, subgroup = machine->launch->subgroup_size;
+    require(machine, all);
+    type->holders =
+        count_at(machine, type->definition, SCOPE) == ScopeWorkgroup || all < subgroup ? all : subgroup;
+    type->rows = (uint32_t)count_at(machine, type->definition, ROWS);
+    type->columns = (uint32_t)count_at(machine, type->definition, COLUMNS);
+    type->member_count = ((uint64_t)type->rows * type->columns - 1) / type->holders + 1;
+    if (type->member_count > LARGEST_TYPE)
+        stop(machine, SPRY_UNSUPPORTED, "a type takes 4 GiB or more");
+}
+
+static bool is_cooperative(const Instruction *type) {
+    return type->opcode == OpTypeCooperativeMatrixKHR || type->opcode == OpTypeCooperativeMatrixNV;
+}
+
 static void lay_out_sequence(Machine *machine, Type *type) {
     const Instruction *const definition = type->definition;
     const Type *const element = type->element = type_of(machine, value_at(definition, 0));
-    if (definition->opcode != OpTypeRuntimeArray) {
-        type->member_count = is_value(definition->operands[1])
-                                 ? prepare_global(machine, value_at(definition, 1)).cells->bits
-                                 : literal_at(definition, 1);
-        if (!type->member_count || type->member_count > LARGEST_TYPE)
-            stop(machine, SPRY_UNSUPPORTED, "a type has %llu elements",
-                 (unsigned long long)type->member_count);
-    }
+    if (is_cooperative(definition))
+        share_out_matrix(machine, type);
+    else if (definition->opcode != OpTypeRuntimeArray)
+        type->member_count = count_at(machine, definition, 1);
     const uint32_t *const stride = find_decoration(definition, DecorationArrayStride);
     type->stride = stride ? *stride : element->size;
     type->cell_count = type->member_count * element->cell_count;
@@ -46,13 +71,13 @@ static void lay_out_sequence(Machine *machine, Type *type) {
         return;
     type->width = element->width;
     type->is_float = element->is_float;
+    type->is_encoded = element->is_encoded;
     if (element->is_scalar && machine->module->features.kernel)
         type->size = type->alignment = element->size * (type->member_count == 3 ? 4 : type->member_count);
 }
 
-/* The operands that follow a member's decoration, if it has that one with at least `count` of them. */
-static const uint32_t *member_decoration(const Instruction *definition, uint32_t member, uint32_t decoration,
-                                         uint32_t count) {
+const uint32_t *member_decoration(const Instruction *definition, uint32_t member, uint32_t decoration,
+                                  uint32_t count) {
     for (const Annotation *entry = definition->annotations; entry; entry = entry->next)
         if (entry->opcode == OpMemberDecorate && entry->count >= 2 + count && entry->operands[0] == member &&
             entry->operands[1] == decoration)
@@ -106,8 +131,14 @@ const Type *type_of(Machine *machine, const Instruction *definition) {
     case OpTypeRuntimeArray: lay_out_sequence(machine, type); break;
     case OpTypeStruct: lay_out_struct(machine, type); break;
     default:
-        stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support %s",
-             grammar_opcode_name(definition->opcode));
+        if (!machine->world || is_pointer(definition))
+            stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support %s",
+                 grammar_opcode_name(definition->opcode));
+        type->is_opaque = !is_cooperative(definition);
+        if (type->is_opaque)
+            lay_out_scalar(type, 64);
+        else
+            lay_out_sequence(machine, type);
     }
     if (type->size > LARGEST_TYPE || type->cell_count > LARGEST_TYPE)
         stop(machine, SPRY_UNSUPPORTED, "a type takes 4 GiB or more");

@@ -6,7 +6,12 @@
 #ifndef SPRY_INTERP_MACHINE_H
 #define SPRY_INTERP_MACHINE_H
 
-#include "interp/interpreter.h"
+#include "interp/world.h"
+
+enum { QUAD_SIZE = 4 };
+
+/* An instruction on much data counts as several steps. */
+enum { CELLS_IN_STEP = 4, BYTES_IN_STEP = 512 };
 
 /* How the matrices under a struct member lie in memory. A stride of 0 packs the columns. */
 typedef struct {
@@ -37,6 +42,9 @@ struct Type {
     uint32_t width; /* of a scalar, or of the scalars in a vector or matrix; 1 for a bool */
     bool is_float;
     bool is_scalar;
+    bool is_opaque;  /* an image or the like, which is a scalar here */
+    bool is_encoded; /* its scalars are floats of an encoding that is not IEEE 754's, and have no model */
+    uint32_t rows, columns, holders; /* of a cooperative matrix, whose members are one invocation's share */
     uint64_t cell_count;
     uint64_t member_count;
     uint64_t size, alignment, stride; /* in bytes */
@@ -50,7 +58,10 @@ typedef struct {
 } Value;
 
 /* Who shares one copy of a region. */
-typedef enum { OWNER_CALLER, OWNER_DISPATCH, OWNER_WORKGROUP, OWNER_INVOCATION } Owner;
+typedef enum { OWNER_CALLER, OWNER_DISPATCH, OWNER_WORKGROUP, OWNER_INVOCATION, OWNER_WORLD } Owner;
+
+/* Whether a stage is given a variable's value, and whether it hands it on. */
+typedef enum { DIRECTION_NONE, DIRECTION_IN, DIRECTION_OUT, DIRECTION_BOTH } Direction;
 
 /* An invocation's own memory has the same address in every invocation. */
 typedef struct {
@@ -60,6 +71,9 @@ typedef struct {
     uint64_t address, size;
     uint8_t *bytes;
     uint8_t *undefined; /* a mask of `bytes` */
+    Direction direction;
+    bool is_setting; /* as in Scalar */
+    Site site;       /* where the world's memory starts; it has no bytes here */
 } Region;
 
 /* What the machine keeps for one instruction of the module. */
@@ -70,13 +84,19 @@ typedef struct {
     uint64_t *waiting; /* for a label or function: a bit for each invocation that is to go on there */
     uint32_t copy;     /* for a parameter that is passed by value: 1 + the index of its region */
     bool in_progress;
+    bool is_encoded; /* its result or an operand is */
+    uint8_t leeway;  /* Leeway */
+    uint8_t *image;  /* for a large constant that has been stored: its bytes */
 } Slot;
 
 typedef struct {
     Context *context;
     const Launch *launch;
     const Module *module;
-    Slot *slots; /* by Instruction.order */
+    World *world;       /* or NULL */
+    uint32_t model;     /* ExecutionModel */
+    uint32_t fast_math; /* the FPFastMathMode of instructions that have none of their own */
+    Slot *slots;        /* by Instruction.order */
     VECTOR(Region) regions;
     VECTOR(Cell) arguments; /* pointers to what the caller gave a kernel */
     VECTOR(Cell) scratch;
@@ -84,7 +104,8 @@ typedef struct {
     uint32_t pointer_width;
     uint32_t local_size[3];
     uint32_t invocation_count;
-    uint32_t depth; /* of recursion */
+    uint64_t cell_count; /* of all values */
+    uint32_t depth;      /* of recursion */
 
     /* Where it is. */
     bool is_running;
@@ -95,7 +116,30 @@ typedef struct {
     const Instruction *instruction;
     uint32_t first_argument; /* the operand that `argument(0)` reads */
     uint32_t invocation;
+    uint32_t leeway; /* of the current instruction */
+
+    /* In a world. */
+    uint32_t address_space; /* 1 + the index of the region that holds every buffer address */
+    bool *is_helper;        /* for each invocation */
+    SiteTable streams;      /* of effects */
+    uint64_t image_seed;    /* 0 until it is needed */
+    double contrast;
 } Machine;
+
+/* Makes each active invocation the current one in turn. */
+#define FOR_EACH_ACTIVE(machine)                                                                          \
+    for (uint32_t turn = 0;                                                                               \
+         turn < (machine)->active.count && ((machine)->invocation = (machine)->active.items[turn], true); \
+         turn++)
+
+/* ---- execute.c ---- */
+
+/* Adds to the steps taken, and stops at the limit. */
+void count_steps(Machine *machine, uint64_t count);
+
+/* Runs a function for the active invocations, whose parameters are set. What it returns is left in the cells
+ * of its definition. */
+void run_function(Machine *machine, const Function *function);
 
 /* ---- report.c ---- */
 
@@ -127,6 +171,10 @@ const Type *target_of(Machine *machine, const Type *pointer);
 /* A member of a composite that lies in memory by `layout`. Only a struct's index must be in range. */
 Member member_of(const Type *type, uint64_t index, MatrixLayout layout);
 
+/* The operands that follow a member's decoration, if it has that one with at least `count` of them. */
+const uint32_t *member_decoration(const Instruction *definition, uint32_t member, uint32_t decoration,
+                                  uint32_t count);
+
 /* The bytes that a value spans, leaving out padding at its end and any runtime array. */
 uint64_t extent_of(const Type *type, MatrixLayout layout);
 
@@ -155,8 +203,11 @@ void allocate_regions(Machine *machine);
 /* Makes a region undefined, as the current invocation sees it. */
 void clear_region(Machine *machine, const Region *region);
 
-/* Stores a variable's initializer or built-in value, if it has one, for the current invocation. */
-void initialize_variable(Machine *machine, const Instruction *variable);
+/* Stores a variable's initializer or input, if it has one, for the current invocation. */
+void initialize_variable(Machine *machine, const Region *region);
+
+/* Component `index` of a built-in that follows from the launch. False for any other. */
+bool built_in_value(const Machine *machine, uint32_t built_in, uint32_t index, uint64_t *value);
 
 /* Gives the current invocation the kernel's arguments. */
 void pass_arguments(Machine *machine, const Function *kernel);
@@ -168,10 +219,78 @@ Cell add_region(Machine *machine, Region region);
 
 void load_value(Machine *machine, Cell pointer, Value value);
 void store_value(Machine *machine, Cell pointer, Value value);
+
+/* Stores the current invocation's value of an instruction. */
+void store_operand(Machine *machine, Cell pointer, const Instruction *operand);
+
+/* A store that is not the module's own doing. */
+void set_variable(Machine *machine, Cell pointer, Value value);
+
 void copy_bytes(Machine *machine, Cell target, Cell source, uint64_t size);
 
 /* Stores through argument `index` of the current instruction, which must point to `count` scalars. */
 void store_through(Machine *machine, uint32_t index, Cell *cells, uint64_t count);
+
+/* Cells that last until the next call. */
+Value scratch_value(Machine *machine, const Type *type);
+
+/* Whether a pointer, which must be defined, is to the world's memory, and then where. */
+bool site_of(const Machine *machine, Cell pointer, Site *site);
+
+/* An input or output of a scalar type, which the current instruction touches. */
+Scalar scalar_at(const Machine *machine, Site site, const Type *type, const Instruction *variable);
+
+/* ---- interface.c ---- */
+
+Direction direction_of(const Machine *machine, uint32_t storage);
+
+/* Whether the invocations of this stage write to one set of outputs. */
+bool shares_outputs(const Machine *machine);
+
+/* Fills a variable from the world, or hands the world all outputs of one owner, as the current invocation
+ * sees them. `serial` is 0 at the end of the run, and else counts what has been emitted. */
+void receive_input(Machine *machine, const Region *region);
+void send_outputs(Machine *machine, Owner owner, uint64_t serial);
+
+/* ---- fragment.c ---- */
+
+/* Whether all of the current invocation's quad is active. Only then are there differences across it, of one
+ * cell of an operand along x or y. */
+bool quad_is_whole(const Machine *machine);
+double quad_difference(const Machine *machine, uint32_t operand, uint64_t cell, uint32_t axis, bool is_fine,
+                       bool *undefined);
+
+/* Makes the current invocation a helper, which has no outputs and no further effects. */
+void discard_fragment(Machine *machine);
+
+/* ---- stand_in.c ---- */
+
+/* All that a stand-in's result depends on. */
+typedef struct {
+    uint64_t key;         /* a hash of all but the floats */
+    double along, across; /* two weighted sums of the floats */
+    uint32_t position;
+    bool undefined;
+    bool is_effect; /* operands are also recorded, from `next` on */
+    bool only_records;
+    Site next;
+} Digest;
+
+void digest_operands(Machine *machine, Digest *digest);
+
+/* Scalar number `index` of a stand-in's result. */
+Cell made_up_scalar(Machine *machine, const Digest *digest, const Type *type, uint64_t index);
+
+/* The opaque object that is bound at a site. */
+uint64_t handle_at(Site site);
+
+/* Records that the current invocation has an effect, on an image or 0, and returns where its operands go. */
+Site begin_effect(Machine *machine, uint64_t image, uint32_t opcode);
+
+/* ---- observe.c ---- */
+
+/* Notes what the current instruction did. */
+void observe(Machine *machine);
 
 /* ---- Each does the current instruction, or returns false if it is not of its kind. ---- */
 
@@ -181,9 +300,12 @@ bool run_composite(Machine *machine, uint32_t opcode);
 bool run_arithmetic(Machine *machine, uint32_t opcode);
 bool run_glsl(Machine *machine, uint32_t number);
 bool run_opencl(Machine *machine, uint32_t number);
+bool run_fragment(Machine *machine, uint32_t opcode);
+bool run_stand_in(Machine *machine, uint32_t opcode);
 
 /* For all active invocations. */
 bool run_collective(Machine *machine, uint32_t opcode);
+bool run_cooperative(Machine *machine, uint32_t opcode);
 
 /* Whether an instruction only describes the program. */
 static inline bool is_remark(const Instruction *instruction) {

@@ -5,11 +5,14 @@
 /* Regions are aligned to this and at least this far apart, so that a pointer just past one is in no other. */
 enum { REGION_GAP = 4096 };
 
+enum { FEWEST_CELLS_IN_IMAGE = 16, LONGEST_WORLD_ARRAY = 1 << 28 };
+
 enum { LARGEST_VARIABLE = 1 << 30 }; /* in bytes, over all its copies */
 
 Cell add_region(Machine *machine, Region region) {
     const uint32_t copies = region.owner == OWNER_INVOCATION ? machine->invocation_count : 1;
-    if (region.owner != OWNER_CALLER && region.size > LARGEST_VARIABLE / copies)
+    if (region.owner != OWNER_CALLER && region.owner != OWNER_WORLD &&
+        region.size > LARGEST_VARIABLE / copies)
         stop(machine, SPRY_UNSUPPORTED, "%s takes over 1 GiB in a workgroup",
              describe(machine, region.variable));
     if (!region.address) {
@@ -26,6 +29,8 @@ Cell add_region(Machine *machine, Region region) {
 
 /* A pointer that went through memory or an integer belongs to the region that holds its address. */
 static Cell find_region(const Machine *machine, Cell pointer) {
+    if (!pointer.region && !machine->module->features.kernel)
+        pointer.region = machine->address_space;
     for (uint32_t index = 0; !pointer.region && index < machine->regions.count; index++)
         if (pointer.bits - machine->regions.items[index].address <= machine->regions.items[index].size)
             pointer.region = index + 1;
@@ -47,55 +52,202 @@ typedef struct {
     uint8_t *undefined;
 } Place;
 
-static Place locate(const Machine *machine, Cell pointer, uint64_t size) {
+static bool is_inside(const Region *region, Cell pointer, uint64_t size) {
+    const uint64_t offset = pointer.bits - region->address;
+    return !pointer.stray && offset <= region->size && size <= region->size - offset;
+}
+
+/* The region of an access, which must lie inside it. */
+static const Region *checked_region(const Machine *machine, Cell pointer, uint64_t size) {
     const Region *const region = region_of(machine, pointer);
-    uint64_t offset = pointer.bits - region->address;
-    require(machine, region->undefined);
     if (pointer.stray)
         stop(machine, SPRY_FAULT, "out of range: an index is outside its array in %s",
              describe(machine, region->variable));
-    if (offset > region->size || size > region->size - offset)
+    if (!is_inside(region, pointer, size))
         stop(machine, SPRY_FAULT, "out of range: %llu bytes at offset %lld of %s, which has %llu",
-             (unsigned long long)size, (long long)offset, describe(machine, region->variable),
-             (unsigned long long)region->size);
-    offset += region->owner == OWNER_INVOCATION ? region->size * machine->invocation : 0;
+             (unsigned long long)size, (long long)(pointer.bits - region->address),
+             describe(machine, region->variable), (unsigned long long)region->size);
+    return region;
+}
+
+static Place place_in(const Machine *machine, const Region *region, uint64_t address) {
+    require(machine, region->undefined);
+    const uint64_t offset = address - region->address +
+                            (region->owner == OWNER_INVOCATION ? region->size * machine->invocation : 0);
     return (Place){region->bytes + offset, region->undefined + offset};
 }
 
+static Site site_in(const Region *region, uint64_t address) {
+    Site site = region->owner == OWNER_WORLD ? region->site : (Site){.space = SPACE_WORKGROUP};
+    site.offset =
+        address - (region->owner == OWNER_WORLD || is_workgroup_block(region) ? region->address : 0);
+    return site;
+}
+
+bool site_of(const Machine *machine, Cell pointer, Site *site) {
+    const Region *const region = region_of(machine, pointer);
+    *site = site_in(region, pointer.bits);
+    return region->owner == OWNER_WORLD;
+}
+
+Scalar scalar_at(const Machine *machine, Site site, const Type *type, const Instruction *variable) {
+    const Holding kind = type->is_float                 ? HOLDS_FLOAT
+                         : type->width == 1             ? HOLDS_BOOL
+                         : is_pointer(type->definition) ? HOLDS_POINTER
+                                                        : HOLDS_INTEGER;
+    return (Scalar){site, (uint8_t)type->size, (uint8_t)kind, .variable = variable,
+                    .access = machine->instruction};
+}
+
+typedef enum { ACCESS_LOAD, ACCESS_STORE, ACCESS_SET } Access;
+
+static bool is_atomic(const Instruction *instruction) {
+    const uint32_t opcode = instruction->opcode;
+    return (opcode >= OpAtomicLoad && opcode <= OpAtomicXor) || opcode == OpAtomicFAddEXT ||
+           opcode == OpAtomicFMinEXT || opcode == OpAtomicFMaxEXT;
+}
+
+/* Whether an access, in a world, races with another invocation's. */
+static bool races(const Machine *machine, const Region *region, uint64_t address, Value value,
+                  Access access) {
+    World *const world = machine->world;
+    if (!world || !world->race_mode || !machine->instruction || access == ACCESS_SET ||
+        (region->owner != OWNER_WORKGROUP && region->owner != OWNER_WORLD))
+        return false;
+    const Site site = site_in(region, address);
+    const uint32_t size = (uint32_t)value.type->size;
+    if (world->race_mode == RACES_FIND && access == ACCESS_STORE)
+        note_store(world, site, size, machine->invocation, value.cells->bits);
+    return world->race_mode == RACES_UNDEFINE && !is_atomic(machine->instruction) &&
+           is_race(world, site, size, machine->invocation, access == ACCESS_STORE);
+}
+
 /* Memory is little-endian. */
-static void transfer(Machine *machine, Cell pointer, Value value, bool is_store) {
+static inline uint64_t get_bytes(const uint8_t *bytes, uint64_t size) {
+    if (size == 4)
+        return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+    uint64_t bits = 0;
+    for (uint32_t index = 0; index < size; index++)
+        bits |= (uint64_t)bytes[index] << 8 * index;
+    return bits;
+}
+
+static inline void put_bytes(uint8_t *bytes, uint64_t size, uint64_t bits) {
+    for (uint32_t index = 0; index < size; index++)
+        bytes[index] = (uint8_t)(bits >> 8 * index);
+}
+
+static Content load_scalar(const Machine *machine, const Region *region, uint64_t address, const Type *type) {
+    if (region->owner != OWNER_WORLD) {
+        const Place place = place_in(machine, region, address);
+        return (Content){get_bytes(place.bytes, type->size), get_bytes(place.undefined, type->size)};
+    }
+    if (type->is_opaque)
+        return (Content){handle_at(site_in(region, address)), 0};
+    Scalar scalar = scalar_at(machine, site_in(region, address), type, region->variable);
+    scalar.is_setting = region->is_setting;
+    return read_site(machine->world, &scalar);
+}
+
+static void store_scalar(const Machine *machine, const Region *region, uint64_t address, const Type *type,
+                         Content content) {
+    if (region->owner != OWNER_WORLD) {
+        const Place place = place_in(machine, region, address);
+        put_bytes(place.bytes, type->size, content.bits);
+        put_bytes(place.undefined, type->size, content.undefined);
+    } else if (!machine->is_helper[machine->invocation]) {
+        const Scalar scalar = scalar_at(machine, site_in(region, address), type, region->variable);
+        write_site(machine->world, &scalar, content);
+    }
+}
+
+static void transfer_scalar(Machine *machine, const Region *region, uint64_t address, Value value,
+                            Access access) {
+    const Type *const type = value.type;
+    const uint64_t raced =
+        races(machine, region, address, value, access) ? low_bits(UINT64_MAX, type->width) : 0;
+    if (access == ACCESS_LOAD) {
+        const Content content = load_scalar(machine, region, address, type);
+        *value.cells =
+            (Cell){.bits = low_bits(content.bits, type->width), .undefined = content.undefined | raced};
+        if (type->definition->opcode == OpTypePointer)
+            *value.cells = find_region(machine, *value.cells);
+        return;
+    }
+    const Content content = {value.cells->bits, value.cells->undefined | raced};
+    store_scalar(machine, region, address, type, content);
+    if (access == ACCESS_STORE && (region->owner == OWNER_WORLD || (region->direction & DIRECTION_OUT)))
+        ++*(content.undefined ? &machine->world->undefined_stores : &machine->world->defined_stores);
+}
+
+static void transfer(Machine *machine, const Cell *pointer, Value value, Access access) {
     const Type *const type = value.type;
     if (!type->is_scalar) {
+        Cell inner = *pointer;
         for (uint64_t index = 0; type->cell_count && index < type->member_count; index++) {
-            const Member member = member_of(type, index, pointer.layout);
-            Cell inner = pointer;
-            inner.bits += member.offset;
+            const Member member = member_of(type, index, pointer->layout);
+            inner.bits = pointer->bits + member.offset;
             inner.layout = member.layout;
-            transfer(machine, inner, (Value){value.cells + member.first_cell, member.type}, is_store);
+            transfer(machine, &inner, (Value){value.cells + member.first_cell, member.type}, access);
         }
         return;
     }
-    const Place place = locate(machine, pointer, type->size);
-    Cell cell = is_store ? *value.cells : (Cell){0};
-    for (uint32_t index = 0; index < type->size; index++) {
-        if (is_store) {
-            place.bytes[index] = (uint8_t)(cell.bits >> 8 * index);
-            place.undefined[index] = (uint8_t)(cell.undefined >> 8 * index);
-        } else {
-            cell.bits |= (uint64_t)place.bytes[index] << 8 * index;
-            cell.undefined |= (uint64_t)place.undefined[index] << 8 * index;
+    const Region *region = pointer->region ? &machine->regions.items[pointer->region - 1] : NULL;
+    if (!region || pointer->undefined || !is_inside(region, *pointer, type->size)) {
+        if (access == ACCESS_LOAD && (region || pointer->undefined) && machine->world &&
+            machine->world->forgives_loads) {
+            machine->world->strayed = true;
+            make_undefined(value);
+            return;
         }
+        region = checked_region(machine, *pointer, type->size);
     }
-    if (!is_store)
-        *value.cells = is_pointer(type->definition) ? find_region(machine, cell) : cell;
+    transfer_scalar(machine, region, pointer->bits, value, access);
 }
 
 void load_value(Machine *machine, Cell pointer, Value value) {
-    transfer(machine, pointer, value, false);
+    transfer(machine, &pointer, value, ACCESS_LOAD);
 }
 
 void store_value(Machine *machine, Cell pointer, Value value) {
-    transfer(machine, pointer, value, true);
+    machine->steps += value.type->cell_count / CELLS_IN_STEP;
+    transfer(machine, &pointer, value, ACCESS_STORE);
+}
+
+void set_variable(Machine *machine, Cell pointer, Value value) {
+    transfer(machine, &pointer, value, ACCESS_SET);
+}
+
+/* Front ends copy a whole constant table to a variable to read one entry, so its bytes are kept. */
+void store_operand(Machine *machine, Cell pointer, const Instruction *operand) {
+    const Value value = value_in(machine, operand, machine->invocation);
+    const Region *const region = value.type->cell_count >= FEWEST_CELLS_IN_IMAGE && is_constant(operand)
+                                     ? region_of(machine, pointer)
+                                     : NULL;
+    const uint64_t size = value.type->size;
+    if (!region || region->owner != OWNER_INVOCATION || region->direction || region->size != size ||
+        pointer.layout.stride || !is_inside(region, pointer, size)) {
+        store_value(machine, pointer, value);
+        return;
+    }
+    Slot *const slot = slot_of(machine, operand);
+    const Place place = place_in(machine, region, pointer.bits);
+    if (!slot->image) {
+        clear_region(machine, region);
+        store_value(machine, pointer, value);
+        slot->image = allocate(machine->context, 2 * size);
+        memcpy(slot->image, place.bytes, size);
+        memcpy(slot->image + size, place.undefined, size);
+    }
+    memcpy(place.bytes, slot->image, size);
+    memcpy(place.undefined, slot->image + size, size);
+    machine->steps += size / BYTES_IN_STEP;
+}
+
+Value scratch_value(Machine *machine, const Type *type) {
+    RESERVE(machine->context, machine->scratch, type->cell_count + 1);
+    machine->steps += type->cell_count / CELLS_IN_STEP;
+    return (Value){machine->scratch.items, type};
 }
 
 void store_through(Machine *machine, uint32_t index, Cell *cells, uint64_t count) {
@@ -108,18 +260,32 @@ void store_through(Machine *machine, uint32_t index, Cell *cells, uint64_t count
 void copy_bytes(Machine *machine, Cell target, Cell source, uint64_t size) {
     if (!size)
         return;
-    const Place from = locate(machine, source, size);
-    const Place to = locate(machine, target, size);
-    memmove(to.bytes, from.bytes, size);
-    memmove(to.undefined, from.undefined, size);
+    const Region *const from = checked_region(machine, source, size), *const to = checked_region(
+                                                                          machine, target, size);
+    if (from->owner != OWNER_WORLD && to->owner != OWNER_WORLD) {
+        const Place old = place_in(machine, from, source.bits), new = place_in(machine, to, target.bits);
+        machine->steps += size / BYTES_IN_STEP;
+        memmove(new.bytes, old.bytes, size);
+        memmove(new.undefined, old.undefined, size);
+        return;
+    }
+    /* The world's memory goes by scalars, and bytes have no type to go by. */
+    static const Instruction integer = {.opcode = OpTypeInt};
+    const uint32_t step = size % sizeof(uint32_t) ? 1 : sizeof(uint32_t);
+    const Type type = {&integer, 8 * step, .is_scalar = true, .cell_count = 1, .size = step};
+    for (uint64_t offset = 0; offset < size; offset += step) {
+        Cell cell;
+        count_steps(machine, 1);
+        transfer_scalar(machine, from, source.bits + offset, (Value){&cell, &type}, ACCESS_LOAD);
+        transfer_scalar(machine, to, target.bits + offset, (Value){&cell, &type}, ACCESS_STORE);
+    }
 }
 
 static void copy_memory(Machine *machine) {
     const Value source = argument(machine, 1);
-    const Type *const type = target_of(machine, source.type);
-    RESERVE(machine->context, machine->scratch, type->cell_count + 1);
-    load_value(machine, *source.cells, (Value){machine->scratch.items, type});
-    store_through(machine, 0, machine->scratch.items, type->cell_count);
+    const Value value = scratch_value(machine, target_of(machine, source.type));
+    load_value(machine, *source.cells, value);
+    store_through(machine, 0, value.cells, value.type->cell_count);
 }
 
 /* A pointer type's stride does not count in workgroup memory that has no explicit layout. */
@@ -140,7 +306,8 @@ static bool is_descriptor_array(const Machine *machine, Cell pointer, const Type
 static Cell access_chain(Machine *machine, bool has_element) {
     const Value base = argument(machine, 0);
     const Type *type = target_of(machine, base.type);
-    Cell pointer = find_region(machine, *base.cells);
+    Cell pointer = base.cells->region ? *base.cells : find_region(machine, *base.cells);
+    const uint64_t longest = machine->world ? LONGEST_WORLD_ARRAY : UINT64_MAX;
     for (uint32_t position = 1; position < argument_count(machine); position++) {
         const Value operand = argument(machine, position);
         const uint64_t index = (uint64_t)as_signed(operand.cells->bits, operand.type->width);
@@ -149,17 +316,19 @@ static Cell access_chain(Machine *machine, bool has_element) {
         if (has_element && position == 1) {
             pointer.bits += index * pointer_stride(machine, base);
         } else if (is_descriptor_array(machine, pointer, type)) {
-            if (index < machine->regions.items[pointer.region - 1].descriptors)
-                pointer.region += index;
-            else
+            const Region *const first = &machine->regions.items[pointer.region - 1];
+            if (index >= first->descriptors)
                 pointer.stray = true;
-            pointer.bits = machine->regions.items[pointer.region - 1].address;
+            else if (first->owner == OWNER_WORLD)
+                pointer.bits += index << ELEMENT_SHIFT;
+            else
+                pointer = (Cell){first[index].address, pointer.undefined, .region = pointer.region + index};
             type = type->element;
         } else {
             require(machine, type->element || index < type->member_count);
             /* A kernel may index past an inner array, as long as it stays in the object. */
-            if (!machine->module->features.physical_addressing && type->member_count &&
-                index >= type->member_count)
+            if (!machine->module->features.kernel &&
+                index >= (type->member_count ? type->member_count : longest))
                 pointer.stray = true;
             const Member member = member_of(type, index, pointer.layout);
             pointer.bits += member.offset;
@@ -177,6 +346,12 @@ static uint64_t array_length(Machine *machine) {
     const uint32_t index = literal_argument(machine, 1);
     require(machine, block->members && index < block->member_count && block->members[index].type->stride);
     const Region *const region = region_of(machine, *pointer.cells);
+    if (region->owner == OWNER_WORLD) {
+        Scalar length = {site_in(region, pointer.cells->bits), sizeof(uint32_t), .is_setting = true,
+                         .variable = region->variable};
+        length.site.space = SPACE_LENGTH;
+        return read_input(machine->world->inputs, &length);
+    }
     const uint64_t start = pointer.cells->bits - region->address + block->members[index].offset;
     return start < region->size ? (region->size - start) / block->members[index].type->stride : 0;
 }
@@ -246,7 +421,9 @@ bool run_memory(Machine *machine, uint32_t opcode) {
     switch (opcode) {
     case OpLoad:
     case OpAtomicLoad: load_value(machine, *argument(machine, 0).cells, result_of(machine)); break;
-    case OpStore: store_value(machine, *argument(machine, 0).cells, argument(machine, 1)); break;
+    case OpStore:
+        store_operand(machine, *argument(machine, 0).cells, value_at(machine->instruction, 1));
+        break;
     case OpCopyMemory: copy_memory(machine); break;
     case OpCopyMemorySized:
         if (argument(machine, 2).cells->undefined)

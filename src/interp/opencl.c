@@ -352,7 +352,10 @@ bool run_opencl(Machine *machine, uint32_t number) {
     case OpenCl_vstore_halfn_r: return transfer_vector(machine, true, false);
     case OpenCl_vstorea_halfn:
     case OpenCl_vstorea_halfn_r: return transfer_vector(machine, true, true);
-    case OpenCl_printf: stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support printf");
+    case OpenCl_printf:
+        if (!machine->world)
+            stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support printf");
+        return false;
     case OpenCl_prefetch: return true;
     default: return map_components(machine, integer_rule, number, result_of(machine));
     }

@@ -1,8 +1,15 @@
 /* Before a dispatch: computes the constants and the local size, and gives each value its cells. */
-#include "interp/machine.h"
+#include "interp/scalar.h"
 #include "ir/tree.h"
 
-enum { MOST_CELLS = 1 << 24 };
+enum { MOST_CELLS = 1 << 24, MOST_CELLS_IN_ALL = 1 << 26 };
+
+/* All values together are bounded too. */
+static void count_cells(Machine *machine, uint64_t count) {
+    machine->cell_count += count;
+    if (machine->cell_count > MOST_CELLS_IN_ALL)
+        stop(machine, SPRY_UNSUPPORTED, "its values have over %d scalars in a workgroup", MOST_CELLS_IN_ALL);
+}
 
 /* Gives a value one row of cells, or one for each invocation. */
 static Value add_cells(Machine *machine, const Instruction *instruction, bool is_shared) {
@@ -13,6 +20,7 @@ static Value add_cells(Machine *machine, const Instruction *instruction, bool is
         stop(machine, SPRY_UNSUPPORTED, "a value has over %d scalars in a workgroup", MOST_CELLS);
     slot->type = type;
     slot->stride = is_shared ? 0 : type->cell_count;
+    count_cells(machine, count);
     slot->cells = NEW_ARRAY(machine->context, Cell, count + 1);
     return (Value){slot->cells, type};
 }
@@ -52,9 +60,10 @@ static void compute_global(Machine *machine, const Instruction *global, Value va
     case OpConstantCompositeReplicateEXT:
     case OpSpecConstantCompositeReplicateEXT: opcode = OpCompositeConstructReplicateEXT; break;
     case OpSpecConstantOp: opcode = literal_at(global, 0); break;
-    default: stop_unsupported(machine);
+    default: break;
     }
-    if (!run_composite(machine, opcode) && !run_arithmetic(machine, opcode) && !run_memory(machine, opcode))
+    if (!run_composite(machine, opcode) && !run_arithmetic(machine, opcode) && !run_memory(machine, opcode) &&
+        !(machine->world && (run_cooperative(machine, opcode) || run_stand_in(machine, opcode))))
         stop_unsupported(machine);
 }
 
@@ -63,9 +72,10 @@ static void prepare_function(Machine *machine, const Function *function);
 static void prepare_operands(Machine *machine, const Instruction *instruction) {
     FOR_EACH_VALUE_OPERAND (index, instruction) {
         const Instruction *const operand = value_at(instruction, index);
-        if (operand->opcode == OpFunction && instruction->opcode == OpFunctionCall)
+        if (operand->opcode == OpFunction &&
+            (instruction->opcode == OpFunctionCall || (machine->world && !is_global(instruction))))
             prepare_function(machine, function_of(machine->module, operand));
-        else if (is_global(operand) && operand->type)
+        else if (is_global(operand) && operand->type && operand->opcode != OpFunction)
             prepare_global(machine, operand);
     }
 }
@@ -91,6 +101,18 @@ Value prepare_global(Machine *machine, const Instruction *global) {
     return value_in(machine, global, 0);
 }
 
+static bool is_encoded(const Machine *machine, const Instruction *value) {
+    return slot_of(machine, value)->cells && slot_of(machine, value)->type->is_encoded;
+}
+
+static void classify(const Machine *machine, const Instruction *instruction) {
+    Slot *const slot = slot_of(machine, instruction);
+    slot->leeway = (uint8_t)leeway_of(machine, instruction);
+    slot->is_encoded = is_encoded(machine, instruction);
+    FOR_EACH_VALUE_OPERAND (index, instruction)
+        slot->is_encoded |= is_encoded(machine, value_at(instruction, index));
+}
+
 static void prepare_block(Machine *machine, const Instruction *block) {
     descend(machine);
     add_mask(machine, block);
@@ -101,6 +123,8 @@ static void prepare_block(Machine *machine, const Instruction *block) {
         if (instruction->type)
             add_cells(machine, instruction, false);
         prepare_operands(machine, instruction);
+        if (machine->world)
+            classify(machine, instruction);
         if (!is_region(instruction))
             continue;
         add_mask(machine, instruction);
@@ -134,6 +158,7 @@ static void prepare_function(Machine *machine, const Function *function) {
     machine->instruction = NULL;
     slot->in_progress = true;
     add_mask(machine, function->definition);
+    add_cells(machine, function->definition, false);
     for (uint32_t index = 0; index < function->parameters.count; index++) {
         const Instruction *const parameter = function->parameters.items[index];
         const Type *const type = add_cells(machine, parameter, false).type;
@@ -160,12 +185,38 @@ static void read_execution_mode(Machine *machine, const Instruction *mode) {
                     ? (uint32_t)prepare_global(machine, value_at(mode, 2 + axis)).cells->bits
                     : literal_at(mode, 2 + axis);
         break;
+    case ExecutionModeOutputVertices:
+        if (machine->model == ExecutionModelTessellationControl && mode->count > 2)
+            machine->local_size[0] = literal_at(mode, 2);
+        break;
+    case ExecutionModeContractionOff: machine->fast_math &= ~(uint32_t)FPFastMathModeAllowContract; break;
+    case ExecutionModeSignedZeroInfNanPreserve: machine->fast_math &= ~(uint32_t)FINITE_MATH; break;
+    case ExecutionModeFPFastMathDefault:
+        require(machine, mode->count == 4 && is_value(mode->operands[3]));
+        machine->fast_math = (uint32_t)prepare_global(machine, value_at(mode, 3)).cells->bits;
+        break;
+    /* In a world, both fall within the leeway. */
     case ExecutionModeDenormFlushToZero:
-        stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support DenormFlushToZero");
     case ExecutionModeRoundingModeRTZ:
-        stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support RoundingModeRTZ");
+        if (!machine->world)
+            stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support %s",
+                 literal_at(mode, 1) == ExecutionModeRoundingModeRTZ ? "RoundingModeRTZ"
+                                                                     : "DenormFlushToZero");
+        break;
     default: break;
     }
+}
+
+/* A stage without workgroups runs one invocation, or a quad of them if they can tell. */
+static uint32_t usual_invocation_count(const Machine *machine) {
+    const Instructions preamble = machine->module->preamble;
+    for (uint32_t index = 0; index < preamble.count; index++) {
+        const Instruction *const entry = preamble.items[index];
+        if (entry->opcode == OpCapability && literal_at(entry, 0) >= CapabilityGroupNonUniform &&
+            literal_at(entry, 0) <= CapabilityGroupNonUniformQuad)
+            return QUAD_SIZE;
+    }
+    return machine->model == ExecutionModelFragment ? QUAD_SIZE : 1;
 }
 
 static void choose_local_size(Machine *machine) {
@@ -184,6 +235,12 @@ static void choose_local_size(Machine *machine) {
         if (built_in && *built_in == BuiltInWorkgroupSize && global->opcode != OpVariable)
             for (uint32_t axis = 0; axis < 3; axis++)
                 size[axis] = (uint32_t)cell_at(prepare_global(machine, global), axis)->bits;
+    }
+    for (uint32_t axis = 0; machine->world && axis < 3; axis++) {
+        if (!size[axis] && machine->model == ExecutionModelKernel)
+            size[axis] = (uint32_t)read_launch_input(machine->world->inputs, LAUNCH_LOCAL_SIZE, axis);
+        else if (!size[axis] && machine->model != ExecutionModelGLCompute)
+            size[axis] = axis ? 1 : usual_invocation_count(machine);
     }
     if (launch->dimensions) {
         if (size[0] && memcmp(size, launch->local_size, sizeof launch->local_size) != 0)
@@ -210,7 +267,11 @@ void prepare_machine(Machine *machine) {
         if (model->opcode == OpMemoryModel && literal_at(model, 0) == AddressingModelPhysical32)
             machine->pointer_width = 32;
     }
+    machine->fast_math = FPFastMathModeAllowContract;
+    if (!module->features.kernel)
+        machine->fast_math |= FINITE_MATH | FPFastMathModeAllowRecip | FPFastMathModeAllowReassoc;
     choose_local_size(machine);
+    machine->is_helper = NEW_ARRAY(machine->context, bool, machine->invocation_count);
     RESERVE(machine->context, machine->active, machine->invocation_count);
 
     const Function *const entry = function_of(module, value_at(launch->entry_point, ENTRY_POINT_FUNCTION));
@@ -223,6 +284,11 @@ void prepare_machine(Machine *machine) {
                                      .address = (uint64_t)(index + 1) << MAPPING_SHIFT,
                                      .size = memory.size,
                                      .bytes = memory.bytes});
+    }
+    if (machine->world) {
+        const Region everywhere = {.owner = OWNER_WORLD, .size = UINT64_MAX, .site.space = SPACE_ADDRESS};
+        PUSH(machine->context, machine->regions, everywhere);
+        machine->address_space = machine->regions.count;
     }
     allocate_regions(machine);
 }

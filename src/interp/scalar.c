@@ -9,7 +9,9 @@ enum {
     HALF_BIAS = 15,
     HALF_SIGN = 0x8000,
     HALF_INFINITY = 0x7C00,
-    HALF_NAN = 0x7E00
+    HALF_NAN = 0x7E00,
+    DOUBLE_FRACTION_BITS = DBL_MANT_DIG - 1,
+    DOUBLE_BIAS = DBL_MAX_EXP - 1
 };
 
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold every 64-bit integer");
@@ -26,11 +28,13 @@ double decode_real(uint64_t bits, uint32_t width) {
         memcpy(&value, &word, sizeof value);
         return value;
     }
-    const int exponent = (int)((bits & HALF_INFINITY) >> HALF_FRACTION_BITS);
-    const double fraction = ldexp((double)low_bits(bits, HALF_FRACTION_BITS), -HALF_FRACTION_BITS);
-    double magnitude = exponent ? ldexp(1 + fraction, exponent - HALF_BIAS) : ldexp(fraction, 1 - HALF_BIAS);
-    if (exponent > 2 * HALF_BIAS)
-        magnitude = fraction > 0 ? NAN : INFINITY;
+    const uint64_t exponent = (bits & HALF_INFINITY) >> HALF_FRACTION_BITS;
+    const uint64_t fraction = low_bits(bits, HALF_FRACTION_BITS);
+    /* In units of the smallest denormal. */
+    const uint64_t units = exponent ? (fraction | 1U << HALF_FRACTION_BITS) << (exponent - 1) : fraction;
+    double magnitude = (double)(int64_t)units * 0x1p-24;
+    if ((bits & HALF_INFINITY) == HALF_INFINITY)
+        magnitude = fraction ? NAN : INFINITY;
     return bits & HALF_SIGN ? -magnitude : magnitude;
 }
 
@@ -47,13 +51,18 @@ uint64_t encode_real(double value, uint32_t width) {
         return bits;
     }
     const uint64_t sign = signbit(value) ? HALF_SIGN : 0;
-    const double magnitude = round_to_width(fabs(value), 16, FPRoundingModeRTE);
-    if (!isfinite(magnitude))
+    const double magnitude = fabs(value);
+    if (!(magnitude < 0x1p16))
         return sign | (isnan(magnitude) ? HALF_NAN : HALF_INFINITY);
+    const int64_t own = (int64_t)(encode_real(magnitude, 64) >> DOUBLE_FRACTION_BITS) - DOUBLE_BIAS;
+    const int64_t exponent = own < 1 - HALF_BIAS ? 1 - HALF_BIAS : own;
+    /* Added to a double whose last place is the half's, it is rounded, and its digits are the sum's lowest.
+     */
+    const uint64_t large = (uint64_t)(exponent - HALF_FRACTION_BITS + DOUBLE_FRACTION_BITS + DOUBLE_BIAS)
+                           << DOUBLE_FRACTION_BITS;
+    const uint64_t digits = encode_real(magnitude + decode_real(large, 64), 64) - large;
     /* The leading bit of a normal number adds the 1 that its exponent field lacks here. */
-    const int exponent = magnitude < ldexp(1, 1 - HALF_BIAS) ? 1 - HALF_BIAS : ilogb(magnitude);
-    return sign | (((uint64_t)(exponent + HALF_BIAS - 1) << HALF_FRACTION_BITS) +
-                   (uint64_t)ldexp(magnitude, HALF_FRACTION_BITS - exponent));
+    return sign | (((uint64_t)(exponent + HALF_BIAS - 1) << HALF_FRACTION_BITS) + digits);
 }
 
 long double round_to_whole(long double value, uint32_t mode) {
@@ -108,22 +117,35 @@ bool map_components(Machine *machine, ComponentRule *rule, uint32_t operation, V
         operands[count] = argument(machine, count);
     if (!count || !result.type->width || !operands[0].type->width)
         return false;
+    static const Component blank;
+    Component component = blank;
+    component.instruction = machine->instruction;
+    component.width = result.type->width;
+    component.operand_width = operands[0].type->width;
     for (uint64_t index = 0; index < result.type->cell_count; index++) {
-        Component component = {machine->instruction, result.type->width,
-                               .operand_width = operands[0].type->width};
+        bool from_finite = true;
+        component.undefined = 0;
+        component.is_real = false;
         for (uint32_t place = 0; place < count; place++) {
             const Type *const type = operands[place].type;
-            const Cell cell = *cell_at(operands[place], index);
-            component.bits[place] = cell.bits;
-            component.integer[place] = as_signed(cell.bits, type->width);
-            component.real[place] = type->is_float ? decode_real(cell.bits, type->width) : 0;
-            component.unknown[place] = low_bits(cell.undefined, type->width);
+            const Cell *const cell = cell_at(operands[place], index);
+            component.bits[place] = cell->bits;
+            component.integer[place] = as_signed(cell->bits, type->width);
+            component.unknown[place] = low_bits(cell->undefined, type->width);
             component.undefined |= component.unknown[place] ? UINT64_MAX : 0;
+            if (type->is_float) {
+                component.real[place] = real_operand(machine, cell->bits, type->width);
+                from_finite &= isfinite(component.real[place]) != 0;
+            }
         }
         if (!rule(&component, operation))
             return false;
-        result.cells[index] = (Cell){.bits = low_bits(component.result, component.width),
-                                     .undefined = low_bits(component.undefined, component.width)};
+        if (component.is_real)
+            result.cells[index] = real_result(machine, component.real_result, component.width,
+                                              component.undefined, from_finite);
+        else
+            result.cells[index] = (Cell){.bits = low_bits(component.result, component.width),
+                                         .undefined = low_bits(component.undefined, component.width)};
     }
     return true;
 }
@@ -133,7 +155,7 @@ Reals real_argument(const Machine *machine, uint32_t index) {
     require(machine, value.type->is_float && value.type->cell_count <= MOST_COMPONENTS);
     Reals reals = {.count = (uint32_t)value.type->cell_count};
     for (uint32_t place = 0; place < reals.count; place++) {
-        reals.at[place] = decode_real(value.cells[place].bits, value.type->width);
+        reals.at[place] = real_operand(machine, value.cells[place].bits, value.type->width);
         reals.undefined |= value.cells[place].undefined != 0;
     }
     return reals;
@@ -144,7 +166,7 @@ void set_real_result(const Machine *machine, const Reals *reals) {
     const uint32_t width = result.type->width;
     require(machine, result.type->cell_count == reals->count);
     for (uint32_t index = 0; index < reals->count; index++)
-        result.cells[index] = make_cell(encode_real(reals->at[index], width), width, reals->undefined);
+        result.cells[index] = real_result(machine, reals->at[index], width, reals->undefined, true);
 }
 
 bool run_geometry(const Machine *machine, Geometry geometry) {

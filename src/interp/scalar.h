@@ -9,9 +9,31 @@
 
 enum { MOST_COMPONENTS = 16, MOST_SCALAR_OPERANDS = 4 };
 
-/* The exact value of a float's bits, and the bits of the nearest float. */
-double decode_real(uint64_t bits, uint32_t width);
-uint64_t encode_real(double value, uint32_t width);
+/* What may make a float instruction's result differ from the exact one, rounded. */
+typedef enum {
+    LEEWAY_OPERANDS = 1, /* it may be rearranged */
+    LEEWAY_ROUNDING = 2, /* a result that needs rounding may be off */
+    LEEWAY_ALWAYS = 4,   /* any result may be off */
+    LEEWAY_FINITE = 8    /* infinities, NaNs, denormals and the sign of zero need not be kept */
+} Leeway;
+
+enum { FINITE_MATH = FPFastMathModeNotNaN | FPFastMathModeNotInf | FPFastMathModeNSZ };
+
+/* These three are for runs in a world, and are in leeway.c. */
+uint32_t leeway_of(const Machine *machine, const Instruction *instruction);
+double disturb_operand(const Machine *machine, double value, uint32_t width);
+Cell lenient_result(const Machine *machine, double value, uint32_t width, bool from_finite);
+
+/* An operand or the result of the current instruction. `from_finite` says that all operands were finite. */
+static inline double real_operand(const Machine *machine, uint64_t bits, uint32_t width) {
+    const double value = decode_real(bits, width);
+    return machine->leeway && machine->world->noise_seed ? disturb_operand(machine, value, width) : value;
+}
+static inline Cell real_result(const Machine *machine, double value, uint32_t width, bool undefined,
+                               bool from_finite) {
+    return machine->leeway && !undefined ? lenient_result(machine, value, width, from_finite)
+                                         : make_cell(encode_real(value, width), width, undefined);
+}
 
 /* Rounds by an FPRoundingMode: to a whole number, or to a value that a float of `width` holds. */
 long double round_to_whole(long double value, uint32_t mode);
@@ -41,6 +63,8 @@ typedef struct {
     /* The result starts out wholly undefined if any bit of an operand is. */
     uint64_t result;
     uint64_t undefined;
+    double real_result; /* before rounding */
+    bool is_real;
 } Component;
 
 /* These set the result, and return true. */
@@ -49,14 +73,16 @@ static inline bool give(Component *component, uint64_t bits) {
     return true;
 }
 static inline bool give_real(Component *component, double value) {
-    return give(component, encode_real(value, component->width));
+    component->real_result = value;
+    component->is_real = true;
+    return true;
 }
 static inline bool give_if(Component *component, bool is_defined, uint64_t bits) {
     component->undefined |= is_defined ? 0 : UINT64_MAX;
     return give(component, bits);
 }
 static inline bool give_real_if(Component *component, bool is_defined, double value) {
-    return give_if(component, is_defined, encode_real(value, component->width));
+    return give_if(component, is_defined, 0) && give_real(component, value);
 }
 
 /* Computes one component, or returns false for an operation that it does not know. */

@@ -2,6 +2,9 @@
 #include "interp/machine.h"
 #include "ir/type.h"
 
+/* In a world. */
+enum { MOST_DESCRIPTORS = 1 << 15, LOCAL_ARGUMENT_BYTES = 16384 };
+
 static Cell add_caller_region(Machine *machine, const Instruction *variable, Span memory) {
     return add_region(machine, (Region){variable, OWNER_CALLER, .size = memory.size, .bytes = memory.bytes});
 }
@@ -49,9 +52,58 @@ static Cell place_buffer(Machine *machine, const Instruction *variable, const Ty
     return first;
 }
 
+/* The world's memory has no end, but for the room that its addresses leave. */
+static Cell add_world_region(Machine *machine, const Instruction *variable, Site site, bool is_setting,
+                             uint32_t number) {
+    const uint32_t shift = machine->pointer_width == 32 ? 24 : 48;
+    const uint64_t address = (UINT64_C(1) << (machine->pointer_width - 2)) + ((uint64_t)number << shift);
+    return add_region(machine,
+                      (Region){variable, OWNER_WORLD, .address = address, .size = UINT64_C(1) << (shift - 1),
+                               .is_setting = is_setting, .site = site});
+}
+
+static uint32_t decoration_or_zero(const Instruction *variable, uint32_t decoration) {
+    const uint32_t *const operands = find_decoration(variable, decoration);
+    return operands ? *operands : 0;
+}
+
+/* Whether a variable is memory that the world provides, and then where. */
+static bool find_site(const Machine *machine, const Instruction *variable, Site *site) {
+    const uint32_t storage = storage_class(variable->type);
+    if (storage == StorageClassPushConstant || storage == StorageClassShaderRecordBufferKHR)
+        site->space = storage == StorageClassPushConstant ? SPACE_PUSH_CONSTANTS : SPACE_SHADER_RECORD;
+    else if (find_decoration(variable, DecorationBinding))
+        *site = (Site){SPACE_BUFFER, decoration_or_zero(variable, DecorationDescriptorSet),
+                       decoration_or_zero(variable, DecorationBinding), 0};
+    else if (storage == StorageClassUniformConstant && !machine->module->features.kernel)
+        *site = (Site){SPACE_DEFAULT_UNIFORM, decoration_or_zero(variable, DecorationLocation), 0, 0};
+    else
+        return false;
+    return true;
+}
+
+static Cell place_in_world(Machine *machine, const Instruction *variable, const Type *type, Site site) {
+    const uint32_t storage = storage_class(variable->type);
+    const bool is_array = site.space == SPACE_BUFFER && type->element;
+    const bool is_writable =
+        storage == StorageClassStorageBuffer ||
+        find_decoration((is_array ? type->element : type)->definition, DecorationBufferBlock);
+    const Cell pointer = add_world_region(machine, variable, site, !is_writable, machine->regions.count);
+    if (is_array)
+        LAST(machine->regions).descriptors = type->member_count && type->member_count < MOST_DESCRIPTORS
+                                                 ? (uint32_t)type->member_count
+                                                 : MOST_DESCRIPTORS;
+    return pointer;
+}
+
 Cell place_variable(Machine *machine, const Instruction *variable) {
     const Type *const type = target_of(machine, slot_of(machine, variable)->type);
     Region region = {variable, OWNER_INVOCATION, .size = type->size};
+    Site site = {0};
+    if (machine->world && find_site(machine, variable, &site))
+        return place_in_world(machine, variable, type, site);
+    if (machine->world)
+        region.direction = direction_of(machine, storage_class(variable->type));
     switch (storage_class(variable->type)) {
     case StorageClassUniform:
     case StorageClassStorageBuffer: return place_buffer(machine, variable, type);
@@ -60,7 +112,18 @@ Cell place_variable(Machine *machine, const Instruction *variable) {
         return add_caller_region(machine, variable, machine->launch->push_constants);
     case StorageClassUniformConstant:
     case StorageClassCrossWorkgroup: region.owner = OWNER_DISPATCH; break;
+    case StorageClassTaskPayloadWorkgroupEXT:
     case StorageClassWorkgroup: region.owner = OWNER_WORKGROUP; break;
+    case StorageClassOutput:
+        region.owner = shares_outputs(machine) ? OWNER_WORKGROUP : OWNER_INVOCATION;
+        break;
+    case StorageClassRayPayloadKHR:
+    case StorageClassIncomingRayPayloadKHR:
+    case StorageClassCallableDataKHR:
+    case StorageClassIncomingCallableDataKHR:
+    case StorageClassHitAttributeKHR:
+    case StorageClassHitObjectAttributeNV:
+    case StorageClassHitObjectAttributeEXT:
     case StorageClassInput:
     case StorageClassPrivate:
     case StorageClassFunction: break;
@@ -77,10 +140,23 @@ static const Type *value_type(Machine *machine, const Instruction *parameter) {
     return slot->copy ? target_of(machine, slot->type) : is_pointer(parameter->type) ? NULL : slot->type;
 }
 
+static Cell place_world_argument(Machine *machine, const Instruction *parameter, uint32_t index) {
+    if (value_type(machine, parameter))
+        return add_world_region(machine, parameter, (Site){SPACE_ARGUMENT, index, 0, 0}, true, index);
+    if (storage_class(parameter->type) == StorageClassWorkgroup)
+        return add_region(machine, (Region){parameter, OWNER_WORKGROUP, .size = LOCAL_ARGUMENT_BYTES});
+    return add_world_region(machine, parameter, (Site){SPACE_ARGUMENT_BUFFER, index, 0, 0}, false, index);
+}
+
 void place_arguments(Machine *machine, const Function *kernel) {
     static const char *const kinds[] = {"nothing", "a value", "a buffer", "local memory"};
     for (uint32_t index = 0; index < kernel->parameters.count; index++) {
         const Instruction *const parameter = kernel->parameters.items[index];
+        if (machine->world) {
+            const Cell pointer = place_world_argument(machine, parameter, index);
+            PUSH(machine->context, machine->arguments, pointer);
+            continue;
+        }
         const KernelArgument given = machine->launch->arguments[index];
         const Type *const type = value_type(machine, parameter);
         const ArgumentKind kind = type                                                      ? ARGUMENT_VALUE
@@ -115,6 +191,7 @@ void pass_arguments(Machine *machine, const Function *kernel) {
 
 bool is_workgroup_block(const Region *region) {
     return region->owner == OWNER_WORKGROUP && region->variable->opcode == OpVariable &&
+           storage_class(region->variable->type) == StorageClassWorkgroup &&
            find_decoration(pointee(region->variable->type), DecorationBlock);
 }
 
@@ -127,7 +204,7 @@ static bool share_memory(const Region *left, const Region *right) {
 void allocate_regions(Machine *machine) {
     Region *const end = machine->regions.items + machine->regions.count;
     for (Region *region = machine->regions.items; region < end; region++) {
-        if (region->undefined)
+        if (region->undefined || region->owner == OWNER_WORLD)
             continue;
         const Region *const last = region->owner == OWNER_INVOCATION ? region : end - 1;
         uint64_t size = 0;
@@ -151,27 +228,41 @@ static uint64_t local_id(const Machine *machine, uint32_t axis) {
     return machine->invocation / (axis > 0 ? size[0] : 1) / (axis > 1 ? size[1] : 1) % size[axis];
 }
 
+/* A world is asked only when it matters, so that it lists no inputs that do not. */
+static uint64_t group_id(const Machine *machine, uint32_t axis) {
+    return machine->world ? read_launch_input(machine->world->inputs, LAUNCH_GROUP, axis)
+                          : machine->group[axis];
+}
+
+static uint64_t group_count(const Machine *machine, uint32_t axis) {
+    if (!machine->world)
+        return machine->launch->groups[axis];
+    return group_id(machine, axis) + 1 + read_launch_input(machine->world->inputs, LAUNCH_LATER_GROUPS, axis);
+}
+
 static uint64_t global_size(const Machine *machine, uint32_t axis) {
-    return (uint64_t)machine->launch->groups[axis] * machine->local_size[axis];
+    return group_count(machine, axis) * machine->local_size[axis];
 }
 
 static uint64_t global_id(const Machine *machine, uint32_t axis) {
-    return (uint64_t)machine->group[axis] * machine->local_size[axis] + local_id(machine, axis);
+    return group_id(machine, axis) * machine->local_size[axis] + local_id(machine, axis);
 }
 
-/* Component `index` of a built-in variable. */
-static uint64_t built_in_value(const Machine *machine, const Instruction *variable, uint32_t index) {
+/* UINT64_MAX for a built-in that does not follow from the launch. */
+static uint64_t launch_value(const Machine *machine, uint32_t built_in, uint32_t index) {
     const Launch *const launch = machine->launch;
-    const uint32_t *const built_in = find_decoration(variable, DecorationBuiltIn);
     const uint32_t axis = index % 3;
     const uint32_t lanes = launch->subgroup_size;
     const uint64_t own = UINT64_C(1) << machine->invocation % lanes;
     uint64_t mask = 0;
-    switch (built_in ? *built_in : UINT32_MAX) {
-    case BuiltInNumWorkgroups: return launch->groups[axis];
+    switch (built_in) {
+    case BuiltInHelperInvocation: return machine->is_helper[machine->invocation];
+    case BuiltInInvocationId:
+        return machine->model == ExecutionModelTessellationControl ? machine->invocation : UINT64_MAX;
+    case BuiltInNumWorkgroups: return group_count(machine, axis);
     case BuiltInWorkgroupSize:
     case BuiltInEnqueuedWorkgroupSize: return machine->local_size[axis];
-    case BuiltInWorkgroupId: return machine->group[axis];
+    case BuiltInWorkgroupId: return group_id(machine, axis);
     case BuiltInLocalInvocationId: return local_id(machine, axis);
     case BuiltInLocalInvocationIndex: return machine->invocation;
     case BuiltInGlobalInvocationId: return launch->global_offset[axis] + global_id(machine, axis);
@@ -198,31 +289,41 @@ static uint64_t built_in_value(const Machine *machine, const Instruction *variab
     case BuiltInSubgroupGtMask: mask = ~(own - 1) ^ own; break;
     case BuiltInSubgroupLeMask: mask = (own - 1) | own; break;
     case BuiltInSubgroupLtMask: mask = own - 1; break;
-    default:
-        stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support input %s",
-             describe(machine, variable));
+    default: return UINT64_MAX;
     }
-    return index < 2 ? low_bits(mask, lanes) >> 32 * index : 0;
+    return index < 2 ? low_bits(mask, lanes) >> 32 * index & UINT32_MAX : 0;
+}
+
+bool built_in_value(const Machine *machine, uint32_t built_in, uint32_t index, uint64_t *value) {
+    *value = launch_value(machine, built_in, index);
+    return *value != UINT64_MAX;
 }
 
 void clear_region(Machine *machine, const Region *region) {
     const uint64_t start = region->owner == OWNER_INVOCATION ? region->size * machine->invocation : 0;
+    machine->steps += region->size / BYTES_IN_STEP;
     memset(region->bytes + start, 0, region->size);
     memset(region->undefined + start, UINT8_MAX, region->size);
 }
 
-void initialize_variable(Machine *machine, const Instruction *variable) {
-    enum { INITIALIZER = 1, MOST_COMPONENTS = 4 };
+void initialize_variable(Machine *machine, const Region *region) {
+    enum { INITIALIZER = 1 };
+    const Instruction *const variable = region->variable;
     const Value pointer = value_in(machine, variable, 0);
     if (variable->count > INITIALIZER) {
-        store_value(machine, *pointer.cells,
-                    value_in(machine, value_at(variable, INITIALIZER), machine->invocation));
+        store_operand(machine, *pointer.cells, value_at(variable, INITIALIZER));
+    } else if (region->direction & DIRECTION_IN) {
+        receive_input(machine, region);
     } else if (storage_class(variable->type) == StorageClassInput) {
-        Cell cells[MOST_COMPONENTS];
-        const Value value = {cells, target_of(machine, pointer.type)};
-        require(machine, value.type->cell_count <= MOST_COMPONENTS);
-        for (uint32_t index = 0; index < value.type->cell_count; index++)
-            cells[index] = make_cell(built_in_value(machine, variable, index), value.type->width, false);
+        const uint32_t *const built_in = find_decoration(variable, DecorationBuiltIn);
+        const Value value = scratch_value(machine, target_of(machine, pointer.type));
+        for (uint32_t index = 0; index < value.type->cell_count; index++) {
+            uint64_t bits;
+            if (!built_in || !built_in_value(machine, *built_in, index, &bits))
+                stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support input %s",
+                     describe(machine, variable));
+            value.cells[index] = make_cell(bits, value.type->width, false);
+        }
         store_value(machine, *pointer.cells, value);
     }
 }
