@@ -5,6 +5,7 @@
 #   make test                every test; PRESET=sanitize runs them under ASan and UBSan
 #   make conformance         others' tests on the interpreter, before and after -O
 #   make bench [DIR=folder]  compare with spirv-opt; BENCH_FLAGS=--help lists more options
+#   make soak [COUNT=1000 | SECONDS=60] [SEED=0]  try generated programs; SOAK_FLAGS=--help lists more
 #   make fuzz [FORM=text] [SECONDS=60]  fuzz the binary reader, or the text one, and the passes
 #   make lint                clang-format, clang-tidy, ruff and mypy
 #   make install [PREFIX=/usr/local]
@@ -13,7 +14,7 @@ PRESET ?= test
 PREFIX ?= /usr/local
 CONFIGURE = cmake --log-level=WARNING --preset
 
-.PHONY: all demo test conformance bench fuzz lint install clean
+.PHONY: all demo test conformance bench soak fuzz lint install clean
 .NOTPARALLEL:
 
 all:
@@ -40,6 +41,9 @@ bench:
 	@$(CONFIGURE) release -DSPRY_BENCH=ON >/dev/null
 	@cmake --build --preset release
 	@SPRY=build/spry SPRY_DRIVERS=build/drivers python3 bench/bench.py $(BENCH_FLAGS) $(if $(DIR),"$(DIR)")
+
+soak:
+	@tools/soak.sh $(if $(COUNT),--count $(COUNT)) $(if $(SECONDS),--seconds $(SECONDS)) $(if $(SEED),--seed $(SEED)) $(SOAK_FLAGS)
 
 fuzz: all
 	tools/fuzz.sh $(or $(FORM),binary) $(or $(SECONDS),60)
