@@ -7,7 +7,8 @@ const char *const mir_flag_names[MIR_FLAG_BITS] = {"exact", "invariant", "bundle
 typedef struct {
     const MirFunction *function;
     Text *text;
-    bool *is_declared; /* by register; NULL to leave out all classes */
+    const MirOperand *
+        *declarations; /* by register, the operand that shows its class; or NULL for none at all */
 } Printer;
 
 #define PRINT(printer, ...) text_print((printer)->function->context, (printer)->text, __VA_ARGS__)
@@ -24,13 +25,14 @@ static void print_label(Printer *printer, uint32_t id) {
     print_name(printer, spelling ? &spelling->blocks : NULL, "b", id);
 }
 
-static void print_virtual(Printer *printer, uint32_t number) {
+static void print_virtual(Printer *printer, const MirOperand *operand) {
     const MirFunction *const function = printer->function;
+    const uint32_t number = operand->value;
     PRINT(printer, "%%");
     print_name(printer, function->spelling ? &function->spelling->registers : NULL, "", number);
-    if (!printer->is_declared || number >= function->registers.count || printer->is_declared[number])
+    if (!printer->declarations || number >= function->registers.count ||
+        printer->declarations[number] != operand)
         return;
-    printer->is_declared[number] = true;
     const MirRegister *const declared = &function->registers.items[number];
     PRINT(printer, ":%s", mir_class_facts(function->target, declared->class)->name);
     if (declared->count != 1)
@@ -72,30 +74,30 @@ static void print_range(Printer *printer, uint32_t first, uint32_t count) {
         PRINT(printer, "[%u]", first);
 }
 
-static void print_unmodified(Printer *printer, MirOperand operand) {
-    switch ((MirOperandKind)operand.kind) {
+static void print_unmodified(Printer *printer, const MirOperand *operand) {
+    switch ((MirOperandKind)operand->kind) {
     case MIR_NONE: PRINT(printer, "_"); return;
-    case MIR_IMMEDIATE: print_immediate(printer, operand.value); return;
-    case MIR_BLOCK: print_label(printer, operand.value); return;
-    case MIR_NAME: print_string(printer, printer->function->names.items[operand.value]); return;
+    case MIR_IMMEDIATE: print_immediate(printer, operand->value); return;
+    case MIR_BLOCK: print_label(printer, operand->value); return;
+    case MIR_NAME: print_string(printer, printer->function->names.items[operand->value]); return;
     case MIR_POOL:
-        PRINT(printer, "c%u", operand.first);
-        print_range(printer, operand.value, operand.count);
+        PRINT(printer, "c%u", operand->first);
+        print_range(printer, operand->value, operand->count);
         return;
-    case MIR_VIRTUAL: print_virtual(printer, operand.value); break;
-    case MIR_PHYSICAL: print_physical(printer, operand.value); break;
-    case MIR_SLOT: PRINT(printer, "slot[%u]", operand.value); break;
+    case MIR_VIRTUAL: print_virtual(printer, operand); break;
+    case MIR_PHYSICAL: print_physical(printer, operand->value); break;
+    case MIR_SLOT: PRINT(printer, "slot[%u]", operand->value); break;
     }
-    if (operand.count)
-        print_range(printer, operand.first, operand.count);
-    if (operand.low_bits)
-        PRINT(printer, ".low%u", operand.low_bits);
+    if (operand->count)
+        print_range(printer, operand->first, operand->count);
+    if (operand->low_bits)
+        PRINT(printer, ".low%u", operand->low_bits);
 }
 
-static void print_operand(Printer *printer, MirOperand operand) {
+static void print_operand(Printer *printer, const MirOperand *operand) {
     const char *const *const names = printer->function->target->modifiers;
     for (uint32_t bit = 0; bit < MIR_MODIFIER_BITS; bit++) {
-        if (!(operand.modifiers >> bit & 1))
+        if (!(operand->modifiers >> bit & 1))
             continue;
         if (names[bit])
             PRINT(printer, "%s(", names[bit]);
@@ -103,31 +105,20 @@ static void print_operand(Printer *printer, MirOperand operand) {
             PRINT(printer, "m%u(", bit);
     }
     print_unmodified(printer, operand);
-    for (uint32_t left = operand.modifiers; left; left &= left - 1)
+    for (uint32_t left = operand->modifiers; left; left &= left - 1)
         PRINT(printer, ")");
-}
-
-const char *mir_opcode_text(Context *context, const MirTarget *target, uint32_t opcode) {
-    const char *const name = mir_facts(target, opcode)->name;
-    for (uint32_t shared = 0; opcode >= MIR_FIRST_TARGET_OPCODE && shared < MIR_FIRST_TARGET_OPCODE; shared++)
-        if (strcmp(name, mir_shared_opcodes[shared].name) == 0) {
-            Text text = {0};
-            text_print(context, &text, "%.*s.%s", (int)strcspn(target->name, "-"), target->name, name);
-            return text.items;
-        }
-    return name;
 }
 
 static void print_instruction(Printer *printer, const MirInstruction *instruction) {
     const MirFunction *const function = printer->function;
     for (uint32_t index = 0; index < instruction->result_count; index++) {
-        print_operand(printer, instruction->results[index]);
+        print_operand(printer, &instruction->results[index]);
         PRINT(printer, index + 1 < instruction->result_count ? ", " : " = ");
     }
-    PRINT(printer, "%s", mir_opcode_text(function->context, function->target, instruction->opcode));
+    PRINT(printer, "%s", mir_facts(function->target, instruction->opcode)->name);
     for (uint32_t index = 0; index < instruction->source_count; index++) {
         PRINT(printer, index ? ", " : " ");
-        print_operand(printer, instruction->sources[index]);
+        print_operand(printer, &instruction->sources[index]);
         if (instruction->opcode == MIR_PHI && index < instruction->block->predecessors.count) {
             PRINT(printer, " from ");
             print_label(printer, instruction->block->predecessors.items[index]->id);
@@ -157,9 +148,26 @@ static void print_block(Printer *printer, const MirBlock *block) {
     }
 }
 
+/* A class is shown where its register is first written, or else where it is first read. */
+static const MirOperand **find_declarations(const MirFunction *function) {
+    const MirOperand **const declarations =
+        NEW_ARRAY(function->context, const MirOperand *, function->registers.count);
+    for (uint32_t round = 0; round < 2; round++)
+        MIR_FOR_EACH_BLOCK (block, function)
+            MIR_FOR_EACH_INSTRUCTION (instruction, block)
+                for (uint32_t index = 0;
+                     index < instruction->result_count + round * instruction->source_count; index++) {
+                    const MirOperand *const operand = &instruction->results[index];
+                    if (operand->kind == MIR_VIRTUAL && operand->value < function->registers.count &&
+                        !declarations[operand->value])
+                        declarations[operand->value] = operand;
+                }
+    return declarations;
+}
+
 void mir_print(const MirFunction *function, Text *text) {
     enum { WORDS_IN_LINE = 8 };
-    Printer printer = {function, text, NEW_ARRAY(function->context, bool, function->registers.count)};
+    Printer printer = {function, text, find_declarations(function)};
     PRINT(&printer, "target %s\n", function->target->name);
     if (function->form != MIR_SSA)
         PRINT(&printer, "form %s\n", mir_form_names[function->form]);
@@ -183,6 +191,6 @@ const char *mir_instruction_text(const MirFunction *function, const MirInstructi
 
 const char *mir_operand_text(const MirFunction *function, MirOperand operand) {
     Text text = {0};
-    print_operand(&(Printer){function, &text, NULL}, operand);
+    print_operand(&(Printer){function, &text, NULL}, &operand);
     return text.items;
 }

@@ -5,7 +5,7 @@
 #include "mir/mir.h"
 
 typedef struct {
-    const char *name;
+    const char *name;    /* unlike any shared opcode's */
     uint32_t properties; /* MirProperty */
 } MirOpcodeFacts;
 

@@ -28,9 +28,6 @@ void mir_print(const MirFunction *function, Text *text);
 const char *mir_instruction_text(const MirFunction *function, const MirInstruction *instruction);
 const char *mir_operand_text(const MirFunction *function, MirOperand operand);
 
-/* An opcode's name, with the target's in front if a shared opcode has it too. */
-const char *mir_opcode_text(Context *context, const MirTarget *target, uint32_t opcode);
-
 /* Reads and verifies a function for one of `targets`, which end with NULL; the first is the default. Bad text
  * fails with its line. `name` is the file's, for messages. */
 MirFunction *mir_parse(Context *context, const MirTarget *const *targets, const char *name, const char *text,

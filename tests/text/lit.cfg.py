@@ -18,7 +18,7 @@ PROGRAMS = "spry FileCheck not glslang glslc llvm-spirv clang-15 spirv-as spirv-
 
 config: Any = globals()["config"]
 config.name = "spry"
-config.suffixes = [".spvasm", ".test"]
+config.suffixes = [".mir", ".spvasm", ".test"]
 config.excludes = ["Inputs"]
 config.test_format = ShTest()
 config.test_source_root = str(Path(__file__).parent)

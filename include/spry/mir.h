@@ -1,0 +1,44 @@
+/* Running the back end's shared passes on machine IR text, which docs/mir.md describes. */
+#ifndef SPRY_MIR_H
+#define SPRY_MIR_H
+
+#include "spry/common.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Settings, working memory and the latest result. Use each from one thread at a time. */
+typedef struct spry_mir spry_mir;
+
+/* Returns NULL when memory runs out. Destroying NULL does nothing. */
+spry_mir *spry_mir_create(void);
+void spry_mir_destroy(spry_mir *mir);
+
+/* Takes an option as `spry mir` does: "--passes=NAMES", "--disable=NAMES", "--print-before=NAMES",
+ * "--print-after=NAMES", "--remarks" or "--aggressive-ext-opt". Names add to those of earlier calls. */
+spry_status spry_mir_set_option(spry_mir *mir, const char *option);
+
+/* Reads a function, runs the passes in their order, verifying after each, and prints it. `name` is the
+ * file's, for remarks, or NULL. What the functions below return stays valid until the next call of this one,
+ * and must not be passed to it without a copy. */
+spry_status spry_mir_run(spry_mir *mir, const char *name, const char *text, size_t size);
+
+/* The printed function, or "" after a failure. */
+const char *spry_mir_output(const spry_mir *mir);
+
+/* One line, "PLACE: CAUSE" without a newline, on the latest failure; "" if there was none. */
+const char *spry_mir_error(const spry_mir *mir);
+
+/* Whole lines of text, or "": remarks, and functions printed before and after passes. */
+const char *spry_mir_log(const spry_mir *mir);
+
+/* Counter number `index` of the latest result, named "PASS.COUNTER" by a static string; false past the last.
+ */
+bool spry_mir_statistic(const spry_mir *mir, size_t index, const char **name, uint64_t *value);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
