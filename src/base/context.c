@@ -4,7 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CHUNK_SIZE = 256 * 1024, MOST_SPARE_BYTES = 64 * 1024 * 1024 };
+#ifndef CHUNK_SIZE /* a test makes it tiny, so that any allocation can fail */
+#define CHUNK_SIZE ((size_t)128 * 1024)
+#endif
+
+enum { MOST_SPARE_BYTES = 128 * 1024 * 1024 };
 
 struct Chunk {
     Chunk *next;
@@ -20,35 +24,58 @@ static void free_chunks(Chunk *chunk) {
     }
 }
 
-void context_reset(Context *context) {
-    size_t kept = 0;
-    for (const Chunk *chunk = context->spare; chunk; chunk = chunk->next)
-        kept += chunk->size;
+/* Empties a context. Its chunks become the spare ones of `keeper`, except those of unusual size. */
+static void release_chunks(Context *context, Context *keeper) {
     while (context->used) {
         Chunk *const chunk = context->used;
         context->used = chunk->next;
-        if (chunk->size == CHUNK_SIZE && kept < MOST_SPARE_BYTES) {
-            kept += chunk->size;
+        if (chunk->size == CHUNK_SIZE) {
             POISON(chunk->memory, chunk->size);
-            chunk->next = context->spare;
-            context->spare = chunk;
+            chunk->next = keeper->spare;
+            keeper->spare = chunk;
         } else {
             free(chunk);
         }
     }
     context->cursor = context->limit = NULL;
+}
+
+Context *open_scratch(Context *context) {
+    if (!context->scratch) {
+        context->scratch = NEW(context, Context);
+        context->scratch->owner = context;
+    }
+    return context->scratch;
+}
+
+void close_scratch(Context *context) {
+    if (context->scratch)
+        release_chunks(context->scratch, context);
+}
+
+void context_reset(Context *context) {
+    close_scratch(context);
+    context->scratch = NULL;
+    release_chunks(context, context);
+    Chunk **surplus = &context->spare;
+    for (size_t kept = 0; *surplus && kept < MOST_SPARE_BYTES; kept += CHUNK_SIZE)
+        surplus = &(*surplus)->next;
+    free_chunks(*surplus);
+    *surplus = NULL;
     context->status = SPRY_OK;
     context->error[0] = '\0';
 }
 
 void context_free(Context *context) {
-    free_chunks(context->used);
+    close_scratch(context);
+    context->scratch = NULL;
+    release_chunks(context, context);
     free_chunks(context->spare);
-    context->used = context->spare = NULL;
-    context->cursor = context->limit = NULL;
+    context->spare = NULL;
 }
 
 void fail(Context *context, spry_status status, const char *format, ...) {
+    context = context->owner ? context->owner : context;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(context->error, sizeof context->error, format, arguments);
@@ -59,9 +86,10 @@ void fail(Context *context, spry_status status, const char *format, ...) {
 
 void *allocate_in_new_chunk(Context *context, size_t size) {
     const bool alone = size > CHUNK_SIZE;
-    Chunk *chunk = alone ? NULL : context->spare;
+    Context *const keeper = context->owner ? context->owner : context;
+    Chunk *chunk = alone ? NULL : keeper->spare;
     if (chunk) {
-        context->spare = chunk->next;
+        keeper->spare = chunk->next;
     } else {
         const size_t chunk_size = alone ? size : CHUNK_SIZE;
         chunk = chunk_size < SIZE_MAX / 2 ? malloc(sizeof(Chunk) + chunk_size) : NULL;

@@ -36,11 +36,13 @@ enum { RED_ZONE = 0 };
 
 typedef struct Chunk Chunk;
 
-typedef struct {
+typedef struct Context {
     char *cursor; /* the free part of the current chunk */
     char *limit;
     Chunk *used;
     Chunk *spare; /* kept by context_reset for the next compilation */
+    struct Context *scratch;
+    struct Context *owner; /* of a scratch context */
     jmp_buf on_failure;
     spry_status status;
     char error[320];
@@ -51,6 +53,13 @@ void context_reset(Context *context);
 
 /* Returns all memory to the system. */
 void context_free(Context *context);
+
+/* A second context, for what one step needs only while it runs. Its failures are its owner's. There is just
+ * one, so a step that uses it must not call another that does. */
+Context *open_scratch(Context *context);
+
+/* Forgets what was allocated from the scratch context, so that the memory is used again. */
+void close_scratch(Context *context);
 
 /* Records a one-line message and jumps to `on_failure`. */
 _Noreturn void fail(Context *context, spry_status status, const char *format, ...) PRINTF_LIKE(3);
