@@ -4,6 +4,7 @@ With no folder, the modules are the examples and the kernels.
 """
 
 import argparse
+import re
 import resource
 import statistics
 import subprocess
@@ -15,9 +16,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+import shapes
 from support import kernels, modules, tools
 
-PARTS = ("in-process", "whole-process", "kernels")
+PARTS = ("in-process", "size", "memory", "debug", "whole-process", "kernels")
 SPRY, PEER = "spry", "spirv-opt"
 PEER_COMMAND = (PEER, "-O", "--skip-validation")
 DISPATCHES = 5  # of a kernel, in each round
@@ -186,6 +188,89 @@ def report_in_process(
     return results
 
 
+def report_size(root: Path, optimizers: list[str]) -> None:
+    print("\nBytes at -Os")
+    results = measure(optimizers, root, 1, "-Os")
+    common = [path for path in results[SPRY] if all(path in each for each in results.values())]
+    sizes = {name: sum(each[path].size for path in common) for name, each in results.items()}
+    before = sum(path.stat().st_size for path in common)
+    cells = [f"{size:,}" for size in (before, sizes.get(PEER, 0), sizes[SPRY])]
+    print_table(
+        [
+            [f"{len(common):,} modules", "input", PEER, "Spry", f"Spry / {PEER}"],
+            ["bytes", *cells, ratio(sizes[SPRY], sizes.get(PEER, 0))],
+        ]
+    )
+
+
+def report_memory(root: Path, scratch: Path, optimizers: list[str]) -> None:
+    """On the largest module given, and on a generated one of 1 MB."""
+    print("\nPeak resident memory of a process that optimizes one module, in kB")
+    largest = max(modules.find_modules(root), key=lambda path: path.stat().st_size)
+    rows = [["module", "bytes", PEER, "Spry", f"Spry / {PEER}"]]
+    for path in (largest, shapes.build("functions", shapes.MEGABYTE_OF_FUNCTIONS, scratch)):
+        peaks = {name: measure_alone(name, path).peak_kilobytes for name in optimizers}
+        cells = [f"{each:,}" for each in (path.stat().st_size, peaks.get(PEER, 0), peaks[SPRY])]
+        rows.append([path.name, *cells, ratio(peaks[SPRY], peaks.get(PEER, 0))])
+    print_table(rows)
+
+
+# ---- Debug information ----
+
+
+def code_of(module: Path) -> list[str]:
+    """The opcodes in functions, less the debug instructions."""
+    text = tools.check("spirv-dis", "--no-indent", "--raw-id", module).partition("= OpFunction ")[2]
+    lines = [line for line in text.splitlines() if not re.search(r" Debug[A-Z]|^Op(No)?Line", line)]
+    return [opcode for line in lines for opcode in re.findall(r"\bOp\w+", line)[:1]]
+
+
+def report_debug(sources: list[Path], scratch: Path, rounds: int) -> bool:
+    """Returns whether every output is valid, and has the code that it has without debug information."""
+    print(f"\nThe GLSL shaders from `glslang -V` and from `glslang -gVS`; each module's best of {rounds}")
+    plain, debug = folders = scratch / "plain", scratch / "debug"
+    for folder in folders:
+        folder.mkdir()
+    same = valid = count = 0
+    for number, source in enumerate(sources):
+        builds = [folder / f"{number}.spv" for folder in folders]
+        for option, build in zip(("-V", "-gVS"), builds):
+            tools.run("glslang", "-V", option, "--target-env", "vulkan1.2", source, "-o", build)
+        if not all(build.exists() and not tools.validation_error(build) for build in builds):
+            print(f"  Left out, since glslang makes no valid module of it: {source.name}")
+            for build in builds:
+                build.unlink(missing_ok=True)
+            continue
+        outputs = [tools.optimize(build, scratch / f"{build.parent.name}.spv") for build in builds]
+        error = tools.validation_error(outputs[1])
+        is_same = code_of(outputs[0]) == code_of(outputs[1])
+        if error or not is_same:
+            print(f"  {source.name}: {error or 'the code differs'}")
+        count, same, valid = count + 1, same + is_same, valid + (not error)
+    sizes = [sum(path.stat().st_size for path in folder.iterdir()) for folder in folders]
+    times = [sum(run.nanoseconds for run in measure([SPRY], folder, rounds)[SPRY].values()) for folder in folders]
+    rates = [nanoseconds / max(1, size) for nanoseconds, size in zip(times, sizes)]
+    print_table(
+        [
+            [f"{count:,} shaders", plain.name, debug.name, "ratio"],
+            ["input bytes", *(f"{size:,}" for size in sizes), ratio(sizes[1], sizes[0])],
+            ["CPU time, ms", *(milliseconds(each / 1e9) for each in times), ratio(times[1], times[0])],
+            ["ns for each input byte", *(f"{rate:.1f}" for rate in rates), ratio(rates[1], rates[0])],
+        ]
+    )
+    print(f"  The output is valid for {valid:,}, and has the same code for {same:,}.")
+    return same == valid == count
+
+
+def find_sources(folder: Path | None) -> list[Path]:
+    """The folder's GLSL shaders, or else the project's own."""
+    for folders in ([folder] if folder else [], [modules.EXAMPLES, kernels.SOURCES]):
+        paths = sorted(path for each in folders for path in each.rglob("*"))
+        if sources := [path for path in paths if path.suffix in (".comp", ".frag", ".vert")]:
+            return sources
+    return []
+
+
 # ---- Whole processes ----
 
 
@@ -285,7 +370,7 @@ def choose_optimizers(without_peer: bool) -> list[str]:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, help="searched for *.spv and *.spvasm")
+    parser.add_argument("folder", nargs="?", type=Path, help="searched for *.spv, *.spvasm and GLSL")
     parser.add_argument("--only", action="append", choices=PARTS, help="run this part; may be repeated")
     parser.add_argument("--rounds", type=int, default=3, help="take the best of so many (default 3)")
     parser.add_argument("--modules", action="store_true", help="also print a line for each module")
@@ -306,10 +391,17 @@ def main() -> int:
     succeeded = True
     with tempfile.TemporaryDirectory(prefix="spry-bench.") as name:
         root, results = Path(name, "modules"), {}
-        gather_modules(arguments.folder, root)
+        if set(parts) - {"debug", "kernels"}:
+            gather_modules(arguments.folder, root)
         if "in-process" in parts:
             results = report_in_process(root, optimizers, arguments.rounds, arguments.modules)
             succeeded = len(results[SPRY]) == len(modules.find_modules(root))
+        if "size" in parts:
+            report_size(root, optimizers)
+        if "memory" in parts:
+            report_memory(root, Path(name), optimizers)
+        if "debug" in parts:
+            succeeded &= report_debug(find_sources(arguments.folder), Path(name), arguments.rounds)
         if "whole-process" in parts:
             report_whole_process(root, Path(name), arguments.rounds, results.get(PEER))
         if "kernels" in parts and not tools.has_vulkan():
