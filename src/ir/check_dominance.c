@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     Context *context;
     VECTOR(Stretch) stretches;
-    void *stamp; /* in `data` of the definitions met so far: a new address, which no stale link can equal */
+    void *stamp; /* in `data` of the definitions met so far */
     const Instruction *culprit;
 } Dominance;
 
@@ -147,7 +147,7 @@ const char *check_dominance(const Module *module, const Function *function, cons
     first_stretches[FIRST_STRETCH] = (Stretch){FIRST_STRETCH, FIRST_STRETCH, 0};
     Dominance dominance = {.context = module->context,
                            .stretches = {first_stretches, 1, COUNT_OF(first_stretches)},
-                           .stamp = allocate(module->context, 1)};
+                           .stamp = new_stamp(module)};
     if (walk_function(&dominance, function))
         return NULL;
     *culprit = dominance.culprit;

@@ -57,14 +57,14 @@ static void enclose(Reader *reader, Instruction *region) {
 /* Imports the arms of an if, and then the joins that only they lead to. */
 static void import_arms(Reader *reader, Instruction *region, const BasicBlock *header) {
     const uint32_t first = reader->joins.count;
+    const uint32_t deepest_elsewhere = reader->deepest;
+    reader->deepest = reader->depth;
     FOR_EACH_BLOCK (side, region)
         import_from(reader, block_at(region, side), header->edges[side]);
     for (BasicBlock *join; (join = take_complete_join(reader, first));) {
-        if (region->opcode == IrIf) {
+        reach_depth(reader, reader->deepest + 1 + (region->opcode == IrIf));
+        if (region->opcode == IrIf)
             enclose(reader, region);
-            deepen(reader);
-        }
-        deepen(reader);
         Instruction *const scope = retarget(join, NULL);
         block_at(scope, 0)->next = block_at(region, 0)->next;
         block_at(region, 0)->next = scope;
@@ -72,10 +72,24 @@ static void import_arms(Reader *reader, Instruction *region, const BasicBlock *h
         Instruction *const tail = place_phis(reader, scope, join, &arrival);
         import_from(reader, tail, arrival);
     }
+    reach_depth(reader, deepest_elsewhere);
+}
+
+/* The edge to a case that has been fallen into, and is not yet placed; or NULL. It looks at the entered
+ * blocks from number `next` on, and advances that. */
+static const Edge *find_fallen_into(const Reader *reader, const BasicBlock *header, uint32_t *next) {
+    while (*next < reader->entered.count) {
+        const BasicBlock *const block = reader->entered.items[(*next)++];
+        const Edge *const edge = block->data;
+        if (edge && edge->from == header && edge->to == block && block->target)
+            return edge;
+    }
+    return NULL;
 }
 
 /* Imports a switch's cases so that each one that is fallen into comes straight after the one that falls. */
 static void import_cases(Reader *reader, Instruction *region, const BasicBlock *header) {
+    uint32_t next_entered = reader->entered.count;
     region->count = FIRST_BLOCK;
     for (uint32_t index = 0; index < header->edge_count; index++) {
         BasicBlock *const block = header->edges[index].to;
@@ -99,17 +113,12 @@ static void import_cases(Reader *reader, Instruction *region, const BasicBlock *
             Edge arrival = *edge;
             if (edge->to->data == edge) {
                 Instruction *const joined = retarget(edge->to, NULL);
-                place_exit(tail, edge, joined);
+                place_exit(reader, tail, edge, joined);
                 set_value(region, region->count++, joined);
                 tail = place_phis(reader, joined, edge->to, &arrival);
             }
             import_from(reader, tail, arrival);
-            edge = NULL;
-            for (uint32_t other = 0; other < header->edge_count && !edge; other++) {
-                const BasicBlock *const block = header->edges[other].to;
-                if (block->data == &header->edges[other] && block->target && block->target->link)
-                    edge = &header->edges[other];
-            }
+            edge = find_fallen_into(reader, header, &next_entered);
         }
     }
     for (uint32_t index = 0; index < header->edge_count; index++)
@@ -173,7 +182,7 @@ static Instruction *import_loop(Reader *reader, Instruction *tail, Edge *edge) {
     Instruction *const body = block_at(loop, LOOP_BODY);
     Instruction *const continuing = block_at(loop, LOOP_CONTINUING);
     Instruction *const outer = retarget(merge, loop);
-    place_exit(block_at(loop, LOOP_ENTRY), edge, body);
+    place_exit(reader, block_at(loop, LOOP_ENTRY), edge, body);
     Edge inner;
     tail = place_phis(reader, body, header, &inner);
 
@@ -214,7 +223,7 @@ static void import_from(Reader *reader, Instruction *tail, Edge edge) {
         }
     }
     if (tail)
-        place_exit(tail, &edge, edge.to->target);
+        place_exit(reader, tail, &edge, edge.to->target);
 }
 
 Instruction *import_structured(Reader *reader, BasicBlocks blocks) {

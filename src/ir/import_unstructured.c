@@ -15,9 +15,13 @@ typedef struct {
     BasicBlock *followers;  /* of its branch, the latest first */
     BasicBlock *loop_followers;
     BasicBlock *next_follower;
-    uint32_t mark;
+    BasicBlock *component; /* the first block of its strongly connected one */
+    uint32_t preorder;
     uint32_t dominated_count; /* of other blocks */
 } Node;
+
+/* The entries of each. */
+typedef VECTOR(BasicBlocks) Cycles;
 
 static Node *node(const BasicBlock *block) {
     return block->data; // NOLINT(clang-analyzer-core.NullDereference): each reachable block has a dominator
@@ -51,45 +55,53 @@ static void find_dominators(const Reader *reader, BasicBlocks blocks) {
     }
 }
 
-/* A block that a cycle returns to, though it does not dominate that cycle. */
-static BasicBlock *find_side_entry(BasicBlocks blocks) {
+/* Numbers the dominator tree in preorder, so that the blocks under one follow it without a gap. */
+static void number_dominator_tree(BasicBlocks blocks) {
+    for (uint32_t index = blocks.count; --index;) {
+        Node *const below = node(blocks.items[index]);
+        Node *const above = node(below->dominator);
+        below->preorder = above->dominated_count + 1;
+        above->dominated_count += below->dominated_count + 1;
+    }
     for (uint32_t index = 1; index < blocks.count; index++)
-        for (const Edge *edge = blocks.items[index]->incoming; edge; edge = edge->next_incoming)
-            if (edge->from->order > edge->to->order && common_dominator(edge->from, edge->to) != edge->to)
-                return edge->to;
-    return NULL;
+        node(blocks.items[index])->preorder += node(node(blocks.items[index])->dominator)->preorder;
 }
 
-enum { REACHES_START = 1, ON_CYCLE = 2 };
-
-static void visit(const Reader *reader, BasicBlocks *work, BasicBlock *block, uint32_t from, uint32_t to) {
-    if (node(block)->mark == from) {
-        node(block)->mark = to;
-        PUSH(reader->context, *work, block);
-    }
+static bool is_back_edge(const Edge *edge) {
+    return node(edge->from)->preorder - node(edge->to)->preorder <= node(edge->to)->dominated_count;
 }
 
-/* The blocks by which control enters the cycles through `start` that avoid its dominator. */
-static BasicBlocks find_entries(const Reader *reader, BasicBlock *start) {
-    BasicBlocks work = {0};
-    node(node(start)->dominator)->mark = UINT32_MAX;
-    visit(reader, &work, start, 0, REACHES_START);
-    while (work.count)
-        for (const Edge *edge = POP(work)->incoming; edge; edge = edge->next_incoming)
-            visit(reader, &work, edge->from, 0, REACHES_START);
-    visit(reader, &work, start, REACHES_START, ON_CYCLE);
-    for (uint32_t index = 0; index < work.count; index++)
-        for (uint32_t side = 0; side < work.items[index]->edge_count; side++)
-            visit(reader, &work, work.items[index]->edges[side].to, REACHES_START, ON_CYCLE);
-    BasicBlocks entries = {0};
-    for (uint32_t index = 0; index < work.count; index++) {
-        const Edge *edge = work.items[index]->incoming;
-        while (edge && node(edge->from)->mark == ON_CYCLE)
-            edge = edge->next_incoming;
-        if (edge)
-            PUSH(reader->context, entries, work.items[index]);
+/* Finds the cycles that are left without the back edges, by Kosaraju's algorithm. Each has several entries,
+ * since a sole one would dominate it. */
+static Cycles find_irreducible_cycles(const Reader *reader, BasicBlocks blocks) {
+    Cycles cycles = {0};
+    BasicBlocks members = {0};
+    for (uint32_t start = 0; start < blocks.count; start++) {
+        BasicBlock *const first = blocks.items[start];
+        if (node(first)->component)
+            continue;
+        node(first)->component = first;
+        members.count = 0;
+        PUSH(reader->context, members, first);
+        BasicBlocks entries = {0};
+        for (uint32_t index = 0; index < members.count; index++) {
+            bool is_entry = false;
+            for (const Edge *edge = members.items[index]->incoming; edge; edge = edge->next_incoming) {
+                if (is_back_edge(edge))
+                    continue;
+                if (!node(edge->from)->component) {
+                    node(edge->from)->component = first;
+                    PUSH(reader->context, members, edge->from);
+                }
+                is_entry |= node(edge->from)->component != first;
+            }
+            if (is_entry && members.count > 1)
+                PUSH(reader->context, entries, members.items[index]);
+        }
+        if (entries.count)
+            PUSH(reader->context, cycles, entries);
     }
-    return entries;
+    return cycles;
 }
 
 /* Sends every edge to an entry through one new block, whose phis are the entry's number and all the
@@ -184,13 +196,6 @@ static void find_followers(BasicBlocks blocks) {
     }
 }
 
-static void count_dominated(BasicBlocks blocks) {
-    for (uint32_t index = blocks.count; --index;) {
-        const Node *const below = node(blocks.items[index]);
-        node(below->dominator)->dominated_count += below->dominated_count + 1;
-    }
-}
-
 static void import_from(Reader *reader, Instruction *tail, Edge edge);
 
 static void import_loop(Reader *reader, Instruction *loop, const Edge *entry);
@@ -276,10 +281,10 @@ static void import_loop(Reader *reader, Instruction *loop, const Edge *entry) {
     BasicBlock *const header = entry->to;
     Instruction *const body = block_at(loop, LOOP_BODY);
     Edge inner;
-    place_exit(block_at(loop, LOOP_ENTRY), entry, body);
+    place_exit(reader, block_at(loop, LOOP_ENTRY), entry, body);
     header->target = block_at(loop, LOOP_CONTINUING);
     Instruction *tail = place_phis(reader, header->target, header, &inner);
-    place_exit(tail, &inner, body);
+    place_exit(reader, tail, &inner, body);
     tail = place_phis(reader, body, header, &inner);
     tail = import_block(reader, tail, &inner);
     import_from(reader, tail, inner);
@@ -294,22 +299,26 @@ static void import_from(Reader *reader, Instruction *tail, Edge edge) {
                    : import_block(reader, tail, &edge);
     }
     if (tail)
-        place_exit(tail, &edge, edge.to->target);
+        place_exit(reader, tail, &edge, edge.to->target);
 }
 
 Instruction *import_unstructured(Reader *reader, BasicBlocks blocks) {
-    for (;;) {
+    /* Each round deals with the outermost cycles that are left. */
+    for (uint32_t round = 1;; round++) {
+        reach_depth(reader, round);
         blocks = order_blocks(reader, blocks);
         find_dominators(reader, blocks);
-        BasicBlock *const start = find_side_entry(blocks);
-        if (!start)
+        number_dominator_tree(blocks);
+        const Cycles cycles = find_irreducible_cycles(reader, blocks);
+        if (!cycles.count)
             break;
-        BasicBlock *const dispatcher = add_dispatcher(reader, find_entries(reader, start));
-        PUSH(reader->context, blocks, dispatcher);
+        for (uint32_t index = 0; index < cycles.count; index++) {
+            BasicBlock *const dispatcher = add_dispatcher(reader, cycles.items[index]);
+            PUSH(reader->context, blocks, dispatcher);
+        }
     }
     find_loops(reader, blocks);
     find_followers(blocks);
-    count_dominated(blocks);
     Instruction *const body = new_block(reader->module, 0);
     import_from(reader, body, (Edge){.to = blocks.items[0], .exit = new_exit(reader->module, NULL, 0)});
     return body;

@@ -169,6 +169,9 @@ static inline bool is_debug(const Instruction *instruction, uint32_t number) {
 /* The operand of a DebugValue that is the value, and of a DebugDeclare that is the variable. */
 enum { DEBUG_VALUE_VALUE = FIRST_EXTENDED_ARGUMENT + 1 };
 
+/* The operands of a DebugScope. The second is optional. */
+enum { SCOPE_SCOPE = FIRST_EXTENDED_ARGUMENT, SCOPE_INLINED_AT };
+
 /* Retires an instruction, which the caller takes out of its list, in favour of `replacement`. */
 static inline void replace(Instruction *instruction, Instruction *replacement) {
     instruction->opcode = IrReplaced;

@@ -17,10 +17,11 @@ Instruction *copy_instruction(Module *module, const Instruction *original) {
 }
 
 void append_operand(Module *module, Instruction *instruction, Operand operand) {
-    const Instruction *const larger = new_instruction(module, OpNop, NULL, instruction->count + 1U);
-    memcpy(larger->operands, instruction->operands, instruction->count * sizeof(Operand));
-    larger->operands[instruction->count++] = operand;
-    instruction->operands = larger->operands;
+    Operand *const larger = new_operands(module, instruction->count + 1U);
+    for (uint32_t index = 0; index < instruction->count; index++)
+        larger[index] = instruction->operands[index];
+    larger[instruction->count++] = operand;
+    instruction->operands = larger;
 }
 
 Instruction *intern_global(Module *module, const Instruction *draft) {

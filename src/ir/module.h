@@ -23,9 +23,10 @@ typedef struct {
     bool variable_storage_buffer_pointers;
     bool int8, int16, float16; /* arithmetic, and not just storage */
     bool aliased_workgroup_memory;
-    bool has_volatile;  /* something is Volatile or Coherent */
-    bool exact_floats;  /* Invariant, or a float control that asks for special values to be kept */
-    bool custom_floats; /* a rounding or denormal mode that differs from the host's */
+    bool has_volatile;            /* something is Volatile or Coherent */
+    bool has_copies_or_lifetimes; /* OpCopyMemory or OpLifetime*, that promotion has yet to look at */
+    bool exact_floats;            /* Invariant, or a float control that asks for special values to be kept */
+    bool custom_floats;           /* a rounding or denormal mode that differs from the host's */
 } Features;
 
 typedef struct {
@@ -49,12 +50,23 @@ static inline Function *function_of(const Module *module, const Instruction *def
     return module->functions.items[literal_at(definition, FUNCTION_INDEX)];
 }
 
-/* A new instruction, in no list, with EFFECT_CONTROL. The caller sets its operands. */
-static inline Instruction *new_instruction(Module *module, uint32_t opcode, Instruction *type,
-                                           uint32_t count) {
+/* Fails unless SPIR-V can hold an instruction of so many operands. */
+static inline void check_operand_count(const Module *module, uint32_t count) {
     if (count > MOST_OPERANDS)
         fail(module->context, SPRY_UNSUPPORTED, "module: an instruction needs over %d operands",
              MOST_OPERANDS);
+}
+
+/* Room for operands that are to take the place of an instruction's own. */
+static inline Operand *new_operands(const Module *module, uint32_t count) {
+    check_operand_count(module, count);
+    return allocate(module->context, count * sizeof(Operand));
+}
+
+/* A new instruction, in no list, with EFFECT_CONTROL. The caller sets its operands. */
+static inline Instruction *new_instruction(Module *module, uint32_t opcode, Instruction *type,
+                                           uint32_t count) {
+    check_operand_count(module, count);
     Instruction *const instruction = allocate(module->context, sizeof(Instruction) + count * sizeof(Operand));
     *instruction = (Instruction){.opcode = (uint16_t)opcode,
                                  .count = (uint16_t)count,

@@ -112,7 +112,7 @@ static bool decode_operands(Parser *parser, const OpcodeInfo *info, const uint32
 static const Location *current_location(Parser *parser) {
     const Location *const pending = &parser->pending;
     if (!parser->location && (pending->line || pending->debug_line || pending->scope)) {
-        Location *const location = NEW(parser->reader.context, Location);
+        Location *const location = NEW(parser->reader.module->context, Location);
         *location = *pending;
         parser->location = location;
     }
@@ -250,7 +250,7 @@ static void begin_function(Parser *parser, Instruction *definition) {
     definition->flags |= FLAG_GLOBAL | FLAG_KEEP;
     append_operand(module, definition, literal_operand(module->functions.count));
     PUSH(module->context, module->functions, parser->function);
-    PUSH(module->context, parser->bodies, (BasicBlocks){0});
+    PUSH(parser->reader.context, parser->bodies, (BasicBlocks){0});
 }
 
 static void begin_block(Parser *parser, Instruction *label) {
@@ -277,7 +277,7 @@ static void read_in_block(Parser *parser, Instruction *instruction) {
     } else if (opcode == OpSelectionMerge || opcode == OpLoopMerge) {
         block->merge = instruction;
     } else if (opcode == OpVariable || opcode == OpUntypedVariableKHR) {
-        PUSH(parser->reader.context, parser->function->variables, instruction);
+        PUSH(parser->reader.module->context, parser->function->variables, instruction);
     } else if (opcode == OpPhi) {
         /* Debug instructions may stand between phis, so each goes straight after the last. */
         Instruction *const place = block->last->opcode == OpPhi ? block->last : last_phi(block->label);
@@ -296,7 +296,7 @@ static void read_in_function(Parser *parser, Instruction *instruction) {
     } else if (instruction->opcode == OpLabel) {
         begin_block(parser, instruction);
     } else if (instruction->opcode == OpFunctionParameter && !LAST(parser->bodies).count) {
-        PUSH(parser->reader.context, parser->function->parameters, instruction);
+        PUSH(parser->reader.module->context, parser->function->parameters, instruction);
     } else if (is_debug_information(instruction) && !LAST(parser->bodies).count) {
         PUSH(parser->reader.context, parser->early_debug, instruction);
     } else if (instruction->opcode == OpFunctionEnd) {
@@ -343,9 +343,9 @@ static bool reshapes_module(uint32_t opcode) {
 static bool give_up(const Parser *parser, uint32_t opcode, const char *cause) {
     const char *const name = grammar_opcode_name(opcode);
     if (name)
-        text_print(parser->reader.context, parser->reason, "%s %s", name, cause);
+        text_print(parser->reader.module->context, parser->reason, "%s %s", name, cause);
     else
-        text_print(parser->reader.context, parser->reason, "opcode %u %s", opcode, cause);
+        text_print(parser->reader.module->context, parser->reason, "opcode %u %s", opcode, cause);
     return false;
 }
 
@@ -421,23 +421,43 @@ static void check_local(const Reader *reader, const Function *function, const In
         refuse(reader, instruction->number, cause);
 }
 
-static void check_function(const Reader *reader, const Function *function, BasicBlocks blocks) {
+static void check_function(Reader *reader, const Function *function, BasicBlocks blocks) {
     for (uint32_t index = 0; index < function->parameters.count; index++)
         check_local(reader, function, function->parameters.items[index]);
     for (uint32_t index = 0; index < function->variables.count; index++)
         check_local(reader, function, function->variables.items[index]);
     for (uint32_t index = 0; index < blocks.count; index++) {
         const BasicBlock *const block = blocks.items[index];
-        FOR_EACH_INSTRUCTION (instruction, block->label)
+        FOR_EACH_INSTRUCTION (instruction, block->label) {
             if (instruction->opcode != OpPhi)
                 check_local(reader, function, instruction);
+            if (instruction->opcode == OpFunctionCall)
+                PUSH(reader->context, reader->calls,
+                     (Call){function->definition, value_at(instruction, 0), instruction->number});
+        }
         if (leaves_function(block->terminator->opcode))
             check_local(reader, function, block->terminator);
     }
 }
 
-static void set_effects(const Module *module, Instruction *block) {
+/* Passes follow a pointer back to its root, often by recursion. Its `number` is how many steps that takes. */
+static void limit_derivation(const Module *module, Instruction *instruction) {
+    const bool is_derived = is_access_chain(instruction) ||
+                            (instruction->opcode == OpCopyObject && is_pointer(instruction->type));
+    instruction->number = !is_derived                           ? 0
+                          : is_global(value_at(instruction, 0)) ? 1
+                                                                : value_at(instruction, 0)->number + 1;
+    if (instruction->number > MOST_NESTING)
+        fail(module->context, SPRY_UNSUPPORTED, "module: a pointer is derived in over %d steps",
+             MOST_NESTING);
+}
+
+static void set_effects(Module *module, Instruction *block) {
     FOR_EACH_INSTRUCTION (instruction, block) {
+        const uint32_t opcode = instruction->opcode;
+        if (opcode == OpCopyMemory || opcode == OpLifetimeStart || opcode == OpLifetimeStop)
+            module->features.has_copies_or_lifetimes = true;
+        limit_derivation(module, instruction);
         instruction->effect = (uint8_t)effect_of(module, instruction);
         if (is_region(instruction))
             FOR_EACH_BLOCK (index, instruction)
@@ -474,7 +494,7 @@ static void import_function(Reader *reader, Function *function, BasicBlocks bloc
     set_effects(reader->module, function->body);
 }
 
-Module *read_module(Context *context, const Binary *binary, Text *reason) {
+static Module *read_words(Context *context, const Binary *binary, Text *reason) {
     const uint32_t *const words = binary->words.items;
     const uint32_t size = binary->words.count;
     Module *const module = NEW(context, Module);
@@ -482,7 +502,8 @@ Module *read_module(Context *context, const Binary *binary, Text *reason) {
     module->version = words[1];
     module->generator = words[2];
     module->input_ids = NEW_ARRAY(context, Instruction *, words[3]);
-    Parser parser = {.reader = {context, module, binary, .id_bound = words[3]}, .reason = reason};
+    Parser parser = {.reader = {open_scratch(context), module, binary, .id_bound = words[3]},
+                     .reason = reason};
     Reader *const reader = &parser.reader;
     /* Most modules' globals fit in this, and a vector that grows is copied. */
     RESERVE(context, module->globals, size / 16);
@@ -506,5 +527,12 @@ Module *read_module(Context *context, const Binary *binary, Text *reason) {
     for (uint32_t index = 0; index < parser.bodies.count; index++)
         if (parser.bodies.items[index].count)
             import_function(reader, module->functions.items[index], parser.bodies.items[index]);
+    refuse_recursion(reader);
+    return module;
+}
+
+Module *read_module(Context *context, const Binary *binary, Text *reason) {
+    Module *const module = read_words(context, binary, reason);
+    close_scratch(context);
     return module;
 }

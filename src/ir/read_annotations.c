@@ -39,7 +39,7 @@ static void annotate(Reader *reader, Instruction *target, uint32_t opcode, const
     }
     if (opcode != OpName && opcode != OpMemberName)
         target->flags |= FLAG_DECORATED;
-    Annotation *const annotation = allocate(reader->context, sizeof(Annotation));
+    Annotation *const annotation = allocate(reader->module->context, sizeof(Annotation));
     *annotation = (Annotation){target->annotations, operands, (uint16_t)count, (uint16_t)opcode};
     target->annotations = annotation;
 }
@@ -50,7 +50,7 @@ static void apply(Reader *reader, Instruction *target, const uint32_t *member, A
         annotate(reader, target, decoration.opcode, decoration.operands, decoration.count);
         return;
     }
-    uint32_t *const operands = NEW_ARRAY(reader->context, uint32_t, decoration.count + 1);
+    uint32_t *const operands = NEW_ARRAY(reader->module->context, uint32_t, decoration.count + 1);
     operands[0] = *member;
     memcpy(operands + 1, decoration.operands, decoration.count * sizeof(uint32_t));
     const uint32_t opcode = decoration.opcode == OpDecorateString ? OpMemberDecorateString

@@ -25,7 +25,8 @@ static Edge *edge_to(const Reader *reader, BasicBlock *from, const Instruction *
 static void connect_switch(Reader *reader, BasicBlock *block) {
     const Instruction *const terminator = block->terminator;
     const Instruction *const type = block->condition->type;
-    if (!type || type->opcode != OpTypeInt || literal_at(type, 0) > 64)
+    if (!type || type->opcode != OpTypeInt || literal_at(type, 0) > 64 ||
+        block->condition->opcode == OpFunction)
         refuse(reader, terminator->number, "its selector is not an integer of up to 64 bits");
     const uint32_t case_words = literal_at(type, 0) > 32 ? 2 : 1;
     if ((terminator->count - 2U) % (case_words + 1) != 0)
@@ -189,20 +190,23 @@ Instruction *place_block(Reader *reader, Instruction *tail, const Edge *edge) {
     return block->edge_count ? tail : insert_after(tail, block->terminator);
 }
 
-Instruction *place_exit(Instruction *tail, const Edge *edge, Instruction *label) {
+Instruction *place_exit(Reader *reader, Instruction *tail, const Edge *edge, Instruction *label) {
+    if (label->opcode == IrBlock && !label->link)
+        PUSH(reader->context, reader->entered, edge->to);
     set_value(edge->exit, EXIT_LABEL, label);
     add_edge(edge->exit);
     return insert_after(tail, edge->exit);
 }
 
-void deepen(Reader *reader) {
-    if (++reader->depth > MOST_NESTING)
+void reach_depth(Reader *reader, uint32_t depth) {
+    reader->deepest = depth > reader->deepest ? depth : reader->deepest;
+    if (depth > MOST_NESTING)
         fail(reader->context, SPRY_UNSUPPORTED, "module: control flow nests over %d deep", MOST_NESTING);
 }
 
 Instruction *enter_region(Reader *reader, Instruction *tail, const BasicBlock *block, uint32_t opcode,
                           uint32_t count) {
-    deepen(reader);
+    reach_depth(reader, ++reader->depth);
     const Instruction *const merge = block->merge;
     const bool is_choice = opcode == IrIf || opcode == IrSwitch;
     const bool has_control = merge && opcode != IrScope && (merge->opcode == OpSelectionMerge) == is_choice;
@@ -220,7 +224,7 @@ Instruction *enter_region(Reader *reader, Instruction *tail, const BasicBlock *b
 Instruction *place_guard(Reader *reader, Instruction *tail, const BasicBlock *block, Edge *next) {
     const uint32_t side = block->edges[IF_THEN].to->target ? IF_THEN : IF_ELSE;
     Instruction *const region = enter_region(reader, tail, block, IrIf, 2);
-    place_exit(block_at(region, side), &block->edges[side], block->edges[side].to->target);
+    place_exit(reader, block_at(region, side), &block->edges[side], block->edges[side].to->target);
     block_at(region, !side)->next = new_exit(reader->module, region, 0);
     leave_region(reader);
     *next = block->edges[!side];
@@ -230,7 +234,9 @@ Instruction *place_guard(Reader *reader, Instruction *tail, const BasicBlock *bl
 void take_cases(Reader *reader, Instruction *block, const Edge *edge) {
     if (edge->cases.count > MOST_OPERANDS)
         fail(reader->context, SPRY_UNSUPPORTED, "module: a switch has too many cases");
-    block->operands = edge->cases.items;
+    block->operands = new_operands(reader->module, edge->cases.count);
+    for (uint32_t index = 0; index < edge->cases.count; index++)
+        block->operands[index] = edge->cases.items[index];
     block->count = (uint16_t)edge->cases.count;
     block->flags |= edge->is_default ? FLAG_DEFAULT : 0;
 }

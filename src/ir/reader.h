@@ -45,14 +45,23 @@ struct BasicBlock {
 };
 
 typedef struct {
-    Context *context;
+    const Instruction *caller; /* OpFunction */
+    const Instruction *callee;
+    uint32_t position;
+} Call;
+
+typedef struct {
+    Context *context; /* scratch: what outlives reading comes from the module's */
     Module *module;
     const Binary *binary;
     uint32_t id_bound;
     uint32_t position;      /* of the instruction being read */
     uint32_t forward_count; /* of ids that are used and not yet defined */
     uint32_t depth;         /* of the tree being built */
+    uint32_t deepest;       /* under the if that import_structured is at */
+    BasicBlocks entered;    /* the blocks whose `target` is a block, in the order of their first exits */
     BasicBlocks joins;      /* that import_structured has met, but not placed */
+    VECTOR(Call) calls;     /* in the input's order */
     bool has_replacements;
 } Reader;
 
@@ -68,6 +77,9 @@ void read_annotation(Reader *reader, uint32_t opcode, const uint32_t *operands, 
 /* Notes what a capability, memory model or execution mode means for the optimizer. */
 void note_features(Features *features, const Instruction *instruction);
 
+/* Refuses a module in which a function can come to call itself. */
+void refuse_recursion(const Reader *reader);
+
 /* Makes the edges of a function's blocks, and moves the operands of phis onto them. */
 void connect_blocks(Reader *reader, BasicBlocks blocks);
 
@@ -81,9 +93,8 @@ Instruction *import_unstructured(Reader *reader, BasicBlocks blocks);
 /* Refuses a block that several branches lead to, and that has no place in the tree. */
 _Noreturn void refuse_unstructured(const Reader *reader, const BasicBlock *block);
 
-/* Counts one more level of nesting, and fails if that is too many. Unless leave_region follows, it counts for
- * the rest of the function, as it must for a scope that is put around finished code. */
-void deepen(Reader *reader);
+/* Notes that the tree gets this deep, and fails if that is too deep. */
+void reach_depth(Reader *reader, uint32_t depth);
 
 /* Steps that both importers take. Each appends to the list that ends at `tail`, and returns the new end. */
 
@@ -94,7 +105,7 @@ Instruction *place_phis(Reader *reader, Instruction *tail, BasicBlock *block, Ed
 Instruction *place_block(Reader *reader, Instruction *tail, const Edge *edge);
 
 /* Appends the edge's exit, aimed at `label`. */
-Instruction *place_exit(Instruction *tail, const Edge *edge, Instruction *label);
+Instruction *place_exit(Reader *reader, Instruction *tail, const Edge *edge, Instruction *label);
 
 /* Appends a region for the terminator of `block`, or a loop for its header. Each is closed by leave_region.
  */

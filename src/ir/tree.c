@@ -42,6 +42,14 @@ Instruction *new_exit(Module *module, const Instruction *label, uint32_t argumen
     return exit;
 }
 
+void make_room_for_arguments(Module *module, Instruction *exit, uint32_t count) {
+    const Operand label = exit->operands[EXIT_LABEL];
+    if (exit->count < FIRST_ARGUMENT + count)
+        exit->operands = new_operands(module, FIRST_ARGUMENT + count);
+    exit->operands[EXIT_LABEL] = label;
+    exit->count = FIRST_ARGUMENT;
+}
+
 Instruction *new_guard(Module *module, const Instruction *condition, bool when, Instruction *exit) {
     Instruction *const guard = new_region(module, IrIf, condition, 0, 2);
     block_at(guard, when ? IF_THEN : IF_ELSE)->next = exit;

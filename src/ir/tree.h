@@ -90,6 +90,9 @@ Instruction *new_region(Module *module, uint32_t opcode, const Instruction *cond
 /* An exit, whose arguments the caller sets. */
 Instruction *new_exit(Module *module, const Instruction *label, uint32_t argument_count);
 
+/* Drops an exit's arguments, and makes room for the caller to append `count` others. */
+void make_room_for_arguments(Module *module, Instruction *exit, uint32_t count);
+
 /* `if (condition) exit;`, after which the list goes on. With `when` false, `if (!condition) exit;`. */
 Instruction *new_guard(Module *module, const Instruction *condition, bool when, Instruction *exit);
 

@@ -10,7 +10,7 @@ typedef struct {
     const Module *module;
     const char *pass;
     uint32_t function_index;
-    void *stamp; /* in `data` of the instructions met so far: a new address, which no stale link can equal */
+    void *stamp; /* in `data` of the instructions met so far */
 } Verifier;
 
 static const char *name_of(const Instruction *instruction) {
@@ -250,7 +250,7 @@ static void verify_function(const Verifier *verifier) {
 
 void verify_module(const Module *module, const char *pass) {
     const uint32_t count = module->functions.count;
-    Verifier verifier = {module, pass, count, allocate(module->context, 1)};
+    Verifier verifier = {module, pass, count, new_stamp(module)};
     for (uint32_t index = 0; index < module->globals.count; index++) {
         const Instruction *const global = module->globals.items[index];
         if (is_constant(global))

@@ -5,6 +5,11 @@
 
 #include "ir/module.h"
 
+/* An address for marking instructions in `data`. It is new and odd, so no stale link can equal it. */
+static inline void *new_stamp(const Module *module) {
+    return (char *)allocate(module->context, 2) + 1;
+}
+
 /* Checks one instruction outside functions, just after it is read. Its operands match the grammar. Those
  * that are defined later are still IrForward, and have FLAG_PLAIN if OpTypeForwardPointer declared them. */
 const char *check_global(const Module *module, const Instruction *instruction);

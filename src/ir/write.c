@@ -81,12 +81,22 @@ static uint32_t needed_operand_count(const Instruction *global) {
     return global->opcode == OpEntryPoint ? string_at(global, 2, name, sizeof name) : global->count;
 }
 
+/* Nor does the description of a global variable need it. Returns that operand's index, or else the count. */
+static uint32_t described_variable(const Instruction *global) {
+    enum { VARIABLE = FIRST_EXTENDED_ARGUMENT + 7 };
+    return global->count > VARIABLE && is_debug(global, DebugGlobalVariable) &&
+                   is_value(global->operands[VARIABLE]) && value_at(global, VARIABLE)->opcode == OpVariable
+               ? VARIABLE
+               : global->count;
+}
+
 static void want_operands(Writer *writer, const Instruction *global) {
     if (global->type)
         id_of(writer, global->type);
     const uint32_t count = needed_operand_count(global);
+    const uint32_t unneeded = described_variable(global);
     for (uint32_t index = 0; index < count; index++)
-        if (is_value(global->operands[index]))
+        if (is_value(global->operands[index]) && index != unneeded)
             id_of(writer, value_at(global, index));
     if (!(global->flags & FLAG_DECORATED))
         return;
@@ -120,6 +130,23 @@ static void write_entry_point(Writer *writer, const Instruction *entry_point) {
     write_instruction(writer, copy);
 }
 
+/* A variable that is gone is described as DebugInfoNone. */
+static void write_description(Writer *writer, Instruction *description) {
+    const uint32_t index = described_variable(description);
+    if (index == description->count || value_at(description, index)->number) {
+        write_instruction(writer, description);
+        return;
+    }
+    Operand operands[] = {description->operands[0], literal_operand(DebugInfoNone)};
+    Instruction none = {
+        .opcode = OpExtInst, .count = COUNT_OF(operands), .type = description->type, .operands = operands};
+    write_instruction(writer, &none);
+    Instruction *const copy = copy_instruction(writer->module, description);
+    copy->number = description->number;
+    set_value(copy, index, &none);
+    write_instruction(writer, copy);
+}
+
 static void write_section(Writer *writer, Instructions section) {
     for (uint32_t index = 0; index < section.count; index++) {
         Instruction *const global = section.items[index];
@@ -131,6 +158,8 @@ static void write_section(Writer *writer, Instructions section) {
             write_location(writer, global->location, false);
         if (global->opcode == OpEntryPoint)
             write_entry_point(writer, global);
+        else if (global->opcode == OpExtInst)
+            write_description(writer, global);
         else
             write_instruction(writer, global);
     }
@@ -183,12 +212,12 @@ static uint32_t first_id(const Module *module) {
     return first;
 }
 
-bool write_module(Module *module, Words *output) {
-    Writer writer = {.module = module, .context = module->context, .next_id = first_id(module)};
-    RESERVE(module->context, writer.code, (size_t)module->globals.count * 8 + 1024);
-    RESERVE(module->context, writer.wanted, module->globals.count + module->preamble.count + 16);
-    RESERVE(module->context, writer.names, (size_t)module->globals.count * 4);
-    RESERVE(module->context, writer.decorations, (size_t)module->globals.count * 4);
+static bool write_words(Module *module, Words *output) {
+    Writer writer = {.module = module, .context = open_scratch(module->context), .next_id = first_id(module)};
+    RESERVE(writer.context, writer.code, (size_t)module->globals.count * 8 + 1024);
+    RESERVE(writer.context, writer.wanted, module->globals.count + module->preamble.count + 16);
+    RESERVE(writer.context, writer.names, (size_t)module->globals.count * 4);
+    RESERVE(writer.context, writer.decorations, (size_t)module->globals.count * 4);
     forget_ids(module->preamble);
     forget_ids(module->globals);
     forget_ids(module->trailer);
@@ -201,7 +230,7 @@ bool write_module(Module *module, Words *output) {
         if (module->functions.items[index]->definition->flags & FLAG_KEEP)
             id_of(&writer, module->functions.items[index]->definition);
 
-    Span *const functions = NEW_ARRAY(module->context, Span, module->functions.count);
+    Span *const functions = NEW_ARRAY(writer.context, Span, module->functions.count);
     for (uint32_t index = 0; index < writer.wanted.count; index++) {
         const Instruction *const global = writer.wanted.items[index];
         want_operands(&writer, global);
@@ -236,4 +265,10 @@ bool write_module(Module *module, Words *output) {
         copy_span(output, writer.code, functions[index]);
     copy_span(output, writer.code, trailer);
     return true;
+}
+
+bool write_module(Module *module, Words *output) {
+    const bool is_written = write_words(module, output);
+    close_scratch(module->context);
+    return is_written;
 }

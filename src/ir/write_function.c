@@ -162,8 +162,10 @@ static bool has_merge(const BlockWriter *blocks, const Instruction *region) {
     return blocks->module->features.structured || literal_at(region, REGION_CONTROL) != 0;
 }
 
-/* The id that a branch names for one of its blocks. A block that needs writing gets that as its `number`. */
-static uint32_t branch_target(const BlockWriter *blocks, const Instruction *region, uint32_t place) {
+/* The id that a branch names for one of its blocks. A block that needs writing gets that as its `number`.
+ * `taken` is the exit that the branch itself takes and that another block may share. */
+static uint32_t branch_target(const BlockWriter *blocks, const Instruction *region, uint32_t place,
+                              const Instruction **taken) {
     Instruction *const block = block_at(region, place);
     Instruction *const exit = lone_exit(block);
     Instruction *const label = exit ? exit_label(exit) : NULL;
@@ -176,17 +178,15 @@ static uint32_t branch_target(const BlockWriter *blocks, const Instruction *regi
     if (feeds_llvm_phi && case_count(block) + !!(block->flags & FLAG_DEFAULT) > 1)
         return label_id(blocks, block);
     /* A phi can name the branching block just once. */
-    for (uint32_t index = 0; index < place; index++) {
-        const Instruction *const earlier = lone_exit(block_at(region, index));
-        if (!is_exit_to(earlier, label) || block_at(region, index)->number ||
-            (block_at(region, index)->flags & FLAG_JOINED))
-            continue;
+    if (is_exit_to(*taken, label)) {
         if (region->opcode == IrIf || feeds_llvm_phi ||
-            memcmp(earlier->operands, exit->operands, exit->count * sizeof(Operand)) != 0)
+            memcmp((*taken)->operands, exit->operands, exit->count * sizeof(Operand)) != 0)
             return label_id(blocks, block);
         exit->number = 0;
         return label->number;
     }
+    if (region->opcode == IrIf || label == region)
+        *taken = exit;
     return take_exit(blocks, exit);
 }
 
@@ -254,10 +254,11 @@ static void write_merge_block(BlockWriter *blocks, Instruction *region) {
 static void write_selection(BlockWriter *blocks, Instruction *region) {
     leave_header(blocks);
     move_to(blocks, region);
-    uint32_t *const targets = NEW_ARRAY(blocks->module->context, uint32_t, block_count(region));
+    uint32_t *const targets = NEW_ARRAY(blocks->writer->context, uint32_t, block_count(region));
+    const Instruction *taken = NULL;
     FOR_EACH_BLOCK (index, region)
         if (!(block_at(region, index)->flags & FLAG_JOINED))
-            targets[index] = branch_target(blocks, region, index);
+            targets[index] = branch_target(blocks, region, index, &taken);
     if (has_merge(blocks, region)) {
         uint32_t *const words = append_code(blocks, OpSelectionMerge, 2);
         words[0] = label_id(blocks, region);

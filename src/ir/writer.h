@@ -6,8 +6,8 @@
 
 typedef struct {
     Module *module;
-    Context *context;
-    Words code; /* the section being written */
+    Context *context; /* scratch */
+    Words code;       /* the section being written */
     Words names;
     Words decorations;
     VECTOR(const Annotation *) annotations; /* of one instruction, to be written oldest first */

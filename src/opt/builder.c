@@ -20,7 +20,7 @@ Instruction *emit_numbered(Builder *builder, Instruction *instruction, uint32_t 
     Instruction *const earlier = value_table_find(&builder->values, key);
     if (earlier)
         return earlier;
-    value_table_add(builder->module->context, &builder->values, key, instruction);
+    value_table_add(builder->optimizer->scratch, &builder->values, key, instruction);
     return append(builder, instruction);
 }
 
@@ -141,7 +141,7 @@ static void learn_within(Builder *builder, Instruction *condition, bool value, u
     if ((condition->flags & FLAGS_KNOWN) || is_constant(condition) || condition->opcode == OpUndef || !depth)
         return;
     condition->flags |= value ? FLAG_KNOWN_TRUE : FLAG_KNOWN_FALSE;
-    PUSH(builder->module->context, builder->facts, condition);
+    PUSH(builder->optimizer->scratch, builder->facts, condition);
     if (condition->opcode == OpLogicalNot) {
         learn_within(builder, value_at(condition, 0), !value, depth - 1);
     } else if (condition->opcode == (value ? OpLogicalAnd : OpLogicalOr)) {

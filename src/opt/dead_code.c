@@ -23,13 +23,13 @@ typedef struct {
 static void mark(Liveness *liveness, Instruction *instruction) {
     if (!(instruction->flags & (FLAG_GLOBAL | FLAG_MARKED))) {
         instruction->flags |= FLAG_MARKED;
-        PUSH(liveness->optimizer->context, liveness->work, instruction);
+        PUSH(liveness->optimizer->scratch, liveness->work, instruction);
     }
 }
 
 static uint32_t add_label(Liveness *liveness, Instruction *label) {
     const uint32_t number = liveness->labels.count;
-    PUSH(liveness->optimizer->context, liveness->labels, label);
+    PUSH(liveness->optimizer->scratch, liveness->labels, label);
     uintptr_t place = FIRST_ARGUMENT;
     FOR_EACH_PHI (phi, label) {
         phi->number = number;
@@ -127,7 +127,7 @@ static void sweep(Liveness *liveness, Instruction *block) {
 
 void remove_dead_code(Optimizer *optimizer, Function *function) {
     Liveness liveness = {.optimizer = optimizer};
-    RESERVE(optimizer->context, liveness.work, USUAL_LIVE_COUNT);
+    RESERVE(optimizer->scratch, liveness.work, USUAL_LIVE_COUNT);
     function->body->number = 0;
     function->body->link = NULL;
     for (uint32_t index = 0; index < function->parameters.count; index++)

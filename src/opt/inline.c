@@ -9,7 +9,6 @@
 #include "ir/type.h"
 #include "opt/walk.h"
 
-enum { SCOPE_SCOPE = FIRST_EXTENDED_ARGUMENT, SCOPE_INLINED_AT };
 enum { INLINED_LINE = FIRST_EXTENDED_ARGUMENT, INLINED_SCOPE, INLINED_OUTER };
 enum { DEBUG_LINE_START = FIRST_EXTENDED_ARGUMENT + 1, MOST_INLINED_LEVELS = 256 };
 
@@ -43,7 +42,7 @@ const Location *inlined_location(Walk *walk, const Location *old) {
         return old;
     if (old == frame->old_location)
         return frame->new_location;
-    Location *const location = NEW(walk->context, Location);
+    Location *const location = NEW(walk->module->context, Location);
     *location = *old;
     if (frame->old_location && frame->old_location->scope == old->scope) {
         location->scope = frame->new_location->scope;
@@ -79,7 +78,7 @@ static Instruction *describe_call(Module *module, const Location *location) {
     return intern_global(module, &described);
 }
 
-void inline_call(Walk *walk, Instruction *call, const Function *callee) {
+void inline_call(Walk *walk, Instruction *call, Function *callee) {
     const Location *const location = walk->builder.location;
     const Frame caller = walk->frame;
     walk->optimizer->counters[COUNT_INLINED_CALLS]++;
@@ -92,11 +91,18 @@ void inline_call(Walk *walk, Instruction *call, const Function *callee) {
     scope.join.phis = call;
     scope.join.phi_count = call->type->opcode != OpTypeVoid;
     call->link = call->type; /* a non-semantic instruction may name even a void result */
-    walk->frame = (Frame){.function = callee, .returns = &scope.join};
+    const FunctionFacts *const facts = facts_of(callee);
+    const bool is_only_copy = caller.moves && facts->caller_count == 1 && !facts->is_named &&
+                              !(callee->definition->flags & FLAG_KEEP);
+    walk->frame = (Frame){.function = callee, .moves = is_only_copy, .returns = &scope.join};
+    const uint32_t declared = walk->declared.count;
     if (location && location->scope)
         walk->frame.inlined_at = describe_call(walk->module, location);
     declare_variables(walk, callee);
     walk_block(walk, callee->body);
+    if (is_only_copy)
+        callee->body = NULL;
+    end_declarations(walk, declared);
     walk->frame = caller;
     close_scope(walk, &scope);
 }

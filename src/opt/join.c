@@ -22,7 +22,8 @@ void set_lifetime(Walk *walk, uint32_t first, const Usage *usage) {
 void set_slot(Walk *walk, uint32_t slot, Instruction *value) {
     if (walk->slots.items[slot].value == value)
         return;
-    PUSH(walk->context, walk->history, (Change){slot, walk->slots.items[slot].value});
+    PUSH(walk->context, walk->history, (Revision){walk->revision, slot, walk->slots.items[slot].value});
+    walk->revision = walk->history.count - 1;
     walk->slots.items[slot].value = value;
 }
 
@@ -32,7 +33,7 @@ Instruction *read_slot(Walk *walk, uint32_t slot) {
 }
 
 void open_join(Walk *walk, Join *join, Instruction *old_label, Instruction *label) {
-    *join = (Join){.label = label, .history = walk->history.count};
+    *join = (Join){.label = label, .location = walk->builder.location, .revision = walk->revision};
     if (!old_label)
         return;
     old_label->data = join;
@@ -42,28 +43,44 @@ void open_join(Walk *walk, Join *join, Instruction *old_label, Instruction *labe
         join->phi_count++;
 }
 
-void leave(Walk *walk, Join *join, const Instruction *old, uint32_t first) {
+void leave(Walk *walk, Join *join, Instruction *old, uint32_t first) {
     walk->has_ended = true;
     walk->leaving = join;
+    walk->spare_exit = walk->frame.moves && old->opcode == IrExit ? old : NULL;
     walk->leaving_arguments = allocate(walk->context, join->phi_count * sizeof(Instruction *));
     for (uint32_t index = 0; index < join->phi_count; index++)
         walk->leaving_arguments[index] = mapped(value_at(old, first + index));
 }
 
-static void record_arrival(Walk *walk, Join *join) {
-    Arrival *const arrival = NEW(walk->context, Arrival);
-    arrival->exit = append(&walk->builder, new_exit(walk->module, join->label, 0));
-    arrival->exit->location = walk->builder.location;
-    arrival->arguments = walk->leaving_arguments;
-    arrival->changes = allocate(walk->context, (walk->history.count - join->history) * sizeof(Change));
+/* Two paths differ only in the slots that either has set since they parted. */
+static void list_changes(Walk *walk, const Join *join, Arrival *arrival) {
+    arrival->first_change = walk->changes.count;
     walk->stamp++;
-    for (uint32_t index = join->history; index < walk->history.count; index++) {
-        const uint32_t number = walk->history.items[index].slot;
-        Slot *const slot = &walk->slots.items[number];
-        if (slot->stamp != walk->stamp && slot->death > join->position)
-            arrival->changes[arrival->change_count++] = (Change){number, slot->value};
+    uint32_t ours = walk->revision;
+    uint32_t theirs = join->last ? join->arrived : join->revision;
+    while (ours != theirs) {
+        uint32_t *const later = ours > theirs ? &ours : &theirs;
+        const Revision revision = walk->history.items[*later];
+        *later = revision.previous;
+        Slot *const slot = &walk->slots.items[revision.slot];
+        if (slot->stamp != walk->stamp &&
+            (slot->death > join->position || (slot->described && is_declared_before(slot, join))))
+            PUSH(walk->context, walk->changes, (Change){revision.slot, slot->value});
         slot->stamp = walk->stamp;
     }
+    arrival->end_change = walk->changes.count;
+}
+
+static void record_arrival(Walk *walk, Join *join) {
+    Arrival *const arrival = NEW(walk->context, Arrival);
+    arrival->exit =
+        append(&walk->builder,
+               walk->spare_exit ? walk->spare_exit : new_exit(walk->module, join->label, join->phi_count));
+    set_value(arrival->exit, EXIT_LABEL, join->label);
+    arrival->exit->location = walk->builder.location;
+    arrival->arguments = walk->leaving_arguments;
+    list_changes(walk, join, arrival);
+    join->arrived = walk->revision;
     *(join->last ? &join->last->next : &join->first) = arrival;
     join->last = arrival;
     join->arrival_count++;
@@ -73,9 +90,10 @@ void settle(Walk *walk, const Join *join) {
     if (walk->leaving)
         record_arrival(walk, walk->leaving);
     walk->leaving = NULL;
-    while (walk->history.count > join->history) {
-        const Change change = POP(walk->history);
-        walk->slots.items[change.slot].value = change.value;
+    while (walk->revision > join->revision) {
+        const Revision revision = walk->history.items[walk->revision];
+        walk->slots.items[revision.slot].value = revision.old_value;
+        walk->revision = revision.previous;
     }
 }
 
@@ -94,20 +112,21 @@ static Instruction **row_of(const Table *table, uint32_t row) {
 }
 
 static Table make_table(Walk *walk, Join *join) {
+    const Change *const changes = walk->changes.items;
     size_t most_rows = join->phi_count;
     for (const Arrival *arrival = join->first; arrival; arrival = arrival->next)
-        most_rows += arrival->change_count;
+        most_rows += arrival->end_change - arrival->first_change;
     Table table = {.join = join, .row_count = join->phi_count};
     table.slots = allocate(walk->context, 2 * most_rows * sizeof(uint32_t));
     table.phi_rows = table.slots + most_rows;
     walk->stamp++;
     for (const Arrival *arrival = join->first; arrival; arrival = arrival->next) {
-        for (uint32_t index = 0; index < arrival->change_count; index++) {
-            Slot *const slot = &walk->slots.items[arrival->changes[index].slot];
+        for (uint32_t index = arrival->first_change; index < arrival->end_change; index++) {
+            Slot *const slot = &walk->slots.items[changes[index].slot];
             if (slot->stamp != walk->stamp) {
                 slot->stamp = walk->stamp;
                 slot->row = table.row_count;
-                table.slots[table.row_count++] = arrival->changes[index].slot;
+                table.slots[table.row_count++] = changes[index].slot;
             }
         }
     }
@@ -116,11 +135,11 @@ static Table make_table(Walk *walk, Join *join) {
     uint32_t column = 0;
     for (const Arrival *arrival = join->first; arrival; arrival = arrival->next, column++) {
         for (uint32_t row = 0; row < table.row_count; row++)
-            row_of(&table, row)[column] =
-                row < join->phi_count ? arrival->arguments[row] : walk->slots.items[table.slots[row]].value;
-        for (uint32_t index = 0; index < arrival->change_count; index++)
-            row_of(&table, walk->slots.items[arrival->changes[index].slot].row)[column] =
-                arrival->changes[index].value;
+            row_of(&table, row)[column] = row < join->phi_count ? arrival->arguments[row]
+                                          : column              ? row_of(&table, row)[column - 1]
+                                                                : walk->slots.items[table.slots[row]].value;
+        for (uint32_t index = arrival->first_change; index < arrival->end_change; index++)
+            row_of(&table, walk->slots.items[changes[index].slot].row)[column] = changes[index].value;
     }
     return table;
 }
@@ -164,10 +183,9 @@ static Instruction *merge_row(Walk *walk, Table *table, uint32_t row, const Inst
 
 static void pass_arguments(Walk *walk, const Table *table) {
     uint32_t column = 0;
-    for (const Arrival *arrival = table->join->first; arrival && table->phi_count;
-         arrival = arrival->next, column++) {
+    for (const Arrival *arrival = table->join->first; arrival; arrival = arrival->next, column++) {
         Instruction *const exit = arrival->exit;
-        exit->operands = new_exit(walk->module, table->join->label, table->phi_count)->operands;
+        make_room_for_arguments(walk->module, exit, table->phi_count);
         FOR_EACH_PHI (phi, table->join->label) {
             const Instruction *const cell =
                 row_of(table, table->phi_rows[exit->count - FIRST_ARGUMENT])[column];
@@ -196,7 +214,9 @@ bool resume_at(Walk *walk, Join *join) {
     for (uint32_t row = join->phi_count; row < table.row_count; row++) {
         const Slot slot = walk->slots.items[table.slots[row]];
         Instruction *value;
-        if (slot.type)
+        if (slot.death <= join->position) /* only a debugger cares */
+            value = undefined_value(walk->module, slot.type);
+        else if (slot.type)
             value = merge_row(
                 walk, &table, row,
                 &(Instruction){
@@ -209,6 +229,8 @@ bool resume_at(Walk *walk, Join *join) {
     old = join->phis;
     for (uint32_t row = 0; row < join->phi_count; row++, old = old->next)
         bind(walk, old, old->link);
+    for (uint32_t row = join->phi_count; row < table.row_count && walk->declared.count; row++)
+        describe_slot(walk, table.slots[row], join->location);
     return true;
 }
 

@@ -11,6 +11,9 @@
 /* Each early exit nests what follows one deeper. */
 enum { MOST_NESTED_EXITS = 48, MOST_DEPTH = 512 };
 
+/* Each scope is searched whole, so this bounds how often one instruction is. */
+enum { MOST_NESTED_SCOPES = 32 };
+
 /* While a scope is examined, the `number` of each region in it counts the exits to it from there. */
 typedef struct {
     Optimizer *optimizer;
@@ -165,38 +168,60 @@ static Instruction *remove_scope(Merger *merger, Instruction *previous, Instruct
     return last == body ? previous : last;
 }
 
-/* Moves the code of the only arm that goes on to after the if. Returns the last of it, or NULL. */
-static Instruction *move_arm_out(Instruction *region) {
-    Instruction *const arm = only_arriving_block(region);
+/* Moves an arm's code to after the if, provided that it alone goes on, by an exit that follows `last`. */
+static bool move_arm_out(Instruction *region, Instruction *arm, Instruction *last) {
     Instruction *const edge = region->link;
-    if (!arm || lone_exit(arm))
-        return NULL;
-    Instruction *const last = before(arm, edge);
+    if (!edge || edge->link || !last || last->next != edge || lone_exit(arm))
+        return false;
     last->next = dissolve_phis(region, edge);
     region->next = arm->next;
     arm->next = edge;
     edge->count = FIRST_ARGUMENT;
-    return last;
+    return true;
 }
 
-static void merge_in(Merger *merger, Instruction *block, uint32_t depth) {
+typedef struct {
+    Instruction *before_exit; /* NULL unless the block ends in one */
+    uint32_t scopes;          /* how deep they nested in it */
+} Merged;
+
+static Merged merge_in(Merger *merger, Instruction *block, uint32_t depth);
+
+/* Returns the last instruction that has moved to the region's list, or NULL. */
+static Instruction *merge_region(Merger *merger, Instruction *previous, uint32_t depth, uint32_t *scopes) {
+    Instruction *const region = previous->next;
+    Merged parts[2] = {0};
+    clear_edges(region);
+    FOR_EACH_BLOCK (index, region) {
+        const Merged part = parts[index % 2] = merge_in(merger, block_at(region, index), depth + 1);
+        const uint32_t nested = part.scopes + (region->opcode == IrScope);
+        *scopes = nested > *scopes ? nested : *scopes;
+    }
+    if (region->opcode == IrScope && parts[0].scopes < MOST_NESTED_SCOPES)
+        return remove_scope(merger, previous, region, depth);
+    for (uint32_t side = IF_THEN; side <= IF_ELSE && region->opcode == IrIf; side++)
+        if (move_arm_out(region, block_at(region, side), parts[side].before_exit))
+            return parts[side].before_exit;
+    return NULL;
+}
+
+static Merged merge_in(Merger *merger, Instruction *block, uint32_t depth) {
+    Merged merged = {0};
     for (Instruction *previous = block, *instruction; (instruction = previous->next);) {
         Instruction *last = NULL;
         if (instruction->opcode == IrExit) {
             add_edge(instruction);
+            merged.before_exit = previous;
         } else if (is_region(instruction)) {
-            clear_edges(instruction);
-            FOR_EACH_BLOCK (index, instruction)
-                merge_in(merger, block_at(instruction, index), depth + 1);
-            if (instruction->opcode == IrScope)
-                last = remove_scope(merger, previous, instruction, depth);
-            else if (instruction->opcode == IrIf)
-                last = move_arm_out(instruction);
+            last = merge_region(merger, previous, depth, &merged.scopes);
         }
-        merger->optimizer->counters[COUNT_MERGED_BLOCKS] += last != NULL;
-        merger->has_changed |= last != NULL;
+        if (last) {
+            merger->optimizer->counters[COUNT_MERGED_BLOCKS]++;
+            merger->has_changed = true;
+        }
         previous = last ? last : instruction;
     }
+    return merged;
 }
 
 void merge_blocks(Optimizer *optimizer, Function *function) {

@@ -80,6 +80,7 @@ typedef VECTOR(Function *) Functions;
 typedef struct {
     const Settings *settings;
     Context *context;
+    Context *scratch; /* emptied after each step */
     Module *module;
     Functions functions;   /* that have a body and may end up in the output */
     VECTOR(PassSet) steps; /* the passes of each step that has run */

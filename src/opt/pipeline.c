@@ -41,6 +41,7 @@ static void run_step(Optimizer *optimizer, PassSet passes) {
     if (pass == PASS_IF_CONVERT)
         optimizer->counters[COUNT_DECLINED_BRANCHES] = 0;
     const uint64_t start = clock_now(optimizer);
+    optimizer->scratch = open_scratch(optimizer->context);
     switch (pass) {
     case PASS_DEAD_CODE: run_on_functions(optimizer, remove_dead_code); break;
     case PASS_PROPAGATE: run_on_functions(optimizer, propagate_constants); break;
@@ -49,6 +50,7 @@ static void run_step(Optimizer *optimizer, PassSet passes) {
     case PASS_DEAD_GLOBALS: release_globals(optimizer); break;
     default: rebuild(optimizer, passes); break;
     }
+    close_scratch(optimizer->context);
     optimizer->nanoseconds[pass < PASS_DEAD_CODE ? STEP_REBUILD : STEP_FIRST_PASS + pass - PASS_DEAD_CODE] +=
         clock_now(optimizer) - start;
     if (settings->reports & SPRY_REPORT_VERIFY)

@@ -12,14 +12,13 @@
 #include "ir/type.h"
 #include "opt/walk.h"
 
-enum { MOST_SLOTS = 256, MOST_SHARED_TABLES = 64 };
+enum { MOST_SHARED_TABLES = 64 };
 
-static bool is_aggregate(const Instruction *type) {
+bool is_aggregate(const Instruction *type) {
     return (type->opcode == OpTypeStruct || type->opcode == OpTypeArray) && member_count(type);
 }
 
-/* How many slots a type splits into; something over `most` if that is more. */
-static uint32_t count_leaves(const Instruction *type, uint32_t most) {
+uint32_t count_leaves(const Instruction *type, uint32_t most) {
     if (!is_aggregate(type))
         return 1;
     if (type->opcode == OpTypeArray)
@@ -128,7 +127,7 @@ void declare_variables(Walk *walk, const Function *function) {
         const uint32_t first_order = walk->module->next_order;
         old->link = declare_variable(walk, old);
         if (old->link->order >= first_order)
-            PUSH(walk->context, walk->result->variables, old->link);
+            PUSH(walk->module->context, walk->result->variables, old->link);
     }
 }
 
@@ -151,10 +150,12 @@ Storage *storage_of(Walk *walk, Instruction *pointer) {
     /* An inlined body's accesses through a parameter could not know that the variable is volatile. */
     if (root->opcode != OpVariable || (root->flags & FLAG_VOLATILE))
         return NULL;
-    if (!root->data &&
-        (storage == StorageClassPrivate || storage == StorageClassWorkgroup || storage == StorageClassOutput))
+    if (!root->data && (storage == StorageClassPrivate || storage == StorageClassWorkgroup ||
+                        storage == StorageClassOutput)) {
+        PUSH(walk->context, walk->stored_globals, root);
         root->data = new_storage(walk, root, usage_of(&walk->survey, root)->uses,
                                  storage == StorageClassPrivate && walk->promotes_private);
+    }
     return root->data;
 }
 
@@ -233,31 +234,9 @@ Instruction *load_promoted(Walk *walk, const Storage *storage, Instruction *poin
                       1 + place.length);
 }
 
-static void add_indices(Module *module, Instruction *described, const Instruction *pointer) {
-    if (pointer->opcode == OpVariable)
-        return;
-    add_indices(module, described, value_at(pointer, 0));
-    for (uint32_t position = 1; position < pointer->count; position++)
-        append_operand(module, described,
-                       value_operand(splat_constant(module, unsigned_type(module),
-                                                    constant_bits(value_at(pointer, position)))));
-}
-
-/* Says in a DebugValue that the part of a declared variable at `pointer` now has this value. */
-static void describe_store(Walk *walk, const Instruction *declaration, const Instruction *pointer,
-                           const Instruction *value) {
-    Instruction *const described = copy_instruction(walk->module, declaration);
-    described->operands[1] = literal_operand(DebugValue);
-    described->location = walk->builder.location;
-    described->annotations = NULL;
-    set_value(described, DEBUG_VALUE_VALUE, value);
-    add_indices(walk->module, described, pointer);
-    append(&walk->builder, described);
-}
-
 void store_promoted(Walk *walk, const Storage *storage, Instruction *pointer, Instruction *value) {
-    if (storage->declaration)
-        describe_store(walk, storage->declaration, pointer, value);
+    if (storage->declarations)
+        describe_store(walk, storage, pointer, value);
     if (pointer->opcode == OpVariable && !storage->is_split) {
         set_slot(walk, storage->first_slot, value);
         return;
@@ -273,16 +252,4 @@ void store_promoted(Walk *walk, const Storage *storage, Instruction *pointer, In
         scatter(walk, value, &place.slot);
     else
         set_slot(walk, place.slot, value);
-}
-
-bool declare_promoted(Walk *walk, const Instruction *declaration) {
-    Instruction *const variable = value_at(declaration, DEBUG_VALUE_VALUE);
-    Storage *const storage = variable->opcode == OpVariable && !is_global(variable) ? variable->data : NULL;
-    if (!storage || !storage->is_promoted)
-        return false;
-    storage->declaration = declaration;
-    const Instruction *const value = walk->slots.items[storage->first_slot].value;
-    if (value && !storage->is_split)
-        describe_store(walk, declaration, variable, value);
-    return true;
 }

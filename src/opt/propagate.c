@@ -35,7 +35,7 @@ static void prepare(Propagation *propagation, Instruction *block) {
         }
         if (instruction->opcode == IrLoop)
             FOR_EACH_PHI (phi, block_at(instruction, LOOP_BODY))
-                PUSH(propagation->optimizer->context, propagation->loop_phis, phi);
+                PUSH(propagation->optimizer->scratch, propagation->loop_phis, phi);
     }
 }
 

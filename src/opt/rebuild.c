@@ -9,34 +9,62 @@
 #include "ir/write.h"
 #include "opt/walk.h"
 
+enum { KEPT_FLAGS = FLAGS_DECORATIONS | FLAG_VOLATILE };
+
+static inline void map_operands(Instruction *instruction, const Operand *old) {
+    for (uint32_t index = 0; index < instruction->count; index++) {
+        const Operand operand = old[index];
+        instruction->operands[index] = is_value(operand) ? value_operand(mapped(as_value(operand))) : operand;
+    }
+}
+
 Instruction *translate(Walk *walk, const Instruction *old) {
     Instruction *const copy = new_instruction(walk->module, old->opcode, old->type, old->count);
-    copy->flags = old->flags & (FLAGS_DECORATIONS | FLAG_VOLATILE | FLAG_DEFAULT | FLAG_JOINED);
+    copy->flags = old->flags & KEPT_FLAGS;
     copy->effect = old->effect;
     copy->set = old->set;
     copy->annotations = old->annotations;
     copy->location = walk->builder.location;
-    for (uint32_t index = 0; index < old->count; index++) {
-        const Operand operand = old->operands[index];
-        copy->operands[index] = is_value(operand) ? value_operand(mapped(as_value(operand))) : operand;
-    }
+    map_operands(copy, old->operands);
     return copy;
+}
+
+/* Makes an old record part of the new tree. */
+static inline Instruction *renew(Walk *walk, Instruction *old) {
+    old->order = walk->module->next_order++;
+    old->location = walk->builder.location;
+    return old;
+}
+
+/* Like translate, but it uses up the old instruction where it may. */
+static inline Instruction *take(Walk *walk, Instruction *old) {
+    if (!walk->frame.moves)
+        return translate(walk, old);
+    map_operands(old, old->operands);
+    return renew(walk, old);
 }
 
 void queue_function(Walk *walk, Function *function) {
     if (function->body && !facts_of(function)->is_queued) {
         facts_of(function)->is_queued = true;
-        PUSH(walk->context, walk->queue, function);
+        PUSH(walk->module->context, walk->queue, function);
     }
 }
 
 static Instruction *open_region(Walk *walk, Join *join, Instruction *old, const Instruction *condition) {
-    Instruction *const region =
-        new_region(walk->module, old->opcode, condition, literal_at(old, REGION_CONTROL), block_count(old));
-    region->location = walk->builder.location;
-    open_join(walk, join, old, append(&walk->builder, region));
-    return region;
+    const bool moves = walk->frame.moves && old->opcode == IrIf;
+    Instruction *const region = moves ? old
+                                      : new_region(walk->module, old->opcode, condition,
+                                                   literal_at(old, REGION_CONTROL), block_count(old));
+    if (moves) {
+        set_value(region, REGION_CONDITION, condition);
+        block_at(region, IF_THEN)->next = block_at(region, IF_ELSE)->next = NULL;
+    }
+    open_join(walk, join, old, renew(walk, region));
+    return append(&walk->builder, region);
 }
+
+static void walk_from(Walk *walk, Instruction *first);
 
 /* Starts a path in a new block. */
 static void enter(Walk *walk, Instruction *block) {
@@ -84,6 +112,7 @@ static void walk_if(Walk *walk, Instruction *old) {
     }
     const bool swaps = condition->opcode == OpLogicalNot && runs(walk, PASS_FOLD);
     condition = swaps ? value_at(condition, 0) : condition;
+    Instruction *const arms[] = {block_at(old, IF_THEN)->next, block_at(old, IF_ELSE)->next};
     Join join;
     const Instruction *const region = open_region(walk, &join, old, condition);
     const Knowledge before = knowledge(&walk->builder);
@@ -92,7 +121,7 @@ static void walk_if(Walk *walk, Instruction *old) {
         enter(walk, block_at(region, side));
         if (runs(walk, PASS_FOLD_BRANCHES))
             learn(&walk->builder, condition, side == IF_THEN);
-        walk_block(walk, block_at(old, side ^ swaps));
+        walk_from(walk, arms[side ^ swaps]);
         settle(walk, &join);
         forget(&walk->builder, before);
         arrivals[side] = join.arrival_count;
@@ -161,8 +190,17 @@ static void add_loop_phis(Walk *walk, const LoopFacts *facts, Words *slots, Oper
     }
 }
 
+/* Describes the slots that hold their phis of a loop's header, which were made before `end`. */
+static void describe_loop_phis(Walk *walk, Words slots, const Instruction *loop, uint32_t end) {
+    for (uint32_t index = 0; index < slots.count && walk->declared.count; index++) {
+        const Instruction *const value = walk->slots.items[slots.items[index]].value;
+        if (value && value->opcode == OpPhi && value->order < end)
+            describe_slot(walk, slots.items[index], loop->location);
+    }
+}
+
 static void set_arguments(Walk *walk, Instruction *exit, Operands arguments) {
-    exit->operands = new_exit(walk->module, exit_label(exit), arguments.count)->operands;
+    make_room_for_arguments(walk->module, exit, arguments.count);
     for (uint32_t index = 0; index < arguments.count; index++)
         exit->operands[exit->count++] = arguments.items[index];
 }
@@ -170,8 +208,8 @@ static void set_arguments(Walk *walk, Instruction *exit, Operands arguments) {
 /* Completes the back edge. The state must be that of the header, whose phis stand for unchanged slots. */
 static void close_back_edge(Walk *walk, const Join *header, Words slots, Operands arguments) {
     const Arrival *const arrival = header->first;
-    for (uint32_t index = 0; index < arrival->change_count; index++)
-        set_slot(walk, arrival->changes[index].slot, arrival->changes[index].value);
+    for (uint32_t index = arrival->first_change; index < arrival->end_change; index++)
+        set_slot(walk, walk->changes.items[index].slot, walk->changes.items[index].value);
     for (uint32_t index = 0; index < arguments.count; index++)
         arguments.items[index] = value_operand(index < header->phi_count
                                                    ? arrival->arguments[index]
@@ -226,10 +264,12 @@ static void walk_loop(Walk *walk, Instruction *old) {
     }
     add_loop_phis(walk, facts, &slots, &arguments);
     set_arguments(walk, entry->next, arguments);
+    describe_loop_phis(walk, slots, loop, walk->module->next_order);
+    const uint32_t end_of_header = walk->module->next_order;
 
     Join header;
     Join continuing;
-    merge.history = walk->history.count;
+    merge.revision = walk->revision;
     open_join(walk, &header, block_at(old, LOOP_BODY), body);
     open_join(walk, &continuing, block_at(old, LOOP_CONTINUING), block_at(loop, LOOP_CONTINUING));
     const Knowledge before = knowledge(&walk->builder);
@@ -239,20 +279,21 @@ static void walk_loop(Walk *walk, Instruction *old) {
     forget(&walk->builder, before);
     if (header.first)
         close_back_edge(walk, &header, slots, arguments);
-    resume_at(walk, &merge);
+    if (resume_at(walk, &merge))
+        describe_loop_phis(walk, slots, loop, end_of_header);
     /* Unrolling must look again at a loop that has new phis, or that has turned out never to repeat. */
     const Instruction *const last = last_instruction(block_at(loop, LOOP_CONTINUING));
     const bool is_constant_test = last->opcode == IrIf && is_constant(value_at(last, REGION_CONDITION));
     walk->optimizer->wants_another_round |= slots.count > 0 || !header.first || is_constant_test;
 }
 
-static void walk_terminator(Walk *walk, const Instruction *old) {
+static void walk_terminator(Walk *walk, Instruction *old) {
     if (old->opcode == IrExit) {
         leave(walk, exit_label(old)->data, old, FIRST_ARGUMENT);
     } else if (walk->frame.returns && (old->opcode == OpReturn || old->opcode == OpReturnValue)) {
         leave(walk, walk->frame.returns, old, 0);
     } else {
-        append(&walk->builder, translate(walk, old));
+        append(&walk->builder, take(walk, old));
         walk->has_ended = true;
     }
 }
@@ -275,7 +316,7 @@ static void walk_control(Walk *walk, Instruction *old) {
 
 static void walk_opaque(Walk *walk, Instruction *old) {
     if (old->opcode == OpFunctionCall) {
-        const Function *const callee = function_of(walk->module, value_at(old, 0));
+        Function *const callee = function_of(walk->module, value_at(old, 0));
         if (facts_of(callee)->is_inlined) {
             inline_call(walk, old, callee);
             return;
@@ -287,12 +328,12 @@ static void walk_opaque(Walk *walk, Instruction *old) {
     FOR_EACH_VALUE_OPERAND (index, old)
         if (value_at(old, index)->opcode == OpFunction)
             queue_function(walk, function_of(walk->module, value_at(old, index)));
-    old->link = append(&walk->builder, translate(walk, old));
+    old->link = append(&walk->builder, take(walk, old));
     clobber_memory(walk, old->link);
 }
 
 static void walk_debug(Walk *walk, Instruction *old) {
-    Instruction *const copy = old->link = translate(walk, old);
+    Instruction *const copy = old->link = take(walk, old);
     const bool is_misplaced =
         walk->frame.returns && is_extended(old, SET_SHADER_DEBUG_INFO, DebugFunctionDefinition);
     if (!is_misplaced && !(is_debug(old, DebugDeclare) && declare_promoted(walk, copy)))
@@ -300,7 +341,7 @@ static void walk_debug(Walk *walk, Instruction *old) {
 }
 
 static void walk_value(Walk *walk, Instruction *old) {
-    Instruction *const copy = translate(walk, old);
+    Instruction *const copy = take(walk, old);
     if (copy->effect == EFFECT_PURE)
         copy->effect = (uint8_t)effect_of(walk->module, copy);
     if (copy->opcode == OpLoad) {
@@ -314,8 +355,9 @@ static void walk_value(Walk *walk, Instruction *old) {
     }
 }
 
-void walk_block(Walk *walk, Instruction *block) {
-    for (Instruction *old = block->next; old && !walk->has_ended; old = old->next) {
+static void walk_from(Walk *walk, Instruction *first) {
+    for (Instruction *old = first, *next; old && !walk->has_ended; old = next) {
+        next = old->next;
         walk->builder.location =
             walk->frame.inlined_at ? inlined_location(walk, old->location) : old->location;
         if (old->effect == EFFECT_CONTROL)
@@ -329,45 +371,69 @@ void walk_block(Walk *walk, Instruction *block) {
     }
 }
 
+void walk_block(Walk *walk, Instruction *block) {
+    walk_from(walk, block->next);
+}
+
 static Function *rebuild_function(Walk *walk, const Function *function) {
     Function *const result = walk->result = NEW(walk->context, Function);
     const FunctionFacts *const facts = facts_of(function);
     *result = (Function){.definition = function->definition,
                          .is_entry_point = function->is_entry_point,
                          .body = new_block(walk->module, 0)};
-    walk->frame = (Frame){.function = function};
+    walk->frame = (Frame){.function = function, .moves = !facts->is_inlined};
     walk->promotes_private =
         function->is_entry_point && !facts->keeps_calls && !facts->caller_count && !facts->is_named;
-    walk->tables.count = walk->slots.count = walk->history.count = 0;
+    walk->tables.count = walk->slots.count = walk->changes.count = walk->history.count = walk->revision = 0;
+    PUSH(walk->context, walk->history, (Revision){0});
     while (walk->slots.count < FIXED_SLOT_COUNT)
         add_slot(walk, NULL, 0);
     walk->buffers = (Storage){.first_slot = SLOT_BUFFERS, .slot_count = 1};
-    for (uint32_t index = 0; index < walk->module->variables.count; index++)
-        walk->module->variables.items[index]->data = NULL;
+    while (walk->stored_globals.count)
+        POP(walk->stored_globals)->data = NULL;
     walk->builder.location = NULL;
     for (uint32_t index = 0; index < function->parameters.count; index++) {
         Instruction *const parameter = function->parameters.items[index];
         parameter->link = translate(walk, parameter);
-        PUSH(walk->context, result->parameters, parameter->link);
+        PUSH(walk->module->context, result->parameters, parameter->link);
     }
     enter(walk, result->body);
     declare_variables(walk, function);
     walk_block(walk, function->body);
     forget(&walk->builder, (Knowledge){0});
+    end_declarations(walk, 0);
     return result;
+}
+
+/* Changes the old trees in ways that the survey has to see. */
+static void prepare(const Walk *walk) {
+    Optimizer *const optimizer = walk->optimizer;
+    const bool expands = walk->module->features.has_copies_or_lifetimes && runs(walk, PASS_PROMOTE);
+    for (uint32_t index = 0; index < optimizer->functions.count; index++) {
+        Function *const function = optimizer->functions.items[index];
+        if (expands)
+            expand_copies(walk->module, function->body);
+        if (optimizer->settings->obeys_unroll_hints) {
+            chain_edges(function->body);
+            close_hinted_loops(walk->module, function);
+        }
+    }
+    if (expands) {
+        walk->module->features.has_copies_or_lifetimes = false;
+        /* A cast that only a lifetime marker used is still there. */
+        optimizer->wants_another_round = true;
+    }
 }
 
 void rebuild(Optimizer *optimizer, PassSet passes) {
     Module *const module = optimizer->module;
-    Walk walk = {.optimizer = optimizer, .module = module, .context = module->context, .passes = passes};
+    Walk walk = {.optimizer = optimizer, .module = module, .context = optimizer->scratch, .passes = passes};
     walk.builder = (Builder){optimizer, module, .folds = runs(&walk, PASS_FOLD),
                              .numbers = runs(&walk, PASS_NUMBER_VALUES)};
-    for (uint32_t index = 0; optimizer->settings->obeys_unroll_hints && index < optimizer->functions.count;
-         index++) {
-        chain_edges(optimizer->functions.items[index]->body);
-        close_hinted_loops(module, optimizer->functions.items[index]);
-    }
+    prepare(&walk);
     survey_module(&walk.survey, optimizer, runs(&walk, PASS_INLINE));
+    for (uint32_t index = 0; index < module->variables.count; index++)
+        module->variables.items[index]->data = NULL;
     for (uint32_t index = 0; index < module->functions.count; index++)
         if (module->functions.items[index]->definition->flags & FLAG_KEEP)
             queue_function(&walk, module->functions.items[index]);

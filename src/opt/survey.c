@@ -19,7 +19,7 @@ typedef struct {
 
 static void add_usage(Survey *survey, Instruction *pointer, uint32_t uses) {
     pointer->number = survey->usages.count;
-    PUSH(survey->optimizer->context, survey->usages, (Usage){.uses = uses});
+    PUSH(survey->optimizer->scratch, survey->usages, (Usage){.uses = uses});
 }
 
 /* A variable whose first use sets it whole, and whose other uses are all in that use's block, carries nothing
@@ -58,7 +58,7 @@ static void note_write(const Scan *scan, Instruction *pointer) {
         scan->survey->writes.count > ((LoopFacts *)LAST(scan->loops)->data)->first_write &&
         LAST(scan->survey->writes) == root)
         return;
-    PUSH(scan->module->context, scan->survey->writes, root);
+    PUSH(scan->survey->optimizer->scratch, scan->survey->writes, root);
 }
 
 static void note_escapes(const Scan *scan, const Instruction *instruction, uint32_t first) {
@@ -124,7 +124,8 @@ static void note_exit(const Scan *scan, const Instruction *exit) {
 static void scan_block(Scan *scan, Instruction *block);
 
 static void scan_region(Scan *scan, Instruction *region) {
-    LoopFacts *const facts = region->opcode == IrLoop ? NEW(scan->module->context, LoopFacts) : NULL;
+    LoopFacts *const facts =
+        region->opcode == IrLoop ? NEW(scan->survey->optimizer->scratch, LoopFacts) : NULL;
 
     region->number = scan->loops.count;
     if (facts) {
@@ -133,7 +134,7 @@ static void scan_region(Scan *scan, Instruction *region) {
         facts->start = scan->position;
         if (scan->loops.count)
             ((LoopFacts *)LAST(scan->loops)->data)->holds_loop = true;
-        PUSH(scan->module->context, scan->loops, region);
+        PUSH(scan->survey->optimizer->scratch, scan->loops, region);
     }
     FOR_EACH_BLOCK (index, region)
         block_at(region, index)->number = scan->loops.count;
@@ -204,7 +205,7 @@ static void summarize_writes(Survey *survey, FunctionFacts *facts, uint32_t firs
         if (root)
             usage_of(survey, root)->stamp = survey->stamp;
         writes_anything |= !root;
-        PUSH(survey->optimizer->context, facts->writes, root);
+        PUSH(survey->optimizer->scratch, facts->writes, root);
     }
 }
 

@@ -17,8 +17,8 @@ typedef struct {
 
 static FunctionFacts *reach(CallSurvey *survey, Function *function) {
     if (!function->data) {
-        function->data = NEW(survey->optimizer->context, FunctionFacts);
-        PUSH(survey->optimizer->context, survey->reached, function);
+        function->data = NEW(survey->optimizer->scratch, FunctionFacts);
+        PUSH(survey->optimizer->scratch, survey->reached, function);
     }
     return function->data;
 }
@@ -32,7 +32,7 @@ static void note_functions(CallSurvey *survey, const Instruction *instruction, C
         FunctionFacts *const callee = reach(survey, site.callee);
         if (instruction->opcode == OpFunctionCall && index == 0) {
             callee->caller_count++;
-            PUSH(survey->optimizer->context, facts->calls, site);
+            PUSH(survey->optimizer->scratch, facts->calls, site);
         } else {
             callee->is_named = facts->keeps_calls = true;
         }
@@ -100,9 +100,9 @@ static const char *find_objection(const Optimizer *optimizer, const Function *fu
     return NULL;
 }
 
-/* Callers first. What is left over is recursive, or is called from something that is. */
+/* Callers first. */
 static Functions order_by_calls(const CallSurvey *survey) {
-    Context *const context = survey->optimizer->context;
+    Context *const context = survey->optimizer->scratch;
     Functions ordered = {0};
     for (uint32_t index = 0; index < survey->reached.count; index++) {
         FunctionFacts *const facts = facts_of(survey->reached.items[index]);
@@ -119,9 +119,6 @@ static Functions order_by_calls(const CallSurvey *survey) {
                 PUSH(context, ordered, site.callee);
         }
     }
-    for (uint32_t index = 0; index < survey->reached.count; index++)
-        if (facts_of(survey->reached.items[index])->callers_left)
-            PUSH(context, ordered, survey->reached.items[index]);
     return ordered;
 }
 
@@ -138,8 +135,7 @@ static void decide(const Optimizer *optimizer, const Function *function, bool in
         }
     }
     if (inlines && facts->caller_count) {
-        facts->objection = facts->callers_left ? "it is recursive, or called from a function that is"
-                                               : find_objection(optimizer, function);
+        facts->objection = find_objection(optimizer, function);
         facts->is_inlined = !facts->objection;
     }
 }

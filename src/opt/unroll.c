@@ -245,6 +245,9 @@ bool try_unroll(Walk *walk, Instruction *loop) {
     walk->optimizer->wants_another_round = true;
     remark(walk->optimizer, PASS_UNROLL, walk->frame.function, loop, "unrolled a loop of %u trips",
            plan.repeats + (plan.test.is_at_end || !plan.test.region));
+    const bool moves = walk->frame.moves;
+    walk->frame.moves = moves && !plan.repeats;
     emit_trips(walk, loop, plan.test, plan.repeats);
+    walk->frame.moves = moves;
     return true;
 }

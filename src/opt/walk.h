@@ -1,10 +1,12 @@
 /* The rebuilding walk: one pass over a function that emits a new, simpler copy of it.
  *
  * The `link` of each value in the old tree is the new value that stands for it, and the `data` of each old
- * label is its Join. The parts of the walk are:
+ * label is its Join. Code that is walked just once is not copied: its records move to the new tree. The parts
+ * of the walk are:
  *
  *     rebuild.c   follows the tree, and folds branches
  *     join.c      carries the state of variables and memory along edges, and makes phis where they meet
+ *     describe.c  says in debug instructions what promoted variables hold
  *     inline.c  promote.c  forward.c  unroll.c   one pass each */
 #ifndef SPRY_OPT_WALK_H
 #define SPRY_OPT_WALK_H
@@ -12,13 +14,16 @@
 #include "opt/builder.h"
 #include "opt/survey.h"
 
+typedef struct Storage Storage;
+
 /* One piece of state that changes along a path: a promoted variable's value, or one of its members, or else
  * the latest instruction that wrote some part of memory. NULL is undefined, or never written. */
 typedef struct {
     Instruction *value;
-    Instruction *type; /* NULL for memory */
-    uint16_t flags;    /* for its phis */
-    uint32_t birth;    /* the positions, as the survey counts them, between which it matters */
+    Instruction *type;        /* NULL for memory */
+    const Storage *described; /* its variable, once a DebugDeclare has named that */
+    uint16_t flags;           /* for its phis */
+    uint32_t birth;           /* the positions, as the survey counts them, between which it matters */
     uint32_t death;
     uint32_t stamp;
     uint32_t row; /* in the table of a join that is being resolved */
@@ -32,32 +37,48 @@ typedef struct {
     Instruction *value;
 } Change;
 
-/* The `data` of a variable in the new tree, and of a global one. */
+/* One setting of a slot. Revisions form a tree, in which a path's are those from its latest to the root. */
 typedef struct {
+    uint32_t previous; /* a lower number */
+    uint32_t slot;
+    Instruction *old_value;
+} Revision;
+
+/* A source variable that lives in a promoted one. An inlined function's parameter adds one for a while. */
+typedef struct Declaration {
+    const Instruction *instruction; /* DebugDeclare */
+    const struct Declaration *next;
+} Declaration;
+
+/* The `data` of a variable in the new tree, and of a global one. */
+struct Storage {
     uint32_t first_slot;
     uint32_t slot_count;
     bool is_promoted;
     bool is_split;   /* into a slot for each scalar, vector or matrix */
     bool is_private; /* only this function's loads and stores reach it */
     bool ignores_stores;
-    uint32_t last_read;             /* the `order` of the latest load that stays */
-    const Instruction *declaration; /* DebugDeclare */
-} Storage;
+    uint32_t last_read; /* the `order` of the latest load that stays */
+    const Declaration *declarations;
+};
 
 /* One edge into a join. */
 typedef struct Arrival {
     struct Arrival *next;
     Instruction *exit;
     Instruction **arguments;
-    Change *changes; /* since the join's region began */
-    uint32_t change_count;
+    uint32_t first_change; /* its stretch of `changes`: since the arrival before, or else since the join's
+                              region began */
+    uint32_t end_change;
 } Arrival;
 
 typedef struct {
     Instruction *label; /* in the new tree */
-    Instruction *phis;  /* in the old tree; they are `phi_count` instructions in a row */
+    const Location *location;
+    Instruction *phis; /* in the old tree; they are `phi_count` instructions in a row */
     uint32_t phi_count;
-    uint32_t history;  /* the length of the walk's history where the region began */
+    uint32_t revision; /* the latest where the region began */
+    uint32_t arrived;  /* the latest at the last arrival, if there is one */
     uint32_t position; /* at which control goes on; slots that are dead by then are left out */
     uint32_t arrival_count;
     Arrival *first;
@@ -74,6 +95,7 @@ typedef struct {
 /* A function whose body is being walked: the one being rebuilt, or one being inlined. */
 typedef struct {
     const Function *function;
+    bool moves;                   /* the code at hand will not be walked again */
     Join *returns;                /* NULL unless it is inlined */
     Instruction *inlined_at;      /* DebugInlinedAt, or NULL */
     const Location *old_location; /* the latest that was translated, and the result */
@@ -84,17 +106,21 @@ typedef struct {
     Builder builder;
     Optimizer *optimizer;
     Module *module;
-    Context *context;
+    Context *context; /* scratch */
     Survey survey;
     PassSet passes;
     Function *result;
     Functions queue;
     Frame frame;
     bool promotes_private;
-    Instructions tables; /* the variables of `result` that hold a constant */
+    Instructions stored_globals; /* the global variables that have a Storage */
+    VECTOR(Storage *) declared;  /* once for each Declaration in force, in their order */
+    Instructions tables;         /* the variables of `result` that hold a constant */
 
     VECTOR(Slot) slots;
-    VECTOR(Change) history; /* the values that slots had before they were set */
+    VECTOR(Revision) history; /* number 0 is the root */
+    uint32_t revision;        /* the path's latest */
+    VECTOR(Change) changes;
     uint32_t stamp;
     Storage buffers;
     uint32_t last_read; /* the `order` of the latest instruction that may read any memory */
@@ -104,6 +130,7 @@ typedef struct {
     bool has_ended;
     Join *leaving;
     Instruction **leaving_arguments;
+    Instruction *spare_exit; /* the old one, if it may move */
 
     /* The old loop whose continuing block is being walked. It must keep its back edge while it is a loop. */
     const Instruction *loop_body;
@@ -150,7 +177,7 @@ Instruction *read_slot(Walk *walk, uint32_t slot);
 void open_join(Walk *walk, Join *join, Instruction *old_label, Instruction *label);
 
 /* Ends the path with an exit, whose arguments are the old operands from `first` on. */
-void leave(Walk *walk, Join *join, const Instruction *old, uint32_t first);
+void leave(Walk *walk, Join *join, Instruction *old, uint32_t first);
 
 /* Appends the exit of a path that has ended, and rewinds the state to what it was when `join` opened. */
 void settle(Walk *walk, const Join *join);
@@ -172,7 +199,7 @@ static inline void start_run(Walk *walk) {
 
 /* ---- inline.c ---- */
 
-void inline_call(Walk *walk, Instruction *call, const Function *callee);
+void inline_call(Walk *walk, Instruction *call, Function *callee);
 
 /* The location for the copy of an instruction of the current frame. */
 const Location *inlined_location(Walk *walk, const Location *old);
@@ -188,8 +215,31 @@ Storage *storage_of(Walk *walk, Instruction *pointer);
 Instruction *load_promoted(Walk *walk, const Storage *storage, Instruction *pointer);
 void store_promoted(Walk *walk, const Storage *storage, Instruction *pointer, Instruction *value);
 
+/* Whether a split variable has slots for this type's members, and how many slots the type takes in all;
+ * something over `most` if that is more. */
+enum { MOST_SLOTS = 256 };
+bool is_aggregate(const Instruction *type);
+uint32_t count_leaves(const Instruction *type, uint32_t most);
+
+/* ---- expand_copies.c ---- */
+
+/* Replaces what would keep a variable in memory needlessly. */
+void expand_copies(Module *module, Instruction *block);
+
+/* ---- describe.c ---- */
+
 /* Takes over a DebugDeclare of a promoted variable. False if it is of something else. */
 bool declare_promoted(Walk *walk, const Instruction *declaration);
+
+/* Ends all declarations but the first `count`. */
+void end_declarations(Walk *walk, uint32_t count);
+
+/* Whether a source variable that was declared before the join's region lives in this slot. */
+bool is_declared_before(const Slot *slot, const Join *join);
+
+/* Emit a DebugValue for each source variable concerned: for a store, or for what a slot now holds. */
+void describe_store(Walk *walk, const Storage *storage, const Instruction *pointer, const Instruction *value);
+void describe_slot(Walk *walk, uint32_t slot, const Location *location);
 
 /* ---- forward.c ---- */
 

@@ -101,7 +101,7 @@ void hoist_common_code(Converter *converter) {
     FOR_EACH_INSTRUCTION (instruction, block_at(region, 0)) {
         if (can_hoist(instruction, &obstacles)) {
             instruction->link = instruction;
-            value_table_add(converter->optimizer->context, table, value_key(instruction, 0), instruction);
+            value_table_add(converter->optimizer->scratch, table, value_key(instruction, 0), instruction);
         }
     }
     uint32_t searched = 1;
@@ -118,6 +118,7 @@ void hoist_common_code(Converter *converter) {
         if (can_hoist(instruction, &obstacles) && instruction->link->number >= last_start) {
             previous->next = instruction->next;
             instruction->number = region->number;
+            instruction->location = region->location; /* no one arm's line would be true */
             converter->previous = insert_after(converter->previous, instruction);
             converter->optimizer->counters[COUNT_HOISTED]++;
             converter->has_changed = true;
@@ -180,7 +181,9 @@ static void merge_store(Converter *converter, Instruction *store, Instruction **
         places[index]->next = own->next;
         append_operand(module, last_instruction(places[index]), own->operands[1]);
     }
-    set_value(insert_after(phi, copy_instruction(module, store)), 1, phi);
+    Instruction *const merged = insert_after(phi, copy_instruction(module, store));
+    merged->location = region->location;
+    set_value(merged, 1, phi);
     converter->optimizer->counters[COUNT_MERGED_STORES]++;
     converter->has_changed = true;
 }
@@ -198,8 +201,8 @@ void merge_common_stores(Converter *converter) {
     Instructions stores = {0};
     FOR_EACH_INSTRUCTION (instruction, block_at(region, 0))
         if (instruction->effect == EFFECT_WRITES)
-            PUSH(converter->optimizer->context, stores, instruction);
-    Instruction **const places = NEW_ARRAY(converter->optimizer->context, Instruction *, edges);
+            PUSH(converter->optimizer->scratch, stores, instruction);
+    Instruction **const places = NEW_ARRAY(converter->optimizer->scratch, Instruction *, edges);
     /* Each try scans all the arms. */
     for (uint32_t tried = 0; stores.count && tried < MOST_TRIED_STORES; tried++)
         merge_store(converter, POP(stores), places);

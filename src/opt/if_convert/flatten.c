@@ -65,7 +65,7 @@ static Instruction *build_path(Builder *builder, Path *path) {
 }
 
 static Path *new_path(const Builder *builder, Path path) {
-    return memcpy(allocate(builder->module->context, sizeof path), &path, sizeof path);
+    return memcpy(allocate(builder->optimizer->scratch, sizeof path), &path, sizeof path);
 }
 
 static bool is_default(const Path *path) {
@@ -94,9 +94,9 @@ static Instruction *build_selects(Builder *builder, const Instruction *phi, Path
 
 Instruction *select_by_block(Converter *converter, const Instruction *phi, Instruction *const *values) {
     Builder *const builder = &converter->builder;
-    Path **const paths = NEW_ARRAY(builder->module->context, Path *, block_count(converter->region));
+    Path **const paths = NEW_ARRAY(builder->optimizer->scratch, Path *, block_count(converter->region));
     Instruction **const present =
-        NEW_ARRAY(builder->module->context, Instruction *, block_count(converter->region));
+        NEW_ARRAY(builder->optimizer->scratch, Instruction *, block_count(converter->region));
     uint32_t count = 0;
     FOR_EACH_BLOCK (index, converter->region) {
         if (values[index]) {
@@ -109,7 +109,7 @@ Instruction *select_by_block(Converter *converter, const Instruction *phi, Instr
 
 /* Replaces a label's phis. Returns false if no way leads there, and otherwise sets the label's path. */
 static bool join_ways(Flattener *flattener, const Instruction *label, Path **path) {
-    Context *const context = flattener->builder->module->context;
+    Context *const context = flattener->builder->optimizer->scratch;
     uint32_t arrivals = 0;
     for (uint32_t index = 0; index < flattener->ways.count; index++)
         arrivals += exit_label(flattener->ways.items[index].exit) == label;
@@ -163,7 +163,7 @@ static void flatten_block(Flattener *flattener, const Instruction *block, Path *
     for (Instruction *instruction = block->next, *next; instruction; instruction = next) {
         next = instruction->next;
         if (instruction->opcode == IrExit)
-            PUSH(flattener->builder->module->context, flattener->ways, (Way){instruction, path});
+            PUSH(flattener->builder->optimizer->scratch, flattener->ways, (Way){instruction, path});
         else if (is_region(instruction))
             flatten(flattener, instruction, &path);
         else if (instruction->opcode != IrReplaced)

@@ -244,7 +244,7 @@ static void remove_argument(const Instruction *label, uint32_t place) {
 /* The selects go before the branch, where all that they need is defined. */
 static void select_phis(Converter *converter) {
     Instruction *const region = converter->region;
-    Instruction **const values = NEW_ARRAY(converter->optimizer->context, Instruction *, block_count(region));
+    Instruction **const values = NEW_ARRAY(converter->optimizer->scratch, Instruction *, block_count(region));
     uint32_t place = FIRST_ARGUMENT;
     for (Instruction *previous = region, *phi; (phi = previous->next) && phi->opcode == OpPhi;) {
         const char *const objection = gather_arguments(converter, phi, place, values);
