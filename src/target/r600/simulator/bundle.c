@@ -43,8 +43,8 @@ static const uint32_t *select_row(const Issue *issue, const R600Source *source, 
         if (!source->relative)
             return r600_gpr(wave, source->select, source->channel);
         repeat(issue, 0, copy);
-        FOR_EACH_LANE(lane, lanes)
-        copy[lane] = *indexed_word(issue, source->select, source->channel, lane);
+        FOR_EACH_ACTIVE (lane, lanes)
+            copy[lane] = *indexed_word(issue, source->select, source->channel, lane);
         return copy;
     case R600_SOURCE_CACHE: {
         const uint32_t buffer = issue->clause->locks[r600_cache_set(source->select)].buffer;
@@ -104,14 +104,14 @@ static void copy_lanes(const R600Wavefront *wave, uint32_t *to, const uint32_t *
         memcpy(to, from, wave->width * sizeof *to);
         return;
     }
-    FOR_EACH_LANE(lane, lanes)
-    to[lane] = from[lane];
+    FOR_EACH_ACTIVE (lane, lanes)
+        to[lane] = from[lane];
 }
 
 static void update_masks(R600Wavefront *wave, const R600Alu *alu, const uint32_t *result, R600Lanes lanes) {
     R600Lanes holding = 0;
-    FOR_EACH_LANE(lane, lanes)
-    holding |= (R600Lanes)!result[lane] << lane;
+    FOR_EACH_ACTIVE (lane, lanes)
+        holding |= (R600Lanes)!result[lane] << lane;
     if (alu->update_predicate)
         wave->predicate = (wave->predicate & ~lanes) | holding;
     if (alu->update_mask)
@@ -129,8 +129,8 @@ static void write_result(const Issue *issue, const R600Alu *alu, uint32_t slot) 
     if (alu->clamp || alu->output_modifier)
         r600_modify_result(alu, wave->width, result);
     if (alu->write && alu->relative) {
-        FOR_EACH_LANE(lane, lanes)
-        *indexed_word(issue, alu->gpr, alu->channel, lane) = result[lane];
+        FOR_EACH_ACTIVE (lane, lanes)
+            *indexed_word(issue, alu->gpr, alu->channel, lane) = result[lane];
     } else if (alu->write) {
         copy_lanes(wave, r600_gpr(wave, alu->gpr, alu->channel), result, lanes);
     }
@@ -144,8 +144,8 @@ static void poison_double_write(const Issue *issue) {
         if (!alu->write || alu->gpr != last->gpr || alu->channel != last->channel || alu->relative ||
             last->relative)
             continue;
-        FOR_EACH_LANE(lane, issue->enabled[alu->channel] & issue->enabled[R600_SLOT_TRANS])
-        memset(&r600_gpr(issue->wave, alu->gpr, alu->channel)[lane], R600_POISON, sizeof(uint32_t));
+        FOR_EACH_ACTIVE (lane, issue->enabled[alu->channel] & issue->enabled[R600_SLOT_TRANS])
+            memset(&r600_gpr(issue->wave, alu->gpr, alu->channel)[lane], R600_POISON, sizeof(uint32_t));
     }
 }
 
@@ -155,6 +155,7 @@ void r600_run_bundle(R600Machine *machine, const R600Control *clause, const R600
     issue.wave = machine->wave;
     issue.clause = clause;
     issue.bundle = bundle;
+    memset(issue.enabled, 0, sizeof issue.enabled);
     machine->address = bundle->address;
     r600_spend(machine, bundle->count);
     const uint32_t count = bundle->count;

@@ -66,6 +66,9 @@ static void check_store(const R600Checker *checker, const R600Output *output) {
     r600_decline_if(checker, output->relative || output->burst, "a store from several or from indexed GPRs");
     r600_decline_if(checker, output->type != R600_RAT_INDEXED && output->type != R600_RAT_INDEXED_ACK,
                     "a store without an index");
+    r600_decline_if(
+        checker, checker->kernel->interface == R600_INTERFACE_LLVM && output->operation >= R600_RAT_CMPXCHG,
+        "a global atomic from LLVM, which gives bytes where the RAT counts words,");
     r600_check_gpr(checker, output->gpr);
     r600_check_gpr(checker, output->index_gpr);
 }

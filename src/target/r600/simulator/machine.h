@@ -15,7 +15,7 @@ typedef uint64_t R600Lanes;
 typedef uint32_t R600Row[R600_WAVEFRONT];
 
 /* Steps `lane` through a set of lanes, from the lowest. */
-#define FOR_EACH_LANE(lane, lanes)                                                                    \
+#define FOR_EACH_ACTIVE(lane, lanes)                                                                  \
     for (R600Lanes rest = (lanes), lane = 0; rest && (lane = (R600Lanes)__builtin_ctzll(rest), true); \
          rest &= rest - 1)
 

@@ -1,8 +1,6 @@
 /* The constant cache, fetches, RAT stores and atomics, and LDS. An access outside its buffer is a fault. */
 #include "target/r600/simulator/machine.h"
 
-#include "base/number.h"
-
 enum { WORD = sizeof(uint32_t) };
 
 static bool holds(const R600Region *region, uint64_t address) {
@@ -25,6 +23,10 @@ static uint32_t load(const R600Region *region, uint64_t address, uint32_t size) 
     else
         memcpy(&value, region->bytes + offset, region->size - offset < size ? region->size - offset : size);
     return value;
+}
+
+static uint32_t extend_sign(uint32_t value, uint32_t size) {
+    return size == 1 ? (uint32_t)(int8_t)value : size == 2 ? (uint32_t)(int16_t)value : value;
 }
 
 uint32_t r600_read_constant(const R600Machine *machine, uint32_t buffer, uint32_t word, R600Lanes lanes) {
@@ -65,13 +67,14 @@ void r600_run_fetch(R600Machine *machine, const R600Fetch *fetch) {
     const R600Wavefront *const wave = machine->wave;
     const R600Shape shape = r600_data_shape(fetch->data_format);
     const R600Region *region = fetch_buffer(machine, fetch->buffer);
-    FOR_EACH_LANE(lane, wave->active) {
+    FOR_EACH_ACTIVE (lane, wave->active) {
         const uint32_t start = r600_gpr(wave, fetch->source_gpr, fetch->source_channel)[lane] + fetch->offset;
         if (fetch->buffer == R600_BUFFER_GLOBAL)
             region = find_global(machine, region, start);
         if (fetch->buffer == R600_BUFFER_RETURN && wave->returned != R600_RETURN_READY)
             r600_fault(machine, lane, "an atomic's result is fetched before it is acknowledged");
-        if (start & (shape.size - 1))
+        /* LLVM fetches 16 bits from odd addresses. */
+        if (shape.size == WORD && start % WORD)
             r600_fault(machine, lane, "a fetch at 0x%X is not aligned to %u bytes", start, shape.size);
         for (uint32_t channel = 0; channel < R600_CHANNELS; channel++) {
             const uint32_t pick = fetch->picks[channel];
@@ -84,7 +87,7 @@ void r600_run_fetch(R600Machine *machine, const R600Fetch *fetch) {
                 value = load(region, address, shape.size);
             if (pick != R600_PICK_NOTHING)
                 r600_gpr(wave, fetch->gpr, channel)[lane] =
-                    fetch->is_signed ? (uint32_t)sign_extend(value, shape.size * 8) : value;
+                    fetch->is_signed ? extend_sign(value, shape.size) : value;
         }
     }
 }
@@ -151,7 +154,7 @@ void r600_run_store(R600Machine *machine, const R600Output *output) {
     const bool returns = machine->chip->opcodes[output->operation].returns;
     const uint32_t channels = output->operation == R600_RAT_STORE_RAW ? output->mask : 1;
     const R600Region *region = machine->global.items;
-    FOR_EACH_LANE(lane, wave->active) {
+    FOR_EACH_ACTIVE (lane, wave->active) {
         const uint64_t word = r600_gpr(wave, output->index_gpr, R600_SLOT_X)[lane];
         const uint32_t other = r600_gpr(wave, output->gpr, R600_SLOT_W)[lane];
         uint32_t old = 0;
@@ -159,7 +162,7 @@ void r600_run_store(R600Machine *machine, const R600Output *output) {
             if (channels >> channel & 1)
                 old = update_word(machine, lane, &region, word + channel, output->operation,
                                   r600_gpr(wave, output->gpr, channel)[lane], other);
-        /* LLVM uses the returning forms with anything in Y, so out of range is no fault here. */
+        /* XCHG returns even a value that nothing fetches, so out of range is no fault here. */
         const uint64_t place = (uint64_t)r600_gpr(wave, output->gpr, R600_SLOT_Y)[lane] * WORD;
         if (returns && holds(&machine->returns, place))
             memcpy(machine->returns.bytes + place, &old, WORD);
@@ -189,7 +192,7 @@ void r600_run_lds(R600Machine *machine, R600Opcode opcode, const uint32_t *const
     const uint32_t size = lds_size(opcode);
     const bool is_signed = opcode == R600_LDS_BYTE_READ_RET || opcode == R600_LDS_SHORT_READ_RET;
     const uint32_t *const values = sources[info->source_count - 1];
-    FOR_EACH_LANE(lane, lanes) {
+    FOR_EACH_ACTIVE (lane, lanes) {
         const uint32_t address = sources[0][lane];
         if (address % size)
             r600_fault(machine, lane, "%s at %u is not aligned", info->name, address);
@@ -200,7 +203,7 @@ void r600_run_lds(R600Machine *machine, R600Opcode opcode, const uint32_t *const
         const uint32_t changed = combine(opcode, old, values[lane], sources[1][lane]);
         memcpy(machine->lds.bytes + address, &changed, size);
         if (info->returns)
-            wave->queue[wave->queue_tail][lane] = is_signed ? (uint32_t)sign_extend(old, size * 8) : old;
+            wave->queue[wave->queue_tail][lane] = is_signed ? extend_sign(old, size) : old;
     }
     wave->queue_tail += info->returns;
 }
