@@ -1,0 +1,1 @@
+"""Tests of the Evergreen simulator and disassembler on code that LLVM made."""
