@@ -90,6 +90,29 @@ def kernels():
         ],
         [3, 4],
     )
+    yield Kernel("collatz", (4096, 1, 1), pack("<I", 500), [zeros(M // 4)], [0])
+    yield Kernel(
+        "nearest",
+        (256, 1, 1),
+        pack("<I", 256),
+        [noise("points", 8 * 16384), noise("sites", 8 * 256), zeros(6 * 16384)],
+        [2],
+    )
+    yield Kernel("bitonic", (512, 1, 1), b"", [noise("bitonic", M), zeros(M // 4)], [1])
+    yield Kernel(
+        "quantized",
+        (256, 1, 1),
+        pack("<II", 16384, 256),
+        [noise("weights", 4 * M), noise("inputs", 512), noise("scales", 2 * 16384), zeros(16384)],
+        [3],
+    )
+    yield Kernel(
+        "levenshtein",
+        (512, 1, 1),
+        pack("<II", 24, 16),
+        [noise("words", 4 * 32768), noise("pattern", 4 * 24), zeros(32768)],
+        [2],
+    )
 
 
 def main(directory):
