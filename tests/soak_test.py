@@ -85,8 +85,9 @@ class Soak(unittest.TestCase):
         self.assertNotEqual(many.read_bytes(), other.read_bytes())
 
     def test_a_miscompile_is_shrunk_and_can_be_repeated(self):
-        [(_, _, shrunk, original, folder)] = self.sabotage("result", "--seed 2 --most-findings 1")
-        self.assertLess(int(shrunk), min(60, int(original) // 4))
+        [(_, cause, shrunk, original, folder)] = self.sabotage("result", "--most-findings 1")
+        self.assertIn("wrong result", cause)
+        self.assertLess(int(shrunk), int(original) // 10)
         script = Path(folder, "repeat.sh")
         broken = self.folder / "broken"
         broken.write_text(BROKEN_SPRY)

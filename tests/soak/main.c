@@ -81,12 +81,12 @@ static const char *obstacle(const Configuration *configuration) {
 }
 
 /* A configuration that cannot be tried is an error if it was named, and is otherwise skipped. */
-static void settle_configurations(Options *options, bool were_named) {
+static void settle_configurations(Options *options, bool were_named, bool will_run) {
     for (uint32_t index = 0; index < CONFIGURATION_COUNT; index++) {
         const Configuration *const configuration = &CONFIGURATIONS[index];
         if (!were_named)
             options->periods[index] = configuration->default_period;
-        const char *const reason = options->periods[index] ? obstacle(configuration) : NULL;
+        const char *const reason = will_run && options->periods[index] ? obstacle(configuration) : NULL;
         if (reason) {
             fprintf(stderr, "soak: cannot try %s: %s\n", configuration->name, reason);
             if (were_named)
@@ -139,7 +139,7 @@ static const char *parse_options(char **arguments, Options *options) {
     }
     if (!options->count)
         options->count = options->seconds && !write_to ? INT64_MAX : 1000;
-    settle_configurations(options, were_named);
+    settle_configurations(options, were_named, !write_to);
     return write_to;
 }
 
