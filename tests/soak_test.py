@@ -85,7 +85,9 @@ class Soak(unittest.TestCase):
         self.assertNotEqual(many.read_bytes(), other.read_bytes())
 
     def test_a_miscompile_is_shrunk_and_can_be_repeated(self):
-        [(_, cause, shrunk, original, folder)] = self.sabotage("result", "--most-findings 1")
+        [(_, cause, shrunk, original, folder)] = self.sabotage(
+            "result", "--seed 20 --size 10 --most-findings 1"
+        )
         self.assertIn("wrong result", cause)
         self.assertLess(int(shrunk), int(original) // 10)
         script = Path(folder, "repeat.sh")
