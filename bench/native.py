@@ -15,9 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from support import kernels, tools
-
 import bench
+from support import kernels, tools
 
 OPENCL_SOURCE = Path(__file__).resolve().parent / "peers" / "kernels.cl"
 IN_C = ("blackscholes", "mandelbrot", "nbody", "saxpy", "sha256")

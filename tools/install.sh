@@ -96,7 +96,7 @@ conformance)
     want_from_debian python3:python3 clang-15 llvm-spirv-15
     ;;
 bench)
-    want_from_debian python3:python3
+    want_from_debian python3:python3 clang-15 llvm-15 llvm-spirv-15
     ;;
 fuzz)
     want_from_debian clang-14 libclang-rt-14-dev
@@ -120,4 +120,8 @@ elif [[ ! -d $judges/conda-meta ]]; then
     want_from_debian "${debian_instead[@]}"
 fi
 install_from_debian
+# PoCL has a prefix of its own, because it and lavapipe each pin a version of LLVM.
+if [[ $task == bench ]] && command -v micromamba >/dev/null; then
+    judges=$judges-pocl install_from_conda_forge "pocl>=7" ocl-icd opencl-headers
+fi
 if [[ $task == conformance ]]; then extract_piglit; fi
