@@ -6,12 +6,29 @@
 #ifndef SPRY_TARGET_X86_ABI_H
 #define SPRY_TARGET_X86_ABI_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
-enum { X86_LANES = 8, X86_VECTOR_BYTES = 32 };
+enum { X86_LANES = 8, X86_VECTOR_BYTES = 32, X86_CACHE_LINE = 64 };
 
-/* The physical registers that hold the worker and the running lane group's frame throughout. */
-enum { X86_WORKER = 3 /* rbx */, X86_FRAME = 5 /* rbp */ };
+/* The physical registers. In machine IR a general one has 64 bits, unless its `low_bits` are 32. */
+// clang-format off
+enum {
+    X86_RAX, X86_RCX, X86_RDX, X86_RBX, X86_RSP, X86_RBP, X86_RSI, X86_RDI,
+    X86_R8, X86_R9, X86_R10, X86_R11, X86_R12, X86_R13, X86_R14, X86_R15,
+    X86_BANK_SIZE, X86_YMM0 = X86_BANK_SIZE, X86_REGISTER_COUNT = 2 * X86_BANK_SIZE
+};
+// clang-format on
+
+static inline bool x86_is_vector(uint32_t number) {
+    return number >= X86_YMM0;
+}
+
+/* These hold the worker and the running lane group's frame throughout. */
+enum { X86_WORKER = X86_RBX, X86_FRAME = X86_RBP };
+
+/* Rounding to nearest, with denormals and without exceptions. Whoever calls the code sets it. */
+enum { X86_MXCSR = 0x1F80 };
 
 typedef struct {
     uint8_t *base;
@@ -26,6 +43,7 @@ typedef struct {
     uint32_t region_count;
     const X86Region *regions; /* as codegen/interface.h numbers them */
     uint8_t *frames;          /* aligned to 64 bytes */
+    void (*const *imports)(void);
 } X86Worker;
 
 enum { X86_WORKER_SHARED = 256 };
@@ -34,7 +52,10 @@ enum { X86_WORKER_SHARED = 256 };
  * after which come the spill slots. */
 enum {
     X86_FRAME_FIRST_INDEX = 0, /* with barriers, the local index of lane 0 as a word */
-    X86_FRAME_CALL = 64,       /* eight doubles, then eight more: arguments; the results replace the first */
+    X86_FRAME_RESUME = 8,      /* and where the lane group goes on, */
+    X86_FRAME_NEXT = 16,       /* and its neighbours in the ring of those that have not returned */
+    X86_FRAME_PREVIOUS = 24,
+    X86_FRAME_CALL = 64, /* eight doubles, then eight more: arguments; the results replace the first */
     X86_FRAME_FREE = 192
 };
 

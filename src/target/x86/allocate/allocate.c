@@ -1,0 +1,240 @@
+/* Allocates registers in one greedy walk forward through each block.
+ *
+ *     %2 = vaddps %0, %1          ymm0 = vaddps ymm0, [slot]
+ *     %3 = vfmaddps %4, %5, %2    ymm0 = vfmaddps ymm1, ymm2, ymm0
+ *
+ * A value is loaded when an instruction needs it. With no register free, the one whose value is needed latest
+ * is taken, and stored if its slot does not hold it already. Constants are made again and never stored. Hot
+ * blocks go first, so the cold ones must fit between states that are already fixed.
+ *
+ * After Belady's rule for caches, as in Go's cmd/compile/internal/ssa/regalloc.go. */
+#include "target/x86/allocate/allocate.h"
+
+#include "target/x86/allocate/allocator.h"
+
+typedef struct {
+    Allocator *allocator;
+    ValueFacts *values;
+    State state;
+    const State *goal; /* what the loop's header, or the hot path, will expect */
+    const Loop *loop;
+    Cursor cursor;
+    uint32_t time;
+} Walk;
+
+static void occupy(Walk *walk, uint32_t number, uint32_t value) {
+    walk->state.values[number] = value;
+    walk->state.occupied |= REGISTER_BIT(number);
+    walk->values[value].place = walk->values[value].latest = (uint8_t)number;
+}
+
+static void release(Walk *walk, uint32_t value) {
+    const uint32_t number = walk->values[value].place;
+    if (number == NOWHERE)
+        return;
+    walk->state.occupied &= ~REGISTER_BIT(number);
+    walk->state.dirty &= ~REGISTER_BIT(number);
+    walk->values[value].place = NOWHERE;
+}
+
+static void evict(Walk *walk, uint32_t number) {
+    if (walk->state.dirty & REGISTER_BIT(number))
+        x86_insert_spill(walk->allocator, walk->cursor, walk->state.values[number], number);
+    release(walk, walk->state.values[number]);
+}
+
+/* Frees one of these registers. A value that needs no store counts as twice as far. */
+static uint32_t evict_furthest(Walk *walk, Registers candidates) {
+    uint32_t best = 0;
+    uint64_t furthest = 0;
+    FOR_EACH_REGISTER (number, candidates) {
+        const uint64_t distance =
+            (x86_next_use(walk->allocator, walk->loop, walk->state.values[number], walk->time + 1) + 1)
+            << !(walk->state.dirty & REGISTER_BIT(number));
+        if (distance > furthest) {
+            furthest = distance;
+            best = number;
+        }
+    }
+    evict(walk, best);
+    return best;
+}
+
+static Registers as_set(uint32_t place) {
+    return place == NOWHERE ? 0 : REGISTER_BIT(place);
+}
+
+static Registers goal_of(const Walk *walk, uint32_t value) {
+    return walk->values[value].crossing_number ? as_set(x86_place_in(walk->goal, value)) : 0;
+}
+
+/* An empty register for a value, outside `locked`. Taking one of `tied` saves a move. */
+static uint32_t choose(Walk *walk, uint32_t value, Registers locked, Registers tied) {
+    const ValueFacts *const facts = &walk->values[value];
+    const Registers allowed = x86_allocatable(facts->bank) & ~locked;
+    Registers choices = allowed & ~walk->state.occupied;
+    if (!choices)
+        return evict_furthest(walk, allowed);
+    const Registers wishes[] = {goal_of(walk, value),
+                                tied,
+                                facts->heir == value ? 0 : goal_of(walk, facts->heir),
+                                ~walk->goal->occupied,
+                                as_set(facts->latest),
+                                as_set(walk->values[facts->heir].latest)};
+    for (uint32_t index = 0; index < COUNT_OF(wishes); index++)
+        choices = choices & wishes[index] ? choices & wishes[index] : choices;
+    return __builtin_ctz(choices);
+}
+
+static void assign(const Walk *walk, MirOperand *operand, uint32_t number) {
+    const uint8_t low_bits = x86_low_bits(walk->allocator->function, *operand);
+    *operand = mir_physical(number);
+    operand->low_bits = low_bits;
+}
+
+/* Whether a source that is in its slot is better read from there than loaded. */
+static bool is_read_in_place(const Walk *walk, const MirInstruction *instruction, uint32_t index,
+                             uint32_t deaths) {
+    const uint32_t value = instruction->sources[index].value;
+    if (walk->values[value].constant || !(x86_memory_sources(instruction->opcode) >> index & 1))
+        return false;
+    MIR_FOR_EACH_SOURCE (other, instruction)
+        if (x86_is_memory(*other) ||
+            (other != &instruction->sources[index] && other->kind == MIR_VIRTUAL && other->value == value))
+            return false;
+    const Registers empty = x86_allocatable(walk->values[value].bank) & ~walk->state.occupied;
+    return deaths >> index & 1 || !(empty & (empty - 1));
+}
+
+/* Brings the sources into registers outside `locked`, and returns which registers they are in. */
+static Registers load_sources(Walk *walk, MirInstruction *instruction, uint32_t deaths, Registers locked) {
+    Registers used = 0;
+    MIR_FOR_EACH_SOURCE (source, instruction)
+        used |= source->kind == MIR_VIRTUAL ? as_set(walk->values[source->value].place) : 0;
+    for (uint32_t index = instruction->source_count; index--;) {
+        MirOperand *const source = &instruction->sources[index];
+        const uint32_t value = source->value;
+        if (source->kind != MIR_VIRTUAL)
+            continue;
+        if (walk->values[value].place == NOWHERE && is_read_in_place(walk, instruction, index, deaths)) {
+            assign(walk, source, 0);
+            x86_use_slot(walk->allocator, source, value);
+            continue;
+        }
+        if (walk->values[value].place == NOWHERE) {
+            const uint32_t number = choose(walk, value, used | locked, 0);
+            x86_insert_reload(walk->allocator, walk->cursor, value, number);
+            occupy(walk, number, value);
+            used |= REGISTER_BIT(number);
+        }
+        assign(walk, source, walk->values[value].place);
+    }
+    return used;
+}
+
+/* The registers of those sources that have a bit in `sources`. */
+static Registers registers_of(const MirInstruction *instruction, uint32_t sources) {
+    Registers registers = 0;
+    FOR_EACH_REGISTER (index, sources & ~DEAD_RESULT)
+        if (instruction->sources[index].kind == MIR_PHYSICAL)
+            registers |= REGISTER_BIT(instruction->sources[index].value);
+    return registers;
+}
+
+static void release_all(Walk *walk, Registers registers) {
+    FOR_EACH_REGISTER (number, registers & walk->state.occupied)
+        release(walk, walk->state.values[number]);
+}
+
+static void define(Walk *walk, MirInstruction *instruction, uint32_t number, uint32_t deaths) {
+    if (!(deaths & DEAD_RESULT)) {
+        occupy(walk, number, instruction->results[0].value);
+        walk->state.dirty |= REGISTER_BIT(number);
+    }
+    assign(walk, &instruction->results[0], number);
+}
+
+/* A gather clears its mask, so it works on a copy unless the mask is dead. */
+static Registers add_scratch(Walk *walk, MirInstruction *gather, Registers used, Registers dying) {
+    const Registers mask = registers_of(gather, 1 << X86_GATHER_MASK) & ~registers_of(gather, 1 << X86_INDEX);
+    const Registers allowed = x86_allocatable(VECTOR_BANK) & ~used;
+    const Registers choices = mask & dying ? mask : allowed & ~walk->state.occupied;
+    const uint32_t number = choices ? 31U - __builtin_clz(choices) : evict_furthest(walk, allowed);
+    gather->sources[X86_GATHER_SCRATCH] = mir_physical(number);
+    return REGISTER_BIT(number);
+}
+
+static void allocate_ordinary(Walk *walk, MirInstruction *instruction, uint32_t deaths) {
+    const uint32_t opcode = instruction->opcode;
+    const Registers fixed = opcode == X86_CMPXCHG ? REGISTER_BIT(X86_RAX) : 0;
+    FOR_EACH_REGISTER (number, walk->state.occupied & (x86_loses_registers(opcode) ? ~0U : fixed))
+        evict(walk, number);
+    if (opcode == X86_VGATHER)
+        mir_add_source(walk->allocator->function, instruction, mir_none());
+    Registers used = load_sources(walk, instruction, deaths, fixed);
+    const Registers dying = registers_of(instruction, deaths);
+    if (opcode == X86_VGATHER)
+        used |= add_scratch(walk, instruction, used, dying);
+    release_all(walk, dying);
+    if (!instruction->result_count)
+        return;
+    const Registers tied = registers_of(instruction, x86_tied_sources(opcode)) & dying;
+    define(walk, instruction,
+           fixed ? X86_RAX
+                 : choose(walk, instruction->results[0].value, x86_writes_early(opcode) ? used : 0, tied),
+           deaths);
+}
+
+/* Makes the constant in the result's register, which leaves the copy nothing to do. */
+static void copy_constant(Walk *walk, MirInstruction *copy, uint32_t deaths) {
+    const uint32_t constant = copy->sources[0].value;
+    if (deaths & 1)
+        release(walk, constant);
+    const uint32_t number = choose(walk, copy->results[0].value, 0, 0);
+    x86_insert_reload(walk->allocator, walk->cursor, constant, number);
+    assign(walk, &copy->sources[0], number);
+    define(walk, copy, number, deaths);
+}
+
+static bool is_constant(const Walk *walk, MirOperand operand) {
+    return operand.kind == MIR_VIRTUAL && walk->values[operand.value].constant;
+}
+
+static void allocate_block(Allocator *allocator, MirBlock *block) {
+    static const State no_goal = {0};
+    BlockFacts *const facts = &allocator->blocks[block->id];
+    x86_choose_entry_state(allocator, block);
+    const MirBlock *const ahead = facts->loop ? facts->loop->header : facts->rejoin;
+    Walk walk = {allocator,    allocator->values,
+                 facts->entry, ahead ? &allocator->blocks[ahead->id].entry : &no_goal,
+                 facts->loop,  .time = facts->start};
+    FOR_EACH_REGISTER (number, walk.state.occupied)
+        occupy(&walk, number, walk.state.values[number]);
+    MIR_FOR_EACH_INSTRUCTION (instruction, block) {
+        const uint32_t deaths = allocator->deaths[walk.time % COLD_TIME / 2];
+        walk.cursor = (Cursor){block, instruction};
+        if (instruction->opcode == MIR_UNDEF)
+            instruction->results[0] = mir_none(); /* whatever its slot holds will do */
+        else if (instruction->result_count && is_constant(&walk, instruction->results[0]))
+            mir_remove(instruction);
+        else if (instruction->opcode == MIR_COPY && is_constant(&walk, instruction->sources[0]))
+            copy_constant(&walk, instruction, deaths);
+        else
+            allocate_ordinary(&walk, instruction, deaths);
+        walk.time += 2;
+    }
+    facts->exit = walk.state;
+    facts->is_allocated = true;
+    release_all(&walk, walk.state.occupied);
+}
+
+void x86_allocate(MirFunction *function) {
+    Allocator allocator = {.function = function, .context = function->context, .order = function->blocks};
+    x86_study_lives(&allocator);
+    for (uint32_t is_cold = 0; is_cold < 2; is_cold++)
+        MIR_FOR_EACH_BLOCK (block, function)
+            if (block->is_cold == is_cold)
+                allocate_block(&allocator, block);
+    x86_join_states(&allocator);
+    x86_assign_slots(&allocator);
+}

@@ -1,0 +1,249 @@
+/* The allocator between blocks: what the registers hold where paths meet, and the code that gets them there.
+ *
+ * A loop's header is treated after Braun and Hack, "Register Spilling and Live-Range Splitting for SSA-Form
+ * Programs", CC 2009: what the loop needs is loaded before it, and what it does not need makes room. */
+#include <stdlib.h>
+
+#include "target/x86/allocate/allocator.h"
+
+/* A value stays where the last predecessor has it. If another lacks it, and dropping it costs no store, it
+ * waits in its slot until it is needed. */
+static State meet(const Allocator *allocator, const MirBlock *block) {
+    const MirBlock *last = NULL;
+    for (uint32_t edge = 0; edge < block->predecessors.count; edge++) {
+        const MirBlock *const predecessor = block->predecessors.items[edge];
+        if (allocator->blocks[predecessor->id].is_allocated && (!last || predecessor->index > last->index))
+            last = predecessor;
+    }
+    State state = last ? allocator->blocks[last->id].exit : (State){0};
+    FOR_EACH_REGISTER (number, state.occupied)
+        if (!x86_is_live_in(allocator, block, state.values[number]))
+            state.occupied &= ~REGISTER_BIT(number);
+    const Registers dirty_in_last = state.dirty;
+    for (uint32_t edge = 0; edge < block->predecessors.count; edge++) {
+        const BlockFacts *const other = &allocator->blocks[block->predecessors.items[edge]->id];
+        if (!other->is_allocated || block->predecessors.items[edge] == last)
+            continue;
+        FOR_EACH_REGISTER (number, state.occupied) {
+            const uint32_t place = x86_place_in(&other->exit, state.values[number]);
+            if (place != NOWHERE)
+                state.dirty |= (other->exit.dirty >> place & 1) << number;
+            else if (!(dirty_in_last & REGISTER_BIT(number)))
+                state.occupied &= ~REGISTER_BIT(number);
+        }
+    }
+    state.dirty &= state.occupied;
+    return state;
+}
+
+/* A value that is live into a loop. */
+typedef struct {
+    uint32_t value;
+    uint32_t place; /* before the loop */
+    uint32_t uses;  /* in the loop */
+    bool is_carried;
+} Candidate;
+
+typedef VECTOR(Candidate) Candidates;
+
+static int compare_candidates(const void *left, const void *right) {
+    const Candidate *const one = left;
+    const Candidate *const other = right;
+    if (one->is_carried != other->is_carried)
+        return one->is_carried ? -1 : 1;
+    if (one->uses != other->uses)
+        return one->uses > other->uses ? -1 : 1;
+    if (one->place != other->place)
+        return one->place < other->place ? -1 : 1;
+    return one->value < other->value ? -1 : 1;
+}
+
+/* Lists the values of a bank that are worth a register at a loop's header, and counts all that are live. */
+static uint32_t find_candidates(const Allocator *allocator, const Loop *loop, const State *before,
+                                uint32_t bank, Candidates *candidates) {
+    const uint64_t *const live = allocator->blocks[loop->header->id].live_in;
+    uint32_t live_count = 0;
+    for (uint32_t word = 0; word < allocator->set_words; word++) {
+        for (uint64_t bits = live[word]; bits; bits &= bits - 1) {
+            const uint32_t value = allocator->crossing.items[word * 64 + __builtin_ctzll(bits)];
+            if (allocator->values[value].bank != bank)
+                continue;
+            live_count++;
+            Candidate candidate = {value, x86_place_in(before, value), 0, false};
+            const uint32_t *const first = x86_event_from(allocator, value, loop->start);
+            const uint32_t *const end = x86_event_from(allocator, value, loop->end + 1);
+            for (const uint32_t *event = first; event < end; event++) {
+                candidate.is_carried |= *event % 2;
+                candidate.uses += !(*event % 2);
+            }
+            /* A barrier loses the registers, so only a value that is renewed after the last one gains. */
+            if (loop->first_barrier
+                    ? candidate.is_carried && *first < loop->first_barrier && end[-1] > loop->last_barrier
+                    : candidate.uses || candidate.place != NOWHERE)
+                PUSH(allocator->context, *candidates, candidate);
+        }
+    }
+    return live_count;
+}
+
+static void fill_header(const Allocator *allocator, const Loop *loop, const State *before, uint32_t bank,
+                        State *state) {
+    Candidates candidates = {0};
+    const uint32_t temporaries =
+        loop->pressure[bank] - find_candidates(allocator, loop, before, bank, &candidates);
+    const uint32_t registers = __builtin_popcount(x86_allocatable(bank));
+    const uint32_t room = temporaries < registers ? registers - temporaries : 0;
+    if (!candidates.count || !room)
+        return;
+    qsort(candidates.items, candidates.count, sizeof(Candidate), compare_candidates);
+    const bool is_tight = candidates.count > room && candidates.items[room].uses;
+    const Candidate *const end = candidates.items + (candidates.count < room ? candidates.count : room);
+    for (const Candidate *candidate = candidates.items; candidate < end; candidate++)
+        state->occupied |= candidate->place == NOWHERE ? 0 : REGISTER_BIT(candidate->place);
+    for (const Candidate *candidate = candidates.items; candidate < end; candidate++) {
+        const uint32_t place = candidate->place != NOWHERE
+                                   ? candidate->place
+                                   : (uint32_t)__builtin_ctz(x86_allocatable(bank) & ~state->occupied);
+        state->values[place] = candidate->value;
+        state->occupied |= REGISTER_BIT(place);
+        /* An invariant that the loop may evict is stored once, before it. */
+        if (!allocator->values[candidate->value].constant &&
+            (candidate->is_carried ||
+             (!is_tight && candidate->place != NOWHERE && before->dirty & REGISTER_BIT(place))))
+            state->dirty |= REGISTER_BIT(place);
+    }
+}
+
+void x86_choose_entry_state(Allocator *allocator, const MirBlock *block) {
+    BlockFacts *const facts = &allocator->blocks[block->id];
+    const State before = meet(allocator, block);
+    if (facts->loop && facts->loop->header == block) {
+        fill_header(allocator, facts->loop, &before, GENERAL_BANK, &facts->entry);
+        fill_header(allocator, facts->loop, &before, VECTOR_BANK, &facts->entry);
+    } else {
+        facts->entry = before;
+    }
+}
+
+/* ---- From one state to another ---- */
+
+typedef struct {
+    const State *from, *to;
+    Registers spills; /* of `from` */
+    Registers moves;  /* these two are of `to` */
+    Registers reloads;
+    uint8_t sources[X86_REGISTER_COUNT]; /* of each move */
+} Transfer;
+
+static Transfer plan_transfer(const Allocator *allocator, const MirBlock *from, const MirBlock *to) {
+    Transfer transfer = {.from = &allocator->blocks[from->id].exit, .to = &allocator->blocks[to->id].entry};
+    transfer.spills = transfer.from->dirty;
+    FOR_EACH_REGISTER (number, transfer.to->occupied) {
+        const uint32_t value = transfer.to->values[number];
+        const bool stays =
+            transfer.from->occupied & REGISTER_BIT(number) && transfer.from->values[number] == value;
+        const uint32_t source = stays ? number : x86_place_in(transfer.from, value);
+        transfer.sources[number] = (uint8_t)source;
+        if (source == NOWHERE)
+            transfer.reloads |= REGISTER_BIT(number);
+        else if (!stays)
+            transfer.moves |= REGISTER_BIT(number);
+        if (source != NOWHERE && transfer.to->dirty & REGISTER_BIT(number))
+            transfer.spills &= ~REGISTER_BIT(source);
+    }
+    FOR_EACH_REGISTER (number, transfer.spills)
+        if (!x86_is_live_in(allocator, to, transfer.from->values[number]))
+            transfer.spills &= ~REGISTER_BIT(number);
+    return transfer;
+}
+
+/* Only cycles are left, so one value steps aside: to a spare register, or else to its slot. */
+static void break_cycle(Allocator *allocator, Cursor cursor, Transfer *transfer) {
+    const uint32_t number = __builtin_ctz(transfer->moves);
+    const uint32_t value = transfer->to->values[number];
+    const Registers spare =
+        x86_allocatable(allocator->values[value].bank) & (~transfer->to->occupied | transfer->reloads);
+    if (spare) {
+        x86_insert_move(allocator, cursor, __builtin_ctz(spare), transfer->sources[number]);
+        transfer->sources[number] = (uint8_t)__builtin_ctz(spare);
+        return;
+    }
+    if (!allocator->values[value].constant)
+        x86_insert_spill(allocator, cursor, value, transfer->sources[number]);
+    transfer->moves &= ~REGISTER_BIT(number);
+    transfer->reloads |= REGISTER_BIT(number);
+}
+
+static void insert_transfer(Allocator *allocator, Cursor cursor, Transfer *transfer) {
+    FOR_EACH_REGISTER (number, transfer->spills)
+        x86_insert_spill(allocator, cursor, transfer->from->values[number], number);
+    while (transfer->moves) {
+        Registers ready = transfer->moves;
+        FOR_EACH_REGISTER (number, transfer->moves)
+            ready &= ~REGISTER_BIT(transfer->sources[number]);
+        FOR_EACH_REGISTER (number, ready)
+            x86_insert_move(allocator, cursor, number, transfer->sources[number]);
+        transfer->moves &= ~ready;
+        if (!ready)
+            break_cycle(allocator, cursor, transfer);
+    }
+    FOR_EACH_REGISTER (number, transfer->reloads)
+        x86_insert_reload(allocator, cursor, transfer->to->values[number], number);
+}
+
+/* A new block on the edge that `label` stands for, not yet in the layout. */
+static MirBlock *split_edge(MirFunction *function, MirBlock *from, MirOperand *label) {
+    MirBlock *const to = mir_block(function, *label);
+    MirBlock *const middle = mir_new_block(function);
+    MirInstruction *const jump = mir_new_instruction(function, MIR_JUMP, 0, 1);
+    jump->sources[0] = *label;
+    mir_insert(function, middle, NULL, jump);
+    *label = mir_label(middle);
+    to->predecessors.items[mir_predecessor_index(to, from)] = middle;
+    PUSH(function->context, middle->predecessors, from);
+    return middle;
+}
+
+/* Code on an edge follows its block if the edge goes back or to the next, and is otherwise put `aside`. */
+static void join_block(Allocator *allocator, MirBlock *block, const MirBlock *next, MirBlocks *aside) {
+    MirFunction *const function = allocator->function;
+    mir_place_block(function, block);
+    MIR_FOR_EACH_SOURCE (label, block->last) {
+        if (label->kind != MIR_BLOCK)
+            continue;
+        const MirBlock *const to = mir_block(function, *label);
+        Transfer transfer = plan_transfer(allocator, block, to);
+        if (!(transfer.spills | transfer.moves | transfer.reloads))
+            continue;
+        MirBlock *const holder = block->last->opcode == MIR_JUMP ? block : split_edge(function, block, label);
+        insert_transfer(allocator, (Cursor){holder, holder->last}, &transfer);
+        if (holder == block)
+            continue;
+        if (block->is_cold || to == next ||
+            allocator->blocks[to->id].start <= allocator->blocks[block->id].start) {
+            holder->is_cold = block->is_cold;
+            mir_place_block(function, holder);
+        } else {
+            holder->is_cold = true;
+            PUSH(allocator->context, *aside, holder);
+        }
+    }
+}
+
+void x86_join_states(Allocator *allocator) {
+    MirBlocks aside = {0};
+    allocator->function->blocks = (MirBlocks){0};
+    for (uint32_t is_cold = 0; is_cold < 2; is_cold++) {
+        MirBlock *waiting = NULL;
+        for (uint32_t index = 0; index <= allocator->order.count; index++) {
+            MirBlock *const next = index < allocator->order.count ? allocator->order.items[index] : NULL;
+            if (next && next->is_cold != is_cold)
+                continue;
+            if (waiting)
+                join_block(allocator, waiting, next, &aside);
+            waiting = next;
+        }
+        for (uint32_t index = 0; !is_cold && index < aside.count; index++)
+            mir_place_block(allocator->function, aside.items[index]);
+    }
+}

@@ -1,0 +1,27 @@
+/* The order of the x86-64 back end's steps. */
+#include "target/x86/compile.h"
+
+#include "mir/verify.h"
+#include "target/x86/allocate/allocate.h"
+#include "target/x86/select.h"
+
+X86Routine x86_compile(Codegen *codegen, MirFunction *lowered, const MirInterface *interface,
+                       X86Assembler *assembler) {
+    const bool verifies = codegen->settings->reports & SPRY_REPORT_VERIFY;
+    run_mir_pass(codegen, lowered, MIR_PASS_REUSE_EXT);
+    run_mir_pass(codegen, lowered, MIR_PASS_ALIAS_INSERTS);
+
+    MirFunction *const function = x86_select(codegen, lowered, interface);
+    if (verifies)
+        mir_verify(function, "selection");
+    run_mir_pass(codegen, function, MIR_PASS_HOIST);
+    run_mir_pass(codegen, function, MIR_PASS_REUSE_EXT);
+    run_mir_pass(codegen, function, MIR_PASS_COALESCE);
+    run_mir_pass(codegen, function, MIR_PASS_FOLD_CONSTS);
+
+    const X86Original *const original = verifies ? x86_record_original(function) : NULL;
+    x86_allocate(function);
+    if (verifies)
+        x86_check_allocation(function, original);
+    return x86_encode(assembler, function, interface, X86_LANES);
+}
