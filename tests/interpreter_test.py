@@ -15,7 +15,7 @@ from generated_test import Trial
 from support import tools
 from support.generate_shader import generate
 
-INTERPRETER = ("spry", "run")
+INTERPRETER = ("spry", "run", "--engine=interp")
 LAVAPIPE = ("vkrun",)
 
 

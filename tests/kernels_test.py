@@ -10,7 +10,7 @@ from support import kernels, tools
 def interpreter_failure(kernel):
     first_group = kernel._replace(arguments=[*kernel.arguments, "--groups", "1,1,1"])
     expected = first_group.run(kernel.module).results
-    actual = first_group.run(kernel.module, engine=("spry", "run")).results
+    actual = first_group.run(kernel.module, engine=("spry", "run", "--engine=interp")).results
     difference = kernel.difference(expected, actual)
     if kernel.name in kernels.SHARE_THAT_MAY_DIFFER and actual != expected:
         difference = "it differs"  # that share of the buffer would cover the whole workgroup

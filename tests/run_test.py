@@ -23,7 +23,7 @@ class RunTest(unittest.TestCase):
         return list(struct.unpack(layout, (self.folder / name).read_bytes()))
 
     def expect(self, status, message, *arguments):
-        done = tools.run("spry", "run", "m.spv", *arguments, cwd=self.folder)
+        done = tools.run("spry", "run", "m.spv", "--engine=interp", *arguments, cwd=self.folder)
         self.assertEqual(done.returncode, status, done.stderr)
         self.assertRegex(done.stderr, message or "^$")
         if status:

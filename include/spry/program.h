@@ -1,7 +1,7 @@
-/* Running compute shaders and OpenCL kernels.
+/* Running compute shaders and OpenCL kernels, and compiling them to files.
  *
  *     spry_program *program = spry_program_create();
- *     if (spry_program_compile(program, SPRY_ENGINE_INTERPRETER, bytes, byte_count, "main") ||
+ *     if (spry_program_compile(program, SPRY_ENGINE_NATIVE, bytes, byte_count, "main") ||
  *         spry_program_bind_buffer(program, 0, 0, 0, numbers, sizeof numbers) ||
  *         spry_program_dispatch(program, 4, 1, 1))
  *         puts(spry_program_error(program));
@@ -19,16 +19,34 @@ extern "C" {
 typedef struct spry_program spry_program;
 
 typedef enum {
-    SPRY_ENGINE_INTERPRETER = 0 /* slow, and checks every access */
+    SPRY_ENGINE_INTERPRETER = 0, /* slow, and reports whatever is undefined */
+    SPRY_ENGINE_NATIVE = 1,      /* x86-64 with AVX2; elsewhere the interpreter, with a warning in the log */
+    SPRY_ENGINE_R600 = 2         /* a simulator of AMD's Evergreen, which also takes an ELF object */
 } spry_engine;
+
+typedef enum {
+    SPRY_FILE_OBJECT = 0, /* ELF */
+    SPRY_FILE_HEADER = 1, /* C, for calling the object */
+    SPRY_FILE_LISTING = 2
+} spry_file;
 
 /* Returns NULL when memory runs out. Destroying NULL does nothing. */
 spry_program *spry_program_create(void);
 void spry_program_destroy(spry_program *program);
 
-/* Takes a module in any form that `spry_optimize` does, and keeps no pointer to it. The module is not
- * optimized. A NULL `entry_point` means the only one, or else "main". This forgets all that the functions
- * below have set; what they set lasts over any number of dispatches. */
+/* Replaces the options, which are spelled as for `spry run`: -O, -Os, -O0, --fast-math, --strict-float,
+ * --unchecked, --aggressive-ext-opt, --remarks, --verify, --disable=A,B, --print-before=A,B,
+ * --print-after=A,B and, for an object's symbols, --name=NAME. The interpreter runs a module as it is given
+ * unless a level is named; for all else the default is -O. */
+spry_status spry_program_set_options(spry_program *program, const char *const *options, size_t count);
+
+/* The most threads that native code runs on, the caller's included. The default, 0, is one a processor. */
+spry_status spry_program_set_threads(spry_program *program, uint32_t count);
+
+/* Reads a module in any form that `spry_optimize` does, and keeps no pointer to it. A NULL `entry_point`
+ * means the only one, or else "main". This forgets all that the functions below have set; what they set lasts
+ * over any number of dispatches. Code is made when it is first needed, and again after a change to the
+ * options, a spec constant or the local size. */
 spry_status spry_program_compile(spry_program *program, spry_engine engine, const void *input, size_t size,
                                  const char *entry_point);
 
@@ -61,22 +79,40 @@ spry_status spry_program_set_local_argument(spry_program *program, uint32_t inde
 spry_status spry_program_set_range(spry_program *program, uint32_t dimensions, const uint32_t *local_size,
                                    const uint64_t *global_offset);
 
-/* A power of two up to 64. The interpreter's default is 32. */
+/* A power of two up to 64. The interpreter's default is 32, and native code has only 8. */
 spry_status spry_program_set_subgroup_size(spry_program *program, uint32_t size);
 
-/* The most instructions that the interpreter lets one workgroup run, added up over its invocations.
- * The default is 200 million. */
+/* The most instructions that the interpreter or the simulator lets one workgroup run, added up over its
+ * invocations. The default is 200 million. Native code has no limit. */
 spry_status spry_program_set_step_limit(spry_program *program, uint64_t steps);
+
+/* Makes the code now, which the next dispatch would otherwise do. */
+spry_status spry_program_prepare(spry_program *program);
 
 /* Runs so many workgroups, and returns when they are done. After a failure, memory holds what was written
  * until then. */
 spry_status spry_program_dispatch(spry_program *program, uint32_t x, uint32_t y, uint32_t z);
 
+/* The name of target number `index`, such as "x86-64", or NULL past the last. */
+const char *spry_target_name(size_t index);
+
+/* Compiles for a target, whatever the engine and this machine are. The file's bytes, like the log, are valid
+ * until the next call that compiles, prepares, dispatches or emits. */
+spry_status spry_program_emit(spry_program *program, const char *target, spry_file file, const void **bytes,
+                              size_t *size);
+
+/* What dispatches run on: "interpreter", "x86-64" or "Evergreen simulator". It is "" without a module. */
+const char *spry_program_device(const spry_program *program);
+
+/* Statistic number `index` of the code that was made last; false past the last. Names are static strings:
+ * "PASS.COUNTER" for what a pass did, and "code.COUNTER" for what the result holds. */
+bool spry_program_statistic(const spry_program *program, size_t index, const char **name, uint64_t *value);
+
 /* One line, "PLACE: CAUSE" without a newline, if the latest call failed; else "". */
 const char *spry_program_error(const spry_program *program);
 
-/* Whole lines starting "warning: " on the latest dispatch, or "". Valid until the next dispatch or
- * compile. */
+/* Whole lines of text on the latest call that prepared, dispatched or emitted, or "": those starting
+ * "warning: " or "remark: ", and printed code. */
 const char *spry_program_log(const spry_program *program);
 
 #ifdef __cplusplus

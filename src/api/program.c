@@ -1,114 +1,115 @@
 /* The public API for running a module: gathers a launch, and hands it to the engine. */
 #include <stdlib.h>
 
-#include "interp/interpreter.h"
+#include "api/program.h"
 #include "ir/read.h"
 
-enum { DEFAULT_SUBGROUP_SIZE = 32, DEFAULT_STEP_LIMIT = 200000000 };
-
-struct spry_program {
-    Context context; /* holds the module and the launch, and the latest failure */
-    Context scratch; /* of one dispatch */
-    Launch launch;
-    Text log;
+enum {
+    DEFAULT_SUBGROUP_SIZE = 32,
+    DEFAULT_STEP_LIMIT = 200000000,
+    MOST_OBJECT_ARGUMENTS = 256,
+    MOST_THREADS = 1024
 };
 
-/* Starts a function that needs a compiled module and may fail. */
+/* Starts a function that may fail. */
+#define BEGIN_ANY_TIME(program)                         \
+    do {                                                \
+        (program)->context.error[0] = '\0';             \
+        if (setjmp((program)->context.on_failure) != 0) \
+            return (program)->context.status;           \
+    } while (false)
+
+/* The same, if it needs a compiled module. */
 #define BEGIN(program)                                                                        \
     do {                                                                                      \
-        (program)->context.error[0] = '\0';                                                   \
-        if (setjmp((program)->context.on_failure) != 0)                                       \
-            return (program)->context.status;                                                 \
-        if (!(program)->launch.entry_point)                                                   \
+        BEGIN_ANY_TIME(program);                                                              \
+        if (!(program)->engine)                                                               \
             fail(&(program)->context, SPRY_INVALID_OPTION, "program: no module is compiled"); \
     } while (false)
 
 spry_program *spry_program_create(void) {
-    return calloc(1, sizeof(spry_program));
+    spry_program *const program = calloc(1, sizeof(spry_program));
+    if (program)
+        parse_program_options(&program->context, NULL, 0, &program->options);
+    return program;
 }
 
 void spry_program_destroy(spry_program *program) {
     if (program) {
+        destroy_pool(program->pool);
+        unload_code(&program->build.native.pages);
+        context_free(&program->build.context);
         context_free(&program->context);
         context_free(&program->scratch);
     }
     free(program);
 }
 
-static const Instruction *find_entry_point(const Module *module, const char *name) {
-    const char *const wanted = name ? name : "main";
-    const size_t size = strlen(wanted) + 2;
-    char *const found = allocate(module->context, size);
-    const Instruction *named = NULL;
-    const Instruction *last = NULL;
-    uint32_t count = 0;
-    for (uint32_t index = 0; index < module->preamble.count; index++) {
-        const Instruction *const entry = module->preamble.items[index];
-        if (entry->opcode != OpEntryPoint)
-            continue;
-        last = entry;
-        count++;
-        /* Stages may share a name. */
-        string_at(entry, ENTRY_POINT_NAME, found, size);
-        if (strcmp(found, wanted) == 0 &&
-            (!named || literal_at(entry, ENTRY_POINT_MODEL) == ExecutionModelGLCompute))
-            named = entry;
-    }
-    if (!named && (name || count != 1))
-        fail(module->context, SPRY_INVALID_OPTION, "module: none of its %u entry points is named '%.100s'",
-             count, wanted);
-    return named ? named : last;
+spry_status spry_program_set_options(spry_program *program, const char *const *options, size_t count) {
+    BEGIN_ANY_TIME(program);
+    parse_program_options(&program->context, options, count, &program->options);
+    program->build.is_ready = false;
+    return SPRY_OK;
 }
 
-static const char *stage_name(uint32_t model) {
-    switch (model) {
-    case ExecutionModelVertex: return "vertex";
-    case ExecutionModelTessellationControl:
-    case ExecutionModelTessellationEvaluation: return "tessellation";
-    case ExecutionModelGeometry: return "geometry";
-    case ExecutionModelFragment: return "fragment";
-    case ExecutionModelTaskNV:
-    case ExecutionModelTaskEXT: return "task";
-    case ExecutionModelMeshNV:
-    case ExecutionModelMeshEXT: return "mesh";
-    default: return "ray tracing";
-    }
+spry_status spry_program_set_threads(spry_program *program, uint32_t count) {
+    BEGIN_ANY_TIME(program);
+    if (count > MOST_THREADS)
+        fail(&program->context, SPRY_INVALID_OPTION, "program: it runs on up to %d threads, not %u",
+             MOST_THREADS, count);
+    program->threads = count;
+    return SPRY_OK;
 }
 
-static uint32_t parameter_count(const Launch *launch) {
-    return function_of(launch->module, value_at(launch->entry_point, ENTRY_POINT_FUNCTION))->parameters.count;
-}
-
-static Launch compile(Context *context, spry_engine engine, const void *input, size_t size,
-                      const char *name) {
-    if (engine != SPRY_ENGINE_INTERPRETER)
-        fail(context, SPRY_INVALID_OPTION, "program: unknown engine %d", (int)engine);
-    void *const copy = allocate(context, size);
+/* Copies bytes, into the memory of an earlier copy if they fit. */
+static Span keep(spry_program *program, Span earlier, const void *bytes, size_t size) {
+    const Span copy = {
+        earlier.bytes && size <= earlier.size ? earlier.bytes : allocate(&program->context, size), size};
     if (size)
-        memcpy(copy, input, size);
-    const Binary binary = load_binary(context, copy, size, 0);
+        memcpy(copy.bytes, bytes, size);
+    return copy;
+}
+
+static void forget_build(Build *build) {
+    unload_code(&build->native.pages);
+    context_reset(&build->context);
+    *build = (Build){.context = build->context};
+}
+
+static void read_input(spry_program *program) {
+    Context *const context = &program->context;
+    Launch *const launch = &program->launch;
+    const Binary binary = load_binary(context, program->input.bytes, program->input.size, 0);
     Text reason = {0};
-    const Module *const module = read_module(context, &binary, &reason);
-    if (!module)
+    launch->module = read_module(context, &binary, &reason);
+    if (!launch->module)
         fail(context, SPRY_UNSUPPORTED, "module: %s", reason.items);
-    Launch launch = {module, find_entry_point(module, name), .subgroup_size = DEFAULT_SUBGROUP_SIZE,
-                     .step_limit = DEFAULT_STEP_LIMIT};
-    const uint32_t model = literal_at(launch.entry_point, ENTRY_POINT_MODEL);
-    if (model != ExecutionModelGLCompute && model != ExecutionModelKernel)
-        fail(context, SPRY_UNSUPPORTED, "module: it is a %s shader, and only compute shaders and kernels run",
-             stage_name(model));
-    launch.arguments = NEW_ARRAY(context, KernelArgument, parameter_count(&launch));
-    return launch;
+    launch->entry_point = find_compute_entry_point(launch->module, program->entry_name);
+    program->argument_count =
+        function_of(launch->module, value_at(launch->entry_point, ENTRY_POINT_FUNCTION))->parameters.count;
 }
 
 spry_status spry_program_compile(spry_program *program, spry_engine engine, const void *input, size_t size,
                                  const char *entry_point) {
     context_reset(&program->context);
-    program->launch = (Launch){0};
+    forget_build(&program->build);
+    program->engine = NULL;
+    program->launch = (Launch){.subgroup_size = DEFAULT_SUBGROUP_SIZE, .step_limit = DEFAULT_STEP_LIMIT};
+    program->argument_count = MOST_OBJECT_ARGUMENTS;
+    program->has_subgroup_size = false;
     program->log = (Text){0};
-    if (setjmp(program->context.on_failure) == 0)
-        program->launch = compile(&program->context, engine, input, size, entry_point);
-    return program->context.status;
+    BEGIN_ANY_TIME(program);
+    program->input = keep(program, (Span){0}, input, size);
+    program->entry_name =
+        entry_point ? keep(program, (Span){0}, entry_point, strlen(entry_point) + 1).bytes : NULL;
+    const Engine *const found = find_engine(program, engine);
+    if (!found->is_object || !found->is_object(input, size))
+        read_input(program);
+    if (program->lacks_processor)
+        program->launch.subgroup_size = X86_LANES;
+    program->launch.arguments = NEW_ARRAY(&program->context, KernelArgument, program->argument_count);
+    program->engine = found;
+    return SPRY_OK;
 }
 
 static void find_buffer(const Module *module, const char *name, uint32_t *set, uint32_t *binding) {
@@ -129,6 +130,8 @@ static void find_buffer(const Module *module, const char *name, uint32_t *set, u
 spry_status spry_program_find_buffer(spry_program *program, const char *name, uint32_t *set,
                                      uint32_t *binding) {
     BEGIN(program);
+    if (!program->launch.module)
+        fail(&program->context, SPRY_INVALID_OPTION, "object: its buffers have no names");
     find_buffer(program->launch.module, name, set, binding);
     return SPRY_OK;
 }
@@ -166,22 +169,13 @@ static uint64_t map(spry_program *program, Span memory) {
     if (index == program->launch.mappings.count)
         PUSH(&program->context, program->launch.mappings, memory);
     program->launch.mappings.items[index] = memory;
-    return (uint64_t)(index + 1) << MAPPING_SHIFT;
+    return program->engine->first_address + index * program->engine->address_step;
 }
 
 spry_status spry_program_map_memory(spry_program *program, void *memory, size_t size, uint64_t *address) {
     BEGIN(program);
     *address = map(program, caller_memory(program, memory, size));
     return SPRY_OK;
-}
-
-/* Copies bytes, into the memory of an earlier copy if they fit. */
-static Span keep(spry_program *program, Span earlier, const void *bytes, size_t size) {
-    const Span copy = {
-        earlier.bytes && size <= earlier.size ? earlier.bytes : allocate(&program->context, size), size};
-    if (size)
-        memcpy(copy.bytes, bytes, size);
-    return copy;
 }
 
 spry_status spry_program_set_push_constants(spry_program *program, const void *bytes, size_t size) {
@@ -193,11 +187,13 @@ spry_status spry_program_set_push_constants(spry_program *program, const void *b
 static void specialize(spry_program *program, Specialization added) {
     for (uint32_t index = 0; index < program->launch.specializations.count; index++) {
         if (program->launch.specializations.items[index].id == added.id) {
+            program->build.is_ready &= program->launch.specializations.items[index].bits == added.bits;
             program->launch.specializations.items[index] = added;
             return;
         }
     }
     PUSH(&program->context, program->launch.specializations, added);
+    program->build.is_ready = false;
 }
 
 spry_status spry_program_set_spec_constant(spry_program *program, uint32_t id, uint64_t bits) {
@@ -207,9 +203,9 @@ spry_status spry_program_set_spec_constant(spry_program *program, uint32_t id, u
 }
 
 static KernelArgument *argument_at(spry_program *program, uint32_t index) {
-    if (index >= parameter_count(&program->launch))
+    if (index >= program->argument_count)
         fail(&program->context, SPRY_INVALID_OPTION, "argument %u: the entry point takes only %u", index,
-             parameter_count(&program->launch));
+             program->argument_count);
     return &program->launch.arguments[index];
 }
 
@@ -241,9 +237,14 @@ spry_status spry_program_set_range(spry_program *program, uint32_t dimensions, c
     if (dimensions < 1 || dimensions > 3)
         fail(&program->context, SPRY_INVALID_OPTION, "program: a range has 1 to 3 dimensions, not %u",
              dimensions);
+    for (uint32_t axis = 0; axis < dimensions; axis++)
+        if (!local_size[axis])
+            fail(&program->context, SPRY_INVALID_OPTION, "program: a local size cannot be 0");
     program->launch.dimensions = dimensions;
     for (uint32_t axis = 0; axis < 3; axis++) {
-        program->launch.local_size[axis] = axis < dimensions ? local_size[axis] : 1;
+        const uint32_t size = axis < dimensions ? local_size[axis] : 1;
+        program->build.is_ready &= program->launch.local_size[axis] == size;
+        program->launch.local_size[axis] = size;
         program->launch.global_offset[axis] = axis < dimensions && global_offset ? global_offset[axis] : 0;
     }
     return SPRY_OK;
@@ -254,6 +255,8 @@ spry_status spry_program_set_subgroup_size(spry_program *program, uint32_t size)
     if (!size || size > LARGEST_SUBGROUP || (size & (size - 1)))
         fail(&program->context, SPRY_INVALID_OPTION,
              "program: a subgroup size is a power of two up to %d, not %u", LARGEST_SUBGROUP, size);
+    program->build.is_ready &= program->launch.subgroup_size == size && program->has_subgroup_size;
+    program->has_subgroup_size = true;
     program->launch.subgroup_size = size;
     return SPRY_OK;
 }
@@ -264,17 +267,85 @@ spry_status spry_program_set_step_limit(spry_program *program, uint64_t steps) {
     return SPRY_OK;
 }
 
-spry_status spry_program_dispatch(spry_program *program, uint32_t x, uint32_t y, uint32_t z) {
-    BEGIN(program);
+/* Starts a call that has a log. */
+static void clear_scratch(spry_program *program) {
     context_reset(&program->scratch);
     program->log = (Text){0};
+}
+
+/* Hands a failure in `inner` on to the program's own context. */
+#define CATCH(program, inner)                                               \
+    do {                                                                    \
+        if (setjmp((inner).on_failure) != 0)                                \
+            fail(&(program)->context, (inner).status, "%s", (inner).error); \
+    } while (false)
+
+/* Compiles for a target, or with NULL for the engine. Even a failure leaves what was logged. */
+static void build(spry_program *program, const char *target, spry_file file, Span *output) {
+    Build *const build = &program->build;
+    forget_build(build);
+    if (setjmp(build->context.on_failure) == 0) {
+        if (target)
+            *output = emit_for_target(program, target, file);
+        else
+            program->engine->prepare(program);
+        build->is_ready = !target;
+    }
+    CATCH(program, program->scratch);
+    const Text logs[] = {build->front.optimizer.log, build->codegen.log};
+    for (uint32_t index = 0; index < COUNT_OF(logs); index++)
+        if (logs[index].count)
+            text_append(&program->scratch, &program->log, logs[index].items, logs[index].count);
+    if (build->context.status)
+        fail(&program->context, build->context.status, "%s", build->context.error);
+}
+
+static void prepare(spry_program *program) {
+    clear_scratch(program);
+    if (!program->build.is_ready)
+        build(program, NULL, SPRY_FILE_OBJECT, NULL);
+}
+
+spry_status spry_program_prepare(spry_program *program) {
+    BEGIN(program);
+    prepare(program);
+    return SPRY_OK;
+}
+
+spry_status spry_program_dispatch(spry_program *program, uint32_t x, uint32_t y, uint32_t z) {
+    BEGIN(program);
+    prepare(program);
     program->launch.groups[0] = x;
     program->launch.groups[1] = y;
     program->launch.groups[2] = z;
-    if (setjmp(program->scratch.on_failure) != 0)
-        fail(&program->context, program->scratch.status, "%s", program->scratch.error);
-    interpret(&program->scratch, &program->launch, &program->log);
+    CATCH(program, program->scratch);
+    program->engine->dispatch(program);
     return SPRY_OK;
+}
+
+spry_status spry_program_emit(spry_program *program, const char *target, spry_file file, const void **bytes,
+                              size_t *size) {
+    *bytes = NULL;
+    *size = 0;
+    BEGIN(program);
+    clear_scratch(program);
+    Span output = {0};
+    build(program, target ? target : "", file, &output);
+    *bytes = output.bytes;
+    *size = output.size;
+    return SPRY_OK;
+}
+
+const char *spry_program_device(const spry_program *program) {
+    return program->engine ? program->engine->device : "";
+}
+
+bool spry_program_statistic(const spry_program *program, size_t index, const char **name, uint64_t *value) {
+    if (index >= program->build.statistics.count)
+        return false;
+    *name = program->build.statistics.items[index].name;
+    *value = program->build.statistics.items[index].value;
+    return true;
 }
 
 const char *spry_program_error(const spry_program *program) {

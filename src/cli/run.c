@@ -1,8 +1,7 @@
 /* `spry run`: reads the files, dispatches the module on them, and writes the results. */
 #include "cli/command.h"
 #include "cli/memory.h"
-#include "cli/run_options.h"
-#include "spry/spry.h"
+#include "cli/run_program.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,12 +12,6 @@ static double milliseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
-static bool file_worked(const char *path, const char *verb, int error) {
-    if (error)
-        fprintf(stderr, "spry: %s: cannot %s: %s\n", path, verb, strerror(error));
-    return !error;
 }
 
 /* Grows a buffer with zeros to at least `size` bytes. */
@@ -67,7 +60,6 @@ static spry_status give_input(spry_program *program, const Input *input, Buffer 
         return spry_program_bind_buffer(program, first, (uint32_t)second, (uint32_t)input->numbers[2],
                                         memory.bytes, memory.size);
     case INPUT_ADDRESS: return give_address(program, memory, first, push);
-    case INPUT_SPEC: return spry_program_set_spec_constant(program, first, second);
     case INPUT_VALUE:
         return input->in ? spry_program_set_value_argument(program, first, input->original.bytes,
                                                            input->original.size)
@@ -79,13 +71,10 @@ static spry_status give_input(spry_program *program, const Input *input, Buffer 
 }
 
 static spry_status configure(spry_program *program, const RunOptions *options, Buffer *push) {
-    const uint32_t local_size[] = {options->local_size[0], options->local_size[1], options->local_size[2]};
-    spry_status status = SPRY_OK;
+    spry_status status = spry_program_set_threads(program, (uint32_t)options->threads);
     for (size_t index = 0; !status && index < options->input_count; index++)
         status =
             give_input(program, &options->inputs[index], memory_of(options, &options->inputs[index]), push);
-    if (!status && options->dimensions)
-        status = spry_program_set_range(program, options->dimensions, local_size, options->global_offset);
     if (!status && options->subgroup_size)
         status = spry_program_set_subgroup_size(program, (uint32_t)options->subgroup_size);
     if (!status && options->step_limit)
@@ -96,7 +85,7 @@ static spry_status configure(spry_program *program, const RunOptions *options, B
 /* Each dispatch starts from the files' contents. Gives the time of the fastest. */
 static spry_status dispatch_repeatedly(spry_program *program, const RunOptions *options, double *best) {
     spry_status status = SPRY_OK;
-    for (uint64_t round = 0; !status && round < options->repeat; round++) {
+    for (uint64_t round = 0; !status && (round == 0 || round < options->repeat); round++) {
         for (size_t index = 0; index < options->input_count; index++) {
             const Input *const input = &options->inputs[index];
             if (input->original.size)
@@ -105,23 +94,25 @@ static spry_status dispatch_repeatedly(spry_program *program, const RunOptions *
         const double start = milliseconds();
         status = spry_program_dispatch(program, options->groups[0], options->groups[1], options->groups[2]);
         const double time = milliseconds() - start;
+        if (round == 0)
+            print_log(program, options);
         *best = round == 0 || time < *best ? time : *best;
     }
     return status;
 }
 
-static bool run_program(spry_program *program, const RunOptions *options, Buffer module, Buffer *push) {
+static bool run_on_inputs(spry_program *program, const RunOptions *options, Buffer module, Buffer *push) {
     const double start = milliseconds();
-    spry_status status = spry_program_compile(program, SPRY_ENGINE_INTERPRETER, module.bytes, module.size,
-                                              options->entry_point);
+    spry_status status = load_program(program, options->engine, options, module);
+    if (!status)
+        status = configure(program, options, push);
+    if (!status)
+        status = spry_program_prepare(program);
     const double compile_time = milliseconds() - start;
+    print_log(program, options);
     double run_time = 0;
-    if (status || configure(program, options, push) || dispatch_repeatedly(program, options, &run_time)) {
-        fprintf(stderr, "spry: %s: %s\n", options->module, spry_program_error(program));
-        return false;
-    }
-    for (const char *line = spry_program_log(program); *line; line += strcspn(line, "\n") + 1)
-        fprintf(stderr, "spry: %s: %.*s\n", options->module, (int)strcspn(line, "\n"), line);
+    if (status || dispatch_repeatedly(program, options, &run_time))
+        return print_failure(program, options);
     FILE *report = stdout;
     for (size_t index = 0; index < options->input_count; index++) {
         const Input *const input = &options->inputs[index];
@@ -131,38 +122,25 @@ static bool run_program(spry_program *program, const RunOptions *options, Buffer
             return false;
         report = input->out && is_standard_stream(input->out) ? stderr : report;
     }
-    fprintf(report, "device Spry %s interpreter\ncompile_ms %.3f\nrun_ms %.3f\n", spry_version(),
-            compile_time, run_time);
+    if (options->wants_time || options->repeat)
+        fprintf(report, "device Spry %s %s\ncompile_ms %.3f\nrun_ms %.3f\n", spry_version(),
+                spry_program_device(program), compile_time, run_time);
+    print_program_statistics(report, program, options);
     return true;
 }
 
-static bool run_files(const RunOptions *options) {
-    Buffer module = {0};
+static bool run_files(spry_program *program, const RunOptions *options, Buffer module) {
     Buffer push = {0};
-    spry_program *const program = or_exit(spry_program_create());
-    const bool worked = file_worked(options->module, "read", read_file(options->module, &module)) &&
-                        read_inputs(options, &push) && run_program(program, options, module, &push);
-    spry_program_destroy(program);
-    free(module.bytes);
+    const bool worked = read_inputs(options, &push) && run_on_inputs(program, options, module, &push);
     free(push.bytes);
     return worked;
 }
 
 ExitStatus run_module(int argument_count, char **arguments) {
     RunOptions options;
-    ExitStatus status = EXIT_DONE;
-    if (!parse_run_options(argument_count, arguments, &options))
-        status = EXIT_USAGE;
-    else if (options.wants_help)
-        print_run_help();
-    else if (options.wants_version)
-        print_version();
-    else if (!run_files(&options))
-        status = EXIT_FAILED;
-    for (size_t index = 0; index < options.input_count; index++) {
-        free(options.inputs[index].original.bytes);
-        free(options.inputs[index].memory.bytes);
-    }
-    free(options.inputs);
+    const ExitStatus status = parse_run_options(argument_count, arguments, &options)
+                                  ? carry_out(&options, print_run_help, run_files)
+                                  : EXIT_USAGE;
+    free_run_options(&options);
     return status;
 }

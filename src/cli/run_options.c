@@ -1,4 +1,4 @@
-/* Parses the command line of `spry run`, and describes it. */
+/* Parses the command lines of `spry run` and `spry compile`, and describes them. */
 #include "cli/run_options.h"
 
 #include "cli/memory.h"
@@ -9,21 +9,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char help[] =
+static const char run_help[] =
     "usage: spry run MODULE --groups X,Y,Z [OPTION...]\n"
     "\n"
-    "Runs a compute shader or an OpenCL kernel as it is given, on files of raw bytes.\n"
+    "Runs a compute shader or an OpenCL kernel on files of raw bytes.\n"
     "A buffer is as large as its IN file, and OUT gets what it holds afterwards.\n"
     "Buffers with the same IN and the same OUT are one.\n"
     "\n"
-    "  --engine=interp            the reference interpreter (the default)\n"
     "  --groups X,Y,Z             the number of workgroups\n"
-    "  --entry NAME               the entry point (default: the only one, else main)\n"
-    "  --spec ID=BITS             a specialization constant, in decimal or 0x hexadecimal\n"
-    "  --subgroup-size N          a power of two up to 64 (default 32)\n"
-    "  --max-steps N              instructions that a workgroup may run (default 200000000)\n"
+    "  --engine=NAME              native (the default): x86-64 code, on all cores\n"
+    "                             interp: the reference interpreter, which reports what is\n"
+    "                             undefined, and optimizes only if a level is given\n"
+    "                             r600: the Evergreen simulator, which also takes an ELF object\n"
+    "  --threads N                for native code (default: all cores)\n"
+    "  --time                     print the device, compile_ms and run_ms\n"
     "  --repeat N                 run N times on the same input, and print the best time\n"
-    "  --help, --version\n"
+    "  --subgroup-size N          interp: a power of two up to 64 (default 32); native: 8\n"
+    "  --max-steps N              interp and r600: instructions that a workgroup may run\n"
+    "                             (default 200000000)\n"
     "\n"
     "Shaders:\n"
     "  --buffer SET:BINDING=IN[:OUT]  a storage buffer; SET:BINDING.N in an array of them\n"
@@ -40,12 +43,55 @@ static const char help[] =
     "\n"
     "Examples:\n"
     "  spry run blur.spv --groups 8,8,1 --buffer 0:0=in.bin --buffer 0:1=zeros.bin:out.bin\n"
-    "  spry run scale.spv --groups 4,1,1 --local 64,1,1 --arg buffer:x.bin:y.bin --arg float:2\n"
+    "  spry run scale.spv --groups 4,1,1 --local 64,1,1 --arg buffer:x.bin:y.bin --arg float:2\n";
+
+static const char compile_help[] =
+    "usage: spry compile --target=NAME MODULE -o OUT [OPTION...]\n"
+    "\n"
+    "Compiles a compute shader or an OpenCL kernel to an ELF object. One for x86-64 needs\n"
+    "nothing of Spry: a C program links it and calls NAME_dispatch.\n"
+    "\n"
+    "  --target=NAME              x86-64 (the default) or r600\n"
+    "  -o OUT                     where to write\n"
+    "  -S                         write a listing, by default to standard output\n"
+    "  --header FILE              x86-64: also write the C header for the object\n"
+    "  --name NAME                x86-64: what its symbols start with (default: the entry point)\n"
+    "  --local X[,Y[,Z]]          the size of a kernel's workgroups, which x86-64 needs\n"
+    "\n"
+    "Examples:\n"
+    "  spry compile --target=x86-64 blur.spv --name blur -o blur.o --header blur.h\n"
+    "  spry compile --target=r600 -S scale.spv\n";
+
+static const char common_help[] =
+    "\n"
+    "Compiling:\n"
+    "  --entry NAME               the entry point (default: the only one, else main)\n"
+    "  --spec ID=BITS             a specialization constant, in decimal or 0x hexadecimal\n"
+    "  -O, -Os, -O0               the optimizer's level (default -O)\n"
+    "  --fast-math                also reassociate floating-point arithmetic\n"
+    "  --strict-float             keep every bit of floating-point results\n"
+    "  --unchecked                trust buffer accesses to be in range; by default one that is\n"
+    "                             not reads zero and writes nothing\n"
+    "  --disable=A,B              leave out these passes: those of 'spry opt --help', and\n"
+    "                             reuse-ext, alias-inserts, hoist, coalesce and fold-consts\n"
+    "  --aggressive-ext-opt       let reuse-ext rewrite uses whatever the register pressure\n"
+    "\n"
+    "Reports:\n"
+    "  --stats[=json]             what the passes did, and what the code holds\n"
+    "  --remarks                  what the passes did or why they declined, case by case\n"
+    "  --print-before=A,B         print the code before these passes\n"
+    "  --print-after=A,B          print the code after these passes\n"
+    "  --verify                   check the code after each pass, and the register allocation\n"
+    "  --help, --version\n"
     "\n"
     "Exit status: 0 done; 1 a file or the module failed; 2 bad arguments.\n";
 
 void print_run_help(void) {
-    fputs(help, stdout);
+    printf("%s%s", run_help, common_help);
+}
+
+void print_compile_help(void) {
+    printf("%s%s", compile_help, common_help);
 }
 
 /* Reads a decimal or 0x number, and steps past it. */
@@ -169,17 +215,82 @@ static Input *add_input(RunOptions *options, InputKind kind) {
     return &options->inputs[options->input_count++];
 }
 
-/* Returns NULL, or what the option needs in place of this value. */
-static const char *parse_option(const char *name, char *value, RunOptions *options) {
-    if (strcmp(name, "--engine") == 0)
-        return strcmp(value, "interp") == 0 ? NULL : "needs the name of an engine: interp";
-    if (strcmp(name, "--groups") == 0)
-        return parse_list(value, 1, UINT32_MAX, 3, options->groups) == 3 ? NULL
-                                                                         : "needs three positive numbers";
+/* Whether `word` is one of `words`, which has a space on each side of each. */
+static bool is_among(const char *word, const char *words) {
+    char *const spaced = new_string(" %s ", word);
+    const bool is_found = !strchr(word, ' ') && strstr(words, spaced);
+    free(spaced);
+    return is_found;
+}
+
+static void forward(RunOptions *options, char *option) {
+    options->forwarded = with_room(options->forwarded, options->forwarded_count, sizeof(char *));
+    options->forwarded[options->forwarded_count++] = option;
+}
+
+/* Each of the next three returns NULL, or what the option needs in place of this value. */
+typedef const char *OptionParser(const char *name, char *value, RunOptions *options);
+
+static const char *parse_common_option(const char *name, char *value, RunOptions *options) {
+    if (is_among(name, " --disable --print-before --print-after ")) {
+        forward(options, new_string("%s=%s", name, value));
+        return *value ? NULL : "needs names of passes";
+    }
     if (strcmp(name, "--local") == 0) {
         options->dimensions = parse_list(value, 1, UINT32_MAX, 3, options->local_size);
         return options->dimensions ? NULL : "needs one to three positive numbers";
     }
+    if (strcmp(name, "--entry") == 0) {
+        options->entry_point = value;
+        return *value ? NULL : "needs a name";
+    }
+    if (strcmp(name, "--spec") == 0) {
+        uint64_t *const numbers = add_input(options, INPUT_SPEC)->numbers;
+        const bool is_good = take_number(&value, UINT32_MAX, numbers) && take(&value, "=") &&
+                             parse_list(value, 0, UINT64_MAX, 1, numbers + 1);
+        return is_good ? NULL : "needs ID=BITS";
+    }
+    return "is not an option";
+}
+
+static const char *parse_compile_option(const char *name, char *value, RunOptions *options) {
+    if (strcmp(name, "--target") == 0) {
+        options->target = value;
+        for (size_t index = 0; spry_target_name(index); index++)
+            if (strcmp(value, spry_target_name(index)) == 0)
+                return NULL;
+        return "needs the name of a target";
+    }
+    if (strcmp(name, "--name") == 0) {
+        forward(options, new_string("%s=%s", name, value));
+        return NULL;
+    }
+    if (!is_among(name, " -o --header "))
+        return parse_common_option(name, value, options);
+    *(strcmp(name, "-o") == 0 ? &options->output : &options->header) = value;
+    return *value ? NULL : "needs a path";
+}
+
+static bool parse_engine(const char *name, spry_engine *engine) {
+    static const char *const names[] = {[SPRY_ENGINE_INTERPRETER] = "interp",
+                                        [SPRY_ENGINE_NATIVE] = "native",
+                                        [SPRY_ENGINE_R600] = "r600",
+                                        NULL};
+    for (*engine = 0; names[*engine]; ++*engine)
+        if (strcmp(name, names[*engine]) == 0)
+            return true;
+    return false;
+}
+
+static const char *parse_run_option(const char *name, char *value, RunOptions *options) {
+    if (strcmp(name, "--engine") == 0)
+        return parse_engine(value, &options->engine) ? NULL
+                                                     : "needs the name of an engine: native, interp or r600";
+    if (strcmp(name, "--threads") == 0)
+        return parse_list(value, 1, UINT32_MAX, 1, &options->threads) ? NULL : "needs a positive number";
+    if (strcmp(name, "--groups") == 0)
+        return parse_list(value, 1, UINT32_MAX, 3, options->groups) == 3 ? NULL
+                                                                         : "needs three positive numbers";
     if (strcmp(name, "--offset") == 0)
         return parse_list(value, 0, UINT64_MAX, 3, options->global_offset) ? NULL
                                                                            : "needs one to three numbers";
@@ -190,10 +301,6 @@ static const char *parse_option(const char *name, char *value, RunOptions *optio
                                                                             : "needs a positive number";
     if (strcmp(name, "--max-steps") == 0)
         return parse_list(value, 1, UINT64_MAX, 1, &options->step_limit) ? NULL : "needs a positive number";
-    if (strcmp(name, "--entry") == 0) {
-        options->entry_point = value;
-        return *value ? NULL : "needs a name";
-    }
     if (strcmp(name, "--push") == 0) {
         add_input(options, INPUT_PUSH)->in = value;
         return *value ? NULL : "needs a file";
@@ -210,52 +317,101 @@ static const char *parse_option(const char *name, char *value, RunOptions *optio
             take_number(&value, UINT16_MAX, input->numbers) && take(&value, "=") && parse_paths(value, input);
         return is_good ? NULL : "needs OFFSET=IN[:OUT]";
     }
-    if (strcmp(name, "--spec") == 0) {
-        uint64_t *const numbers = add_input(options, INPUT_SPEC)->numbers;
-        const bool is_good = take_number(&value, UINT32_MAX, numbers) && take(&value, "=") &&
-                             parse_list(value, 0, UINT64_MAX, 1, numbers + 1);
-        return is_good ? NULL : "needs ID=BITS";
-    }
     if (strcmp(name, "--arg") == 0)
         return parse_argument(value, options, add_input(options, INPUT_VALUE))
                    ? NULL
                    : "needs TYPE:VALUES that fit the type, buffer:IN[:OUT], local:BYTES, bytes:FILE or null";
-    return "is not an option";
+    return parse_common_option(name, value, options);
 }
 
+typedef struct {
+    const char *name;
+    const char *own_flag;
+    bool *own_setting;
+    OptionParser *parse_option;
+} Command;
+
 /* Always returns false. */
-static bool complain(const char *subject, const char *cause) {
-    fprintf(stderr, "spry: %s %s; see 'spry run --help'\n", subject, cause);
+static bool complain(const Command *command, const char *subject, const char *cause) {
+    fprintf(stderr, "spry: %s %s; see 'spry %s --help'\n", subject, cause, command->name);
     return false;
 }
 
-bool parse_run_options(int argument_count, char **arguments, RunOptions *options) {
-    *options = (RunOptions){.repeat = 1};
+static bool parse_flag(const Command *command, const char *flag, RunOptions *options) {
+    if (is_among(
+            flag,
+            " -O -Os -O0 --fast-math --strict-float --unchecked --aggressive-ext-opt --remarks --verify ")) {
+        forward(options, new_string("%s", flag));
+    } else if (is_among(flag, " --stats --stats=json ")) {
+        options->wants_statistics = true;
+        options->wants_json = ends_with(flag, "json");
+    } else if (strcmp(flag, command->own_flag) == 0) {
+        *command->own_setting = true;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool parse_arguments(const Command *command, int argument_count, char **arguments,
+                            RunOptions *options) {
     for (int index = 0; index < argument_count; index++) {
         char *const name = arguments[index];
-        options->wants_help = strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0;
+        options->wants_help = is_among(name, " --help -h ");
         options->wants_version = strcmp(name, "--version") == 0;
         if (options->wants_help || options->wants_version)
             return true;
         if (name[0] != '-' || is_standard_stream(name)) {
             if (options->module)
-                return complain(name, "is a second module");
+                return complain(command, name, "is a second module");
             options->module = name;
-            continue;
+        } else if (!parse_flag(command, name, options)) {
+            char *value = name + strcspn(name, "=");
+            if (*value)
+                *value++ = '\0';
+            else if (index + 1 < argument_count)
+                value = arguments[++index];
+            const char *const cause = command->parse_option(name, value, options);
+            if (cause)
+                return complain(command, name, cause);
         }
-        char *value = name + strcspn(name, "=");
-        if (*value)
-            *value++ = '\0';
-        else if (index + 1 < argument_count)
-            value = arguments[++index];
-        const char *const cause = parse_option(name, value, options);
-        if (cause)
-            return complain(name, cause);
     }
-    if (!options->module)
-        return complain("run", "needs a module");
+    return options->module || complain(command, command->name, "needs a module");
+}
+
+bool parse_run_options(int argument_count, char **arguments, RunOptions *options) {
+    const Command command = {"run", "--time", &options->wants_time, parse_run_option};
+    *options = (RunOptions){.engine = SPRY_ENGINE_NATIVE};
+    if (!parse_arguments(&command, argument_count, arguments, options))
+        return false;
+    if (options->wants_help || options->wants_version)
+        return true;
     for (uint32_t axis = options->dimensions; axis < 3; axis++)
         if (options->global_offset[axis])
-            return complain("--offset", "needs a --local with as many dimensions");
-    return options->groups[0] || complain("run", "needs --groups");
+            return complain(&command, "--offset", "needs a --local with as many dimensions");
+    if (options->step_limit && options->engine == SPRY_ENGINE_NATIVE)
+        return complain(&command, "--max-steps", "needs --engine=interp or r600");
+    return options->groups[0] || complain(&command, "run", "needs --groups");
+}
+
+bool parse_compile_options(int argument_count, char **arguments, RunOptions *options) {
+    const Command command = {"compile", "-S", &options->wants_listing, parse_compile_option};
+    *options = (RunOptions){.target = spry_target_name(0)};
+    if (!parse_arguments(&command, argument_count, arguments, options))
+        return false;
+    if (!options->output && options->wants_listing)
+        options->output = "-";
+    return options->wants_help || options->wants_version || options->output ||
+           complain(&command, "compile", "needs -o OUT, or -S");
+}
+
+void free_run_options(RunOptions *options) {
+    for (size_t index = 0; index < options->input_count; index++) {
+        free(options->inputs[index].original.bytes);
+        free(options->inputs[index].memory.bytes);
+    }
+    for (size_t index = 0; index < options->forwarded_count; index++)
+        free(options->forwarded[index]);
+    free(options->inputs);
+    free(options->forwarded);
 }

@@ -1,10 +1,9 @@
-/* The command line of `spry run`. */
+/* The command lines of `spry run` and `spry compile`, which have much in common. */
 #ifndef SPRY_CLI_RUN_OPTIONS_H
 #define SPRY_CLI_RUN_OPTIONS_H
 
 #include "cli/files.h"
-
-#include <stdint.h>
+#include "spry/spry.h"
 
 enum { LARGEST_VALUE = 16 * 8 }; /* a double16 */
 
@@ -29,18 +28,33 @@ typedef struct {
 
 typedef struct {
     const char *module, *entry_point;
-    uint64_t groups[3], local_size[3], global_offset[3];
-    uint32_t dimensions;                        /* of the local size; 0 if none is given */
-    uint64_t repeat, subgroup_size, step_limit; /* the last two are 0 if not given */
-    Input *inputs;                              /* the owner frees them */
+    uint64_t local_size[3];
+    uint32_t dimensions; /* of the local size; 0 if none is given */
+    Input *inputs;
     size_t input_count;
+    char **forwarded; /* options for the library */
+    size_t forwarded_count;
+    bool wants_help, wants_version, wants_statistics, wants_json;
+
+    /* Only for `run`. */
+    spry_engine engine;
+    uint64_t groups[3], global_offset[3];
+    uint64_t repeat, threads, subgroup_size, step_limit; /* each is 0 if not given */
     uint32_t argument_count;
-    bool wants_help, wants_version;
+    bool wants_time;
+
+    /* Only for `compile`. */
+    const char *target, *output, *header;
+    bool wants_listing;
 } RunOptions;
 
-/* Cuts the arguments up in place. Prints the reason and returns false if they are bad. */
+/* Each cuts the arguments up in place, and prints the reason and returns false if they are bad. Call
+ * `free_run_options` either way. */
 bool parse_run_options(int argument_count, char **arguments, RunOptions *options);
+bool parse_compile_options(int argument_count, char **arguments, RunOptions *options);
+void free_run_options(RunOptions *options);
 
 void print_run_help(void);
+void print_compile_help(void);
 
 #endif

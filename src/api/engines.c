@@ -1,0 +1,195 @@
+/* The tables of engines, which run a program, and of targets, for which it can be written to a file. */
+#include "api/program.h"
+
+#include "ir/read.h"
+#include "ir/write.h"
+#include "runtime/regions.h"
+#include "target/r600/simulator/simulator.h"
+#include "target/x86/compile.h"
+#include "target/x86/object.h"
+#include "target/x86/opcodes.h"
+
+static void add_statistic(Build *build, const char *name, uint64_t value) {
+    PUSH(&build->context, build->statistics, (Statistic){name, value});
+}
+
+static void add_optimizer_statistics(Build *build) {
+    for (uint32_t counter = 0; counter < COUNTER_COUNT; counter++)
+        add_statistic(build, counter_name(counter), build->front.optimizer.counters[counter]);
+}
+
+/* Leaves the lowered function in the build, and its `codegen` ready for a back end. */
+static void lower_program(spry_program *program, const MirTarget *target) {
+    Build *const build = &program->build;
+    const Launch *const launch = &program->launch;
+    if (!launch->module)
+        fail(&build->context, SPRY_INVALID_INPUT, "module: it is an object file, and not SPIR-V");
+    if (program->has_subgroup_size && target->subgroup_size && launch->subgroup_size != target->subgroup_size)
+        fail(&build->context, SPRY_INVALID_OPTION, "program: a subgroup on %s has %u invocations, not %u",
+             target->name, target->subgroup_size, launch->subgroup_size);
+    FrontRequest request = {program->input.bytes,
+                            program->input.size,
+                            program->entry_name,
+                            (const SpecValue *)launch->specializations.items,
+                            launch->specializations.count,
+                            .settings = &program->options.optimizer,
+                            .target = target};
+    memcpy(request.local_size, launch->local_size, sizeof request.local_size);
+    run_front_end(&build->context, &request, &build->front);
+    build->codegen = (Codegen){.context = &build->context, .settings = &program->options.codegen};
+}
+
+/* After a back end has run. */
+static void add_shared_statistics(Build *build) {
+    add_optimizer_statistics(build);
+    for (uint32_t counter = 0; counter < MIR_COUNTER_COUNT; counter++)
+        add_statistic(build, mir_counter_name(counter), build->codegen.counters[counter]);
+}
+
+/* ---- The interpreter ---- */
+
+/* Goes through words as `spry opt` does, so that what runs is what that would write. */
+static const Module *optimized_module(spry_program *program) {
+    Context *const context = &program->build.context;
+    Optimizer *const optimizer = &program->build.front.optimizer;
+    Binary binary = load_binary(context, program->input.bytes, program->input.size, 0);
+    Text reason = {0};
+    *optimizer = (Optimizer){.settings = &program->options.optimizer, .context = context};
+    optimizer->module = read_module(context, &binary, &reason);
+    run_pipeline(optimizer);
+    Words words;
+    if (optimizer->cannot_write || !write_module(optimizer->module, &words))
+        fail(context, SPRY_UNSUPPORTED,
+             "module: its control flow cannot be given the structure that shaders need");
+    binary = load_binary(context, words.items, words.count * sizeof(uint32_t), 0);
+    return read_module(context, &binary, &reason);
+}
+
+static void prepare_interpreter(spry_program *program) {
+    Build *const build = &program->build;
+    build->module = program->options.has_level ? optimized_module(program) : program->launch.module;
+    build->entry_point = find_compute_entry_point(build->module, program->entry_name);
+    add_optimizer_statistics(build);
+    if (program->lacks_processor)
+        text_print(&build->context, &build->codegen.log,
+                   "warning: the interpreter runs in place of native code, which needs x86-64 with AVX2\n");
+}
+
+static void dispatch_interpreter(spry_program *program) {
+    Launch launch = program->launch;
+    launch.module = program->build.module;
+    launch.entry_point = program->build.entry_point;
+    interpret(&program->scratch, &launch, &program->log);
+}
+
+/* ---- x86-64 ---- */
+
+static X86Routine compile_x86(spry_program *program, X86Assembler *assembler) {
+    Build *const build = &program->build;
+    lower_program(program, &x86_target);
+    const uint32_t *const size = build->front.interface.local_size;
+    if (!size[0] || !size[1] || !size[2])
+        fail(&build->context, SPRY_INVALID_OPTION, "module: it has no local size, and none was given");
+    if ((double)size[0] * size[1] * size[2] > MOST_INVOCATIONS)
+        fail(&build->context, SPRY_UNSUPPORTED, "module: a workgroup of %u,%u,%u has over %d invocations",
+             size[0], size[1], size[2], MOST_INVOCATIONS);
+    const X86Routine routine =
+        x86_compile(&build->codegen, build->front.function, &build->front.interface, assembler);
+    add_shared_statistics(build);
+    for (uint32_t counter = 0; counter < X86_COUNTER_COUNT; counter++)
+        add_statistic(build, x86_counter_name(counter), routine.counters[counter]);
+    add_statistic(build, "code.frame-bytes", routine.frame_size);
+    return routine;
+}
+
+static void prepare_native(spry_program *program) {
+    Build *const build = &program->build;
+    X86Assembler assembler = {.context = &build->context};
+    const X86Routine routine = compile_x86(program, &assembler);
+    const X86Bytes code = x86_finish(&assembler);
+    build->native = (NativeCode){load_code(&build->context, code.items, code.count),
+                                 assembler.labels.items[routine.label], routine, &build->front.interface};
+}
+
+static void dispatch_native(spry_program *program) {
+    run_natively(&program->scratch, &program->build.native, &program->launch, &program->pool,
+                 program->threads ? program->threads : processor_count());
+}
+
+static Span emit_x86(spry_program *program, spry_file file) {
+    Context *const context = &program->build.context;
+    Text text = {0};
+    X86Assembler assembler = {.context = context, .listing = file == SPRY_FILE_LISTING ? &text : NULL};
+    if (file == SPRY_FILE_LISTING)
+        text_print(context, &text, "    .intel_syntax noprefix\n");
+    const X86Routine routine = compile_x86(program, &assembler);
+    const MirInterface *const interface = &program->build.front.interface;
+    const X86Launcher launcher = {*program->options.name ? program->options.name : interface->name, interface,
+                                  program->launch.dimensions ? program->launch.dimensions : 3};
+    if (file == SPRY_FILE_OBJECT) {
+        const X86Bytes object = x86_write_object(&assembler, &routine, &launcher);
+        return (Span){object.items, object.count};
+    }
+    if (file == SPRY_FILE_HEADER)
+        x86_write_header(context, &launcher, &text);
+    return (Span){text.items, text.count};
+}
+
+/* ---- Evergreen ---- */
+
+static void prepare_r600(spry_program *program) {
+    Context *const context = &program->build.context;
+    if (program->launch.module)
+        fail(context, SPRY_UNSUPPORTED, "module: the Evergreen simulator takes only object files");
+    const R600Object *const object = r600_read_object(context, program->input.bytes, program->input.size);
+    program->build.r600 =
+        r600_check_kernel(context, object, r600_find_kernel(context, object, program->entry_name));
+}
+
+static void dispatch_r600(spry_program *program) {
+    r600_simulate(&program->scratch, program->build.r600, &program->launch, program->argument_count);
+}
+
+/* ---- The tables ---- */
+
+#define REGION(number) ((uint64_t)(number) << 32)
+#define MAPPING (UINT64_C(1) << MAPPING_SHIFT)
+
+static const Engine engines[] = {
+    [SPRY_ENGINE_INTERPRETER] = {"interpreter", NULL, MAPPING, MAPPING, prepare_interpreter,
+                                 dispatch_interpreter},
+    [SPRY_ENGINE_NATIVE] = {"x86-64", NULL, REGION(FIRST_MAPPED_REGION), REGION(1), prepare_native,
+                            dispatch_native},
+    [SPRY_ENGINE_R600] = {"Evergreen simulator", r600_is_object, MAPPING, MAPPING, prepare_r600,
+                          dispatch_r600},
+};
+
+static const struct {
+    const char *name;
+    Span (*emit)(spry_program *program, spry_file file);
+} targets[] = {
+    {"x86-64", emit_x86},
+};
+
+const Engine *find_engine(spry_program *program, spry_engine engine) {
+    if ((size_t)engine >= COUNT_OF(engines))
+        fail(&program->context, SPRY_INVALID_OPTION, "program: unknown engine %d", (int)engine);
+    if (engine != SPRY_ENGINE_R600 && r600_is_object(program->input.bytes, program->input.size))
+        fail(&program->context, SPRY_INVALID_OPTION,
+             "module: it is an object file, which needs --engine=r600");
+    program->lacks_processor = engine == SPRY_ENGINE_NATIVE && !can_run_natively();
+    return &engines[program->lacks_processor ? SPRY_ENGINE_INTERPRETER : engine];
+}
+
+const char *spry_target_name(size_t index) {
+    return index < COUNT_OF(targets) ? targets[index].name : NULL;
+}
+
+Span emit_for_target(spry_program *program, const char *target, spry_file file) {
+    if ((uint32_t)file > SPRY_FILE_LISTING)
+        fail(&program->build.context, SPRY_INVALID_OPTION, "program: unknown kind of file %d", (int)file);
+    for (size_t index = 0; index < COUNT_OF(targets); index++)
+        if (strcmp(targets[index].name, target) == 0)
+            return targets[index].emit(program, file);
+    fail(&program->build.context, SPRY_INVALID_OPTION, "program: unknown target '%.100s'", target);
+}
