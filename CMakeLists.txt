@@ -35,7 +35,7 @@ endfunction()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(REMOVE_ITEM library_sources ${command_sources})
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/([^/]+/)?[^/]+$")
 
 add_library(spry_internals STATIC ${library_sources})
 target_include_directories(spry_internals PUBLIC include src)
@@ -82,6 +82,12 @@ target_include_directories(spry_command PRIVATE src)
 target_compile_definitions(spry_command PRIVATE _GNU_SOURCE)
 target_link_libraries(spry_command PRIVATE spry Threads::Threads)
 spry_sanitize(spry_command)
+
+add_executable(spry-opt src/cli/spry-opt/main.c src/cli/files.c src/cli/memory.c src/cli/opt_flags.c)
+target_include_directories(spry-opt PRIVATE src)
+target_compile_definitions(spry-opt PRIVATE _GNU_SOURCE)
+target_link_libraries(spry-opt PRIVATE spry)
+spry_sanitize(spry-opt)
 
 include(cmake/Install.cmake)
 

@@ -48,6 +48,10 @@ typedef enum {
 const char *spry_pass_name(size_t index);
 const char *spry_pass_summary(size_t index);
 
+/* The same for the flags that spry_add_flag knows. The summary of one that it refuses is "refused". */
+const char *spry_flag_name(size_t index);
+const char *spry_flag_summary(size_t index);
+
 /* Returns NULL when memory runs out. Destroying NULL does nothing. */
 spry_optimizer *spry_optimizer_create(void);
 void spry_optimizer_destroy(spry_optimizer *optimizer);
@@ -69,6 +73,12 @@ spry_status spry_disable_passes(spry_optimizer *optimizer, const char *names);
 spry_status spry_print_before(spry_optimizer *optimizer, const char *names);
 spry_status spry_print_after(spry_optimizer *optimizer, const char *names);
 
+/* Adds a flag of spirv-opt's, as "--strip-debug" or "--set-spec-const-default-value=1:2", or one of Spry's
+ * own, as "--spec=NAME=VALUE". Flags run in the order they were added. The level's pipeline runs after those
+ * that legalize or specialize, and before the rest; with SPRY_LEVEL_NONE the flags alone run, as in
+ * spirv-opt. A flag that Spry knows but cannot do gives SPRY_UNSUPPORTED. A failure changes nothing. */
+spry_status spry_add_flag(spry_optimizer *optimizer, const char *flag);
+
 /* Optimizes one module: binary in either byte order, or assembly text. `input` needs no alignment.
  * What the functions below return stays valid until the next call of this one, and must not be
  * passed to it as `input` without a copy. */
@@ -80,7 +90,7 @@ const void *spry_output(const spry_optimizer *optimizer, size_t *size);
 /* One line, "PLACE: CAUSE" without a newline, on the latest failure; "" if there was none. */
 const char *spry_error(const spry_optimizer *optimizer);
 
-/* Whole lines of text, or "": those starting "warning: " or "remark: ", and printed modules. */
+/* Whole lines of text, or "": those starting "warning: " or "remark: ", printed modules and times. */
 const char *spry_log(const spry_optimizer *optimizer);
 
 /* Statistic number `index` of the latest result; false past the last. For given settings the names

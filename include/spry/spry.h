@@ -5,7 +5,10 @@
 #define SPRY_SPRY_H
 
 #include "spry/check.h"
+#include "spry/mir.h"
+#include "spry/object.h"
 #include "spry/optimizer.h"
 #include "spry/program.h"
+#include "spry/specializer.h"
 
 #endif

@@ -2,23 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "ir/read.h"
-#include "ir/write.h"
-#include "opt/optimizer.h"
-
-struct spry_optimizer {
-    Context context;
-    Settings settings;
-    spry_format format;
-    uint32_t newest_version; /* that the target environment accepts, or 0 */
-
-    /* The latest run. */
-    Optimizer run;
-    Words input;
-    Words result;
-    const void *output;
-    size_t output_size;
-};
+#include "api/latest.h"
+#include "api/optimizer.h"
 
 const char *spry_version(void) {
     return SPRY_VERSION;
@@ -32,6 +17,14 @@ const char *spry_pass_summary(size_t index) {
     return index < PASS_COUNT ? pass_summary((Pass)index) : NULL;
 }
 
+const char *spry_flag_name(size_t index) {
+    return flag_at(index) ? flag_at(index)->name : NULL;
+}
+
+const char *spry_flag_summary(size_t index) {
+    return flag_at(index) ? flag_at(index)->summary : NULL;
+}
+
 spry_optimizer *spry_optimizer_create(void) {
     spry_optimizer *const optimizer = calloc(1, sizeof *optimizer);
     if (optimizer) {
@@ -42,8 +35,10 @@ spry_optimizer *spry_optimizer_create(void) {
 }
 
 void spry_optimizer_destroy(spry_optimizer *optimizer) {
-    if (optimizer)
-        context_free(&optimizer->context);
+    if (!optimizer)
+        return;
+    context_free(&optimizer->context);
+    context_free(&optimizer->script_context);
     free(optimizer);
 }
 
@@ -130,72 +125,89 @@ spry_status spry_print_after(spry_optimizer *optimizer, const char *names) {
     return add_passes(optimizer, names, &optimizer->settings.print_after);
 }
 
-/* Reads, optimizes and writes. False if the result breaks the rules of structured control flow past repair.
- */
-static bool try_settings(spry_optimizer *optimizer, const Binary *binary, const Settings *settings) {
-    Optimizer *const run = &optimizer->run;
-    *run = (Optimizer){.settings = settings, .context = &optimizer->context};
-    Text reason = {0};
-    const uint64_t before_reading = clock_now(run);
-    run->module = read_module(run->context, binary, &reason);
-    run->nanoseconds[STEP_READ] = clock_now(run) - before_reading;
-    if (!run->module) {
-        text_print(run->context, &run->log, "warning: left unchanged, because %s\n", reason.items);
-        optimizer->result = binary->words;
-        return true;
+spry_status spry_add_flag(spry_optimizer *optimizer, const char *flag) {
+    Context *const context = &optimizer->script_context;
+    if (setjmp(context->on_failure)) {
+        memcpy(optimizer->context.error, context->error, sizeof context->error);
+        return context->status;
     }
-    run_pipeline(run);
-    const uint64_t before_writing = clock_now(run);
-    const bool is_written = !run->cannot_write && write_module(run->module, &optimizer->result);
-    run->nanoseconds[STEP_WRITE] = clock_now(run) - before_writing;
-    return is_written;
+    add_flag(context, &optimizer->script, flag);
+    return SPRY_OK;
 }
 
-static void optimize_binary(spry_optimizer *optimizer, const Binary *binary, Settings settings) {
-    if (try_settings(optimizer, binary, &settings))
-        return;
-    /* Only these make exits that need legalizing, which fails if a pointer or image is live across one. */
-    settings.disabled |= PASS_BIT(PASS_INLINE) | PASS_BIT(PASS_UNROLL) | PASS_BIT(PASS_FOLD_BRANCHES);
-    if (!try_settings(optimizer, binary, &settings))
-        fail(&optimizer->context, SPRY_UNSUPPORTED,
-             "module: its control flow cannot be given the structure that shaders need");
-}
-
-static void optimize_input(spry_optimizer *optimizer, const void *input, size_t size) {
+/* load_binary holds a module to SPIR-V's own limit on ids, so it does not get to see a bound that the script
+ * allows. */
+static Binary load_input(spry_optimizer *optimizer, const void *input, size_t size) {
     Context *const context = &optimizer->context;
-    const Binary binary = load_binary(context, input, size, optimizer->newest_version);
+    uint32_t header[SPIRV_HEADER_WORDS] = {0};
+    if (optimizer->script.id_bound && size >= sizeof header)
+        memcpy(header, input, sizeof header);
+    const uint32_t bound = header[0] == SPIRV_MAGIC                      ? header[3]
+                           : header[0] == __builtin_bswap32(SPIRV_MAGIC) ? __builtin_bswap32(header[3])
+                                                                         : 0;
+    if (bound <= LARGEST_ID_BOUND || bound > optimizer->script.id_bound)
+        return load_binary(context, input, size, optimizer->newest_version);
+    uint32_t *const copy = memcpy(allocate(context, size), input, size);
+    copy[3] = 0;
+    const Binary binary = load_binary(context, copy, size, optimizer->newest_version);
+    binary.words.items[3] = bound;
+    return binary;
+}
+
+void start_api_run(spry_optimizer *optimizer) {
+    context_reset(&optimizer->context);
+    optimizer->editor = (Editor){.context = &optimizer->context};
+    optimizer->output = NULL;
+    optimizer->output_size = 0;
+}
+
+void edit_input(spry_optimizer *optimizer, const void *input, size_t size) {
+    Editor *const editor = &optimizer->editor;
+    const Binary binary = editor->binary = load_input(optimizer, input, size);
     const uint32_t version = binary.words.items[1];
     if (optimizer->newest_version && version > optimizer->newest_version)
-        fail(context, SPRY_INVALID_INPUT, "module: SPIR-V 1.%u is too new for the target environment",
+        fail(editor->context, SPRY_INVALID_INPUT, "module: SPIR-V 1.%u is too new for the target environment",
              version >> 8 & 0xFF);
     optimizer->input = binary.words;
-    optimize_binary(optimizer, &binary, optimizer->settings);
+    run_script(editor, &optimizer->script, &optimizer->settings);
     if (optimizer->settings.print_before || optimizer->settings.print_after) {
         /* Printing legalizes the module on the way, so the result comes from a run that does not print. */
-        const Text log = optimizer->run.log;
+        const Text log = editor->run.log;
         Settings quiet = optimizer->settings;
         quiet.print_before = quiet.print_after = 0;
-        optimize_binary(optimizer, &binary, quiet);
-        optimizer->run.log = log;
+        editor->binary = binary;
+        run_script(editor, &optimizer->script, &quiet);
+        editor->run.log = log;
     }
+}
 
+void format_output(spry_optimizer *optimizer) {
+    const Words result = optimizer->editor.binary.words;
     Text text = {0};
     if (optimizer->format == SPRY_FORMAT_TEXT)
-        disassemble(context, optimizer->result.items, optimizer->result.count, &text);
+        disassemble(&optimizer->context, result.items, result.count, &text);
     else if (optimizer->format == SPRY_FORMAT_DOT)
-        draw_control_flow(context, optimizer->result.items, optimizer->result.count, &text);
-    optimizer->output = text.items ? (const void *)text.items : optimizer->result.items;
-    optimizer->output_size = text.items ? text.count : optimizer->result.count * sizeof(uint32_t);
+        draw_control_flow(&optimizer->context, result.items, result.count, &text);
+    optimizer->output = text.items ? (const void *)text.items : result.items;
+    optimizer->output_size = text.items ? text.count : result.count * sizeof(uint32_t);
 }
 
 spry_status spry_optimize(spry_optimizer *optimizer, const void *input, size_t size) {
-    context_reset(&optimizer->context);
-    optimizer->run = (Optimizer){0};
-    optimizer->output = NULL;
-    optimizer->output_size = 0;
-    if (setjmp(optimizer->context.on_failure) == 0)
-        optimize_input(optimizer, input, size);
+    start_api_run(optimizer);
+    if (setjmp(optimizer->context.on_failure) == 0) {
+        edit_input(optimizer, input, size);
+        format_output(optimizer);
+    }
     return optimizer->context.status;
+}
+
+LatestRun latest_run(const spry_optimizer *optimizer) {
+    const Editor *const editor = &optimizer->editor;
+    if (!optimizer->output)
+        return (LatestRun){.settings = optimizer->settings};
+    if (!editor->optimized.input.count)
+        return (LatestRun){editor->binary.words, editor->binary.words, optimizer->settings};
+    return (LatestRun){editor->optimized.input, editor->optimized.result, editor->optimized.settings};
 }
 
 const void *spry_output(const spry_optimizer *optimizer, size_t *size) {
@@ -209,7 +221,7 @@ const char *spry_error(const spry_optimizer *optimizer) {
 }
 
 const char *spry_log(const spry_optimizer *optimizer) {
-    return optimizer->run.log.count ? optimizer->run.log.items : "";
+    return optimizer->editor.run.log.count ? optimizer->editor.run.log.items : "";
 }
 
 /* Figure 0, 1 or 2 of a module: its bytes, its instructions in functions, or its branches. */
@@ -239,14 +251,15 @@ bool spry_statistic(const spry_optimizer *optimizer, size_t index, const char **
     if (index < FIRST_COUNTER) {
         *name = sizes[index];
         *value = optimizer->output
-                     ? measure(index < FIGURES ? optimizer->input : optimizer->result, index % FIGURES)
+                     ? measure(index < FIGURES ? optimizer->input : optimizer->editor.binary.words,
+                               index % FIGURES)
                      : 0;
     } else if (index < FIRST_STEP) {
         *name = counter_name((Counter)(index - FIRST_COUNTER));
-        *value = optimizer->run.counters[index - FIRST_COUNTER];
+        *value = optimizer->editor.run.counters[index - FIRST_COUNTER];
     } else if (index < FIRST_STEP + STEP_COUNT && (optimizer->settings.reports & SPRY_REPORT_TIMES)) {
         *name = step_name((uint32_t)(index - FIRST_STEP));
-        *value = optimizer->run.nanoseconds[index - FIRST_STEP];
+        *value = optimizer->editor.run.nanoseconds[index - FIRST_STEP];
     } else {
         return false;
     }

@@ -113,6 +113,30 @@ spry_verdict spry_check(spry_checker *checker, const void *a, size_t a_size, con
     return checker->finding.verdict;
 }
 
+static void check_run(spry_checker *checker, const LatestRun *run) {
+    Context *const context = &checker->memory.check;
+    if (!run->result.count)
+        fail(context, SPRY_INVALID_OPTION, "the optimizer has no result");
+    check_inputs(checker, run->input.items, run->input.count * sizeof(uint32_t), run->result.items,
+                 run->result.count * sizeof(uint32_t));
+    if (checker->finding.verdict != SPRY_VERDICT_DIFFERENT)
+        return;
+    Text report = {0};
+    blame_pass(context, checker->finding.witness, run->input, run->settings, &report);
+    text_append(context, &report, checker->finding.report.items, checker->finding.report.count);
+    checker->finding.report = report;
+}
+
+spry_verdict spry_check_optimization(spry_checker *checker, const spry_optimizer *optimizer) {
+    const LatestRun run = latest_run(optimizer);
+    begin(checker);
+    if (setjmp(checker->memory.check.on_failure) == 0)
+        check_run(checker, &run);
+    else
+        note_failure(checker);
+    return checker->finding.verdict;
+}
+
 const char *spry_checker_report(const spry_checker *checker) {
     return checker->finding.report.count ? checker->finding.report.items : checker->failure;
 }

@@ -15,6 +15,7 @@
 /* What one thread keeps from file to file. */
 typedef struct {
     spry_optimizer *optimizer;
+    spry_checker *checker; /* with --check */
     Buffer input;
     Totals totals;
 } Worker;
@@ -75,8 +76,20 @@ static int write_output(const Run *run, const char *path, const spry_optimizer *
     return error ? error : write_file(path, bytes, size);
 }
 
-/* Returns "PLACE: CAUSE", for the caller to free, or NULL on success. Sets `log` if the library ran. */
-static char *optimize_file(const Run *run, Worker *worker, const Job *job, const char **log) {
+/* Adds what the checker has to say to `log`. False if the result does not do what the input does. */
+static bool passes_check(const Worker *worker, char **log) {
+    const spry_verdict verdict = spry_check_optimization(worker->checker, worker->optimizer);
+    if (verdict != SPRY_VERDICT_SAME) {
+        char *const earlier = *log;
+        *log = new_string("%s%s%s", earlier, verdict == SPRY_VERDICT_DIFFERENT ? "" : "warning: ",
+                          spry_checker_report(worker->checker));
+        free(earlier);
+    }
+    return verdict != SPRY_VERDICT_DIFFERENT;
+}
+
+/* Returns "PLACE: CAUSE", or NULL on success, and sets `log` if the library ran. The caller frees both. */
+static char *optimize_file(const Run *run, Worker *worker, const Job *job, char **log) {
     if (job->problem)
         return new_string("%s", job->problem);
     int error = read_file(job->input, &worker->input);
@@ -84,9 +97,11 @@ static char *optimize_file(const Run *run, Worker *worker, const Job *job, const
         return new_string("cannot read: %s", strerror(error));
 
     const spry_status status = spry_optimize(worker->optimizer, worker->input.bytes, worker->input.size);
-    *log = spry_log(worker->optimizer);
+    *log = new_string("%s", spry_log(worker->optimizer));
     if (status != SPRY_OK)
         return new_string("%s", spry_error(worker->optimizer));
+    if (worker->checker && !passes_check(worker, log))
+        return new_string("module: the result does not do what the input does");
 
     error = job->output ? write_output(run, job->output, worker->optimizer) : 0;
     if (error)
@@ -103,7 +118,7 @@ static char *do_job(void *data, size_t thread, size_t number) {
     const Run *const run = data;
     Worker *const worker = &run->workers[thread];
     const Job *const job = &run->plan.jobs[number];
-    const char *log = "";
+    char *log = NULL;
     char *const failure = optimize_file(run, worker, job, &log);
     if (failure) {
         worker->totals.failures++;
@@ -112,7 +127,8 @@ static char *do_job(void *data, size_t thread, size_t number) {
         if (run->options->statistics != STATISTICS_NONE || wants_times(run->options))
             add_statistics(&worker->totals, worker->optimizer);
     }
-    char *const messages = compose_messages(run, job, log, failure);
+    char *const messages = compose_messages(run, job, log ? log : "", failure);
+    free(log);
     free(failure);
     return messages;
 }
@@ -143,8 +159,13 @@ static ExitStatus optimize_all(const OptOptions *options) {
     const size_t most_threads = options->thread_count ? options->thread_count : count_cores();
     const size_t thread_count = most_threads < run.plan.count ? most_threads : run.plan.count;
     run.workers = or_exit(calloc(thread_count, sizeof(Worker)));
-    for (size_t thread = 0; thread < thread_count; thread++)
-        run.workers[thread].optimizer = thread ? or_exit(create_optimizer(options)) : first_optimizer;
+    for (size_t thread = 0; thread < thread_count; thread++) {
+        Worker *const worker = &run.workers[thread];
+        worker->optimizer = thread ? or_exit(create_optimizer(options)) : first_optimizer;
+        worker->checker = options->checks ? or_exit(spry_checker_create()) : NULL;
+        if (worker->checker)
+            spry_checker_set_float_mode(worker->checker, options->float_mode);
+    }
 
     run_batch(run.plan.count, thread_count, do_job, &run);
 
@@ -152,6 +173,7 @@ static ExitStatus optimize_all(const OptOptions *options) {
     for (Worker *worker = run.workers; worker < run.workers + thread_count; worker++) {
         add_totals(&totals, &worker->totals);
         spry_optimizer_destroy(worker->optimizer);
+        spry_checker_destroy(worker->checker);
         free(worker->input.bytes);
         free(worker->totals.statistics);
     }

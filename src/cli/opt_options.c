@@ -3,6 +3,7 @@
 
 #include "cli/files.h"
 #include "cli/memory.h"
+#include "cli/opt_flags.h"
 #include "cli/plan.h"
 
 #include <stdarg.h>
@@ -29,6 +30,13 @@ static const char help[] =
     "  --target-env=NAME     such as vulkan1.2 or spv1.4: the version of assembly text\n"
     "                        (else its '; Version:' comment, else 1.6), a limit for binaries\n"
     "\n"
+    "Specialization and interface:\n"
+    "  --spec ID=VALUE       freeze this spec constant, or NAME=VALUE; may be repeated\n"
+    "  --strip-debug         remove names, sources, lines and debug information\n"
+    "  --keep-reflection     the same, but keep the names of the interface\n"
+    "  --preserve-bindings   keep unused resources\n"
+    "  --legalize-hlsl       and every other flag that 'spry-opt --help' lists\n"
+    "\n"
     "Output:\n"
     "  -o OUT                where to write; /dev/null writes nothing\n"
     "  -S                    write assembly text, by default to standard output\n"
@@ -41,6 +49,7 @@ static const char help[] =
     "  --remarks             what the passes did or why they declined, case by case\n"
     "  --print-before=A,B    print the module before these passes\n"
     "  --print-after=A,B     print the module after these passes\n"
+    "  --check               run input and result on made-up inputs; write nothing if they differ\n"
     "  --verify              check the IR after each pass\n"
     "  --help, --version\n"
     "\n"
@@ -113,6 +122,8 @@ static bool parse_flag(OptOptions *options, const char *argument) {
         options->reports |= SPRY_REPORT_TIMES;
     else if (is(argument, "--remarks"))
         options->reports |= SPRY_REPORT_REMARKS;
+    else if (is(argument, "--check"))
+        options->checks = true;
     else if (is(argument, "--verify"))
         options->reports |= SPRY_REPORT_VERIFY;
     else if (is(argument, "--help") || is(argument, "-h"))
@@ -149,6 +160,25 @@ static bool parse_output(OptOptions *options, const char *value) {
     return *value || complain("-o needs a path");
 }
 
+static void add_setting(OptOptions *options, Setting setting) {
+    options->settings = with_room(options->settings, options->setting_count, sizeof(Setting));
+    options->settings[options->setting_count++] = setting;
+}
+
+static bool parse_library_flag(OptOptions *options, const char *argument, Arguments *arguments) {
+    const size_t length = strcspn(argument, "=");
+    for (size_t index = 0; spry_flag_name(index); index++) {
+        if (strlen(spry_flag_name(index)) != length || !starts_with(argument, spry_flag_name(index)))
+            continue;
+        char *const flag = takes_next_argument(argument) && arguments->next < arguments->end
+                               ? new_string("%s=%s", argument, *arguments->next++)
+                               : new_string("%s", argument);
+        add_setting(options, (Setting){NULL, flag, spry_add_flag});
+        return true;
+    }
+    return complain("unknown option '%s'", argument);
+}
+
 static bool parse_option(OptOptions *options, const char *argument, Arguments *arguments) {
     if (parse_flag(options, argument))
         return true;
@@ -161,12 +191,11 @@ static bool parse_option(OptOptions *options, const char *argument, Arguments *a
     for (const Setting *known = known_settings; known->option; known++) {
         value = take_value(argument, known->option, arguments);
         if (value) {
-            options->settings = with_room(options->settings, options->setting_count, sizeof(Setting));
-            options->settings[options->setting_count++] = (Setting){known->option, value, known->apply};
+            add_setting(options, (Setting){known->option, new_string("%s", value), known->apply});
             return *value || complain("%s needs a value", known->option);
         }
     }
-    return complain("unknown option '%s'", argument);
+    return parse_library_flag(options, argument, arguments);
 }
 
 /* Text from a single file goes to standard output unless told otherwise. */
@@ -206,6 +235,8 @@ bool parse_opt_options(OptOptions *options, int argument_count, char **arguments
 
 void free_opt_options(OptOptions *options) {
     free(options->inputs);
+    for (size_t index = 0; index < options->setting_count; index++)
+        free(options->settings[index].value);
     free(options->settings);
 }
 
@@ -218,7 +249,10 @@ spry_optimizer *create_optimizer(const OptOptions *options) {
     for (size_t index = 0; index < options->setting_count; index++) {
         const Setting setting = options->settings[index];
         if (setting.apply(optimizer, setting.value) != SPRY_OK) {
-            complain("%s=%s: %s", setting.option, setting.value, spry_error(optimizer));
+            if (setting.option)
+                complain("%s=%s: %s", setting.option, setting.value, spry_error(optimizer));
+            else
+                complain("%s", spry_error(optimizer));
             spry_optimizer_destroy(optimizer);
             return NULL;
         }

@@ -9,8 +9,8 @@ typedef enum { STATISTICS_NONE, STATISTICS_TABLE, STATISTICS_JSON } StatisticsSt
 
 /* An option whose value only the library can judge. */
 typedef struct {
-    const char *option;
-    const char *value;
+    const char *option; /* NULL for a flag, which `value` holds whole */
+    char *value;
     spry_status (*apply)(spry_optimizer *optimizer, const char *value);
 } Setting;
 
@@ -24,6 +24,7 @@ typedef struct {
     spry_float_mode float_mode;
     spry_format format;
     uint32_t reports;
+    bool checks;
     StatisticsStyle statistics;
     Setting *settings;
     size_t setting_count;

@@ -1,5 +1,9 @@
 #include "edit/visit.h"
 
+#include "ir/constant.h"
+#include "ir/effect.h"
+#include "ir/type.h"
+
 static void visit_list(Instructions list, Function *function, Visitor *visitor, void *state) {
     for (uint32_t index = 0; index < list.count; index++)
         visitor(state, function, list.items[index]);
@@ -28,6 +32,36 @@ void visit_module(Module *module, Visitor *visitor, void *state) {
     visit_list(module->trailer, NULL, visitor, state);
     for (uint32_t index = 0; index < module->functions.count; index++)
         visit_function(module->functions.items[index], visitor, state);
+}
+
+typedef struct {
+    Module *module;
+    Visitor *visitor;
+    void *state;
+    bool *is_reached; /* by a function's index */
+    VECTOR(Function *) work;
+} CallTree;
+
+static void reach(CallTree *tree, const Instruction *definition) {
+    bool *const is_reached = &tree->is_reached[literal_at(definition, FUNCTION_INDEX)];
+    if (!*is_reached)
+        PUSH(tree->module->context, tree->work, function_of(tree->module, definition));
+    *is_reached = true;
+}
+
+static void visit_and_follow(void *state, Function *function, Instruction *instruction) {
+    CallTree *const tree = state;
+    FOR_EACH_VALUE_OPERAND (index, instruction)
+        if (value_at(instruction, index)->opcode == OpFunction)
+            reach(tree, value_at(instruction, index));
+    tree->visitor(tree->state, function, instruction);
+}
+
+void visit_call_tree(Module *module, Function *root, Visitor *visitor, void *state) {
+    CallTree tree = {module, visitor, state, NEW_ARRAY(module->context, bool, module->functions.count), {0}};
+    reach(&tree, root->definition);
+    for (uint32_t index = 0; index < tree.work.count; index++)
+        visit_function(tree.work.items[index], visit_and_follow, &tree);
 }
 
 static void resolve_instruction(Instruction *instruction) {
@@ -120,4 +154,108 @@ void add_annotation(Module *module, Instruction *instruction, uint32_t opcode, c
     uint32_t *const copy = NEW_ARRAY(module->context, uint32_t, count);
     memcpy(copy, operands, count * sizeof(uint32_t));
     prepend(module, instruction, (Annotation){NULL, copy, (uint16_t)count, (uint16_t)opcode});
+}
+
+const uint32_t *find_member_decoration(const Instruction *structure, uint32_t member, uint32_t decoration) {
+    for (const Annotation *annotation = structure->annotations; annotation; annotation = annotation->next)
+        if (annotation->opcode == OpMemberDecorate && annotation->operands[0] == member &&
+            annotation->operands[1] == decoration)
+            return annotation->operands + 2;
+    return NULL;
+}
+
+void renumber_member_annotations(Module *module, Instruction *structure, const uint32_t *indices,
+                                 uint32_t count) {
+    VECTOR(const Annotation *) old = {0};
+    for (const Annotation *annotation = structure->annotations; annotation; annotation = annotation->next)
+        PUSH(module->context, old, annotation);
+    structure->annotations = NULL;
+    while (old.count) {
+        const Annotation annotation = *POP(old);
+        const uint32_t opcode = annotation.opcode;
+        if (opcode != OpMemberName && opcode != OpMemberDecorate && opcode != OpMemberDecorateString &&
+            opcode != OpMemberDecorateIdEXT) {
+            prepend(module, structure, annotation);
+        } else if (annotation.operands[0] < count && indices[annotation.operands[0]] != UINT32_MAX) {
+            add_annotation(module, structure, opcode, annotation.operands, annotation.count);
+            *(uint32_t *)structure->annotations->operands = indices[annotation.operands[0]];
+        }
+    }
+}
+
+void index_pointer_types(Module *module) {
+    for (uint32_t index = 0; index < module->globals.count; index++) {
+        Instruction *const type = module->globals.items[index];
+        if (type->opcode == OpTypePointer && !value_table_find(&module->unique, value_key(type, 0)))
+            value_table_add(module->context, &module->unique, value_key(type, 0), type);
+    }
+}
+
+Instruction *pointer_type(Module *module, uint32_t storage, const Instruction *target) {
+    Instruction draft = {.opcode = OpTypePointer,
+                         .count = 2,
+                         .operands = (Operand[]){literal_operand(storage), value_operand(target)}};
+    draft.flags = (uint16_t)type_flags(module, &draft);
+    return intern_global(module, &draft);
+}
+
+Instruction *unsigned_constant(Module *module, uint32_t value) {
+    return splat_constant(module, unsigned_type(module), value);
+}
+
+Instruction *add_after(Module *module, Instruction *place, uint32_t opcode, Instruction *type,
+                       const Operand *operands, uint32_t count) {
+    Instruction *const instruction = new_instruction(module, opcode, type, count);
+    for (uint32_t index = 0; index < count; index++)
+        instruction->operands[index] = operands[index];
+    instruction->effect = (uint8_t)effect_of(module, instruction);
+    instruction->location = place->location;
+    return insert_after(place, instruction);
+}
+
+static bool uses_any_marked(const Instruction *global) {
+    FOR_EACH_VALUE_OPERAND (index, global)
+        if (value_at(global, index)->flags & FLAG_MARKED)
+            return true;
+    return false;
+}
+
+void move_to_end(Module *module, Instruction *variable) {
+    /* The globals that name it, such as its debug information, go with it. */
+    Instructions moved = {0};
+    uint32_t kept = 0;
+    for (uint32_t index = 0; index < module->globals.count; index++) {
+        Instruction *const global = module->globals.items[index];
+        if (global == variable || (moved.count && uses_any_marked(global))) {
+            global->flags |= FLAG_MARKED;
+            PUSH(module->context, moved, global);
+        } else {
+            module->globals.items[kept++] = global;
+        }
+    }
+    for (uint32_t index = 0; index < moved.count; index++) {
+        moved.items[index]->flags &= ~FLAG_MARKED;
+        module->globals.items[kept++] = moved.items[index];
+    }
+}
+
+uint32_t stage_of(const Module *module) {
+    uint32_t stage = NO_STAGE;
+    for (uint32_t index = 0; index < module->preamble.count; index++) {
+        const Instruction *const entry_point = module->preamble.items[index];
+        if (entry_point->opcode != OpEntryPoint)
+            continue;
+        if (stage != NO_STAGE && stage != literal_at(entry_point, 0))
+            return NO_STAGE;
+        stage = literal_at(entry_point, 0);
+    }
+    return stage;
+}
+
+bool has_capability(const Module *module, uint32_t capability) {
+    for (uint32_t index = 0; index < module->preamble.count; index++)
+        if (module->preamble.items[index]->opcode == OpCapability &&
+            literal_at(module->preamble.items[index], 0) == capability)
+            return true;
+    return false;
 }

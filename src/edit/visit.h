@@ -14,6 +14,9 @@ void visit_function(Function *function, Visitor *visitor, void *state);
 /* The same for the global sections, and then for every function. */
 void visit_module(Module *module, Visitor *visitor, void *state);
 
+/* The same for a function and all that it calls or names, each once. */
+void visit_call_tree(Module *module, Function *root, Visitor *visitor, void *state);
+
 /* Makes every use of a replaced instruction read its replacement, and takes it out of its list. */
 void resolve_module(Module *module);
 
@@ -23,5 +26,41 @@ void remove_decoration(Module *module, Instruction *instruction, uint32_t decora
 /* Adds a name or decoration, of which `operands`, the words after the target, are copied. */
 void add_annotation(Module *module, Instruction *instruction, uint32_t opcode, const uint32_t *operands,
                     uint32_t count);
+
+/* The operands that follow `decoration` on a member of a struct, or NULL if it lacks that decoration. */
+const uint32_t *find_member_decoration(const Instruction *structure, uint32_t member, uint32_t decoration);
+
+/* Gives a struct the annotations of its members under their new indices, and drops those of the members whose
+ * new index is UINT32_MAX. */
+void renumber_member_annotations(Module *module, Instruction *structure, const uint32_t *indices,
+                                 uint32_t count);
+
+/* Lets pointer_type find the pointer types that the module has. Call it once, first. */
+void index_pointer_types(Module *module);
+Instruction *pointer_type(Module *module, uint32_t storage, const Instruction *target);
+
+Instruction *unsigned_constant(Module *module, uint32_t value);
+
+/* A new instruction of a function, with its effect, put after `place` and given its location. */
+Instruction *add_after(Module *module, Instruction *place, uint32_t opcode, Instruction *type,
+                       const Operand *operands, uint32_t count);
+
+/* Puts a global variable, whose type has changed, after all other globals. */
+void move_to_end(Module *module, Instruction *variable);
+
+/* The execution model that all entry points have; NO_STAGE if they differ, or if there is none. */
+enum { NO_STAGE = 0x7FFFFFFF };
+uint32_t stage_of(const Module *module);
+
+bool has_capability(const Module *module, uint32_t capability);
+
+/* An OpEntryPoint's function, and the operand at which its list of variables starts. */
+static inline Function *entry_function(const Module *module, const Instruction *entry_point) {
+    return function_of(module, value_at(entry_point, 1));
+}
+static inline uint32_t first_listed(const Instruction *entry_point) {
+    char name[1];
+    return string_at(entry_point, 2, name, sizeof name);
+}
 
 #endif

@@ -1,0 +1,108 @@
+#include "edit/editor.h"
+
+#include "edit/edits.h"
+#include "ir/read.h"
+#include "ir/write.h"
+
+static const char unstructured[] = "its control flow cannot be given the structure that shaders need";
+
+void refuse_edit(const Editor *editor, const char *cause) {
+    fail(editor->context, SPRY_UNSUPPORTED, "module: %s cannot be done, because %s", editor->flag, cause);
+}
+
+void warn_of_edit(Editor *editor, const char *cause) {
+    text_print(editor->context, &editor->run.log, "warning: %s: %s\n", editor->flag, cause);
+}
+
+static Module *read_timed(Editor *editor, Text *reason) {
+    const uint64_t start = clock_now(&editor->run);
+    Module *const module = read_module(editor->context, &editor->binary, reason);
+    editor->run.nanoseconds[STEP_READ] += clock_now(&editor->run) - start;
+    return module;
+}
+
+static bool write_timed(Editor *editor, Module *module) {
+    const uint64_t start = clock_now(&editor->run);
+    Words words;
+    if (!write_module(module, &words))
+        return false;
+    editor->binary = (Binary){.words = words};
+    editor->run.nanoseconds[STEP_WRITE] += clock_now(&editor->run) - start;
+    return true;
+}
+
+Module *open_module(Editor *editor) {
+    Text reason = {0};
+    Module *const module = read_timed(editor, &reason);
+    if (!module)
+        refuse_edit(editor, reason.items);
+    return module;
+}
+
+void close_module(Editor *editor, Module *module) {
+    if (!write_timed(editor, module))
+        refuse_edit(editor, unstructured);
+}
+
+Listing open_listing(Editor *editor) {
+    return list_words(editor->context, editor->binary.words);
+}
+
+Listing open_flat_listing(Editor *editor) {
+    const Listing listing = open_listing(editor);
+    if (!find_opcode(&listing, OpDecorationGroup))
+        return listing;
+    close_module(editor, open_module(editor));
+    return open_listing(editor);
+}
+
+void close_listing(Editor *editor, const Listing *listing) {
+    editor->binary = (Binary){.words = join_listing(listing)};
+}
+
+Optimization with_passes(const Editor *editor, PassSet passes, uint32_t drops) {
+    Optimization optimization = {editor->settings, drops, NULL, NULL};
+    optimization.settings.level = SPRY_LEVEL_SPEED;
+    optimization.settings.has_list = false;
+    optimization.settings.disabled |= ~passes;
+    return optimization;
+}
+
+bool optimize_module(Editor *editor, Module *module, const Optimization *optimization) {
+    if (optimization->before)
+        optimization->before(editor, module);
+    Optimizer run = {.settings = &optimization->settings, .context = editor->context, .module = module};
+    run_pipeline(&run);
+    if (run.cannot_write)
+        return false;
+    if (optimization->after)
+        optimization->after(editor, module);
+    choose_interface(module, optimization->drops, editor->options);
+    if (!write_timed(editor, module))
+        return false;
+    for (uint32_t counter = 0; counter < COUNTER_COUNT; counter++)
+        editor->run.counters[counter] += run.counters[counter];
+    for (uint32_t step = 0; step < STEP_COUNT; step++)
+        editor->run.nanoseconds[step] += run.nanoseconds[step];
+    if (run.log.count)
+        text_append(editor->context, &editor->run.log, run.log.items, run.log.count);
+    return true;
+}
+
+void optimize_words(Editor *editor, Optimization optimization) {
+    Text reason = {0};
+    Module *const module = read_timed(editor, &reason);
+    if (!module && (optimization.before || optimization.after))
+        refuse_edit(editor, reason.items);
+    if (!module) {
+        text_print(editor->context, &editor->run.log, "warning: left unchanged, because %s\n", reason.items);
+        return;
+    }
+    if (optimize_module(editor, module, &optimization))
+        return;
+    /* Only these make exits that need legalizing, which fails if a pointer or image is live across one. */
+    optimization.settings.disabled |=
+        PASS_BIT(PASS_INLINE) | PASS_BIT(PASS_UNROLL) | PASS_BIT(PASS_FOLD_BRANCHES);
+    if (!optimize_module(editor, open_module(editor), &optimization))
+        fail(editor->context, SPRY_UNSUPPORTED, "module: %s", unstructured);
+}

@@ -1,0 +1,135 @@
+/* Runs a script: first the spec constants that it assigns, then its steps in order. The pipeline of the level
+ * comes after the last step that prepares for it, or else before the first. */
+#include "edit/script.h"
+
+#include "edit/spec_table.h"
+#include "ir/read.h"
+
+#include <time.h>
+
+static double processor_milliseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
+}
+
+static void check_words(Editor *editor) {
+    Text reason = {0};
+    read_module(editor->context, &editor->binary, &reason);
+}
+
+static void print_words(Editor *editor, const char *when, const char *subject) {
+    if (!(editor->options & OPTION_PRINT_ALL))
+        return;
+    text_print(editor->context, &editor->run.log, "; %s %s\n", when, subject);
+    disassemble(editor->context, editor->binary.words.items, editor->binary.words.count, &editor->run.log);
+}
+
+static Optimized run_optimizer(Editor *editor, Optimization optimization) {
+    const Words input = editor->binary.words;
+    optimize_words(editor, optimization);
+    return (Optimized){input, editor->binary.words, optimization.settings};
+}
+
+/* Runs the optimizing steps from `first` on as one, and returns the step after them. */
+static uint32_t optimize_together(Editor *editor, const Step *steps, uint32_t first, uint32_t end) {
+    PassSet passes = 0;
+    uint32_t drops = 0;
+    bool favours_size = false;
+    bool obeys_hints = false;
+    for (; first < end && steps[first].flag->kind == KIND_OPTIMIZES; first++) {
+        passes |= steps[first].flag->passes;
+        drops |= steps[first].flag->bits;
+        favours_size |= steps[first].flag->favours_size;
+        obeys_hints |= steps[first].flag->obeys_unroll_hints;
+    }
+    Optimization optimization = with_passes(editor, passes, drops);
+    optimization.settings.level = favours_size ? SPRY_LEVEL_SIZE : SPRY_LEVEL_SPEED;
+    optimization.settings.obeys_unroll_hints = obeys_hints;
+    editor->optimized = run_optimizer(editor, optimization);
+    return first;
+}
+
+static void run_steps(Editor *editor, const Step *steps, uint32_t first, uint32_t end) {
+    while (first < end) {
+        const Step step = steps[first];
+        if (step.flag->kind == KIND_OPTIMIZES && !step.flag->passes) {
+            first++;
+            continue;
+        }
+        editor->flag = step.flag->name;
+        editor->argument = step.argument;
+        print_words(editor, "before", editor->flag);
+        const double start = editor->options & OPTION_TIME_REPORT ? processor_milliseconds() : 0;
+        if (step.flag->kind == KIND_OPTIMIZES) {
+            first = optimize_together(editor, steps, first, end);
+        } else {
+            step.flag->edit(editor);
+            first++;
+        }
+        if (editor->options & OPTION_TIME_REPORT)
+            text_print(editor->context, &editor->run.log, "; time of %s: %.3f ms\n", editor->flag,
+                       processor_milliseconds() - start);
+        if (editor->options & OPTION_VALIDATE_AFTER_ALL)
+            check_words(editor);
+    }
+}
+
+static void assign_spec_constants(Editor *editor, const Script *script) {
+    editor->flag = "--spec";
+    Module *const module = open_module(editor);
+    const SpecTable table = list_spec_constants(editor->context, module);
+    SpecValue *const values = NEW_ARRAY(editor->context, SpecValue, script->assignments.count);
+    for (uint32_t index = 0; index < script->assignments.count; index++)
+        values[index] = parse_assignment(editor->context, &table, script->assignments.items[index]);
+    specialize_module(module, values, script->assignments.count, false);
+    close_module(editor, module);
+}
+
+/* Bad input is to be refused with its own place, and even by steps that would not notice it. */
+static bool needs_check(const Script *script, bool starts_by_reading) {
+    if (starts_by_reading || (script->options & OPTION_SKIP_VALIDATION))
+        return false;
+    bool is_leading = true; /* all steps so far optimize, and run as one */
+    for (uint32_t index = 0; index < script->steps.count; index++) {
+        const Flag *const flag = script->steps.items[index].flag;
+        is_leading &= flag->kind == KIND_OPTIMIZES;
+        if (flag->kind == KIND_REPAIRS || (is_leading && flag->passes))
+            return false;
+    }
+    return true;
+}
+
+void run_script(Editor *editor, const Script *script, const Settings *settings) {
+    const Step *const steps = script->steps.items;
+    const uint32_t count = script->steps.count;
+    editor->settings = *settings;
+    editor->settings.reports |= script->options & OPTION_VALIDATE_AFTER_ALL ? SPRY_REPORT_VERIFY : 0;
+    editor->options = script->options;
+    editor->run = (Optimizer){.settings = &editor->settings, .context = editor->context};
+
+    const bool has_pipeline = settings->has_list || settings->level != SPRY_LEVEL_NONE || !count;
+    uint32_t place = has_pipeline ? count : 0;
+    while (place && steps[place - 1].flag->kind != KIND_PREPARES &&
+           steps[place - 1].flag->kind != KIND_REPAIRS)
+        place--;
+    if (script->assignments.count)
+        assign_spec_constants(editor, script);
+    else if (needs_check(script, has_pipeline && !place))
+        check_words(editor);
+    run_steps(editor, steps, 0, place);
+    Optimized by_level = {0};
+    if (has_pipeline) {
+        print_words(editor, "before", "the level's passes");
+        by_level =
+            run_optimizer(editor, (Optimization){.settings = editor->settings, .drops = DROPS_OF_SPRY});
+    }
+    run_steps(editor, steps, place, count);
+    editor->optimized = has_pipeline ? by_level : editor->optimized;
+    print_words(editor, "after", "the last step");
+
+    const uint32_t limit = script->id_bound ? script->id_bound : LARGEST_ID_BOUND;
+    if (editor->binary.words.items[3] > limit)
+        fail(editor->context, SPRY_UNSUPPORTED, "module: the result's id bound %u is over the limit of %u",
+             editor->binary.words.items[3], limit);
+}
