@@ -4,22 +4,11 @@ import math
 import re
 import struct
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from conformance.common import (
-    Choose,
-    Layout,
-    Number,
-    Tolerance,
-    Verdict,
-    as_compiled,
-    attempt,
-    encode,
-    optimized,
-    parse_number,
-)
+from conformance.common import WAYS, Layout, Number, Tolerance, Verdict, attempt, cached, encode, parse_number
 from support import tools
 
 SCALARS = {
@@ -65,21 +54,20 @@ class Binding(NamedTuple):
 
 
 class Script:
-    """One run of a script. Modules stay in `folder`, and are compiled only once."""
+    """One run of a script. `engine` is options of `spry run`."""
 
-    def __init__(self, path: Path, folder: Path, choose: Choose) -> None:
-        self.path, self.folder, self.choose = path, folder, choose
+    def __init__(self, path: Path, folder: Path, engine: Sequence[str]) -> None:
+        self.path, self.folder, self.engine = path, folder, engine
         self.buffers: dict[str, bytearray] = {}
         self.layouts: dict[str, Layout] = {}
         self.checks = 0
 
     def compile(self, name: str, language: str, environment: str, text: str) -> Path:
-        module = self.folder / f"{name}.spv"
-        if not module.exists():
-            source = module.with_suffix(".comp" if language == "GLSL" else ".spvasm")
-            source.write_text(text)
-            tools.build_module(source, module, environment)
-        return module
+        source = self.folder / f"{name}{'.comp' if language == 'GLSL' else '.spvasm'}"
+        source.write_text(text)
+        return cached(
+            language + environment + text, lambda made: tools.build_module(source, made, environment)
+        )
 
     def dispatch(self, module: Path, groups: list[str], bindings: list[Binding], *options: str) -> None:
         arguments = ["--groups", ",".join(groups), *options]
@@ -92,7 +80,7 @@ class Script:
             arguments += (
                 ["--push", file.name] if is_push else ["--buffer", f"{binding.place}={file.name}:{file.name}"]
             )
-        tools.check("spry", "run", self.choose(module).name, "--engine=interp", *arguments, cwd=self.folder)
+        tools.check("spry", "run", module, *self.engine, *arguments, cwd=self.folder)
         for file, binding in zip(files, bindings):
             self.buffers[binding.buffer][binding.offset :] = file.read_bytes()
 
@@ -226,9 +214,7 @@ def scripts(corpus: Path) -> list[Path]:
     return sorted(corpus.rglob("*.amber"))
 
 
-def judge(corpus: Path, path: Path) -> Verdict:
+def judge(corpus: Path, path: Path, ways: Sequence[str] = ("interp", "interp-O")) -> Verdict:
     with tempfile.TemporaryDirectory() as folder:
-        before = attempt(Script(path, Path(folder), as_compiled).run)
-        return Verdict(
-            str(path.relative_to(corpus)), before, attempt(Script(path, Path(folder), optimized).run)
-        )
+        failures = {way: attempt(Script(path, Path(folder), WAYS[way]).run) for way in ways}
+    return Verdict(str(path.relative_to(corpus)), failures)

@@ -1,8 +1,11 @@
 """What the two suites share: numbers in buffers, and the verdict on a case."""
 
+import hashlib
 import math
+import os
 import re
 import struct
+import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,14 +13,22 @@ from typing import NamedTuple
 from support import tools
 
 Number = int | float
-Choose = Callable[[Path], Path]  # from a compiled module to the one that is to run
 FLOAT_DIGITS = {"e": 11, "f": 24, "d": 53}  # by the struct module's code for the type
+
+CACHE = Path(os.environ.get("SPRY_CONFORMANCE_CACHE", tools.SPRY.parent / "conformance-cache"))
+
+# The options of `spry run` for each way to run a case. The first is the judge of the others.
+WAYS = {
+    "interp": ("--engine=interp",),
+    "interp-O": ("--engine=interp", "-O"),
+    "native-O0": ("--engine=native", "-O0", "--verify"),
+    "native": ("--engine=native", "--verify"),
+}
 
 
 class Verdict(NamedTuple):
     name: str
-    before: str | None  # what went wrong with the module as it was compiled, or None
-    after: str | None  # and after `spry opt -O`
+    failures: dict[str, str | None]  # by way: what went wrong, or None
 
 
 def attempt(action: Callable[[], None]) -> str | None:
@@ -28,13 +39,23 @@ def attempt(action: Callable[[], None]) -> str | None:
     return None
 
 
-def as_compiled(module: Path) -> Path:
+def cached(key: str, build: Callable[[Path], object]) -> Path:
+    """A module that depends on `key` alone, built only once. Raises ToolError if it could not be."""
+    module = CACHE / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.spv"
+    complaint = module.with_suffix(".error")
+    if not module.exists() and not complaint.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+            made = Path(folder, "module.spv")
+            try:
+                build(made)
+                made.rename(module)
+            except tools.ToolError as error:
+                made.write_text(str(error))
+                made.rename(complaint)
+    if not module.exists():
+        raise tools.ToolError(complaint.read_text())
     return module
-
-
-def optimized(module: Path) -> Path:
-    output = module.with_suffix(".O.spv")
-    return output if output.exists() else tools.optimize(module, output, "-O")
 
 
 def parse_number(word: str) -> Number:

@@ -4,20 +4,11 @@ import functools
 import os
 import re
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from conformance.common import (
-    Choose,
-    Layout,
-    Number,
-    Tolerance,
-    Verdict,
-    as_compiled,
-    attempt,
-    optimized,
-    parse_number,
-)
+from conformance.common import WAYS, Layout, Number, Tolerance, Verdict, attempt, cached, parse_number
 from support import tools
 
 FOLDER = Path(os.environ.get("SPRY_PIGLIT", tools.ROOT / ".tools" / "piglit"))
@@ -94,7 +85,8 @@ def range_options(settings: dict[str, str]) -> list[str]:
     return [f"--{name}={','.join(map(str, numbers))}" for name, numbers in pairs]
 
 
-def run_case(case: Case, module: Path, choose: Choose) -> None:
+def run_case(case: Case, module: Path, engine: Sequence[str]) -> None:
+    """`engine` is options of `spry run`. The buffers are files beside the module."""
     inputs = {argument.position: argument for argument in map(parse_argument, case.inputs)}
     outputs = {argument.position: argument for argument in map(parse_argument, case.outputs)}
     options = ["--entry", case.settings["kernel_name"], *range_options(case.settings)]
@@ -110,7 +102,7 @@ def run_case(case: Case, module: Path, choose: Choose) -> None:
             "--arg",
             f"buffer:{file.name}:{file.name}" if argument.is_buffer else f"bytes:{file.name}",
         ]
-    tools.check("spry", "run", choose(module).name, "--engine=interp", *options, cwd=module.parent)
+    tools.check("spry", "run", module.name, *engine, *options, cwd=module.parent)
     for position, argument in outputs.items():
         data = module.with_name(f"{position}.bin").read_bytes()
         argument.layout.expect(f"argument {position}", data, argument.numbers or [], argument.tolerance)
@@ -142,18 +134,18 @@ def programs(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.suffix in (".cl", ".program_test"))
 
 
-def judge(root: Path, level: str, path: Path) -> list[Verdict]:
+def judge(root: Path, level: str, ways: Sequence[str], path: Path) -> list[Verdict]:
     """Each case that uses no images, compiled with clang's `level`."""
     config, *cases = parse_header(path)
     if "need_image_support" in config.settings:
         return []
+    build = functools.partial(compile_program, path, config.settings, level)
     verdicts = []
     with tempfile.TemporaryDirectory() as folder:
         module = Path(folder, "program.spv")
-        failure = attempt(functools.partial(compile_program, path, config.settings, level, module))
+        failure = attempt(lambda: module.symlink_to(cached(level + path.read_text(errors="replace"), build)))
         for case in cases:
             name = f"{path.relative_to(root)}, {case.settings.get('name')}, {level}"
-            before = failure or attempt(functools.partial(run_case, case, module, as_compiled))
-            after = failure or attempt(functools.partial(run_case, case, module, optimized))
-            verdicts.append(Verdict(name, before, after))
+            runs = {way: functools.partial(run_case, case, module, WAYS[way]) for way in ways}
+            verdicts.append(Verdict(name, {way: failure or attempt(run) for way, run in runs.items()}))
     return verdicts

@@ -15,24 +15,23 @@ def known_cause(name: str) -> str | None:
 
 
 def surprise(verdict: Verdict) -> str | None:
-    """A line on a failure that is not listed. One that the optimizer causes is never excused."""
-    if verdict.after and not verdict.before:
-        return f"{verdict.name}: right before -O, but after it: {verdict.after}"
-    if verdict.before and not known_cause(verdict.name):
-        return f"{verdict.name}: {verdict.before}"
-    return None
+    """A line on a failure that is not listed. None is excused where the interpreter passes."""
+    failed = [way for way, failure in verdict.failures.items() if failure]
+    interpreter_passes = "interp" in verdict.failures and "interp" not in failed
+    if not failed or (known_cause(verdict.name) and not interpreter_passes):
+        return None
+    return f"{verdict.name}: {', '.join(failed)}: {verdict.failures[failed[0]]}"
 
 
 def summarize(title: str, verdicts: list[Verdict]) -> bool:
     """Prints the shares that pass, and each case that does not. True if there is no surprise."""
-    total = len(verdicts)
-    before = sum(not verdict.before for verdict in verdicts)
-    after = sum(not verdict.after for verdict in verdicts)
-    print(f"{title}: {total} cases")
-    print(f"  {before} pass before -O ({before / total:.1%}), and {after} after it ({after / total:.1%})")
+    print(f"{title}: {len(verdicts)} cases")
+    for way in verdicts[0].failures if verdicts else ():
+        passed = sum(not verdict.failures[way] for verdict in verdicts)
+        print(f"  {way:10}{passed:6} pass ({passed / len(verdicts):.1%})")
     for verdict in verdicts:
         if line := surprise(verdict):
             print(f"  FAILED {line}")
-        elif verdict.before:
+        elif any(verdict.failures.values()):
             print(f"  known  {verdict.name}: {known_cause(verdict.name)}")
     return not any(map(surprise, verdicts))
