@@ -27,7 +27,8 @@ typedef struct {
  * what was written until then. */
 void run_front_end(Context *context, const FrontRequest *request, FrontResult *result);
 
-/* The OpEntryPoint that `name` stands for, as in a request. Fails unless it is a compute shader or a kernel. */
+/* The OpEntryPoint that `name` stands for, as in a request. Fails unless it is a compute shader or a kernel.
+ */
 Instruction *find_compute_entry_point(const Module *module, const char *name);
 
 #endif

@@ -21,10 +21,15 @@ enum {
     MIR_FIRST_BINDING
 };
 
+/* Where a Physical32 kernel keeps a pointer in memory or in an integer, on a target that has regions, the
+ * offset has only so many bits, and the region has the rest. Its arguments are still of 64 bits. */
+enum { MIR_SHORT_OFFSET_BITS = 26 };
+
 typedef struct {
     uint32_t set, binding, element;
     const char *name; /* or NULL */
     bool is_uniform;  /* a uniform buffer */
+    bool is_optional; /* a later element of an array of unknown length: if nothing is bound, it is empty */
     uint32_t least_size;
 
     /* The size of the region is all that OpArrayLength needs, and it is this word of the arguments. */
@@ -34,7 +39,7 @@ typedef struct {
 typedef enum { MIR_ARGUMENT_VALUE, MIR_ARGUMENT_BUFFER, MIR_ARGUMENT_LOCAL } MirArgumentKind;
 
 /* A kernel's argument, which is at its natural alignment in MIR_REGION_ARGUMENTS. Local memory is the
- * launcher's to place, after the module's own. */
+ * launcher's to place, after the module's own. On a target that has regions, a buffer starts its region. */
 typedef struct {
     MirArgumentKind kind;
     const char *name; /* or NULL */
@@ -60,6 +65,7 @@ typedef struct {
     uint32_t shared_size; /* without local arguments */
     uint32_t private_size;
     bool has_barriers;
+    bool has_short_pointers; /* the launcher must refuse regions that these cannot tell */
 } MirInterface;
 
 #endif

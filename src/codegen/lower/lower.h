@@ -19,6 +19,6 @@
 /* Lowers an OpEntryPoint of a module whose spec constants are frozen, and fills in `interface`. A kernel's
  * local size, if it is known, is the caller's to put there first. What the target cannot do fails by name. */
 MirFunction *lower_entry_point(Module *module, const Instruction *entry_point, const MirTarget *target,
-                               MirInterface *interface);
+                               spry_float_mode float_mode, MirInterface *interface);
 
 #endif

@@ -1,16 +1,19 @@
-/* Stands in for codegen/front.c, until there is lowering. */
+/* From a module's bytes to lowered machine IR. */
 #include "codegen/front.h"
-#include "interp/interpreter.h"
 
-static const Instruction *find_entry_point(const Module *module, const char *name) {
+#include "codegen/lower/lower.h"
+#include "ir/names.h"
+#include "ir/read.h"
+
+static Instruction *find_entry_point(const Module *module, const char *name) {
     const char *const wanted = name ? name : "main";
     const size_t size = strlen(wanted) + 2;
     char *const found = allocate(module->context, size);
-    const Instruction *named = NULL;
-    const Instruction *last = NULL;
+    Instruction *named = NULL;
+    Instruction *last = NULL;
     uint32_t count = 0;
     for (uint32_t index = 0; index < module->preamble.count; index++) {
-        const Instruction *const entry = module->preamble.items[index];
+        Instruction *const entry = module->preamble.items[index];
         if (entry->opcode != OpEntryPoint)
             continue;
         last = entry;
@@ -43,16 +46,28 @@ static const char *stage_name(uint32_t model) {
 }
 
 Instruction *find_compute_entry_point(const Module *module, const char *name) {
-    const Instruction *const entry_point = find_entry_point(module, name);
+    Instruction *const entry_point = find_entry_point(module, name);
     const uint32_t model = literal_at(entry_point, ENTRY_POINT_MODEL);
     if (model != ExecutionModelGLCompute && model != ExecutionModelKernel)
         fail(module->context, SPRY_UNSUPPORTED,
              "module: it is a %s shader, and only compute shaders and kernels run", stage_name(model));
-    return (Instruction *)entry_point;
+    return entry_point;
 }
 
 void run_front_end(Context *context, const FrontRequest *request, FrontResult *result) {
-    (void)request;
-    (void)result;
-    fail(context, SPRY_UNSUPPORTED, "module: lowering is not supported");
+    *result = (FrontResult){.optimizer = {.settings = request->settings, .context = context}};
+    Optimizer *const optimizer = &result->optimizer;
+    const uint64_t start = clock_now(optimizer);
+    const Binary binary = load_binary(context, request->input, request->size, 0);
+    Text reason = {0};
+    Module *const module = optimizer->module = read_module(context, &binary, &reason);
+    if (!module)
+        fail(context, SPRY_UNSUPPORTED, "module: %s", reason.items);
+    optimizer->nanoseconds[STEP_READ] = clock_now(optimizer) - start;
+    const Instruction *const entry_point = find_compute_entry_point(module, request->entry_point);
+    specialize_module(module, request->spec_values, request->spec_count, true);
+    run_pipeline(optimizer);
+    memcpy(result->interface.local_size, request->local_size, sizeof request->local_size);
+    result->function = lower_entry_point(module, entry_point, request->target, request->settings->float_mode,
+                                         &result->interface);
 }
