@@ -1,4 +1,4 @@
-"""The kernels give their unoptimized results on lavapipe, and the interpreter agrees on one workgroup."""
+"""Optimized kernels, native code and the interpreter (on one workgroup) agree with lavapipe."""
 
 import tempfile
 import unittest
@@ -17,6 +17,15 @@ def interpreter_failure(kernel):
     return difference and f"{kernel.name} on the interpreter: {difference}"
 
 
+def native_failure(kernel, expected):
+    first_group = kernel._replace(arguments=[*kernel.arguments, "--groups", "1,1,1"])
+    if not first_group.run(kernel.module, engine=("spry", "run")).device.endswith("x86-64"):
+        tools.note_skip(f"{kernel.name} as native code", "needs x86-64 with AVX2")
+        return None
+    difference = kernel.difference(expected, kernel.run(kernel.module, engine=("spry", "run")).results)
+    return difference and f"{kernel.name} as native code: {difference}"
+
+
 class Kernels(unittest.TestCase):
     def test_results_are_those_of_the_unoptimized_module(self):
         tools.need("glslang", "spirv-val")
@@ -25,7 +34,7 @@ class Kernels(unittest.TestCase):
 
         def failures_of(kernel):
             expected = kernel.run(kernel.module).results
-            failures = [interpreter_failure(kernel)]
+            failures = [interpreter_failure(kernel), native_failure(kernel, expected)]
             for level in tools.LEVELS:
                 module = output / f"{kernel.name}{level}.spv"
                 try:
