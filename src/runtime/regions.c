@@ -36,6 +36,8 @@ static Span find_bound_memory(Context *context, const MirBinding *wanted, const 
                  wanted->binding);
         return bound->memory;
     }
+    if (wanted->is_optional)
+        return (Span){0};
     /* A precision of 0 prints nothing for element 0. */
     fail(context, SPRY_INVALID_OPTION, "variable%s: no buffer is bound at %u:%u%s%.0u",
          quoted(context, "", wanted->name), wanted->set, wanted->binding, wanted->element ? "." : "",
@@ -101,6 +103,13 @@ static Span padded_copy(Context *context, const void *bytes, size_t copied, size
     return copy;
 }
 
+static void check_short_pointers(Context *context, Regions regions) {
+    for (uint32_t region = 0; region < regions.count; region++)
+        if (regions.items[region].size >> MIR_SHORT_OFFSET_BITS || region >> (32 - MIR_SHORT_OFFSET_BITS))
+            fail(context, SPRY_UNSUPPORTED, "program: this module's 32-bit pointers reach %d buffers, each under %d MiB",
+                 (1 << (32 - MIR_SHORT_OFFSET_BITS)) - MIR_FIRST_BINDING, 1 << (MIR_SHORT_OFFSET_BITS - 20));
+}
+
 Regions gather_regions(Context *context, const MirInterface *interface, const Launch *launch) {
     if (launch->push_constants.size < interface->push_size)
         fail(context, SPRY_INVALID_OPTION, "push constants: they need %u bytes, and were given %zu",
@@ -125,5 +134,7 @@ Regions gather_regions(Context *context, const MirInterface *interface, const La
         pass_argument(context, &regions, &interface->arguments.items[index], launch->arguments[index].memory);
     }
     add_mappings(context, &regions, launch);
+    if (interface->has_short_pointers)
+        check_short_pointers(context, regions);
     return regions;
 }

@@ -538,6 +538,8 @@ X86Routine x86_encode(X86Assembler *assembler, const MirFunction *function, cons
     if ((uint64_t)routine->frame_size * routine->frame_count + private_size + interface->shared_size >
         1U << 30)
         fail(assembler->context, SPRY_UNSUPPORTED, "module: a workgroup's variables take over 1 GiB");
+    if (interface->has_short_pointers && private_size >> MIR_SHORT_OFFSET_BITS)
+        fail(assembler->context, SPRY_UNSUPPORTED, "module: its private memory is too large for 32-bit pointers");
     encoder.has_ring = routine->frame_count > 1;
     encoder.first_label = assembler->labels.count;
     for (uint32_t index = 0; index < function->blocks_by_id.count; index++)

@@ -107,6 +107,9 @@ static uint32_t field_size(const MirArgument *argument) {
 static void check_sizes(const Writer *writer) {
     X86Assembler *const assembler = writer->assembler;
     const MirInterface *const interface = writer->interface;
+    const uint32_t largest = interface->has_short_pointers ? (1U << MIR_SHORT_OFFSET_BITS) - 1 : INT32_MAX;
+    if (interface->has_short_pointers && (writer->region_count - 1) >> (32 - MIR_SHORT_OFFSET_BITS))
+        fail(assembler->context, SPRY_UNSUPPORTED, "module: it has too many arguments for its 32-bit pointers");
     for (uint32_t axis = 0; axis < 3; axis++) {
         X86_EMIT(assembler, X86_FORM_CMP_WORD, x86_memory(X86_RSP, GROUP_COUNTS + axis * WORD),
                  x86_number(UINT32_MAX / interface->local_size[axis]));
@@ -114,8 +117,9 @@ static void check_sizes(const Writer *writer) {
     }
     for (uint32_t index = 0; index < interface->bindings.count; index++) {
         const X86Operand size = x86_memory(GIVEN, index * BUFFER + POINTER);
-        refuse_if(writer, size, X86_BELOW, interface->bindings.items[index].least_size);
-        refuse_if(writer, size, X86_ABOVE, INT32_MAX);
+        if (!interface->bindings.items[index].is_optional)
+            refuse_if(writer, size, X86_BELOW, interface->bindings.items[index].least_size);
+        refuse_if(writer, size, X86_ABOVE, largest);
     }
     X86_EMIT(assembler, X86_FORM_MOV_NUMBER, reg(WORKER), x86_number(interface->shared_size));
     uint32_t field = first_argument_field(interface);
@@ -123,13 +127,13 @@ static void check_sizes(const Writer *writer) {
         const MirArgument *const argument = &interface->arguments.items[index];
         field += field_size(argument);
         if (argument->kind != MIR_ARGUMENT_VALUE)
-            refuse_if(writer, x86_memory(GIVEN, field - POINTER), X86_ABOVE, INT32_MAX);
+            refuse_if(writer, x86_memory(GIVEN, field - POINTER), X86_ABOVE, largest);
         if (argument->kind == MIR_ARGUMENT_LOCAL) {
             align_local(writer, WORKER);
             X86_EMIT_WIDE(assembler, X86_FORM_ADD, reg(WORKER), x86_memory(GIVEN, field - POINTER));
         }
     }
-    refuse_if(writer, reg(WORKER), X86_ABOVE, INT32_MAX);
+    refuse_if(writer, reg(WORKER), X86_ABOVE, largest);
 }
 
 static X86Operand region_base(uint32_t region) {
