@@ -7,9 +7,10 @@
 #include "codegen/codegen.h"
 #include "mir/text.h"
 #include "target/generic.h"
+#include "target/r600/machine.h"
 #include "target/x86/opcodes.h"
 
-static const MirTarget *const targets[] = {&generic_target, &x86_target, NULL};
+static const MirTarget *const targets[] = {&generic_target, &x86_target, &r600_cypress_target.mir, NULL};
 
 enum { MOST_PASSES = 64, LONGEST_NAME = 100 };
 
