@@ -129,7 +129,8 @@ static void print_run(FILE *file, const Configuration *configuration, const Prog
     if (configuration->judge == JUDGE_LAVAPIPE)
         fprintf(file, "vkrun %s", module);
     else
-        fprintf(file, "\"${SPRY:-spry}\" run %s %s", module, configuration->run_options);
+        fprintf(file, "\"${SPRY:-spry}\" run %s %s %s", module, configuration->run_options,
+                configuration->option ? configuration->option : "");
     fprintf(
         file,
         " --groups %" PRIu32 ",1,1 --spec 0=%" PRIu32 " --push push.bin \\\n"

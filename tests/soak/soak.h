@@ -24,6 +24,7 @@ typedef struct {
     spry_engine engine;
     const char *run_options; /* those of `spry run` that choose the same engine */
     uint32_t lacks;          /* the features that programs may not use when it is chosen */
+    const char *option;      /* for spry_program_set_options; may be NULL */
 } Configuration;
 
 /* The first is the reference. */

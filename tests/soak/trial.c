@@ -116,11 +116,13 @@ static bool make_form(Worker *worker, Form form) {
 
 /* ---- Running ---- */
 
-static bool run_on_spry(Worker *worker, spry_engine engine, Binary binary, uint32_t *output) {
+static bool run_on_spry(Worker *worker, const Configuration *configuration, Binary binary, uint32_t *output) {
     spry_program *const runner = worker->runner;
     Program *const program = &worker->program;
+    const spry_engine engine = configuration->engine;
     const bool interprets = engine == SPRY_ENGINE_INTERPRETER;
     const bool failed =
+        spry_program_set_options(runner, &configuration->option, configuration->option != NULL) ||
         spry_program_compile(runner, engine, binary.words, 4 * binary.count, NULL) ||
         spry_program_bind_buffer(runner, 0, BINDING_INPUT, 0, program->input, sizeof program->input) ||
         spry_program_bind_buffer(runner, 0, BINDING_OUTPUT, 0, output, 4 * program->output_words) ||
@@ -149,7 +151,7 @@ static Verdict judge(Worker *worker, const Configuration *configuration) {
     uint32_t *const output = configuration == CONFIGURATIONS ? worker->expected : result;
     memcpy(output, program->output, sizeof program->output);
     if (configuration->judge == JUDGE_LAVAPIPE ? !run_on_lavapipe(program, binary, output, message)
-                                               : !run_on_spry(worker, configuration->engine, binary, output))
+                                               : !run_on_spry(worker, configuration, binary, output))
         return REFUSED;
     for (uint32_t index = 0; index < MOST_OUTPUT_WORDS; index++) {
         if (output[index] == worker->expected[index])
