@@ -1,7 +1,7 @@
 /* Atomics and barriers. What a target has no atomic for is a loop of compare and exchange. */
 #include "codegen/lower/lowering.h"
 
-enum { POINTER, VALUE = 3, EXCHANGED = 4, COMPARATOR };
+enum { POINTER, SCOPE, VALUE = 3, EXCHANGED = 4, COMPARATOR };
 
 /* `operands` are one integer, or two for MIR_ATOMIC_COMPARE. */
 static Bits emit_atomic(Lowering *lowering, const Pointer *pointer, MirAtomic atomic, const Bits *operands) {
@@ -72,6 +72,16 @@ static Bits scalar_operand(Lowering *lowering, uint32_t index) {
     return lane_of(lowering, operand_value(lowering, index), 0);
 }
 
+/* A workgroup's own accesses happen in order, and a subgroup runs in step. */
+static void order_memory(Lowering *lowering, uint32_t first) {
+    const MirOperand scope = scalar_operand(lowering, first).low;
+    const bool is_near =
+        scope.kind == MIR_IMMEDIATE &&
+        (scope.value == ScopeWorkgroup || scope.value == ScopeSubgroup || scope.value == ScopeInvocation);
+    if (!is_near && !mir_is_immediate(scalar_operand(lowering, first + 1).low, 0))
+        emit_instruction(&lowering->out, MIR_FENCE, NULL, 0, NULL, 0);
+}
+
 static Bits update_operand(Lowering *lowering, uint32_t opcode, uint32_t width) {
     switch (opcode) {
     case OpAtomicLoad: return integer_constant(0, width);
@@ -101,7 +111,7 @@ static const Value *update(Lowering *lowering, uint32_t row) {
     } else if (opcode == OpAtomicLoad && layout->width == 32) {
         /* The caller's memory may be read-only. */
         load_row(lowering, &pointer, &old, 1, 32);
-        emit_instruction(out, MIR_FENCE, NULL, 0, NULL, 0);
+        order_memory(lowering, SCOPE);
     } else {
         const Bits operand = update_operand(lowering, opcode, layout->width);
         expect(out, operand.width == layout->width);
@@ -110,16 +120,6 @@ static const Value *update(Lowering *lowering, uint32_t row) {
                   : emit_atomic(lowering, &pointer, atomic, &operand);
     }
     return opcode == OpAtomicStore ? &no_value : value_from_lanes(lowering, layout, &old);
-}
-
-/* A workgroup's own accesses happen in order, and a subgroup runs in step. */
-static void order_memory(Lowering *lowering, uint32_t first) {
-    const MirOperand scope = scalar_operand(lowering, first).low;
-    const bool is_near =
-        scope.kind == MIR_IMMEDIATE &&
-        (scope.value == ScopeWorkgroup || scope.value == ScopeSubgroup || scope.value == ScopeInvocation);
-    if (!is_near && !mir_is_immediate(scalar_operand(lowering, first + 1).low, 0))
-        emit_instruction(&lowering->out, MIR_FENCE, NULL, 0, NULL, 0);
 }
 
 const Value *lower_atomic(Lowering *lowering, uint32_t opcode) {

@@ -100,9 +100,9 @@ static const Value *merge_argument(Lowering *lowering, const Label *label, MirBl
     return value_of_phis(lowering, first->layout, results);
 }
 
-/* Goes on at a label, if any edge leads there. Its arguments go to the phis from `phis` on, or to that call.
+/* Goes on at a label, if any edge leads there. Its arguments go to the phis from `phis` on, or to `call`.
  */
-static void arrive(Lowering *lowering, const Label *label, const Instruction *phis) {
+static void arrive(Lowering *lowering, const Label *label, const Instruction *phis, const Instruction *call) {
     Emitter *const out = &lowering->out;
     if (!label->edges.count)
         return;
@@ -110,8 +110,8 @@ static void arrive(Lowering *lowering, const Label *label, const Instruction *ph
     const bool goes_on =
         label->edges.count == 1 && from == LAST(out->function->blocks) && from->loop == out->loop;
     MirBlock *const block = goes_on ? from : mir_new_block(out->function);
-    if (phis && phis->opcode == OpFunctionCall)
-        bind_value(lowering, phis, merge_argument(lowering, label, block, 0));
+    if (call)
+        bind_value(lowering, call, merge_argument(lowering, label, block, 0));
     for (uint32_t position = 0; phis && phis->opcode == OpPhi; phis = phis->next)
         bind_value(lowering, phis, merge_argument(lowering, label, block, position++));
     for (uint32_t edge = 0; edge < label->edges.count && !goes_on; edge++) {
@@ -126,7 +126,7 @@ static void arrive(Lowering *lowering, const Label *label, const Instruction *ph
 static void lower_block(Lowering *lowering, const Instruction *block);
 
 static void lower_joined_block(Lowering *lowering, const Instruction *block) {
-    arrive(lowering, lowering->slots[block->order], block->next);
+    arrive(lowering, lowering->slots[block->order], block->next, NULL);
     lower_block(lowering, block);
 }
 
@@ -246,7 +246,7 @@ static void lower_region(Lowering *lowering, const Instruction *region) {
     case IrLoop: lower_loop(lowering, region); break;
     default: lower_block(lowering, block_at(region, 0));
     }
-    arrive(lowering, label, region->next);
+    arrive(lowering, label, region->next, NULL);
 }
 
 static void copy_parameter(Lowering *lowering, const Instruction *parameter) {
@@ -279,7 +279,7 @@ static void lower_function(Lowering *lowering, const Function *function, const I
     lower_block(lowering, function->body);
     returns->is_active = false;
     lowering->returns = caller;
-    arrive(lowering, returns, result);
+    arrive(lowering, returns, NULL, result);
 }
 
 static void lower_call(Lowering *lowering, const Instruction *call) {

@@ -5,7 +5,7 @@
 #include "codegen/lower/lowering.h"
 #include "ir/names.h"
 
-enum { MOST_INVOCATIONS_IN_GROUP = 1024, PRIVATE_ALIGNMENT = 128 };
+enum { MOST_INVOCATIONS_IN_GROUP = 1024 };
 
 static uint32_t constant_lane(Lowering *lowering, const Instruction *constant, uint32_t index) {
     const MirOperand word = lane_of(lowering, value_of(lowering, constant), index).low;
@@ -81,10 +81,7 @@ static void attempt(Lowering *lowering) {
     out->source = NULL;
     out->block = lowering->prologue;
     emit_jump(out, start);
-    if (lowering->private_start) {
-        out->interface->private_size = align_up(out->interface->private_size, PRIVATE_ALIGNMENT);
-        lowering->private_start->sources[1] = mir_immediate(out->interface->private_size);
-    }
+    finish_interface(lowering);
 }
 
 static const char *entry_point_name(Context *context, const Instruction *entry_point) {

@@ -99,7 +99,8 @@ typedef struct {
 
     MirInstruction *private_start; /* multiplies the local index by the size of private memory */
     uint32_t sizes_offset;         /* of the regions' sizes among the arguments */
-    uint32_t group_scratch;        /* 1 + the offset of the shared memory for group operations, or 0 */
+    bool reads_sizes;
+    uint32_t group_scratch; /* 1 + the offset of the shared memory for group operations, or 0 */
 } Lowering;
 
 /* Bounds recursion. Each call is paired with a `lowering->depth--`. */
@@ -256,6 +257,9 @@ void demand(Lowering *lowering, const Pointer *pointer, Demand demanded);
 
 /* Lays out the arguments and binds a kernel's parameters, and gives shared memory its first values. */
 void start_interface(Lowering *lowering, const Function *entry);
+
+/* Settles what depends on all the variables that were used. */
+void finish_interface(Lowering *lowering);
 
 /* The offset of new shared memory. */
 uint32_t reserve_shared(Lowering *lowering, uint32_t size, uint32_t alignment);

@@ -126,17 +126,10 @@ static MirOperand argument_word(Lowering *lowering, const Pointer *pointer) {
 }
 
 MirOperand region_size(Lowering *lowering, MirOperand region) {
-    MirInterface *const interface = lowering->out.interface;
-    Pointer pointer =
-        arguments_pointer(lowering->sizes_offset, 4 * (MIR_FIRST_BINDING + interface->bindings.count));
+    const uint32_t regions = MIR_FIRST_BINDING + lowering->out.interface->bindings.count;
+    Pointer pointer = arguments_pointer(lowering->sizes_offset, 4 * regions);
     advance_pointer(lowering, &pointer, region, 4);
-    for (uint32_t index = 0; index < interface->bindings.count; index++) {
-        if (region.kind == MIR_IMMEDIATE && region.value != MIR_FIRST_BINDING + index)
-            continue;
-        interface->bindings.items[index].size_offset =
-            lowering->sizes_offset + 4 * (MIR_FIRST_BINDING + index);
-    }
-    interface->arguments_size = pointer.readable;
+    lowering->reads_sizes = true;
     const MirOperand size = argument_word(lowering, &pointer);
     lowering->out.ones.items[size.value] = INT32_MAX;
     return size;
@@ -167,7 +160,8 @@ static Pointer place_private(Lowering *lowering, const Instruction *variable, co
     if (out->target->has_regions && !lowering->private_start) {
         MirBlock *const block = out->block;
         out->block = lowering->prologue;
-        const MirOperand sources[] = {local_index(out), mir_immediate(0)};
+        /* The size is filled in at the end, and until then must not look like a constant. */
+        const MirOperand index = local_index(out), sources[] = {index, mir_none()};
         lowering->private_start =
             mir_definition(out->function, emit_value(out, MIR_MUL, MIR_B32, sources, 2));
         out->block = block;
@@ -369,4 +363,18 @@ void start_interface(Lowering *lowering, const Function *entry) {
     }
     if (clears)
         clear_shared_memory(lowering);
+}
+
+void finish_interface(Lowering *lowering) {
+    enum { PRIVATE_ALIGNMENT = 128 }; /* that of the largest vector */
+    MirInterface *const interface = lowering->out.interface;
+    if (lowering->private_start) {
+        interface->private_size = align_up(interface->private_size, PRIVATE_ALIGNMENT);
+        lowering->private_start->sources[1] = mir_immediate(interface->private_size);
+    }
+    if (!lowering->reads_sizes)
+        return;
+    interface->arguments_size = lowering->sizes_offset + 4 * MIR_FIRST_BINDING;
+    for (uint32_t index = 0; index < interface->bindings.count; index++, interface->arguments_size += 4)
+        interface->bindings.items[index].size_offset = interface->arguments_size;
 }
