@@ -32,25 +32,6 @@ static uint32_t hash_instruction(const MirInstruction *instruction, bool commute
     return hash;
 }
 
-static bool are_equal(const MirFunction *function, const MirInstruction *left, const MirInstruction *right,
-                      bool commutes) {
-    if (left->opcode != right->opcode || left->flags != right->flags ||
-        left->result_count != right->result_count || left->source_count != right->source_count)
-        return false;
-    for (uint32_t index = 0; index < left->result_count; index++) {
-        const MirRegister *const one = mir_register(function, left->results[index]);
-        const MirRegister *const other = mir_register(function, right->results[index]);
-        if (!mir_same_kind(one, other) || one->count != other->count)
-            return false;
-    }
-    const bool is_swapped = commutes && !mir_same_operand(left->sources[0], right->sources[0]);
-    for (uint32_t index = 0; index < left->source_count; index++)
-        if (!mir_same_operand(left->sources[index],
-                              right->sources[is_swapped && index < 2 ? 1 - index : index]))
-            return false;
-    return true;
-}
-
 static bool can_number(const Numbering *numbering, const MirInstruction *instruction) {
     const MirFunction *const function = numbering->function;
     const uint32_t opcode = instruction->opcode;
@@ -85,10 +66,9 @@ static void number_instruction(Numbering *numbering, MirInstruction *instruction
     mir_replace_sources(numbering->replacements, instruction);
     if (forward(numbering, instruction) || !can_number(numbering, instruction))
         return;
-    const bool commutes = instruction->source_count >= 2 &&
-                          (mir_facts(function->target, instruction->opcode)->properties & MIR_COMMUTATIVE);
-    uint32_t slot = hash_instruction(instruction, commutes) & numbering->mask;
-    while (numbering->table[slot] && !are_equal(function, numbering->table[slot], instruction, commutes))
+    uint32_t slot =
+        hash_instruction(instruction, mir_commutes(function->target, instruction)) & numbering->mask;
+    while (numbering->table[slot] && !mir_are_alike(function, numbering->table[slot], instruction))
         slot = (slot + 1) & numbering->mask;
     const MirInstruction *const equal = numbering->table[slot];
     if (!equal || !mir_dominates(numbering->tree, equal->block, instruction->block) ||
@@ -106,14 +86,12 @@ void mir_number_values(MirFunction *function) {
     Numbering numbering = {.function = function,
                            .tree = mir_dominance(function),
                            .replacements = NEW_ARRAY(context, MirReplacements, function->registers.count),
-                           .mask = 15};
+                           .mask = 15,
+                           .writes_physicals = mir_writes_physicals(function)};
     uint32_t count = 0;
     MIR_FOR_EACH_BLOCK (block, function)
-        MIR_FOR_EACH_INSTRUCTION (instruction, block) {
+        MIR_FOR_EACH_INSTRUCTION (instruction, block)
             count++;
-            MIR_FOR_EACH_RESULT (result, instruction)
-                numbering.writes_physicals |= result->kind == MIR_PHYSICAL;
-        }
     while (numbering.mask < 2 * count)
         numbering.mask = numbering.mask * 2 + 1;
     numbering.table = NEW_ARRAY(context, MirInstruction *, numbering.mask + 1);
@@ -137,8 +115,7 @@ void mir_number_values(MirFunction *function) {
 
 static bool must_stay(const MirFunction *function, const MirInstruction *instruction) {
     if ((mir_facts(function->target, instruction->opcode)->properties & (MIR_WRITES | MIR_TERMINATOR)) ||
-        (instruction->flags & MIR_BUNDLED) ||
-        (instruction->previous && (instruction->previous->flags & MIR_BUNDLED)))
+        mir_is_in_bundle(instruction))
         return true;
     MIR_FOR_EACH_RESULT (result, instruction)
         if (result->kind == MIR_PHYSICAL || is_storage(function, *result))

@@ -15,10 +15,10 @@ static const struct {
     Transformation *run;
     Transformation *when_disabled; /* or NULL */
 } passes[MIR_PASS_COUNT] = {
-    [MIR_PASS_REUSE_EXT] = {"reuse-ext", NULL, NULL},
-    [MIR_PASS_ALIAS_INSERTS] = {"alias-inserts", mir_copy_tuples, mir_copy_tuples},
-    [MIR_PASS_HOIST] = {"hoist", NULL, NULL},
-    [MIR_PASS_COALESCE] = {"coalesce", mir_copy_phis, mir_copy_phis},
+    [MIR_PASS_REUSE_EXT] = {"reuse-ext", mir_reuse_extensions, mir_keep_extensions},
+    [MIR_PASS_ALIAS_INSERTS] = {"alias-inserts", mir_alias_inserts, mir_copy_tuples},
+    [MIR_PASS_HOIST] = {"hoist", mir_hoist, NULL},
+    [MIR_PASS_COALESCE] = {"coalesce", mir_coalesce, mir_copy_phis},
 
     [MIR_PASS_FOLD_CONSTS] = {"fold-consts", NULL, NULL},
 };

@@ -8,8 +8,9 @@
 #include "codegen/passes.h"
 
 static void copy_phi(MirFunction *function, MirInstruction *phi, MirInstruction *body) {
-    const MirOperand carrier = mir_new_register_like(function, phi->results[0]);
-    for (uint32_t place = 0; place < phi->source_count; place++)
+    const bool is_join = phi->source_count > 1;
+    const MirOperand carrier = is_join ? mir_new_register_like(function, phi->results[0]) : phi->sources[0];
+    for (uint32_t place = 0; is_join && place < phi->source_count; place++)
         mir_insert_copy(function, phi->block->predecessors.items[place]->last, carrier, phi->sources[place]);
     mir_insert_copy(function, body, phi->results[0], carrier)->line = phi->line;
     mir_remove(phi);
@@ -30,6 +31,10 @@ static void copy_phis(MirFunction *function, bool only_tuples) {
     }
 }
 
+void mir_copy_tuple_phis(MirFunction *function) {
+    copy_phis(function, true);
+}
+
 void mir_count_tuple_copy(Codegen *codegen, const MirFunction *function, const MirInstruction *copy) {
     if (copy->opcode != MIR_COPY || !mir_is_tuple(function, copy->results[0]) ||
         !mir_is_tuple(function, copy->sources[0]))
@@ -40,8 +45,7 @@ void mir_count_tuple_copy(Codegen *codegen, const MirFunction *function, const M
     codegen->counters[MIR_COUNT_BYTES_COPIED] += bytes * mir_element_count(function, copy->results[0]);
 }
 
-/* Makes a sub-tuple's `insert` or `extract` at a fixed place a copy to or from a view. */
-static void copy_field(MirFunction *function, MirInstruction *instruction) {
+void mir_copy_field(const MirFunction *function, MirInstruction *instruction) {
     MirOperand *const sources = instruction->sources;
     if (sources[MIR_SPAN].value == 1 || !mir_is_immediate(sources[MIR_INDEX], 0))
         return;
@@ -72,7 +76,7 @@ void mir_copy_tuples(Codegen *codegen, MirFunction *function) {
                 *tuple = instruction->results[0];
             }
             if (instruction->opcode == MIR_INSERT || instruction->opcode == MIR_EXTRACT)
-                copy_field(function, instruction);
+                mir_copy_field(function, instruction);
             mir_count_tuple_copy(codegen, function, instruction);
         }
 }
@@ -81,7 +85,7 @@ void mir_count_moves(Codegen *codegen, const MirFunction *function) {
     MIR_FOR_EACH_BLOCK (block, function)
         MIR_FOR_EACH_INSTRUCTION (instruction, block) {
             if (instruction->opcode == MIR_PHI) {
-                codegen->counters[MIR_COUNT_PHI_MOVES]++;
+                codegen->counters[MIR_COUNT_PHI_MOVES] += instruction->source_count > 1;
                 MIR_FOR_EACH_SOURCE (source, instruction)
                     codegen->counters[MIR_COUNT_PHI_MOVES] += source->kind == MIR_VIRTUAL;
             } else if (mir_is_move(function, instruction) &&

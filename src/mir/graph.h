@@ -33,6 +33,11 @@ void mir_mark_loops(MirFunction *function, const MirDominance *tree);
 /* How many loops hold a block. */
 uint32_t mir_loop_depth(const MirBlock *block);
 
+/* Orders blocks by how often they are likely to run: cold ones are 0, and the rest go by their depth. */
+static inline uint32_t mir_block_weight(const MirBlock *block) {
+    return block->is_cold ? 0 : 1 + mir_loop_depth(block);
+}
+
 /* Whether every loop that holds `home` also holds `block`. */
 static inline bool mir_stays_in_loop(const MirBlock *home, const MirBlock *block) {
     return !home->loop || mir_is_in_loop(block, home->loop);

@@ -154,3 +154,41 @@ MirLiveness *mir_liveness_of(const MirFunction *function, MirLiveFilter filter) 
 MirLiveness *mir_liveness(const MirFunction *function) {
     return mir_liveness_of(function, (MirLiveFilter){0});
 }
+
+static bool parts_lanes(const MirFunction *function, const MirInstruction *terminator) {
+    return terminator->opcode == MIR_BRANCH && terminator->sources[0].kind == MIR_VIRTUAL &&
+           !mir_register(function, terminator->sources[0])->is_uniform;
+}
+
+static void expose(const MirFunction *function, bool **is_exposed, uint32_t number) {
+    if (!function->registers.items[number].is_uniform)
+        return;
+    if (!*is_exposed)
+        *is_exposed = NEW_ARRAY(function->context, bool, function->registers.count);
+    (*is_exposed)[number] = true;
+}
+
+const bool *mir_find_exposed_uniforms(const MirLiveness *liveness) {
+    const MirFunction *const function = liveness->function;
+    bool *is_exposed = NULL;
+    bool *const is_reached = NEW_ARRAY(function->context, bool, function->blocks.count);
+    MirBlocks work = {0};
+    MIR_FOR_EACH_BLOCK (block, function)
+        if (parts_lanes(function, block->last))
+            PUSH(function->context, work, block);
+    while (work.count) {
+        const MirEdges *const edges = &liveness->edges[POP(work)->id];
+        for (uint32_t edge = 0; edge < edges->count; edge++) {
+            MirBlock *const block = edges->blocks[edge];
+            if (is_reached[block->index])
+                continue;
+            is_reached[block->index] = true;
+            PUSH(function->context, work, block);
+            for (uint32_t index = 0; index < liveness->in[block->id].count; index++)
+                expose(function, &is_exposed, liveness->in[block->id].items[index].number);
+            MIR_FOR_EACH_PHI (phi, block)
+                expose(function, &is_exposed, phi->results[0].value);
+        }
+    }
+    return is_exposed;
+}

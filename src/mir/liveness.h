@@ -65,6 +65,11 @@ static inline const MirParts *mir_live_parts(const MirLiveness *liveness, uint32
 const MirParts *mir_touched_parts(const MirFunction *function, const MirInstruction *instruction,
                                   const MirOperand *operand);
 
+/* After a `branch` on a varying value, both ways run in turn, and a uniform register has no lanes to keep
+ * them apart. This finds, by number, the uniform registers that are live into any block after such a branch:
+ * for those, liveness is no proof that storage can be shared. It returns NULL if there are none. */
+const bool *mir_find_exposed_uniforms(const MirLiveness *liveness);
+
 /* Whether an `insert` or `extract` has a field that is known when compiling. */
 static inline bool mir_has_fixed_field(const MirInstruction *instruction) {
     return mir_is_immediate(instruction->sources[MIR_INDEX], 0);

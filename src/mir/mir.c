@@ -48,6 +48,37 @@ bool mir_has_tuples(const MirFunction *function) {
     return false;
 }
 
+bool mir_writes_physicals(const MirFunction *function) {
+    MIR_FOR_EACH_BLOCK (block, function)
+        MIR_FOR_EACH_INSTRUCTION (instruction, block)
+            MIR_FOR_EACH_RESULT (result, instruction)
+                if (result->kind == MIR_PHYSICAL)
+                    return true;
+    return false;
+}
+
+bool mir_are_alike(const MirFunction *function, const MirInstruction *left, const MirInstruction *right) {
+    if (left->opcode != right->opcode || left->flags != right->flags ||
+        left->result_count != right->result_count || left->source_count != right->source_count)
+        return false;
+    for (uint32_t index = 0; index < left->result_count; index++) {
+        MirOperand renamed = left->results[index];
+        renamed.value = right->results[index].value;
+        const MirRegister *const one = mir_register(function, left->results[index]);
+        const MirRegister *const other = mir_register(function, right->results[index]);
+        if (!mir_same_operand(renamed, right->results[index]) || !mir_same_kind(one, other) ||
+            one->count != other->count)
+            return false;
+    }
+    const bool is_swapped =
+        mir_commutes(function->target, left) && !mir_same_operand(left->sources[0], right->sources[0]);
+    for (uint32_t index = 0; index < left->source_count; index++)
+        if (!mir_same_operand(left->sources[index],
+                              right->sources[is_swapped && index < 2 ? 1 - index : index]))
+            return false;
+    return true;
+}
+
 static void check_source_count(const MirFunction *function, uint32_t count) {
     if (count > UINT16_MAX)
         fail(function->context, SPRY_UNSUPPORTED, "module: an instruction needs over %d operands",

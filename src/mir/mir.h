@@ -164,6 +164,12 @@ static inline bool mir_is_move(const MirFunction *function, const MirInstruction
                          mir_register(function, instruction->sources[0]));
 }
 
+/* Whether an instruction issues together with another. */
+static inline bool mir_is_in_bundle(const MirInstruction *instruction) {
+    return (instruction->flags & MIR_BUNDLED) ||
+           (instruction->previous && (instruction->previous->flags & MIR_BUNDLED));
+}
+
 /* The block that a block operand names. */
 static inline MirBlock *mir_block(const MirFunction *function, MirOperand operand) {
     return function->blocks_by_id.items[operand.value];
@@ -204,6 +210,12 @@ MirOperand mir_new_register_like(MirFunction *function, MirOperand model);
 
 /* Whether any register is a tuple. */
 bool mir_has_tuples(const MirFunction *function);
+
+/* Whether any instruction has a physical register for a result. If none has, they all hold still. */
+bool mir_writes_physicals(const MirFunction *function);
+
+/* Whether two instructions, whose results are virtual, do the same to the same sources. */
+bool mir_are_alike(const MirFunction *function, const MirInstruction *left, const MirInstruction *right);
 
 /* An instruction that is in no block, with MIR_NONE for every operand. */
 MirInstruction *mir_new_instruction(MirFunction *function, uint32_t opcode, uint32_t result_count,

@@ -75,4 +75,9 @@ static inline bool mir_is_pure(const MirTarget *target, const MirInstruction *in
             (mir_facts(target, instruction->opcode)->properties & MIR_PURE));
 }
 
+static inline bool mir_commutes(const MirTarget *target, const MirInstruction *instruction) {
+    return instruction->source_count >= 2 &&
+           (mir_facts(target, instruction->opcode)->properties & MIR_COMMUTATIVE);
+}
+
 #endif

@@ -71,8 +71,8 @@ static const char *check_labels(const MirFunction *function, const MirInstructio
         count += source->kind == MIR_BLOCK;
     if (!is_terminator)
         return count ? "only a terminator may name a block" : NULL;
-    if (instruction->result_count || (instruction->flags & (MIR_BUNDLED | MIR_INVARIANT)))
-        return "a terminator has a result, or a flag that does not fit it";
+    if (instruction->result_count || mir_is_in_bundle(instruction) || (instruction->flags & MIR_INVARIANT))
+        return "a terminator has a result, or is bundled or invariant";
     const uint32_t opcode = instruction->opcode;
     const uint32_t expected = opcode == MIR_JUMP     ? 1
                               : opcode == MIR_BRANCH ? 2
