@@ -2,6 +2,8 @@
 #include "soak.h"
 
 #define INTERPRETER .engine = SPRY_ENGINE_INTERPRETER, .run_options = "--engine=interp --subgroup-size 8"
+/* lavapipe 26 gives 31 for RoundEven of the double 31.5. */
+#define LAVAPIPE .lacks = FEATURE_DOUBLE_TIES
 #define NATIVE .engine = SPRY_ENGINE_NATIVE, .run_options = "--engine=native"
 #define R600                                                    \
     .engine = SPRY_ENGINE_R600, .run_options = "--engine=r600", \
@@ -14,8 +16,8 @@ const Configuration CONFIGURATIONS[] = {
     {"valid-O", FORM_OPTIMIZED, JUDGE_VALIDATOR, .default_period = 4},
     {"interp-varied", FORM_VARIED, JUDGE_SPRY, 1, INTERPRETER},
     {"valid-varied", FORM_VARIED, JUDGE_VALIDATOR, .default_period = 4},
-    {"lavapipe", FORM_GENERATED, JUDGE_LAVAPIPE, .default_period = 16},
-    {"lavapipe-O", FORM_OPTIMIZED, JUDGE_LAVAPIPE, .default_period = 16},
+    {"lavapipe", FORM_GENERATED, JUDGE_LAVAPIPE, 16, LAVAPIPE},
+    {"lavapipe-O", FORM_OPTIMIZED, JUDGE_LAVAPIPE, 16, LAVAPIPE},
     {"native", FORM_GENERATED, JUDGE_SPRY, 0, NATIVE, .option = "-O"},
     {"native-O0", FORM_GENERATED, JUDGE_SPRY, 0, NATIVE, .option = "-O0"},
     {"native-no-coalesce", FORM_GENERATED, JUDGE_SPRY, 0, NATIVE, .option = "--disable=coalesce"},

@@ -123,6 +123,7 @@ static bool run_on_spry(Worker *worker, const Configuration *configuration, Bina
     const bool interprets = engine == SPRY_ENGINE_INTERPRETER;
     const bool failed =
         spry_program_set_options(runner, &configuration->option, configuration->option != NULL) ||
+        spry_program_set_threads(runner, 1) ||
         spry_program_compile(runner, engine, binary.words, 4 * binary.count, NULL) ||
         spry_program_bind_buffer(runner, 0, BINDING_INPUT, 0, program->input, sizeof program->input) ||
         spry_program_bind_buffer(runner, 0, BINDING_OUTPUT, 0, output, 4 * program->output_words) ||

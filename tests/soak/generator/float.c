@@ -87,7 +87,9 @@ Id float_operation(Generator *generator, const Type *type, uint32_t depth) {
         return EMIT_GLSL(generator, name, type, value);
     }
     if (roll < 88) {
-        const uint32_t name = PICK(generator, GlslFloor, GlslCeil, GlslTrunc, GlslRoundEven);
+        const bool has_ties = lane_type(type)->width < 64 || has(generator, FEATURE_DOUBLE_TIES);
+        const uint32_t name =
+            PICK(generator, GlslFloor, GlslCeil, GlslTrunc, has_ties ? GlslRoundEven : GlslFloor);
         const Id fraction = scaled(generator, type, value, chance(generator, 50) ? 0.25F : -0.5F);
         return EMIT_GLSL(generator, name, type, fraction);
     }

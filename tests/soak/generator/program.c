@@ -8,8 +8,8 @@ static uint32_t choose_features(Generator *generator, uint32_t allowed) {
     const uint32_t usual =
         FEATURE_LOOPS | FEATURE_SWITCHES | FEATURE_AGGREGATES | FEATURE_VECTORS | FEATURE_CALLS;
     const uint32_t rare = FEATURE_HALF | FEATURE_DOUBLE | FEATURE_INT64 | FEATURE_LARGE;
-    uint32_t features = 0;
-    for (uint32_t feature = 1; feature < ALL_FEATURES; feature <<= 1)
+    uint32_t features = FEATURE_DOUBLE_TIES;
+    for (uint32_t feature = 1; feature < FEATURE_DOUBLE_TIES; feature <<= 1)
         if (chance(generator, feature & usual ? 75 : feature & rare ? 20 : 45))
             features |= feature;
     if (generator->module.version < VERSION_1_3)

@@ -26,7 +26,8 @@ typedef enum {
     FEATURE_ATOMICS = 1 << 17,
     FEATURE_SUBGROUPS = 1 << 18,
     FEATURE_SPEC_CONSTANTS = 1 << 19,
-    ALL_FEATURES = (1 << 20) - 1
+    FEATURE_DOUBLE_TIES = 1 << 20, /* RoundEven of doubles; not left to chance */
+    ALL_FEATURES = (1 << 21) - 1
 } Feature;
 
 enum { BINDING_INPUT, BINDING_OUTPUT, BINDING_UNIFORMS, BINDING_COUNT };
