@@ -235,7 +235,7 @@ class Loops(NativeTest):
         self.assertLessEqual(self.inner_loop("").count("\n    j"), 1)
 
     def test_several_blocks(self):
-        loop = self.inner_loop("if (i == odd) { data.w[i] = i; x ^= x >> 3; } else { data.w[1] = odd; x *= x; }")
+        loop = self.inner_loop("if (i == odd) { data.w[0] = i; x ^= x >> 3; } else { data.w[1] = odd; x *= x; }")
         self.assertGreater(loop.count("\n    j"), 1)
 
 
