@@ -249,18 +249,21 @@ bool are_apart(Instruction *left, Instruction *right) {
     return false;
 }
 
-static bool indices_are_in_range(const Instruction *pointer) {
-    if (!is_access_chain(pointer))
-        return pointer->opcode == OpVariable;
-    const Instruction *const base = value_at(pointer, 0);
-    const Instruction *type = pointee(base->type);
-    for (uint32_t position = 1; position < pointer->count; position++) {
+bool has_constant_path(const Instruction *chain) {
+    const Instruction *type = pointee(value_at(chain, 0)->type);
+    for (uint32_t position = 1; position < chain->count; position++) {
         uint32_t index;
-        if (!constant_index(value_at(pointer, position), &index) || index >= member_count(type))
+        if (!constant_index(value_at(chain, position), &index) || index >= member_count(type))
             return false;
         type = member_type(type, index);
     }
-    return indices_are_in_range(base);
+    return true;
+}
+
+static bool indices_are_in_range(const Instruction *pointer) {
+    while (is_access_chain(pointer) && has_constant_path(pointer))
+        pointer = value_at(pointer, 0);
+    return pointer->opcode == OpVariable;
 }
 
 bool is_always_readable(const Module *module, Instruction *pointer) {

@@ -7,6 +7,11 @@
 /* The effect of an instruction in a function, given its operands as they are now. */
 Effect effect_of(const Module *module, const Instruction *instruction);
 
+/* The run of opcodes that compute on numbers and booleans, and take no pointers. OpSelect lies in it, but does. */
+static inline bool is_arithmetic(uint32_t opcode) {
+    return opcode >= OpSNegate && opcode <= OpBitCount && opcode != OpSelect;
+}
+
 static inline bool is_access_chain(const Instruction *instruction) {
     return instruction->opcode == OpAccessChain || instruction->opcode == OpInBoundsAccessChain;
 }
@@ -23,6 +28,9 @@ bool is_read_only(Instruction *pointer);
 
 /* Whether two pointers certainly name places that do not overlap. */
 bool are_apart(Instruction *left, Instruction *right);
+
+/* Whether each index of an access chain is a constant in range. */
+bool has_constant_path(const Instruction *chain);
 
 /* Whether a load through this pointer cannot fault or leave its object, wherever it runs. */
 bool is_always_readable(const Module *module, Instruction *pointer);

@@ -93,6 +93,8 @@ Instruction *emit_load(Walk *walk, Instruction *load) {
     Storage *const storage = storage_of(walk, pointer);
     if (storage && storage->is_promoted)
         return load_promoted(walk, storage, pointer);
+    if (storage)
+        note_access(storage, pointer);
     Instruction *value;
     if (storage && forwards) {
         uint32_t epoch;
@@ -131,7 +133,7 @@ static void remove_overwritten(Walk *walk, const Storage *storage, const Instruc
 }
 
 void emit_store(Walk *walk, Instruction *store) {
-    const Storage *const storage = storage_of(walk, value_at(store, 0));
+    Storage *const storage = storage_of(walk, value_at(store, 0));
     if (!storage) {
         clobber_memory(walk, append(&walk->builder, store));
     } else if (storage->is_promoted) {
@@ -139,6 +141,7 @@ void emit_store(Walk *walk, Instruction *store) {
     } else if (storage->ignores_stores) {
         walk->optimizer->counters[COUNT_DEAD_STORES]++;
     } else {
+        note_access(storage, value_at(store, 0));
         if (runs(walk, PASS_DEAD_STORES))
             remove_overwritten(walk, storage, store);
         store->link = walk->slots.items[storage->first_slot].value;

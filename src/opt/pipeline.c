@@ -58,17 +58,30 @@ static void run_step(Optimizer *optimizer, PassSet passes) {
     print_module(optimizer, "after", passes & settings->print_after);
 }
 
+/* How often the walk has done what can give propagate something new. */
+static uint64_t count_discoveries(const Optimizer *optimizer) {
+    return optimizer->counters[COUNT_INLINED_CALLS] + optimizer->counters[COUNT_PROMOTED_VARIABLES] +
+           optimizer->counters[COUNT_FOLDED_BRANCHES] + optimizer->counters[COUNT_PROPAGATED_PHIS];
+}
+
 static void optimize(Optimizer *optimizer) {
     run_step(optimizer, PASS_BIT(PASS_DEAD_GLOBALS));
+    uint64_t discoveries = UINT64_MAX;
     for (uint32_t round = 1;; round++) {
+        const uint64_t unrolled = optimizer->counters[COUNT_UNROLLED_LOOPS];
         optimizer->wants_another_round = false;
         run_step(optimizer, WALK_PASSES);
         run_step(optimizer, PASS_BIT(PASS_DEAD_CODE));
         if (round == MOST_ROUNDS)
             return;
-        run_step(optimizer, PASS_BIT(PASS_PROPAGATE));
-        run_step(optimizer, PASS_BIT(PASS_MERGE_BLOCKS));
-        run_step(optimizer, PASS_BIT(PASS_IF_CONVERT));
+        const bool has_discovered = count_discoveries(optimizer) != discoveries;
+        discoveries = count_discoveries(optimizer);
+        if (has_discovered)
+            run_step(optimizer, PASS_BIT(PASS_PROPAGATE));
+        if (has_discovered || optimizer->counters[COUNT_UNROLLED_LOOPS] != unrolled) {
+            run_step(optimizer, PASS_BIT(PASS_MERGE_BLOCKS));
+            run_step(optimizer, PASS_BIT(PASS_IF_CONVERT));
+        }
         if (!optimizer->wants_another_round)
             return;
     }

@@ -82,12 +82,18 @@ static Storage *new_storage(Walk *walk, const Instruction *variable, uint32_t us
             is_local && !(uses & (USE_LOADED | USE_ESCAPES)) && runs(walk, PASS_DEAD_STORES);
         add_slot(walk, NULL, 0);
     }
+    const bool is_candidate = is_own && runs(walk, PASS_PROMOTE) && is_plain(type) && !storage->ignores_stores;
+    walk->has_escapes |= is_candidate && (uses & USE_ESCAPES);
+    walk->has_promoted_pointers |= storage->is_promoted && is_pointer(type);
+    if (is_candidate && storage->is_private && !storage->is_promoted)
+        PUSH(walk->context, walk->indexed, storage);
     storage->slot_count = walk->slots.count - storage->first_slot;
     return storage;
 }
 
 /* The variable that holds a constant table: an earlier one with the same contents, or this one. */
 static Instruction *make_table(Walk *walk, Instruction *variable, const Instruction *contents) {
+    ((Storage *)variable->data)->is_indexed = true; /* unless it turns out to be the one that is used */
     append_operand(walk->module, variable, value_operand(contents));
     walk->optimizer->counters[COUNT_CONSTANT_TABLES]++;
     for (uint32_t index = 0; index < walk->tables.count; index++)
@@ -96,6 +102,7 @@ static Instruction *make_table(Walk *walk, Instruction *variable, const Instruct
     if (walk->tables.count < MOST_SHARED_TABLES)
         PUSH(walk->context, walk->tables, variable);
     ((Storage *)variable->data)->ignores_stores = true;
+    ((Storage *)variable->data)->is_indexed = false;
     return variable;
 }
 
@@ -157,6 +164,18 @@ Storage *storage_of(Walk *walk, Instruction *pointer) {
                                  storage == StorageClassPrivate && walk->promotes_private);
     }
     return root->data;
+}
+
+void note_access(Storage *storage, const Instruction *pointer) {
+    for (; storage->is_private && !storage->is_indexed && pointer->opcode != OpVariable; pointer = value_at(pointer, 0))
+        storage->is_indexed = is_access_chain(pointer) && !has_constant_path(pointer);
+}
+
+bool has_freed_variables(const Walk *walk) {
+    for (uint32_t index = 0; index < walk->indexed.count; index++)
+        if (!walk->indexed.items[index]->is_indexed)
+            return true;
+    return walk->has_escapes && (walk->has_unrolled || walk->has_promoted_pointers);
 }
 
 /* A place in a promoted variable: the part that starts at a slot, and a path further into that slot. */

@@ -106,7 +106,7 @@ static void walk_if(Walk *walk, Instruction *old) {
     Instruction *condition = mapped(value_at(old, REGION_CONDITION));
     bool taken;
     if (is_taken(walk, old, condition, &taken)) {
-        walk->optimizer->counters[COUNT_FOLDED_BRANCHES]++;
+        walk->optimizer->counters[COUNT_FOLDED_BRANCHES] += !(old->flags & FLAGS_KNOWN);
         walk_chosen(walk, old, taken ? IF_THEN : IF_ELSE);
         return;
     }
@@ -284,7 +284,8 @@ static void walk_loop(Walk *walk, Instruction *old) {
     /* Unrolling must look again at a loop that has new phis, or that has turned out never to repeat. */
     const Instruction *const last = last_instruction(block_at(loop, LOOP_CONTINUING));
     const bool is_constant_test = last->opcode == IrIf && is_constant(value_at(last, REGION_CONDITION));
-    walk->optimizer->wants_another_round |= slots.count > 0 || !header.first || is_constant_test;
+    if (!header.first || is_constant_test || (slots.count && may_be_counted(loop)))
+        walk->optimizer->wants_another_round = true;
 }
 
 static void walk_terminator(Walk *walk, Instruction *old) {
@@ -446,4 +447,5 @@ void rebuild(Optimizer *optimizer, PassSet passes) {
     for (uint32_t index = 0; index < walk.queue.count; index++)
         *walk.queue.items[index] = *results.items[index];
     optimizer->functions = walk.queue;
+    optimizer->wants_another_round |= has_freed_variables(&walk);
 }

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "ir/constant.h"
+#include "ir/names.h"
 #include "opt/optimizer.h"
 
 static const struct {
@@ -88,23 +89,6 @@ static void name_function(const Function *function, char *name) {
             name[length] = (char)(annotation->operands[length / 4] >> length % 4 * 8);
         name[length] = '\0';
     }
-}
-
-/* Finds the OpString and line that a location names. */
-static const Instruction *source_line(const Location *location, uint32_t *line) {
-    enum { SOURCE = FIRST_EXTENDED_ARGUMENT, LINE_START };
-    const Instruction *const debug_line = location->debug_line;
-    if (debug_line && debug_line->count > LINE_START &&
-        constant_index(value_at(debug_line, LINE_START), line)) {
-        const Instruction *const source = value_at(debug_line, SOURCE);
-        if (is_extended(source, SET_SHADER_DEBUG_INFO, DebugSource) &&
-            source->count > FIRST_EXTENDED_ARGUMENT)
-            return value_at(source, FIRST_EXTENDED_ARGUMENT);
-    }
-    if (!location->line)
-        return NULL;
-    *line = literal_at(location->line, 1);
-    return value_at(location->line, 0);
 }
 
 static void log_remark(Optimizer *optimizer, Text *log, Pass pass, const Function *function,

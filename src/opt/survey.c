@@ -71,17 +71,6 @@ static void note_escapes(const Scan *scan, const Instruction *instruction, uint3
     }
 }
 
-static bool has_constant_path(const Instruction *chain) {
-    const Instruction *type = pointee(value_at(chain, 0)->type);
-    for (uint32_t position = 1; position < chain->count; position++) {
-        uint32_t index;
-        if (!constant_index(value_at(chain, position), &index) || index >= member_count(type))
-            return false;
-        type = member_type(type, index);
-    }
-    return true;
-}
-
 static void note_store(const Scan *scan, const Instruction *store) {
     Instruction *const pointer = value_at(store, 0);
     Instruction *const value = value_at(store, 1);
@@ -173,6 +162,8 @@ static void scan_block(Scan *scan, Instruction *block) {
         if (instruction->effect == EFFECT_DEBUG)
             continue;
         instruction->number = scan->position++;
+        if (is_arithmetic(instruction->opcode))
+            continue;
         if (instruction->effect == EFFECT_OPAQUE) {
             scan_opaque(scan, instruction);
         } else if (instruction->opcode == OpLoad) {

@@ -235,6 +235,23 @@ static void emit_trips(Walk *walk, Instruction *loop, Test test, uint32_t repeat
     close_scope(walk, &whole);
 }
 
+/* Whether a new value is made of constants and phis alone. */
+static bool may_be_simulated(const Instruction *value, uint32_t depth) {
+    if (is_constant(value) || value->opcode == OpPhi)
+        return true;
+    if (!depth || is_global(value) || value->effect > EFFECT_PURE)
+        return false;
+    for (uint32_t index = first_argument(value); index < value->count; index++)
+        if (!is_value(value->operands[index]) || !may_be_simulated(value_at(value, index), depth - 1))
+            return false;
+    return true;
+}
+
+bool may_be_counted(const Instruction *loop) {
+    const Instruction *const test = find_test(loop).region;
+    return test && may_be_simulated(value_at(test, REGION_CONDITION), MOST_EXPRESSION_DEPTH);
+}
+
 bool try_unroll(Walk *walk, Instruction *loop) {
     Simulation simulation = {.walk = walk, .loop = loop, .start = ((const LoopFacts *)loop->data)->start};
     Plan plan;
@@ -242,7 +259,7 @@ bool try_unroll(Walk *walk, Instruction *loop) {
         return false;
     walk->optimizer->counters[COUNT_UNROLLED_LOOPS]++;
     walk->optimizer->unrolled_size += plan.size;
-    walk->optimizer->wants_another_round = true;
+    walk->has_unrolled = true;
     remark(walk->optimizer, PASS_UNROLL, walk->frame.function, loop, "unrolled a loop of %u trips",
            plan.repeats + (plan.test.is_at_end || !plan.test.region));
     const bool moves = walk->frame.moves;

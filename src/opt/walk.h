@@ -58,6 +58,7 @@ struct Storage {
     bool is_split;   /* into a slot for each scalar, vector or matrix */
     bool is_private; /* only this function's loads and stores reach it */
     bool ignores_stores;
+    bool is_indexed; /* at run time, in the new tree */
     uint32_t last_read; /* the `order` of the latest load that stays */
     const Declaration *declarations;
 };
@@ -113,6 +114,10 @@ typedef struct {
     Functions queue;
     Frame frame;
     bool promotes_private;
+    bool has_unrolled;
+    bool has_escapes;           /* some variable stays in memory because its address is used */
+    bool has_promoted_pointers;
+    VECTOR(const Storage *) indexed; /* those that stay in memory only because of their indices */
     Instructions stored_globals; /* the global variables that have a Storage */
     VECTOR(Storage *) declared;  /* once for each Declaration in force, in their order */
     Instructions tables;         /* the variables of `result` that hold a constant */
@@ -212,6 +217,12 @@ void declare_variables(Walk *walk, const Function *function);
 /* The storage of the variable that a new pointer points into; NULL if that is not known. */
 Storage *storage_of(Walk *walk, Instruction *pointer);
 
+/* Notes a load or store that stays in memory. */
+void note_access(Storage *storage, const Instruction *pointer);
+
+/* Whether the walk has removed what kept some variable in memory, as far as it can tell. */
+bool has_freed_variables(const Walk *walk);
+
 Instruction *load_promoted(Walk *walk, const Storage *storage, Instruction *pointer);
 void store_promoted(Walk *walk, const Storage *storage, Instruction *pointer, Instruction *value);
 
@@ -254,5 +265,8 @@ void clobber_memory(Walk *walk, Instruction *instruction);
 
 /* Emits a loop as straight code, if it should be. */
 bool try_unroll(Walk *walk, Instruction *loop);
+
+/* Whether the next round might be able to count the trips of a loop in the new tree. */
+bool may_be_counted(const Instruction *loop);
 
 #endif
