@@ -22,8 +22,7 @@ bool constant_index(const Instruction *value, uint32_t *index) {
 }
 
 bool splat_bits(const Instruction *value, uint64_t *bits) {
-    Shape shape;
-    if (!is_constant(value) || !shape_of(value->type, &shape) || shape.columns != 1)
+    if (!is_constant(value) || !has_shape(value->type) || value->type->opcode == OpTypeMatrix)
         return false;
     if (value->opcode != OpConstantComposite) {
         *bits = constant_bits(value);

@@ -57,6 +57,8 @@ typedef enum {
     FLAG_KNOWN_TRUE = 1 << 14, /* a condition, in the code that the builder is at */
     FLAG_KNOWN_FALSE = 1 << 15,
 
+    FLAG_SHAPED = FLAG_JOINED, /* a type for which shape_of succeeds */
+
     FLAGS_KNOWN = FLAG_KNOWN_TRUE | FLAG_KNOWN_FALSE,
     FLAGS_NO_WRAP = FLAG_NO_SIGNED_WRAP | FLAG_NO_UNSIGNED_WRAP,
     FLAGS_DECORATIONS =

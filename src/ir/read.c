@@ -7,6 +7,49 @@
 
 enum { DEBUG_LINE_OPERANDS = FIRST_EXTENDED_ARGUMENT + 5 };
 
+/* What the reader does with an opcode, besides decoding it. */
+typedef enum {
+    ROLE_ORDINARY,
+    ROLE_STRUCTURE, /* it is not simply appended to the open block */
+    ROLE_LINE,
+    ROLE_PREAMBLE,
+    ROLE_ALIASING, /* it may stand between the names and the decorations */
+    ROLE_ANNOTATION,
+    ROLE_RESHAPES /* it changes the meaning of the instruction before or after it, or of the whole module */
+} Role;
+
+// clang-format off
+static const uint8_t roles[] = {
+    [OpNop] = ROLE_STRUCTURE, [OpUndef] = ROLE_STRUCTURE, [OpPhi] = ROLE_STRUCTURE, [OpLabel] = ROLE_STRUCTURE,
+    [OpVariable] = ROLE_STRUCTURE, [OpUntypedVariableKHR] = ROLE_STRUCTURE,
+    [OpFunction] = ROLE_STRUCTURE, [OpFunctionParameter] = ROLE_STRUCTURE, [OpFunctionEnd] = ROLE_STRUCTURE,
+    [OpSelectionMerge] = ROLE_STRUCTURE, [OpLoopMerge] = ROLE_STRUCTURE,
+    [OpBranch] = ROLE_STRUCTURE, [OpBranchConditional] = ROLE_STRUCTURE, [OpSwitch] = ROLE_STRUCTURE,
+
+    [OpLine] = ROLE_LINE, [OpNoLine] = ROLE_LINE,
+
+    [OpCapability] = ROLE_PREAMBLE, [OpExtension] = ROLE_PREAMBLE, [OpExtInstImport] = ROLE_PREAMBLE,
+    [OpMemoryModel] = ROLE_PREAMBLE, [OpEntryPoint] = ROLE_PREAMBLE, [OpExecutionMode] = ROLE_PREAMBLE,
+    [OpExecutionModeId] = ROLE_PREAMBLE, [OpString] = ROLE_PREAMBLE, [OpSource] = ROLE_PREAMBLE,
+    [OpSourceContinued] = ROLE_PREAMBLE, [OpSourceExtension] = ROLE_PREAMBLE,
+    [OpModuleProcessed] = ROLE_PREAMBLE, [OpSamplerImageAddressingModeNV] = ROLE_PREAMBLE,
+
+    [OpAliasDomainDeclINTEL] = ROLE_ALIASING, [OpAliasScopeDeclINTEL] = ROLE_ALIASING,
+    [OpAliasScopeListDeclINTEL] = ROLE_ALIASING,
+
+    [OpName] = ROLE_ANNOTATION, [OpMemberName] = ROLE_ANNOTATION,
+    [OpDecorate] = ROLE_ANNOTATION, [OpMemberDecorate] = ROLE_ANNOTATION,
+    [OpDecorateId] = ROLE_ANNOTATION, [OpMemberDecorateIdEXT] = ROLE_ANNOTATION,
+    [OpDecorateString] = ROLE_ANNOTATION, [OpMemberDecorateString] = ROLE_ANNOTATION,
+    [OpGroupDecorate] = ROLE_ANNOTATION, [OpGroupMemberDecorate] = ROLE_ANNOTATION,
+
+    [OpTypeStructContinuedINTEL] = ROLE_RESHAPES, [OpConstantCompositeContinuedINTEL] = ROLE_RESHAPES,
+    [OpSpecConstantCompositeContinuedINTEL] = ROLE_RESHAPES,
+    [OpCompositeConstructContinuedINTEL] = ROLE_RESHAPES, [OpLoopControlINTEL] = ROLE_RESHAPES,
+    [OpConditionalExtensionINTEL] = ROLE_RESHAPES, [OpConditionalEntryPointINTEL] = ROLE_RESHAPES,
+    [OpConditionalCapabilityINTEL] = ROLE_RESHAPES, [OpConditionalCopyObjectINTEL] = ROLE_RESHAPES};
+// clang-format on
+
 typedef struct {
     Reader reader;
     Text *reason;
@@ -15,8 +58,7 @@ typedef struct {
     Function *function;         /* being read */
     BasicBlock *block;          /* being read */
     Instructions early_debug;   /* debug instructions that come before a function's first block */
-    Location pending;           /* the debug instructions in force */
-    const Location *location;   /* a lasting copy of `pending`, made on demand */
+    const Location *location;   /* the debug instructions in force, or NULL */
     bool has_memory_model;
 } Parser;
 
@@ -35,28 +77,22 @@ void refuse(const Reader *reader, uint32_t position, const char *cause) {
          name ? name : "", name ? ": " : "", cause);
 }
 
-static Instruction **definition_of(const Reader *reader, uint32_t id) {
+static inline Instruction **definition_of(const Reader *reader, uint32_t id) {
     if (id == 0 || id >= reader->id_bound)
         refuse(reader, reader->position, "an id is zero or not below the module's bound");
-    return &reader->module->input_ids[id];
+    return &reader->ids[id];
 }
 
-Instruction *reference(Reader *reader, uint32_t id) {
+Instruction *reference_ahead(Reader *reader, uint32_t id) {
     Instruction **const definition = definition_of(reader, id);
-    if (!*definition) {
-        *definition = new_instruction(reader->module, IrForward, NULL, 0);
-        (*definition)->number = reader->position;
-        reader->forward_count++;
-    }
+    *definition = new_instruction(reader->module, IrForward, NULL, 0);
+    (*definition)->number = reader->position;
+    reader->forward_count++;
     return *definition;
 }
 
-/* Gives an id its definition, which moves into the stand-in if there is one. */
-static Instruction *define(Parser *parser, uint32_t id, Instruction *instruction) {
-    Instruction **const definition = definition_of(&parser->reader, id);
-    Instruction *const stand_in = *definition;
-    if (!stand_in)
-        return *definition = instruction;
+/* Moves the definition of an id that was used earlier into what has stood for it. */
+static Instruction *fill_stand_in(Parser *parser, Instruction *stand_in, Instruction *instruction) {
     if (stand_in->opcode != IrForward)
         refuse(&parser->reader, parser->reader.position, "its result id is defined twice");
     if ((stand_in->flags & FLAG_PLAIN) && !is_pointer(instruction))
@@ -80,102 +116,81 @@ static bool find_ids(Parser *parser, uint32_t opcode, ExtendedSet set, const uin
     return match == GRAMMAR_MATCHES;
 }
 
-static bool decode_operands(Parser *parser, const OpcodeInfo *info, const uint32_t *words,
-                            Instruction *instruction) {
+static bool decode_by_grammar(Parser *parser, const uint32_t *words, Instruction *instruction) {
     Reader *const reader = &parser->reader;
-    const uint32_t count = instruction->count;
-    /* The width of a switch's cases depends on a selector that may be defined later. */
-    if ((info->flags & OPCODE_IS_SIMPLE) || count <= info->leading_ids || instruction->opcode == OpSwitch) {
-        const uint32_t ids = instruction->opcode == OpSwitch   ? 1
-                             : info->leading_ids == ANY_NUMBER ? count
-                                                               : info->leading_ids;
-        for (uint32_t index = 0; index < count; index++)
-            instruction->operands[index] =
-                index < ids ? value_operand(reference(reader, words[index])) : literal_operand(words[index]);
-        return true;
-    }
     if (instruction->opcode == OpExtInst || instruction->opcode == OpExtInstWithForwardRefsKHR) {
         const Instruction *const import = reference(reader, words[0]);
         if (import->opcode != OpExtInstImport)
             refuse(reader, reader->position, "its set is not an OpExtInstImport");
         instruction->set = import->set;
     }
-    if (!find_ids(parser, instruction->opcode, instruction->set, words, count))
+    if (!find_ids(parser, instruction->opcode, instruction->set, words, instruction->count))
         return false;
-    for (uint32_t index = 0; index < count; index++)
+    for (uint32_t index = 0; index < instruction->count; index++)
         instruction->operands[index] = parser->is_id.items[index]
                                            ? value_operand(reference(reader, words[index]))
                                            : literal_operand(words[index]);
     return true;
 }
 
-static const Location *current_location(Parser *parser) {
-    const Location *const pending = &parser->pending;
-    if (!parser->location && (pending->line || pending->debug_line || pending->scope)) {
-        Location *const location = NEW(parser->reader.module->context, Location);
-        *location = *pending;
-        parser->location = location;
+static bool decode_operands(Parser *parser, OpcodeInfo info, const uint32_t *words,
+                            Instruction *instruction) {
+    const uint32_t count = instruction->count;
+    Operand *const operands = instruction->operands;
+    uint32_t ids = info.leading_ids == ANY_NUMBER || info.leading_ids > count ? count : info.leading_ids;
+    uint32_t index = 0;
+    if (!(info.flags & OPCODE_IS_SIMPLE)) {
+        switch (instruction->opcode) {
+        /* The width of a switch's cases depends on a selector that may be defined later. */
+        case OpSwitch: ids = 1; break;
+        /* These are common, and have one literal and then ids. */
+        case OpTypePointer:
+        case OpVariable:
+            operands[index++] = literal_operand(words[0]);
+            ids = count;
+            break;
+        default:
+            if (ids < count)
+                return decode_by_grammar(parser, words, instruction);
+        }
     }
-    return parser->location;
+    for (; index < ids; index++)
+        operands[index] = value_operand(reference(&parser->reader, words[index]));
+    for (; index < count; index++)
+        operands[index] = literal_operand(words[index]);
+    return true;
 }
 
 /* Takes an instruction that only says where the following ones come from. */
 static bool read_location(Parser *parser, Instruction *instruction) {
-    Location *const pending = &parser->pending;
+    Location location = parser->location ? *parser->location : (Location){0};
     if (instruction->opcode == OpLine || instruction->opcode == OpNoLine) {
-        pending->line = instruction->opcode == OpLine ? instruction : NULL;
+        location.line = instruction->opcode == OpLine ? instruction : NULL;
     } else if (!parser->function || !is_debug_information(instruction)) {
         return false;
     } else if (is_debug(instruction, DebugScope) || is_debug(instruction, DebugNoScope)) {
-        pending->scope = is_debug(instruction, DebugScope) ? instruction : NULL;
+        location.scope = is_debug(instruction, DebugScope) ? instruction : NULL;
     } else if (is_extended(instruction, SET_SHADER_DEBUG_INFO, DebugLine)) {
         /* Later versions of the set may add operands, which need not be global. */
         instruction->count =
             instruction->count < DEBUG_LINE_OPERANDS ? instruction->count : DEBUG_LINE_OPERANDS;
-        pending->debug_line = instruction;
+        location.debug_line = instruction;
     } else if (is_extended(instruction, SET_SHADER_DEBUG_INFO, DebugNoLine)) {
-        pending->debug_line = NULL;
+        location.debug_line = NULL;
     } else {
         return false;
     }
-    parser->location = NULL;
     const Instruction *const type = instruction->type;
     bool well_formed = !type || type->opcode == OpTypeVoid;
     FOR_EACH_VALUE_OPERAND (index, instruction)
         well_formed &= is_global(value_at(instruction, index));
-    if (!well_formed || (instruction == pending->scope && instruction->count == FIRST_EXTENDED_ARGUMENT))
+    if (!well_formed || (instruction == location.scope && instruction->count == FIRST_EXTENDED_ARGUMENT))
         refuse(&parser->reader, instruction->number,
                "its operands must be defined earlier, outside functions");
-    return true;
-}
-
-static void forget_location(Parser *parser) {
-    parser->pending = (Location){0};
     parser->location = NULL;
-}
-
-static bool is_in_preamble(uint32_t opcode) {
-    switch (opcode) {
-    case OpCapability:
-    case OpExtension:
-    case OpExtInstImport:
-    case OpMemoryModel:
-    case OpEntryPoint:
-    case OpExecutionMode:
-    case OpExecutionModeId:
-    case OpString:
-    case OpSource:
-    case OpSourceContinued:
-    case OpSourceExtension:
-    case OpModuleProcessed:
-    case OpSamplerImageAddressingModeNV: return true;
-    default: return false;
-    }
-}
-
-/* These may stand between the names and the decorations. */
-static bool declares_aliasing(uint32_t opcode) {
-    return opcode >= OpAliasDomainDeclINTEL && opcode <= OpAliasScopeListDeclINTEL;
+    if (location.line || location.debug_line || location.scope)
+        parser->location = memcpy(NEW(parser->reader.module->context, Location), &location, sizeof location);
+    return true;
 }
 
 static void read_preamble(Parser *parser, Instruction *instruction) {
@@ -214,11 +229,8 @@ static Instruction *find_or_enter(Module *module, Instruction *global) {
     if (!is_constant(global) && opcode != OpUndef && opcode != OpTypeBool && opcode != OpTypeInt &&
         opcode != OpTypeVector)
         return NULL;
-    const ValueKey key = value_key(global, 0);
-    Instruction *const earlier = value_table_find(&module->unique, key);
-    if (!earlier)
-        value_table_add(module->context, &module->unique, key, global);
-    return earlier;
+    Instruction *const entered = value_table_enter(module->context, &module->unique, global, 0);
+    return entered == global ? NULL : entered;
 }
 
 static void read_global(Parser *parser, const OpcodeInfo *info, Instruction *global, uint32_t id,
@@ -271,7 +283,7 @@ static void read_in_block(Parser *parser, Instruction *instruction) {
         leaves_function(opcode)) {
         block->terminator = instruction;
         parser->block = NULL;
-        forget_location(parser);
+        parser->location = NULL;
     } else if (block->merge || opcode == OpLabel || opcode == OpFunctionEnd || opcode == OpFunction) {
         refuse(&parser->reader, instruction->number, "the block before it must end with a branch");
     } else if (opcode == OpSelectionMerge || opcode == OpLoopMerge) {
@@ -302,41 +314,9 @@ static void read_in_function(Parser *parser, Instruction *instruction) {
     } else if (instruction->opcode == OpFunctionEnd) {
         parser->function = NULL;
         parser->early_debug.count = 0;
-        forget_location(parser);
+        parser->location = NULL;
     } else {
         refuse(&parser->reader, instruction->number, "it must be inside a block");
-    }
-}
-
-static bool is_annotation(uint32_t opcode) {
-    switch (opcode) {
-    case OpName:
-    case OpMemberName:
-    case OpDecorate:
-    case OpMemberDecorate:
-    case OpDecorateId:
-    case OpMemberDecorateIdEXT:
-    case OpDecorateString:
-    case OpMemberDecorateString:
-    case OpGroupDecorate:
-    case OpGroupMemberDecorate: return true;
-    default: return false;
-    }
-}
-
-/* These change the meaning of the instruction before or after them, or of the whole module. */
-static bool reshapes_module(uint32_t opcode) {
-    switch (opcode) {
-    case OpTypeStructContinuedINTEL:
-    case OpConstantCompositeContinuedINTEL:
-    case OpSpecConstantCompositeContinuedINTEL:
-    case OpCompositeConstructContinuedINTEL:
-    case OpLoopControlINTEL:
-    case OpConditionalExtensionINTEL:
-    case OpConditionalEntryPointINTEL:
-    case OpConditionalCapabilityINTEL:
-    case OpConditionalCopyObjectINTEL: return true;
-    default: return false;
     }
 }
 
@@ -349,20 +329,33 @@ static bool give_up(const Parser *parser, uint32_t opcode, const char *cause) {
     return false;
 }
 
+static void file_instruction(Parser *parser, Role role, const OpcodeInfo *info, Instruction *instruction,
+                             uint32_t id, bool is_referenced) {
+    const uint32_t opcode = instruction->opcode;
+    if (role == ROLE_PREAMBLE || (role == ROLE_ALIASING && !parser->reader.module->globals.count))
+        read_preamble(parser, instruction);
+    else if (parser->function && opcode != OpUndef)
+        read_in_function(parser, instruction);
+    else if (opcode == OpFunction)
+        begin_function(parser, instruction);
+    else if (opcode != OpDecorationGroup && opcode != OpNop)
+        read_global(parser, info, instruction, id, is_referenced);
+}
+
 static bool read_instruction(Parser *parser, uint32_t opcode, const uint32_t *words, uint32_t count) {
     Reader *const reader = &parser->reader;
-    const OpcodeInfo *const info = grammar_opcode(opcode);
-    if (!info)
-        return give_up(parser, opcode, "is not in the grammar");
-    if (reshapes_module(opcode))
-        return give_up(parser, opcode, "is not supported");
-    const bool has_type = info->flags & OPCODE_HAS_TYPE;
-    const bool has_result = info->flags & OPCODE_HAS_RESULT;
+    const OpcodeInfo *const found = grammar_opcode(opcode);
+    const Role role = opcode < COUNT_OF(roles) ? roles[opcode] : ROLE_ORDINARY;
+    if (!found || role == ROLE_RESHAPES)
+        return give_up(parser, opcode, found ? "is not supported" : "is not in the grammar");
+    const OpcodeInfo info = *found;
+    const bool has_type = info.flags & OPCODE_HAS_TYPE;
+    const bool has_result = info.flags & OPCODE_HAS_RESULT;
     const uint32_t skipped = (uint32_t)has_type + has_result;
-    if (count < skipped + info->fewest_operands ||
-        (info->most_operands != ANY_NUMBER && count > skipped + info->most_operands))
+    if (count < skipped + info.fewest_operands ||
+        (count > skipped + info.most_operands && info.most_operands != ANY_NUMBER))
         refuse(reader, reader->position, "it has the wrong number of operands");
-    if (is_annotation(opcode)) {
+    if (role == ROLE_ANNOTATION) {
         if (reader->module->globals.count || reader->module->functions.count)
             refuse(reader, reader->position, "it must come before types and functions");
         read_annotation(reader, opcode, words, count);
@@ -374,22 +367,21 @@ static bool read_instruction(Parser *parser, uint32_t opcode, const uint32_t *wo
     instruction->number = reader->position;
     if (!decode_operands(parser, info, words + skipped, instruction))
         return give_up(parser, opcode, "has an operand that is not in the grammar");
-    if (read_location(parser, instruction))
+    if ((role == ROLE_LINE || instruction->set) && read_location(parser, instruction))
         return true;
-    instruction->location = current_location(parser);
+    instruction->location = parser->location;
     const uint32_t id = has_result ? words[has_type] : 0;
     const bool is_referenced = has_result && *definition_of(reader, id);
-    if (has_result)
-        instruction = define(parser, id, instruction);
+    if (is_referenced)
+        instruction = fill_stand_in(parser, reader->ids[id], instruction);
+    else if (has_result)
+        reader->ids[id] = instruction;
 
-    if (is_in_preamble(opcode) || (declares_aliasing(opcode) && !reader->module->globals.count))
-        read_preamble(parser, instruction);
-    else if (parser->function && opcode != OpUndef)
-        read_in_function(parser, instruction);
-    else if (opcode == OpFunction)
-        begin_function(parser, instruction);
-    else if (opcode != OpDecorationGroup && opcode != OpNop)
-        read_global(parser, info, instruction, id, is_referenced);
+    BasicBlock *const block = parser->block;
+    if (role == ROLE_ORDINARY && block && !block->merge && (has_type || !leaves_function(opcode)))
+        block->last = block->last->next = instruction;
+    else
+        file_instruction(parser, role, found, instruction, id, is_referenced);
     return true;
 }
 
@@ -502,8 +494,9 @@ static Module *read_words(Context *context, const Binary *binary, Text *reason) 
     module->version = words[1];
     module->generator = words[2];
     module->input_ids = NEW_ARRAY(context, Instruction *, words[3]);
-    Parser parser = {.reader = {open_scratch(context), module, binary, .id_bound = words[3]},
-                     .reason = reason};
+    Parser parser = {
+        .reader = {open_scratch(context), module, binary, module->input_ids, .id_bound = words[3]},
+        .reason = reason};
     Reader *const reader = &parser.reader;
     /* Most modules' globals fit in this, and a vector that grows is copied. */
     RESERVE(context, module->globals, size / 16);

@@ -54,6 +54,7 @@ typedef struct {
     Context *context; /* scratch: what outlives reading comes from the module's */
     Module *module;
     const Binary *binary;
+    Instruction **ids; /* the module's `input_ids` */
     uint32_t id_bound;
     uint32_t position;      /* of the instruction being read */
     uint32_t forward_count; /* of ids that are used and not yet defined */
@@ -69,7 +70,10 @@ typedef struct {
 _Noreturn void refuse(const Reader *reader, uint32_t position, const char *cause);
 
 /* What an id defines; an IrForward, to be filled in, if that comes later. */
-Instruction *reference(Reader *reader, uint32_t id);
+Instruction *reference_ahead(Reader *reader, uint32_t id);
+static inline Instruction *reference(Reader *reader, uint32_t id) {
+    return id < reader->id_bound && reader->ids[id] ? reader->ids[id] : reference_ahead(reader, id);
+}
 
 /* Attaches a name or decoration, or a group's decorations, to its targets. */
 void read_annotation(Reader *reader, uint32_t opcode, const uint32_t *operands, uint32_t count);

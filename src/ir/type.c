@@ -33,31 +33,38 @@ Instruction *member_type(const Instruction *type, uint32_t index) {
     }
 }
 
+static bool earns_shape(const Instruction *type) {
+    const uint32_t width = type->count ? literal_at(type, 0) : 0;
+    switch (type->opcode) {
+    case OpTypeBool: return true;
+    case OpTypeInt: return width == 8 || width == 16 || width == 32 || width == 64;
+    /* A second operand makes a float one of the encodings that are not IEEE 754. */
+    case OpTypeFloat: return type->count == 1 && (width == 16 || width == 32 || width == 64);
+    case OpTypeVector: return has_shape(value_at(type, 0));
+    case OpTypeMatrix:
+        return has_shape(value_at(type, 0)) &&
+               member_count(type) * lane_count(value_at(type, 0)) <= MOST_LANES;
+    default: return false;
+    }
+}
+
 bool shape_of(const Instruction *type, Shape *shape) {
-    if (!is_plain(type))
+    if (!has_shape(type))
         return false;
-    uint32_t columns = 1;
-    uint32_t rows = 1;
+    *shape = (Shape){SCALAR_BOOL, 1, 1, 1};
     if (type->opcode == OpTypeMatrix) {
-        columns = literal_at(type, 1);
+        shape->columns = (uint8_t)literal_at(type, 1);
         type = value_at(type, 0);
     }
     if (type->opcode == OpTypeVector) {
-        rows = literal_at(type, 1);
+        shape->rows = (uint8_t)literal_at(type, 1);
         type = value_at(type, 0);
     }
-    if ((uint64_t)rows * columns > MOST_LANES)
-        return false;
-    *shape = (Shape){SCALAR_BOOL, 1, (uint8_t)rows, (uint8_t)columns};
-    if (type->opcode == OpTypeBool)
-        return true;
-    /* A second operand makes a float one of the encodings that are not IEEE 754. */
-    if (type->opcode != OpTypeInt && (type->opcode != OpTypeFloat || type->count != 1))
-        return false;
-    const uint32_t width = literal_at(type, 0);
-    shape->kind = type->opcode == OpTypeInt ? SCALAR_INTEGER : SCALAR_FLOAT;
-    shape->width = (uint8_t)width;
-    return width == 16 || width == 32 || width == 64 || (width == 8 && type->opcode == OpTypeInt);
+    if (type->opcode != OpTypeBool) {
+        shape->kind = type->opcode == OpTypeInt ? SCALAR_INTEGER : SCALAR_FLOAT;
+        shape->width = (uint8_t)literal_at(type, 0);
+    }
+    return true;
 }
 
 static bool earns_plain(const Features *features, const Instruction *type) {
@@ -87,7 +94,9 @@ static bool earns_plain(const Features *features, const Instruction *type) {
 }
 
 uint32_t type_flags(const Module *module, const Instruction *type) {
-    uint32_t flags = earns_plain(&module->features, type) ? FLAG_PLAIN : 0;
+    uint32_t flags = 0;
+    if (earns_plain(&module->features, type))
+        flags = FLAG_PLAIN | (earns_shape(type) ? FLAG_SHAPED : 0);
     FOR_EACH_VALUE_OPERAND (index, type)
         flags |= value_at(type, index)->flags & FLAG_VOLATILE;
     return flags;

@@ -14,6 +14,9 @@ static inline bool is_pointer(const Instruction *type) {
 static inline bool is_plain(const Instruction *type) {
     return type->flags & FLAG_PLAIN;
 }
+static inline bool has_shape(const Instruction *type) {
+    return type->flags & FLAG_SHAPED;
+}
 
 /* A vector's lane type and count. Any other type is its own single lane. */
 static inline Instruction *lane_type(Instruction *type) {
@@ -40,7 +43,7 @@ Instruction *member_type(const Instruction *type, uint32_t index);
 /* The shape of a scalar, vector or matrix that may be computed with. False for other types. */
 bool shape_of(const Instruction *type, Shape *shape);
 
-/* The flags that a type earns from its opcode and operands: FLAG_PLAIN and FLAG_VOLATILE. */
+/* The flags that a type earns from its opcode and operands: FLAG_PLAIN, FLAG_SHAPED and FLAG_VOLATILE. */
 uint32_t type_flags(const Module *module, const Instruction *type);
 
 /* The module's own such type, created if need be. A vector of one lane is that lane's type. */

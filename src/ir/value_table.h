@@ -26,27 +26,13 @@ typedef struct {
 
 /* Whether the two operands of this opcode may change places. */
 static inline bool is_commutative(uint32_t opcode) {
-    switch (opcode) {
-    case OpIAdd:
-    case OpIMul:
-    case OpFAdd:
-    case OpFMul:
-    case OpDot:
-    case OpBitwiseAnd:
-    case OpBitwiseOr:
-    case OpBitwiseXor:
-    case OpLogicalAnd:
-    case OpLogicalOr:
-    case OpLogicalEqual:
-    case OpLogicalNotEqual:
-    case OpIEqual:
-    case OpINotEqual:
-    case OpFOrdEqual:
-    case OpFOrdNotEqual:
-    case OpFUnordEqual:
-    case OpFUnordNotEqual: return true;
-    default: return false;
-    }
+    static const bool commutes[] = {
+        [OpIAdd] = true,        [OpIMul] = true,          [OpFAdd] = true,         [OpFMul] = true,
+        [OpDot] = true,         [OpBitwiseAnd] = true,    [OpBitwiseOr] = true,    [OpBitwiseXor] = true,
+        [OpLogicalAnd] = true,  [OpLogicalOr] = true,     [OpLogicalEqual] = true, [OpLogicalNotEqual] = true,
+        [OpIEqual] = true,      [OpINotEqual] = true,     [OpFOrdEqual] = true,    [OpFOrdNotEqual] = true,
+        [OpFUnordEqual] = true, [OpFUnordNotEqual] = true};
+    return opcode < COUNT_OF(commutes) && commutes[opcode];
 }
 
 /* The key under which `instruction` is found and added. */
@@ -57,6 +43,9 @@ Instruction *value_table_find(const ValueTable *table, ValueKey key);
 
 /* Adds `value`, which equals the key's instruction. */
 void value_table_add(Context *context, ValueTable *table, ValueKey key, Instruction *value);
+
+/* The latest equal instruction with the same epoch; or else `instruction`, which is added. */
+Instruction *value_table_enter(Context *context, ValueTable *table, Instruction *instruction, uint32_t epoch);
 
 /* Forgets all but the first `count` entries. */
 void value_table_truncate(ValueTable *table, uint32_t count);

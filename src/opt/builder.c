@@ -16,12 +16,9 @@
 enum { MOST_SELECTED_MEMBERS = 64, MOST_FACT_DEPTH = 4 };
 
 Instruction *emit_numbered(Builder *builder, Instruction *instruction, uint32_t epoch) {
-    const ValueKey key = value_key(instruction, epoch);
-    Instruction *const earlier = value_table_find(&builder->values, key);
-    if (earlier)
-        return earlier;
-    value_table_add(builder->optimizer->scratch, &builder->values, key, instruction);
-    return append(builder, instruction);
+    Instruction *const value =
+        value_table_enter(builder->optimizer->scratch, &builder->values, instruction, epoch);
+    return value == instruction ? append(builder, instruction) : value;
 }
 
 Instruction *emit(Builder *builder, Instruction *instruction) {

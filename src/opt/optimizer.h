@@ -85,6 +85,9 @@ typedef struct {
     Functions functions;   /* that have a body and may end up in the output */
     VECTOR(PassSet) steps; /* the passes of each step that has run */
     bool wants_another_round;
+    bool lacks_calls;    /* the latest walk left no instruction that names a function */
+    bool lacks_branches; /* it left no region */
+    bool lacks_loops;
     bool cannot_write; /* a module that was to be printed could not be legalized */
     uint64_t unrolled_size;
     uint64_t counters[COUNTER_COUNT];

@@ -76,9 +76,10 @@ static void optimize(Optimizer *optimizer) {
             return;
         const bool has_discovered = count_discoveries(optimizer) != discoveries;
         discoveries = count_discoveries(optimizer);
-        if (has_discovered)
+        if (has_discovered && !optimizer->lacks_loops)
             run_step(optimizer, PASS_BIT(PASS_PROPAGATE));
-        if (has_discovered || optimizer->counters[COUNT_UNROLLED_LOOPS] != unrolled) {
+        if ((has_discovered || optimizer->counters[COUNT_UNROLLED_LOOPS] != unrolled) &&
+            !optimizer->lacks_branches) {
             run_step(optimizer, PASS_BIT(PASS_MERGE_BLOCKS));
             run_step(optimizer, PASS_BIT(PASS_IF_CONVERT));
         }
@@ -93,6 +94,7 @@ void run_pipeline(Optimizer *optimizer) {
     for (uint32_t index = 0; index < module->functions.count; index++)
         if (module->functions.items[index]->body)
             PUSH(optimizer->context, optimizer->functions, module->functions.items[index]);
+    optimizer->lacks_calls = module->functions.count == 1 && module->features.structured;
     if (settings->reports & SPRY_REPORT_VERIFY)
         verify_module(module, "reading");
     if (settings->has_list)

@@ -52,6 +52,8 @@ void queue_function(Walk *walk, Function *function) {
 }
 
 static Instruction *open_region(Walk *walk, Join *join, Instruction *old, const Instruction *condition) {
+    walk->optimizer->lacks_branches = false;
+    walk->optimizer->lacks_loops &= old->opcode != IrLoop;
     const bool moves = walk->frame.moves && old->opcode == IrIf;
     Instruction *const region = moves ? old
                                       : new_region(walk->module, old->opcode, condition,
@@ -326,9 +328,12 @@ static void walk_opaque(Walk *walk, Instruction *old) {
             decline(walk->optimizer, PASS_INLINE, walk->frame.function, old, "kept a call: %s",
                     facts_of(callee)->objection);
     }
-    FOR_EACH_VALUE_OPERAND (index, old)
-        if (value_at(old, index)->opcode == OpFunction)
+    FOR_EACH_VALUE_OPERAND (index, old) {
+        if (value_at(old, index)->opcode == OpFunction) {
             queue_function(walk, function_of(walk->module, value_at(old, index)));
+            walk->optimizer->lacks_calls = false;
+        }
+    }
     old->link = append(&walk->builder, take(walk, old));
     clobber_memory(walk, old->link);
 }
@@ -433,6 +438,7 @@ void rebuild(Optimizer *optimizer, PassSet passes) {
                              .numbers = runs(&walk, PASS_NUMBER_VALUES)};
     prepare(&walk);
     survey_module(&walk.survey, optimizer, runs(&walk, PASS_INLINE));
+    optimizer->lacks_calls = optimizer->lacks_branches = optimizer->lacks_loops = true;
     for (uint32_t index = 0; index < module->variables.count; index++)
         module->variables.items[index]->data = NULL;
     for (uint32_t index = 0; index < module->functions.count; index++)

@@ -148,6 +148,8 @@ Functions survey_calls(Optimizer *optimizer, bool inlines) {
     for (uint32_t index = 0; index < module->functions.count; index++)
         if (module->functions.items[index]->definition->flags & FLAG_KEEP)
             reach(&survey, module->functions.items[index]);
+    if (optimizer->lacks_calls)
+        return survey.reached;
     for (uint32_t index = 0; index < survey.reached.count; index++) {
         survey.function = survey.reached.items[index];
         if (survey.function->body)

@@ -110,8 +110,7 @@ static Instruction *apply_rules(Builder *builder, Instruction *instruction) {
                    : NULL;
     default: break;
     }
-    Shape shape;
-    if (!shape_of(instruction->type, &shape))
+    if (!has_shape(instruction->type))
         return NULL;
     switch (opcode) {
     case OpBitcast:
@@ -132,7 +131,7 @@ static Instruction *apply_rules(Builder *builder, Instruction *instruction) {
     default:
         if (opcode >= OpIEqual && opcode <= OpSLessThanEqual)
             return fold_comparison(builder, instruction);
-        return shape.kind == SCALAR_INTEGER ? fold_integer(builder, instruction) : NULL;
+        return lane_type(instruction->type)->opcode == OpTypeInt ? fold_integer(builder, instruction) : NULL;
     }
 }
 
@@ -140,15 +139,17 @@ Instruction *fold(Builder *builder, Instruction *instruction) {
     Optimizer *const optimizer = builder->optimizer;
     if (!instruction->count || builder->depth == MOST_RULE_DEPTH)
         return NULL;
-    Instruction *result =
-        fold_to_constant(optimizer, instruction, instruction->operands + first_argument(instruction));
+    const Operand *const arguments = instruction->operands + first_argument(instruction);
+    const bool starts_with_constant = instruction->count > first_argument(instruction) &&
+                                      is_value(arguments[0]) && is_constant(as_value(arguments[0]));
+    Instruction *result = starts_with_constant ? fold_to_constant(optimizer, instruction, arguments) : NULL;
     if (result) {
         optimizer->counters[COUNT_FOLDED_CONSTANTS]++;
         return result;
     }
     if ((instruction->flags & FLAG_NON_UNIFORM) || has_binding_decoration(optimizer, instruction))
         return NULL;
-    if (is_commutative(instruction->opcode) && is_constant(value_at(instruction, 0)) &&
+    if (starts_with_constant && is_commutative(instruction->opcode) &&
         !is_constant(value_at(instruction, 1))) {
         const Operand constant = instruction->operands[0];
         instruction->operands[0] = instruction->operands[1];

@@ -169,12 +169,12 @@ Instruction *fold_vector(Builder *builder, Instruction *instruction) {
     Module *const module = builder->module;
     Instruction *const type = instruction->type;
     const uint32_t count = lane_count(type);
-    Shape shape;
-    if (!is_vector(type) || !shape_of(type, &shape))
+    if (!is_vector(type) || !has_shape(type))
         return NULL;
     /* Looking far back may find too many sources, and then the instruction's own operands may still do. */
     for (uint32_t steps = MOST_STEPS; steps; steps = steps > 1) {
-        Lane lanes[MOST_LANES] = {{0}};
+        Lane lanes[MOST_LANES];
+        lanes[0] = lanes[1] = (Lane){0};
         for (uint32_t index = 0; index < count; index++)
             lanes[index] = trace(module, instruction, index, steps);
         Instruction *const existing = existing_vector(module, type, lanes);
