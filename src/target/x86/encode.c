@@ -4,7 +4,7 @@
 
 #include "target/x86/operands.h"
 
-enum { LOOP_ALIGNMENT = 32, MOST_SOURCES = 7 };
+enum { LOOP_ALIGNMENT = 32, MOST_SOURCES = 7, LONGEST_REPEATED_TEST = 4 };
 
 typedef struct {
     X86Assembler *assembler;
@@ -484,6 +484,32 @@ static void find_skipped_blocks(Encoder *encoder) {
     }
 }
 
+/* Whether a block is only a short test, which a jump back to it had better repeat: a trip then takes one jump
+ * and not two. */
+static bool is_short_test(const MirBlock *block) {
+    uint32_t length = 0;
+    MIR_FOR_EACH_INSTRUCTION (instruction, block)
+        if (x86_loses_registers(instruction->opcode) || (!does_nothing(instruction) && ++length > LONGEST_REPEATED_TEST))
+            return false;
+    return block->last->opcode == X86_JUMP_IF || block->last->opcode == X86_JUMP_ANY;
+}
+
+/* The test that a block repeats in place of its jump, or NULL. */
+static const MirBlock *repeated_test(const Encoder *encoder, const MirBlock *block) {
+    if (block->is_cold || block->last->opcode != MIR_JUMP || encoder->is_skipped[block->id])
+        return NULL;
+    const MirBlock *const target = destination(encoder, mir_block(encoder->function, block->last->sources[0]));
+    return target->index < block->index && is_short_test(target) ? target : NULL;
+}
+
+static const MirBlock *block_after(const Encoder *encoder, const MirBlock *block) {
+    const MirBlocks blocks = encoder->function->blocks;
+    uint32_t next = block->index + 1;
+    while (next < blocks.count && encoder->is_skipped[blocks.items[next]->id])
+        next++;
+    return next < blocks.count ? blocks.items[next] : NULL;
+}
+
 /* By block id: whether a hot loop that holds no other starts there. */
 static const bool *find_inner_loops(const Encoder *encoder) {
     const MirFunction *const function = encoder->function;
@@ -493,7 +519,8 @@ static const bool *find_inner_loops(const Encoder *encoder) {
         MirBlock *successors[MIR_MOST_SUCCESSORS];
         for (uint32_t index = block->is_cold ? 0 : mir_successors(function, block, successors); index--;) {
             if (successors[index]->index <= block->index && successors[index]->index >= after_latest_loop) {
-                starts[destination(encoder, successors[index])->id] = true;
+                const MirBlock *const test = repeated_test(encoder, block);
+                starts[(test ? block_after(encoder, test) : destination(encoder, successors[index]))->id] = true;
                 after_latest_loop = block->index + 1;
             }
         }
@@ -501,23 +528,25 @@ static const bool *find_inner_loops(const Encoder *encoder) {
     return starts;
 }
 
+static void encode_range(Encoder *encoder, const MirInstruction *first, const MirInstruction *end) {
+    for (const MirInstruction *instruction = first; instruction != end; instruction = instruction->next) {
+        if (!does_nothing(instruction)) {
+            count(encoder, instruction);
+            encode_instruction(encoder, instruction);
+        }
+    }
+}
+
 static void encode_blocks(Encoder *encoder) {
-    const MirBlocks blocks = encoder->function->blocks;
     const bool *const starts_loop = find_inner_loops(encoder);
-    for (const MirBlock *block = blocks.items[0]; block; block = encoder->next) {
-        uint32_t next = block->index + 1;
-        while (next < blocks.count && encoder->is_skipped[blocks.items[next]->id])
-            next++;
-        encoder->next = next < blocks.count ? blocks.items[next] : NULL;
+    for (const MirBlock *block = encoder->function->blocks.items[0]; block; block = encoder->next) {
+        const MirBlock *const test = repeated_test(encoder, block);
+        encoder->next = block_after(encoder, block);
         if (starts_loop[block->id])
             x86_align(encoder->assembler, LOOP_ALIGNMENT);
         x86_place_label(encoder->assembler, encoder->first_label + block->id);
-        MIR_FOR_EACH_INSTRUCTION (instruction, block) {
-            if (!does_nothing(instruction)) {
-                count(encoder, instruction);
-                encode_instruction(encoder, instruction);
-            }
-        }
+        encode_range(encoder, block->first, test ? block->last : NULL);
+        encode_range(encoder, test ? test->first : NULL, NULL);
     }
 }
 
