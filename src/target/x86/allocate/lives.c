@@ -30,7 +30,7 @@ static void settle_temperatures(const Allocator *allocator) {
     }
 }
 
-/* Numbers the instructions, counts each value's events, and finds the constants and the values that cross
+/* Numbers the instructions, and finds the constants and the values that cross
  * from block to block. Returns the number of instructions. */
 static uint32_t survey(Allocator *allocator) {
     uint32_t *const written_in =
@@ -54,7 +54,6 @@ static uint32_t survey(Allocator *allocator) {
                 if (source->kind != MIR_VIRTUAL)
                     continue;
                 ValueFacts *const value = &allocator->values[source->value];
-                value->first_event++;
                 if (written_in[source->value] != block->index + 1 && !value->crossing_number) {
                     PUSH(allocator->context, allocator->crossing, source->value);
                     value->crossing_number = allocator->crossing.count;
@@ -62,7 +61,6 @@ static uint32_t survey(Allocator *allocator) {
             }
             MIR_FOR_EACH_RESULT (result, instruction) {
                 ValueFacts *const value = &allocator->values[result->value];
-                value->first_event++;
                 value->constant =
                     !written_in[result->value] && x86_makes_constant(instruction) ? instruction : NULL;
                 written_in[result->value] = block->index + 1;
@@ -75,26 +73,35 @@ static uint32_t survey(Allocator *allocator) {
     return count;
 }
 
-/* Fills `events` from the back, so that each `first_event` ends up at the start of its own. */
-static void list_events(Allocator *allocator) {
-    uint32_t total = 0;
-    for (uint32_t value = 0; value <= allocator->function->registers.count; value++)
-        allocator->values[value].first_event = total += allocator->values[value].first_event;
-    allocator->events = allocate(allocator->context, total * sizeof(uint32_t));
-    for (uint32_t round = 0; round < 2; round++) {
-        for (uint32_t index = allocator->order.count; index--;) {
-            const MirBlock *const block = allocator->order.items[index];
-            uint32_t time = facts_of(allocator, block)->end;
-            for (const MirInstruction *at = block->is_cold == !round ? block->last : NULL; at;
-                 at = at->previous, time -= 2) {
-                MIR_FOR_EACH_RESULT (result, at)
-                    allocator->events[--allocator->values[result->value].first_event] = time;
-                MIR_FOR_EACH_SOURCE (source, at)
-                    if (source->kind == MIR_VIRTUAL)
-                        allocator->events[--allocator->values[source->value].first_event] = time - 1;
-            }
+/* Steps back the `first_event` of each value that a block reads or writes, and fills in `events` if there are
+ * any yet. A copy makes a constant anew, which is no reason to keep it in a register. */
+static void add_events(const Allocator *allocator, const MirBlock *block) {
+    uint32_t time = facts_of(allocator, block)->end;
+    for (const MirInstruction *at = block->last; at; at = at->previous, time -= 2) {
+        for (const MirOperand *operand = at->results; operand < at->sources + at->source_count; operand++) {
+            const bool is_read = operand >= at->sources;
+            if (operand->kind != MIR_VIRTUAL ||
+                (is_read && at->opcode == MIR_COPY && allocator->values[operand->value].constant))
+                continue;
+            const uint32_t event = --allocator->values[operand->value].first_event;
+            if (allocator->events)
+                allocator->events[event] = time - is_read;
         }
     }
+}
+
+/* Counts the events, and then fills them in from the back. */
+static void list_events(Allocator *allocator) {
+    MIR_FOR_EACH_BLOCK (block, allocator->function)
+        add_events(allocator, block);
+    uint32_t total = 0;
+    for (uint32_t value = 0; value <= allocator->function->registers.count; value++)
+        allocator->values[value].first_event = total -= allocator->values[value].first_event;
+    allocator->events = allocate(allocator->context, total * sizeof(uint32_t));
+    for (uint32_t is_cold = 2; is_cold--;)
+        for (uint32_t index = allocator->order.count; index--;)
+            if (allocator->order.items[index]->is_cold == is_cold)
+                add_events(allocator, allocator->order.items[index]);
 }
 
 static void find_live_out(const Allocator *allocator, const MirBlock *block, uint64_t *live) {
