@@ -129,6 +129,23 @@ class Running(NativeTest):
         self.assertRegex(done.stderr, "^spry: m.spv: warning: the interpreter runs .*AVX2\n$")
         self.assertIn("interpreter", done.stdout)
 
+    def test_the_example_draws_what_lavapipe_does(self):
+        tools.need("render", "spirv-as")
+        tools.need_vulkan()
+        tools.need_current_judges()
+        source = tools.ROOT / "examples" / "rings.comp.spvasm"
+        tools.check("render", source, self.folder / "rings.ppm")
+        (self.folder / "in").write_bytes(bytes(640 * 360 * 4))
+        (self.folder / "push").write_bytes(struct.pack("2I", 640, 360))
+        module = tools.build_module(source, self.folder / "m.spv")
+        tools.vkrun(module, "--groups", "80,45,1", "--push", "push", *DATA[2:], cwd=self.folder)
+        expected = bytearray((self.folder / "out").read_bytes())
+        del expected[3::4]
+        actual = (self.folder / "rings.ppm").read_bytes().removeprefix(b"P6\n640 360\n255\n")
+        self.assertGreater(len(set(expected)), 200)
+        # A ray that grazes an edge may go either way.
+        self.assertLess(sum(abs(a - b) > 2 for a, b in zip(expected, actual, strict=True)), len(actual) / 500)
+
     def test_every_twelfth_amber_script(self):
         tools.need_current_judges()
         corpus = tools.need_corpus("amber")

@@ -105,8 +105,10 @@ spry_status spry_program_compile(spry_program *program, spry_engine engine, cons
     const Engine *const found = find_engine(program, engine);
     if (!found->is_object || !found->is_object(input, size))
         read_input(program);
-    if (program->lacks_processor)
+    if (program->lacks_processor) {
         program->launch.subgroup_size = X86_LANES;
+        program->launch.step_limit = UINT64_MAX;
+    }
     program->launch.arguments = NEW_ARRAY(&program->context, KernelArgument, program->argument_count);
     program->engine = found;
     return SPRY_OK;

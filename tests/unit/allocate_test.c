@@ -74,15 +74,16 @@ static MirOperand make_constant(Generator *generator, uint32_t kind, MirOperand 
 }
 
 static void add_operation(Generator *generator) {
-    static const uint32_t scalar_opcodes[] = {X86_ADD, X86_SUB, X86_XOR, X86_IMUL, X86_SHL};
+    static const uint32_t scalar_opcodes[] = {X86_ADD, X86_SUB, X86_XOR, X86_IMUL, X86_SHL, X86_AND};
+    static const uint32_t numbers[] = {0, 1, 5, 127, 128, 255, 65535, -1U, -128U, -129U, 1U << 31};
     static const uint32_t fused_opcodes[] = {X86_VFMADDPS, X86_VFMSUBPS, X86_VFNMADDPS};
     const uint32_t kind = below(generator, KINDS);
     const MirOperand result = variable(generator, kind);
     MirOperand in[3];
     for (uint32_t index = 0; index < COUNT_OF(in); index++)
         in[index] = readable(generator, kind);
-    const MirOperand right = below(generator, 3) ? in[1] : mir_immediate(below(generator, 300) - 150);
-    const uint32_t choice = below(generator, 10);
+    const MirOperand right = below(generator, 3) ? in[1] : mir_immediate(numbers[below(generator, COUNT_OF(numbers))]);
+    const uint32_t choice = below(generator, 11);
     if (choice == 0)
         EMIT(MIR_COPY, result, in[0]);
     else if (kind == REAL)
@@ -196,6 +197,7 @@ static uint32_t evaluate_lane(uint32_t opcode, const Value *in, uint32_t lane, c
     case X86_VPADDD: return left + right;
     case X86_SUB:
     case X86_VPSUBD: return left - right;
+    case X86_AND: return left & right;
     case X86_XOR: return left ^ right;
     case X86_IMUL: return left * right;
     case X86_SHL: return left << right % 32;

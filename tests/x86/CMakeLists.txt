@@ -1,3 +1,9 @@
+# The example that draws, for native_test.py.
+add_executable(render ${PROJECT_SOURCE_DIR}/examples/render.c)
+set_target_properties(render PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${drivers_folder})
+target_link_libraries(render PRIVATE spry)
+spry_sanitize(render)
+
 # The encoder's test, whose judge may be missing.
 find_library(ZYDIS Zydis)
 find_path(ZYDIS_HEADERS Zydis/Disassembler.h) # which came with version 4

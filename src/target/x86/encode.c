@@ -110,7 +110,14 @@ static void encode_binary(Encoder *encoder, X86Form form, bool wide, X86Operand 
     if (is_backwards || (form != X86_FORM_SUB && left.kind == X86_NUMBER))
         swap(&left, &right);
     const bool is_number = right.kind == X86_NUMBER;
-    if (form == X86_FORM_IMUL && is_number) {
+    if (form == X86_FORM_SUB && is_number && right.number != INT32_MIN && !is_same_register(result, left)) {
+        form = X86_FORM_ADD;
+        right.number = -right.number;
+    }
+    if (form == X86_FORM_AND && is_number && left.kind != X86_NUMBER &&
+        (right.number == UINT8_MAX || right.number == UINT16_MAX)) {
+        X86_EMIT(assembler, right.number == UINT8_MAX ? X86_FORM_MOVZX8 : X86_FORM_MOVZX16, result, left);
+    } else if (form == X86_FORM_IMUL && is_number) {
         if (left.kind == X86_NUMBER)
             move(encoder, wide, result, left);
         X86_EMIT_SIZED(assembler, form_for(form, right), wide, result,
