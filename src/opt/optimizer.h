@@ -72,6 +72,7 @@ typedef struct {
     uint32_t list_length;
     uint8_t list[MOST_LISTED_PASSES];
     bool obeys_unroll_hints; /* whatever a loop's size, its exits and the loops in it */
+    bool unrolls_freely;     /* as if small loops were marked Unroll, since no driver comes after */
     uint32_t step_limit;     /* if not 0, the pipeline stops after so many steps */
 } Settings;
 

@@ -16,6 +16,7 @@ enum {
     MOST_COUNTERS = 4,
     MOST_EXPRESSION_DEPTH = 6,
     MOST_HINTED_GROWTH = 1 << 12, /* in instructions, for one loop with those in it */
+    MOST_FREE_GROWTH = 1500,      /* the same for an unmarked one, with `unrolls_freely` */
     MOST_MODULE_GROWTH = 1 << 18,
     LOOP_OVERHEAD = 8, /* the instructions that unrolling takes out of each trip */
     TINY_GROWTH = 24   /* what an unmarked loop may grow by, except at -Os */
@@ -175,7 +176,8 @@ static uint32_t size_limit(const Optimizer *optimizer, const Instruction *loop) 
         return 0;
     if (optimizer->settings->level == SPRY_LEVEL_SIZE || optimizer->unrolled_size > MOST_MODULE_GROWTH)
         return facts->size + LOOP_OVERHEAD;
-    return facts->size + LOOP_OVERHEAD + (control & LoopControlUnroll ? MOST_HINTED_GROWTH : TINY_GROWTH);
+    const uint32_t unmarked = optimizer->settings->unrolls_freely ? MOST_FREE_GROWTH : TINY_GROWTH;
+    return facts->size + LOOP_OVERHEAD + (control & LoopControlUnroll ? MOST_HINTED_GROWTH : unmarked);
 }
 
 /* Counts the trips, and says whether the loop is to be unrolled. */
