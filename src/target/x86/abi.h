@@ -1,8 +1,8 @@
 /* How compiled code is called: `void run_workgroup(X86Worker *)` runs one workgroup.
  *
- * Eight invocations in a row are a lane group. Without barriers the code loops over the lane groups itself,
- * in one frame. With them, each lane group has a frame and starts at the entry block; a barrier or a return
- * hands on to the next that has not returned. */
+ * A lane group is 8, 16 or 32 invocations in a row. Without barriers the code loops over the lane groups
+ * itself, in one frame. With them, each lane group has a frame and starts at the entry block; a barrier or a
+ * return hands on to the next that has not returned. */
 #ifndef SPRY_TARGET_X86_ABI_H
 #define SPRY_TARGET_X86_ABI_H
 

@@ -11,7 +11,8 @@ X86Routine x86_compile(Codegen *codegen, MirFunction *lowered, const MirInterfac
     run_mir_pass(codegen, lowered, MIR_PASS_REUSE_EXT);
     run_mir_pass(codegen, lowered, MIR_PASS_ALIAS_INSERTS);
 
-    MirFunction *const function = x86_select(codegen, lowered, interface);
+    uint32_t lanes;
+    MirFunction *const function = x86_select(codegen, lowered, interface, &lanes);
     if (verifies)
         mir_verify(function, "selection");
     run_mir_pass(codegen, function, MIR_PASS_HOIST);
@@ -23,5 +24,5 @@ X86Routine x86_compile(Codegen *codegen, MirFunction *lowered, const MirInterfac
     x86_allocate(function);
     if (verifies)
         x86_check_allocation(function, original);
-    return x86_encode(assembler, function, interface, X86_LANES);
+    return x86_encode(assembler, function, interface, lanes);
 }

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     X86Selector selector;
     StepState *states;
-    MirOperand *phi_variables; /* by lowered register, then by part */
+
 } Walk;
 
 static const Step *step_at(const Walk *walk, uint32_t number) {
@@ -58,24 +58,6 @@ static MirOperand as_vector(X86Selector *selector, MirOperand mask) {
 
 /* ---- Phis and masks ---- */
 
-static bool is_float_arithmetic(const MirInstruction *instruction) {
-    return instruction && instruction->opcode >= MIR_FADD && instruction->opcode <= MIR_HIGH;
-}
-
-static uint32_t class_for_phi(const X86Selector *selector, const MirInstruction *phi) {
-    bool wants_vector = x86_shape(selector, phi->results[0]).kind == SHAPE_VARYING;
-    MIR_FOR_EACH_SOURCE (source, phi)
-        wants_vector |= is_float_arithmetic(mir_definition(selector->lowered, *source));
-    return wants_vector ? X86_YMM : MIR_B32;
-}
-
-static MirOperand *phi_variable(Walk *walk, const MirInstruction *phi, uint32_t part) {
-    MirOperand *const variable = &walk->phi_variables[phi->results[0].value * walk->selector.parts + part];
-    if (variable->kind == MIR_NONE)
-        *variable = x86_new_variable(&walk->selector, class_for_phi(&walk->selector, phi));
-    return variable;
-}
-
 /* Says that no lane has come to a step yet. Clearing the phis keeps old values from living on round a loop.
  */
 static void expect_lanes(Walk *walk, uint32_t number) {
@@ -84,8 +66,10 @@ static void expect_lanes(Walk *walk, uint32_t number) {
     if (step->kind == STEP_FINISH || is_header(step))
         return;
     MIR_FOR_EACH_PHI (phi, step->block)
-        for (uint32_t part = 0; part < parts_of(walk, phi->results[0]); part++)
-            x86_assign(selector, *phi_variable(walk, phi, part), mir_none());
+        for (uint32_t part = 0; part < parts_of(walk, phi->results[0]); part++) {
+            enter_part(walk, part);
+            x86_clear_phi(selector, phi);
+        }
     if (step->has_parents_lanes || is_arm(step))
         return;
     for (uint32_t part = 0; part < selector->parts; part++) {
@@ -96,24 +80,6 @@ static void expect_lanes(Walk *walk, uint32_t number) {
     }
 }
 
-static void pass_phis(Walk *walk, const MirBlock *target, bool others_wait) {
-    X86Selector *const selector = &walk->selector;
-    const uint32_t edge = mir_predecessor_index(target, step_at(walk, selector->step)->block);
-    MIR_FOR_EACH_PHI (phi, target) {
-        const MirOperand source = phi->sources[edge];
-        for (uint32_t part = 0; source.kind != MIR_NONE && part < parts_of(walk, phi->results[0]); part++) {
-            enter_part(walk, part);
-            const MirOperand variable = *phi_variable(walk, phi, part);
-            MirOperand value = mir_register(selector->function, variable)->class == X86_YMM
-                                   ? x86_vector(selector, source)
-                                   : x86_in_register(selector, x86_scalar(selector, source), MIR_B32);
-            if (others_wait)
-                value = x86_blend(selector, selector->mask, value, X86_VECTOR(selector, MIR_COPY, variable));
-            x86_assign(selector, variable, value);
-        }
-    }
-}
-
 /* Hands the current step's lanes to another. */
 static void send_lanes(Walk *walk, uint32_t number) {
     X86Selector *const selector = &walk->selector;
@@ -121,7 +87,12 @@ static void send_lanes(Walk *walk, uint32_t number) {
     const bool others_wait = is_waiting(step_at(walk, selector->step)->waiting, number);
     if (target->kind == STEP_FINISH)
         return;
-    pass_phis(walk, target->block, others_wait);
+    const uint32_t edge = mir_predecessor_index(target->block, step_at(walk, selector->step)->block);
+    MIR_FOR_EACH_PHI (phi, target->block)
+        for (uint32_t part = 0; part < parts_of(walk, phi->results[0]); part++) {
+            enter_part(walk, part);
+            x86_assign_phi(selector, phi, phi->sources[edge], others_wait);
+        }
 
     /* The lanes of a loop's trip are those that came to its end on the one before. */
     const uint32_t holder = is_header(target) ? target->end - 1 : number;
@@ -214,14 +185,12 @@ static void select_for_part(Walk *walk, const MirInstruction *instruction) {
     X86Selector *const selector = &walk->selector;
     const uint32_t opcode = instruction->opcode;
     if (opcode == MIR_PHI) {
-        const MirOperand variable = *phi_variable(walk, instruction, selector->part);
-        const uint32_t class = mir_register(selector->function, variable)->class;
-        x86_define(selector, instruction->results[0], X86_EMIT(selector, MIR_COPY, class, variable));
+        x86_select_phi(selector, instruction);
     } else if (touches_tuple(selector->lowered, instruction)) {
         x86_select_tuple(selector, instruction);
     } else if (opcode >= MIR_LOAD && opcode <= MIR_ATOMIC) {
         x86_select_access(selector, instruction);
-    } else if (is_float_arithmetic(instruction) || opcode == MIR_UDIV || opcode == MIR_SDIV ||
+    } else if (x86_is_float_arithmetic(opcode) || opcode == MIR_UDIV || opcode == MIR_SDIV ||
                x86_bits(selector, instruction->results[0]) == 64) {
         x86_select_float(selector, instruction);
     } else {
@@ -333,12 +302,15 @@ static void select_workgroup(Walk *walk, uint32_t invocations) {
     x86_emit(selector, MIR_RETURN, X86_NO_RESULT, NULL, 0);
 }
 
-MirFunction *x86_select(Codegen *codegen, MirFunction *lowered, const MirInterface *interface) {
+MirFunction *x86_select(Codegen *codegen, MirFunction *lowered, const MirInterface *interface,
+                        uint32_t *lanes) {
     Context *const context = codegen->context;
     const uint32_t *const size = interface->local_size;
     const uint32_t invocations = size[0] * size[1] * size[2];
     x86_expand_builtins(lowered, size);
-    const uint32_t parts = x86_choose_parts(lowered, interface);
+    const uint32_t lane_bits = (uint32_t)__builtin_ctz(X86_LANES);
+    const Uniformity alone = analyse_uniformity(lowered, (LaneGroup){lane_bits, 1});
+    const uint32_t parts = x86_choose_parts(lowered, &alone, invocations);
     const size_t value_count = (size_t)lowered->registers.count * parts;
     Walk walk = {
         {.context = context,
@@ -346,10 +318,10 @@ MirFunction *x86_select(Codegen *codegen, MirFunction *lowered, const MirInterfa
          .interface = interface,
          .unchecked = codegen->settings->unchecked,
          .parts = parts,
-         .uniformity = analyse_uniformity(lowered, (LaneGroup){(uint32_t)__builtin_ctz(X86_LANES), parts}),
+         .uniformity = parts == 1 ? alone : analyse_uniformity(lowered, (LaneGroup){lane_bits, parts}),
          .values = NEW_ARRAY(context, X86Value, value_count),
          .function = mir_new_function(context, &x86_target)},
-        .phi_variables = NEW_ARRAY(context, MirOperand, value_count)};
+        NULL};
     X86Selector *const selector = &walk.selector;
     MirFunction *const function = selector->function;
     walk.states = NEW_ARRAY(context, StepState, selector->uniformity.step_count);
@@ -358,6 +330,7 @@ MirFunction *x86_select(Codegen *codegen, MirFunction *lowered, const MirInterfa
     function->frame_size = X86_FRAME_FREE + X86_SCRATCH_VECTORS * X86_VECTOR_BYTES;
     x86_find_facts(selector, (invocations + parts * X86_LANES - 1) & ~(parts * X86_LANES - 1));
 
+    *lanes = parts * X86_LANES;
     select_workgroup(&walk, invocations);
     mir_join_blocks(function);
     mir_construct_ssa(function, selector->variables.items, selector->variables.count);

@@ -7,7 +7,9 @@
 
 /* Takes lowered code that has been through alias-inserts, and whose local size is known. Returns a new
  * function in SSA, with the opcodes of opcodes.h, no tuples and nothing dead. Its layout is a topological
- * order but for back edges, cold blocks included; its loops are marked; and it may have critical edges. */
-MirFunction *x86_select(Codegen *codegen, MirFunction *lowered, const MirInterface *interface);
+ * order but for back edges, cold blocks included; its loops are marked; and it may have critical edges.
+ * `lanes` gets the size of a lane group. */
+MirFunction *x86_select(Codegen *codegen, MirFunction *lowered, const MirInterface *interface,
+                        uint32_t *lanes);
 
 #endif

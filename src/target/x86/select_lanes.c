@@ -174,3 +174,18 @@ void x86_access_by_lane(X86Selector *selector, const X86Access *access, MirOpera
         results[index] = X86_VECTOR(selector, X86_VLOAD, X86_ADDRESS(place));
     }
 }
+
+void x86_scatter_all(X86Selector *selector, uint32_t opcode, X86Address address, MirOperand vector) {
+    X86Address positions = x86_scratch(0);
+    X86Address values = x86_scratch(1);
+    X86_EFFECT(selector, X86_VSTORE, X86_ADDRESS(positions), address.index);
+    X86_EFFECT(selector, X86_VSTORE, X86_ADDRESS(values), vector);
+    for (uint32_t lane = 0; lane < X86_LANES; lane++) {
+        address.index =
+            x86_in_register(selector, X86_WORD(selector, X86_LOAD32, X86_ADDRESS(positions)), MIR_B64);
+        const MirOperand word = X86_WORD(selector, X86_LOAD32, X86_ADDRESS(values));
+        X86_EFFECT(selector, opcode, X86_ADDRESS(address), word);
+        positions.displacement += WORD_BYTES;
+        values.displacement += WORD_BYTES;
+    }
+}

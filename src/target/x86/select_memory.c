@@ -239,6 +239,30 @@ static void store_affine(X86Selector *selector, const X86Access *access, uint32_
     end_slow_path(selector, detour);
 }
 
+/* A loop over the active lanes would mispredict, so the others repeat the first active one's store. */
+static void scatter(X86Selector *selector, const X86Access *access) {
+    const X86Scatter lanes = x86_reach_each(selector, access);
+    MirOperand vectors[] = {lanes.address.index,
+                            x86_vector(selector, access->instruction->sources[MIR_DATA])};
+    MirBlock *const done = mir_new_block(selector->function);
+    if (lanes.mask.kind != MIR_NONE) {
+        MirBlock *const some = mir_new_block(selector->function);
+        const MirOperand active = X86_WORD(selector, X86_VMOVMSKPS, lanes.mask);
+        x86_jump_if(selector, (X86Comparison){X86_NOT_EQUAL, active, mir_immediate(0)}, some, done);
+        x86_begin_block(selector, some);
+        const MirOperand lane = X86_WORD(selector, X86_TZCNT, active);
+        const MirOperand first = X86_VECTOR(selector, X86_BROADCAST, lane);
+        for (uint32_t index = 0; index < COUNT_OF(vectors); index++)
+            vectors[index] = x86_blend(selector, lanes.mask, vectors[index],
+                                       X86_VECTOR(selector, X86_VPERMD, first, vectors[index]));
+    }
+    X86Address address = lanes.address;
+    address.index = vectors[0];
+    x86_scatter_all(selector, x86_scalar_opcode(access), address, vectors[1]);
+    x86_jump(selector, done);
+    x86_begin_block(selector, done);
+}
+
 static bool is_all_uniform(const X86Selector *selector, const MirInstruction *instruction) {
     MIR_FOR_EACH_SOURCE (source, instruction)
         if (x86_shape(selector, *source).kind > SHAPE_UNIFORM)
@@ -252,6 +276,8 @@ static void select_store(X86Selector *selector, const X86Access *access, uint32_
             store_once(selector, access);
     } else if (stride && stride != X86_IRREGULAR) {
         store_affine(selector, access, stride);
+    } else if (stride && access->count == 1 && lanes_agree(x86_shape(selector, access->region))) {
+        scatter(selector, access);
     } else {
         x86_access_by_lane(selector, access, NULL);
     }

@@ -82,22 +82,10 @@ static MirOperand read_element(X86Selector *selector, Place place) {
 static void write_element(X86Selector *selector, Place place, MirOperand vector) {
     if (place.mask.kind != MIR_NONE)
         vector = x86_blend(selector, place.mask, vector, read_element(selector, place));
-    if (!place.is_scattered) {
+    if (place.is_scattered)
+        x86_scatter_all(selector, X86_STORE32, place.address, vector);
+    else
         X86_EFFECT(selector, X86_VSTORE, X86_ADDRESS(place.address), vector);
-        return;
-    }
-    X86Address positions = x86_scratch(0);
-    X86Address values = x86_scratch(1);
-    X86_EFFECT(selector, X86_VSTORE, X86_ADDRESS(positions), place.address.index);
-    X86_EFFECT(selector, X86_VSTORE, X86_ADDRESS(values), vector);
-    for (uint32_t lane = 0; lane < X86_LANES; lane++) {
-        place.address.index =
-            x86_in_register(selector, X86_WORD(selector, X86_LOAD32, X86_ADDRESS(positions)), MIR_B64);
-        const MirOperand word = X86_WORD(selector, X86_LOAD32, X86_ADDRESS(values));
-        X86_EFFECT(selector, X86_STORE32, X86_ADDRESS(place.address), word);
-        positions.displacement += WORD_BYTES;
-        values.displacement += WORD_BYTES;
-    }
 }
 
 static void move_elements(X86Selector *selector, Place to, Place from, uint32_t count) {

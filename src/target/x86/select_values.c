@@ -1,7 +1,7 @@
 /* The forms that a lowered value takes in selected code, and what is known of its size. */
 #include "target/x86/selector.h"
 
-static X86Value *value_of(const X86Selector *selector, MirOperand operand) {
+X86Value *x86_value(const X86Selector *selector, MirOperand operand) {
     const uint32_t part = x86_shape(selector, operand).kind == SHAPE_UNIFORM ? 0 : selector->part;
     return &selector->values[operand.value * selector->parts + part];
 }
@@ -19,7 +19,7 @@ static MirOperand remember(const X86Selector *selector, X86Known *known, MirOper
 MirOperand x86_scalar(X86Selector *selector, MirOperand operand) {
     if (operand.kind != MIR_VIRTUAL)
         return mir_immediate(operand.value);
-    X86Value *const value = value_of(selector, operand);
+    X86Value *const value = x86_value(selector, operand);
     if (is_at_hand(selector, value->scalar))
         return value->scalar.operand;
     return remember(selector, &value->scalar, X86_WORD(selector, X86_VMOVD, value->vector.operand));
@@ -28,7 +28,7 @@ MirOperand x86_scalar(X86Selector *selector, MirOperand operand) {
 MirOperand x86_vector(X86Selector *selector, MirOperand operand) {
     if (operand.kind != MIR_VIRTUAL)
         return x86_splat(selector, operand.value);
-    X86Value *const value = value_of(selector, operand);
+    X86Value *const value = x86_value(selector, operand);
     if (is_at_hand(selector, value->vector))
         return value->vector.operand;
     const MirOperand base = value->scalar.operand;
@@ -43,24 +43,24 @@ MirOperand x86_vector(X86Selector *selector, MirOperand operand) {
 }
 
 X86Doubles x86_doubles(const X86Selector *selector, MirOperand operand) {
-    const X86Value *const value = value_of(selector, operand);
+    const X86Value *const value = x86_value(selector, operand);
     return (X86Doubles){{value->vector.operand, value->second_half}};
 }
 
 MirOperand x86_as_defined(const X86Selector *selector, MirOperand operand) {
     if (operand.kind != MIR_VIRTUAL)
         return operand;
-    const X86Value *const value = value_of(selector, operand);
+    const X86Value *const value = x86_value(selector, operand);
     return value->is_scalar ? value->scalar.operand : value->vector.operand;
 }
 
 bool x86_is_scalar(const X86Selector *selector, MirOperand operand) {
-    return operand.kind != MIR_VIRTUAL || value_of(selector, operand)->is_scalar;
+    return operand.kind != MIR_VIRTUAL || x86_value(selector, operand)->is_scalar;
 }
 
 /* A definition is at hand wherever the lowered value is, so it counts as made in the first step. */
 void x86_define(X86Selector *selector, MirOperand result, MirOperand value) {
-    X86Value *const defined = value_of(selector, result);
+    X86Value *const defined = x86_value(selector, result);
     if (value.kind == MIR_VIRTUAL && mir_register(selector->function, value)->class == X86_YMM) {
         defined->vector = (X86Known){value, 0};
     } else {
@@ -71,7 +71,7 @@ void x86_define(X86Selector *selector, MirOperand result, MirOperand value) {
 
 void x86_define_doubles(X86Selector *selector, MirOperand result, X86Doubles doubles) {
     x86_define(selector, result, doubles.halves[0]);
-    value_of(selector, result)->second_half = doubles.halves[1];
+    x86_value(selector, result)->second_half = doubles.halves[1];
 }
 
 uint32_t x86_bits(const X86Selector *selector, MirOperand operand) {

@@ -12,7 +12,7 @@
 #include "target/x86/opcodes.h"
 #include "target/x86/select.h"
 
-enum { X86_MOST_PARTS = 2, X86_ALL_LANES = (1 << X86_LANES) - 1, X86_CONSTANT_BUCKETS = 256 };
+enum { X86_MOST_PARTS = 4, X86_ALL_LANES = (1 << X86_LANES) - 1, X86_CONSTANT_BUCKETS = 256 };
 
 /* Vectors at the start of a frame's free part, through which code reaches single lanes. */
 enum { X86_SCRATCH_VECTORS = 7 };
@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     X86Known scalar, vector;
     MirOperand second_half; /* of doubles, whose first is `vector` */
+    uint32_t phi_variable;  /* one more than its place among the variables, or 0 */
     bool is_scalar;         /* it was computed in a general register */
 } X86Value;
 
@@ -90,6 +91,10 @@ static inline X86Address x86_displaced(X86Address address, uint32_t bytes) {
 }
 static inline X86Address x86_scratch(uint32_t vector) {
     return x86_at(mir_physical(X86_FRAME), X86_FRAME_FREE + vector * X86_VECTOR_BYTES);
+}
+
+static inline bool x86_is_float_arithmetic(uint32_t opcode) {
+    return opcode >= MIR_FADD && opcode <= MIR_HIGH;
 }
 
 /* ---- select_emit.c ---- */
@@ -157,6 +162,9 @@ static inline Shape x86_shape(const X86Selector *selector, MirOperand operand) {
     return operand_shape(&selector->uniformity, operand);
 }
 
+/* The record of a virtual register. */
+X86Value *x86_value(const X86Selector *selector, MirOperand operand);
+
 /* Lane 0 of a value that is not varying, as a register or an immediate. */
 MirOperand x86_scalar(X86Selector *selector, MirOperand operand);
 MirOperand x86_vector(X86Selector *selector, MirOperand operand);
@@ -179,15 +187,28 @@ uint32_t x86_largest(const X86Selector *selector, MirOperand operand);
 /* Fills in `facts`. */
 void x86_find_facts(X86Selector *selector, uint32_t invocations);
 
+/* ---- select_lanes.c ---- */
+
+/* Stores every lane of a vector with a scalar opcode, at an address that has a vector for an index. */
+void x86_scatter_all(X86Selector *selector, uint32_t opcode, X86Address address, MirOperand vector);
+
+/* ---- select_phi.c ---- */
+
+/* Makes a phi undefined, or gives it a value: in every lane, or in the active ones alone. */
+void x86_clear_phi(X86Selector *selector, const MirInstruction *phi);
+void x86_assign_phi(X86Selector *selector, const MirInstruction *phi, MirOperand source,
+                    bool keeps_other_lanes);
+
 /* ---- Each of these selects one lowered instruction, for the current part. ---- */
 
+void x86_select_phi(X86Selector *selector, const MirInstruction *phi);
 void x86_select_integer(X86Selector *selector, const MirInstruction *instruction);
 void x86_select_float(X86Selector *selector, const MirInstruction *instruction);
 void x86_select_access(X86Selector *selector, const MirInstruction *instruction);
 void x86_select_tuple(X86Selector *selector, const MirInstruction *instruction);
 
-/* The number of parts in a lane group. */
-uint32_t x86_choose_parts(const MirFunction *lowered, const MirInterface *interface);
+/* The number of parts for a lane group, given the analysis for one. */
+uint32_t x86_choose_parts(const MirFunction *lowered, const Uniformity *uniformity, uint32_t invocations);
 
 /* Writes local ids and lanes in terms of the local index, from which their shapes follow. */
 void x86_expand_builtins(MirFunction *lowered, const uint32_t local_size[3]);
