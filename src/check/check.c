@@ -133,7 +133,7 @@ static bool repeat_trial(const Witness *witness, const Module *second) {
     Pair pair = witness->pair;
     pair.sides[B].module = second;
     return interfaces_differ(&pair, &(Text){0}) ||
-           (witness->step_limit && is_difference(run_trial(&pair, witness->recipe, witness->step_limit)));
+           (witness->recipe.step_limit && is_difference(run_trial(&pair, witness->recipe)));
 }
 
 bool shows_difference(const Witness *witness, const Module *second) {

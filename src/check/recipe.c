@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { MOST_NUMBERS = 256 };
+enum { MOST_NUMBERS = 256, USUAL_SUBGROUP_SIZE = 32 };
 
 /* ---- What the modules say ---- */
 
@@ -133,6 +133,7 @@ typedef enum {
     INTEGERS_WITH_ZERO,
     INTEGERS_POWERS,
     INTEGERS_MEDIUM,
+    INTEGERS_ROUND, /* whole tiles */
     INTEGERS_COMPARED,
     INTEGERS_SIGNED,
     INTEGERS_TAME, /* any bits that, read as floats of any width, are below 2 */
@@ -146,6 +147,7 @@ static uint64_t draw_integer(const Pair *pair, IntegerStyle style, uint64_t rand
     case INTEGERS_SMALL: return 1 + random % 8;
     case INTEGERS_WITH_ZERO: return random % 3;
     case INTEGERS_POWERS: return UINT64_C(1) << random % 10;
+    case INTEGERS_ROUND: return UINT64_C(64) << random % 3;
     case INTEGERS_MEDIUM: return 1 + random % (random >> 63 ? 24 : 200);
     case INTEGERS_COMPARED: return bits_of(&(Scalar){0}, harvested(pair, random)) + random % 3 - 1;
     case INTEGERS_SIGNED: return random % 17 - 8;
@@ -157,9 +159,9 @@ static uint64_t draw_integer(const Pair *pair, IntegerStyle style, uint64_t rand
 static uint64_t draw_launch_input(const Scalar *scalar, uint64_t random) {
     static const double steps[] = {0x1p-6, 0x1p-6, 0x1p-3, 0x1p-9, 0x1p-1, 0};
     static const double contrasts[] = {0.9, 0.9, 0.9, 0.2, 1.5, 8};
-    static const uint32_t subgroup_sizes[] = {32, 32, 32, 32, 32, 64, 16, 8};
+    static const uint32_t subgroup_sizes[] = {32, 64, 16, 8};
     switch (scalar->site.number) {
-    case LAUNCH_GROUP: return random % 4 ? 0 : 1 + (random >> 8) % 3;
+    case LAUNCH_GROUP: return random % 4;
     case LAUNCH_LATER_GROUPS: return random % 3;
     case LAUNCH_LOCAL_SIZE: return scalar->site.copy ? 1 + (random % 4 == 0) : UINT64_C(2) << random % 4;
     case LAUNCH_SUBGROUP_SIZE: return subgroup_sizes[random % COUNT_OF(subgroup_sizes)];
@@ -202,19 +204,25 @@ uint64_t choose_input(const Pair *pair, const Recipe *recipe, const Scalar *scal
                                           REALS_SIGNED, REALS_LARGER, REAL_STYLES, REAL_STYLES};
     static const uint8_t setting_styles[] = {INTEGERS_TINY,      INTEGERS_SMALL,  INTEGERS_SMALL,
                                              INTEGERS_WITH_ZERO, INTEGERS_POWERS, INTEGERS_MEDIUM,
-                                             INTEGER_STYLES};
+                                             INTEGERS_ROUND,     INTEGER_STYLES};
     static const uint8_t data_styles[] = {INTEGERS_WITH_ZERO, INTEGERS_SMALL, INTEGERS_MEDIUM, INTEGERS_TAME,
                                           INTEGERS_TAME,      INTEGERS_ANY,   INTEGER_STYLES};
+    enum { MODEST_STYLES = 3 }; /* the first of the settings' */
     const Site site = scalar->site;
     for (const Override *override = recipe->overrides; override; override = override->next)
         if (same_site(override->site, site))
             return override->bits;
     if (site.space == SPACE_SPECIALIZATION)
         return usual_value(pair, scalar);
+    if (site.space == SPACE_LAUNCH && site.number == LAUNCH_SUBGROUP_SIZE)
+        return USUAL_SUBGROUP_SIZE;
 
     /* Each buffer has a style of its own, since one may hold indices and another packed numbers. */
     const uint64_t seed = scalar->is_setting ? recipe->settings_seed : recipe->data_seed;
     const uint64_t random = mix_bits(seed, hash_site(site));
+    /* The first workgroup has work to do however little there is. */
+    if (site.space == SPACE_LAUNCH && site.number == LAUNCH_GROUP && (random >> 32) % 4)
+        return 0;
     const bool is_buffer = !scalar->is_setting && site.space < SPACE_INPUT;
     const uint64_t style =
         mix_bits(seed, is_buffer ? hash_site((Site){site.space, site.number, site.copy, 0}) : 0);
@@ -223,8 +231,10 @@ uint64_t choose_input(const Pair *pair, const Recipe *recipe, const Scalar *scal
         if (chosen != REAL_STYLES)
             return bits_of(scalar, draw_real(pair, chosen, random));
     } else if (site.space != SPACE_LAUNCH && scalar->kind == HOLDS_INTEGER) {
-        const IntegerStyle chosen = is_buffer ? data_styles[(style >> 8) % COUNT_OF(data_styles)]
-                                              : setting_styles[(style >> 8) % COUNT_OF(setting_styles)];
+        const IntegerStyle chosen =
+            is_buffer ? data_styles[(style >> 8) % COUNT_OF(data_styles)]
+                      : setting_styles[(style >> 8) %
+                                       (recipe->is_modest ? MODEST_STYLES : COUNT_OF(setting_styles))];
         if (chosen != INTEGER_STYLES)
             return draw_integer(pair, chosen, random);
     }

@@ -10,17 +10,19 @@
 #include <math.h>
 
 enum {
-    FIRST_FRESH_TRIALS = 8,
+    FIRST_FRESH_TRIALS = 4,
     FEWEST_TRIALS = 48,
     PATIENCE = 160, /* trials without anything new, while something is left to reach */
     MOST_TRIALS = 4000,
     MOST_DATA_READINGS = 48, /* that are kept of one trial */
-    FIRST_STEP_LIMIT = 1 << 17,
+    FIRST_STEP_LIMIT = 1 << 18,
+    MOST_STEPS_IN_RUN = 1 << 24,
     STEPS_OF_A_TRIAL = 200, /* what setting one up costs */
-    LEAST_BUDGET = 1 << 18,
+    LEAST_BUDGET = 1 << 20,
     BUDGET_FOR_INSTRUCTION = 1 << 12,
-    LARGEST_BUDGET = 24 << 20,
-    DESPERATE_BUDGET = 96 << 20 /* while there is no evidence yet */
+    BUDGET_FOR_STEP = 48, /* of one run */
+    LARGEST_BUDGET = 60 << 20,
+    DESPERATION = 4 /* multiplies the budget while there is no evidence yet */
 };
 
 /* How much a trial shows. What is new counts apart at each level. */
@@ -35,6 +37,8 @@ typedef struct {
     Recipe recipe;
     Level level;
     uint64_t score, steps;
+    bool is_cut_short;
+    bool is_undefined; /* A faulted, or stored what is undefined */
     VECTOR(Reading) readings;
     VECTOR(Comparison) open; /* that had not had every outcome */
 } Kept;
@@ -50,8 +54,9 @@ typedef struct {
     VECTOR(const Function *) pending; /* whose blocks are yet to be listed */
     uint64_t instruction_count;
 
-    uint64_t steps, step_limit;
-    uint32_t trials, idle_trials;
+    uint64_t steps, wasted_steps; /* the latter in runs that were cut short */
+    uint64_t evidence_steps;      /* the most that A took in a trial that is evidence */
+    uint32_t trials, idle_trials, resizings;
     uint32_t ended, evidence; /* trials that agree, and those of them that compared enough */
     bool has_stored;
     Text cause; /* why the most promising trial was no evidence */
@@ -193,19 +198,60 @@ static bool aim_at_comparison(Search *search, const Kept *parent, Recipe *recipe
 
 static const Kept *choose_parent(Search *search) {
     const Kept *const kept = search->kept.items;
-    if (below(search, 3) == 0)
+    if (below(search, search->evidence ? 4 : 2) == 0)
         return &kept[search->best];
-    const uint32_t one = below(search, search->kept.count), other = below(search, search->kept.count);
-    return &kept[one > other ? one : other];
+    const Kept *parent = &kept[below(search, search->kept.count)];
+    for (uint32_t round = 0; round < 2; round++) {
+        const Kept *const rival = &kept[below(search, search->kept.count)];
+        parent = rival->level > parent->level || (rival->level == parent->level && rival > parent) ? rival
+                                                                                                   : parent;
+    }
+    return parent;
+}
+
+static bool is_wasteful(const Search *search) {
+    return 4 * search->wasted_steps > search->steps;
+}
+
+static uint64_t step_limit_after(const Search *search, uint64_t steps) {
+    const uint64_t longest = steps > search->evidence_steps ? steps : search->evidence_steps;
+    const uint64_t limit = FIRST_STEP_LIMIT + 3 * longest,
+                   most = MOST_STEPS_IN_RUN * (uint64_t)search->pair->settings->effort;
+    return limit < most ? limit : most;
+}
+
+static Recipe child_of(const Search *search, const Kept *parent) {
+    Recipe recipe = parent->recipe;
+    recipe.step_limit = step_limit_after(search, parent->steps);
+    recipe.is_modest |= parent->is_cut_short && is_wasteful(search);
+    return recipe;
+}
+
+/* A module's defaults need not suit each other. This doubles each in turn, and then halves each. */
+static Recipe resize_next_constant(Search *search) {
+    const uint32_t count = search->pair->spec_constants.count, turn = search->resizings++;
+    const SpecConstant *const constant = &search->pair->spec_constants.items[turn % count];
+    Recipe recipe = child_of(search, &search->kept.items[search->best]);
+    const uint64_t bits = choose_input(search->pair, &recipe, &constant->scalar);
+    if (constant->scalar.kind == HOLDS_INTEGER)
+        override(search, &recipe, &constant->scalar, turn / count % 2 ? bits / 2 : 2 * bits + !bits);
+    else
+        override(search, &recipe, &constant->scalar,
+                 redraw_input(search->pair, &constant->scalar, next_random(search)));
+    return recipe;
 }
 
 static Recipe next_recipe(Search *search) {
     if (search->trials < FIRST_FRESH_TRIALS || !search->kept.count || below(search, 5) == 0) {
         const uint64_t seed = next_random(search);
-        return (Recipe){seed, mix_bits(seed, 1), NULL};
+        return (Recipe){seed, mix_bits(seed, 1), NULL, !search->trials || is_wasteful(search),
+                        step_limit_after(search, 0)};
     }
+    if (!search->evidence && search->pair->spec_constants.count &&
+        search->kept.items[search->best].is_undefined && below(search, 3))
+        return resize_next_constant(search);
     const Kept *const parent = choose_parent(search);
-    Recipe recipe = parent->recipe;
+    Recipe recipe = child_of(search, parent);
     if (parent->open.count && below(search, 3) == 0 && aim_at_comparison(search, parent, &recipe))
         return recipe;
     if (below(search, 2))
@@ -221,30 +267,62 @@ static Recipe next_recipe(Search *search) {
 /* ---- The search ---- */
 
 static uint64_t budget(const Search *search) {
-    const uint64_t usual = LEAST_BUDGET + BUDGET_FOR_INSTRUCTION * search->instruction_count;
-    const uint64_t steps = !search->evidence        ? DESPERATE_BUDGET
-                           : usual < LARGEST_BUDGET ? usual
-                                                    : LARGEST_BUDGET;
-    return steps * search->pair->settings->effort;
+    const uint64_t usual =
+        LEAST_BUDGET + BUDGET_FOR_INSTRUCTION * search->instruction_count +
+        BUDGET_FOR_STEP * (search->evidence ? search->evidence_steps : search->steps / (search->trials + 1));
+    const uint64_t steps = usual < LARGEST_BUDGET ? usual : LARGEST_BUDGET;
+    return steps * (search->evidence ? 1 : DESPERATION) * search->pair->settings->effort;
+}
+
+/* By the scalars that A stored, or by the instructions that stored them. */
+static bool is_mostly_defined(const Search *search, const World *world) {
+    int64_t balance = 0;
+    for (uint32_t order = 0; world->undefined_stores && order < search->pair->sides[A].module->next_order;
+         order++)
+        balance += world->seen[order] & SEEN_DEFINED_OUTPUT ? 1 : world->seen[order] & SEEN_OUTPUT ? -1 : 0;
+    return world->defined_stores > world->undefined_stores || balance > 0;
+}
+
+/* A run that was cut short gives way to its equal, so that the next may run longer. A slower run must be
+ * clearly better. */
+static bool is_better(const Kept *kept, const Kept *best) {
+    if (best->is_cut_short && kept->score == best->score)
+        return !kept->is_cut_short || kept->steps > best->steps;
+    const bool is_slower = !best->is_cut_short && kept->steps > FIRST_STEP_LIMIT + best->steps * 3 / 2;
+    return kept->score > best->score + (is_slower ? best->score / 50 : 0);
+}
+
+static void note_cause(Search *search, const Trial *trial) {
+    const Instruction *const origin = trial->worlds[A].first_undefined;
+    search->cause.count = 0;
+    if (trial->result != TRIAL_AGREES) {
+        text_print(search->context, &search->cause, "%s", trial->cause);
+    } else if (origin) {
+        if (print_source_line(search->context, &search->cause, origin->location))
+            text_print(search->context, &search->cause, ": ");
+        if (origin->opcode == OpExtInst)
+            text_print(search->context, &search->cause, "extended instruction %u", literal_at(origin, 1));
+        else
+            text_print(search->context, &search->cause, "%s", grammar_opcode_name(origin->opcode));
+        text_print(search->context, &search->cause, " gave an undefined value");
+    }
 }
 
 static void learn(Search *search, Trial *trial) {
     const World *const world = &trial->worlds[A];
     const bool agrees = trial->result == TRIAL_AGREES;
-    const bool is_evidence =
-        agrees && trial->agreeing > trial->unsettled && world->defined_stores > world->undefined_stores;
-    Kept kept = {trial->recipe, .steps = world->steps,
+    const bool is_evidence = agrees && trial->agreeing > trial->unsettled && is_mostly_defined(search, world);
+    Kept kept = {trial->recipe, .steps = world->steps, .is_cut_short = world->ran_out_of_steps,
+                 .is_undefined = world->undefined_stores || (!agrees && !world->ran_out_of_steps),
                  .level = !agrees                                   ? LEVEL_VOID
                           : is_evidence && !world->undefined_stores ? LEVEL_CLEAN
                                                                     : LEVEL_ENDED};
     const bool is_new = merge_seen(search, trial, kept.level, &kept.score);
-    kept.score *= 1 + (kept.level != LEVEL_VOID) + is_evidence + (kept.level == LEVEL_CLEAN);
-    const bool is_best = !search->kept.count || kept.score > search->kept.items[search->best].score;
+    kept.score *= 1 + is_evidence + (kept.level == LEVEL_CLEAN);
+    const bool is_best = !search->kept.count || is_better(&kept, &search->kept.items[search->best]);
     if (is_best) {
         search->best = search->kept.count;
-        search->cause.count = 0;
-        if (!agrees)
-            text_print(search->context, &search->cause, "%s", trial->cause);
+        note_cause(search, trial);
     }
     if (is_new || is_best)
         keep(search, trial, kept);
@@ -255,9 +333,9 @@ static void learn(Search *search, Trial *trial) {
     search->ended += agrees;
     search->evidence += is_evidence;
     search->has_stored |= world->defined_stores || world->undefined_stores;
-    /* A run that was cut short may only have needed longer. */
-    if (world->ran_out_of_steps && (is_new || !search->evidence) && search->step_limit < budget(search) / 16)
-        search->step_limit *= 4;
+    search->wasted_steps += world->ran_out_of_steps ? world->steps : 0;
+    if (is_evidence && world->steps > search->evidence_steps)
+        search->evidence_steps = world->steps;
 }
 
 /* A module that never stores anything is shown to do so once all of it has run. */
@@ -293,7 +371,7 @@ static void explain_doubt(const Search *search, Text *report) {
 
 spry_verdict search(const Pair *pair, Finding *finding, Witness *witness) {
     Context *const context = &pair->memory->check;
-    Search search = {pair, context, mix_bits(pair->settings->seed, 0), .step_limit = FIRST_STEP_LIMIT};
+    Search search = {pair, context, mix_bits(pair->settings->seed, 0), .steps = 0};
     for (uint32_t level = 0; level < LEVEL_COUNT; level++)
         for (uint32_t side = A; side < SIDES; side++)
             search.seen[level][side] = NEW_ARRAY(context, uint8_t, pair->sides[side].module->next_order);
@@ -301,7 +379,7 @@ spry_verdict search(const Pair *pair, Finding *finding, Witness *witness) {
 
     Trial *trial;
     do {
-        trial = run_trial(pair, next_recipe(&search), search.step_limit);
+        trial = run_trial(pair, next_recipe(&search));
         if (is_difference(trial))
             break;
         learn(&search, trial);
@@ -314,7 +392,6 @@ spry_verdict search(const Pair *pair, Finding *finding, Witness *witness) {
         text_print(context, &finding->report, "different: ");
         describe_difference(trial, &finding->report);
         witness->recipe = trial->recipe;
-        witness->step_limit = search.step_limit;
         return SPRY_VERDICT_DIFFERENT;
     }
     if (trial->result == TRIAL_UNSUPPORTED || !has_evidence(&search)) {

@@ -177,9 +177,9 @@ static bool run_with_noise(Trial *trial, Suspects *suspects, uint32_t first, uin
     return true;
 }
 
-static TrialResult judge(Trial *trial, uint64_t step_limit) {
+static TrialResult judge(Trial *trial) {
     World *const worlds = trial->worlds;
-    if (run(trial, A, &worlds[A], step_limit) != SPRY_OK)
+    if (run(trial, A, &worlds[A], trial->recipe.step_limit) != SPRY_OK)
         return TRIAL_VOID;
     const uint64_t limit = SLOWDOWN_ALLOWED * worlds[A].steps + EXTRA_STEPS_ALLOWED;
     spry_status status = run(trial, B, &worlds[B], limit);
@@ -218,13 +218,13 @@ static TrialResult judge(Trial *trial, uint64_t step_limit) {
     return TRIAL_DIFFERS;
 }
 
-Trial *run_trial(const Pair *pair, Recipe recipe, uint64_t step_limit) {
+Trial *run_trial(const Pair *pair, Recipe recipe) {
     Context *const context = &pair->memory->trial;
     context_reset(context);
     Trial *const trial = NEW(context, Trial);
     trial->pair = pair;
     trial->recipe = recipe;
     trial->inputs = (Inputs){.context = context, .choose = choose, .chooser = trial};
-    trial->result = judge(trial, step_limit);
+    trial->result = judge(trial);
     return trial;
 }

@@ -39,12 +39,13 @@ typedef struct Override {
 typedef struct {
     uint64_t settings_seed, data_seed;
     const Override *overrides;
+    bool is_modest;      /* integer settings are small, unless they are overridden */
+    uint64_t step_limit; /* of A */
 } Recipe;
 
 struct Witness {
     Pair pair;
-    Recipe recipe;
-    uint64_t step_limit; /* 0 if no run is needed to see the difference */
+    Recipe recipe; /* all zeros if no run is needed to see the difference */
 };
 
 /* An input, and the value that it had. */
@@ -95,12 +96,12 @@ static inline bool is_difference(const Trial *trial) {
 }
 
 /* Forgets the trial before. */
-Trial *run_trial(const Pair *pair, Recipe recipe, uint64_t step_limit);
+Trial *run_trial(const Pair *pair, Recipe recipe);
 
 /* ---- search.c ---- */
 
 /* Runs trials until one differs or no more seem worth it, and adds to the finding's report and counts.
- * For a difference, sets the witness's recipe and step limit. */
+ * For a difference, sets the witness's recipe. */
 spry_verdict search(const Pair *pair, Finding *finding, Witness *witness);
 
 /* ---- describe.c ---- */

@@ -139,7 +139,8 @@ static Digest digest_tensor(Machine *machine) {
 static void pass_block(Machine *machine, const Function *function, uint64_t cell) {
     enum { POINTER, BLOCK, PLACE_IN_BLOCK, LAYOUT = 2 };
     const Digest digest = digest_tensor(machine);
-    const uint64_t hash = mix_bits(digest.key, element_in(machine, result_of(machine).type, cell));
+    const Type *const type = result_of(machine).type;
+    const uint64_t hash = mix_bits(digest.key, element_in(machine, type, cell));
     const uint64_t block_size = low_bits(argument(machine, LAYOUT).cells->bits, BLOCK_SIZE_BITS);
     const Value pointer = parameter_of(machine, function, POINTER);
     const uint64_t offset = hash % MOST_BLOCKS * target_of(machine, pointer.type)->size;
@@ -148,7 +149,9 @@ static void pass_block(Machine *machine, const Function *function, uint64_t cell
         const Value coordinates = parameter_of(machine, function, index);
         for (uint64_t axis = 0; axis < coordinates.type->cell_count; axis++) {
             const bool is_last = axis + 1 == coordinates.type->cell_count;
-            const uint64_t size = index == BLOCK ? MOST_BLOCKS : is_last && block_size ? block_size : 1;
+            const uint64_t size = index == BLOCK ? (type->rows < type->columns ? type->rows : type->columns)
+                                  : is_last && block_size ? block_size
+                                                          : 1;
             coordinates.cells[axis] = (Cell){.bits = mix_bits(hash, axis) % size};
         }
     }

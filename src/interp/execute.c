@@ -22,7 +22,7 @@ static bool wake(Machine *machine, const Instruction *label) {
 }
 
 /* All of an exit's arguments are read before any phi is written, since phis may swap. */
-static void take_exit(Machine *machine, const Instruction *exit) {
+static void pass_to_phis(Machine *machine, const Instruction *exit) {
     for (uint32_t index = FIRST_ARGUMENT; index < exit->count; index++) {
         const Value value = argument(machine, index);
         for (uint64_t cell = 0; cell < value.type->cell_count; cell++)
@@ -36,7 +36,6 @@ static void take_exit(Machine *machine, const Instruction *exit) {
             value.cells[cell] = machine->scratch.items[taken++];
     }
     machine->scratch.count = 0;
-    send_to(machine, exit_label(exit));
 }
 
 static void run_block(Machine *machine, const Instruction *block);
@@ -143,7 +142,7 @@ static bool run_modelled(Machine *machine, const Instruction *instruction) {
 
 static void run_operation(Machine *machine, const Instruction *instruction) {
     const uint32_t opcode = instruction->opcode;
-    if (run_modelled(machine, instruction))
+    if (run_shortcut(machine, opcode) || run_modelled(machine, instruction))
         return;
     if (!machine->world)
         stop_unsupported(machine);
@@ -168,8 +167,11 @@ static void run_instruction(Machine *machine, const Instruction *instruction) {
         run_region(machine, instruction);
         return;
     case IrExit:
-        FOR_EACH_ACTIVE (machine)
-            take_exit(machine, instruction);
+        FOR_EACH_ACTIVE (machine) {
+            if (instruction->count > FIRST_ARGUMENT)
+                pass_to_phis(machine, instruction);
+            send_to(machine, exit_label(instruction));
+        }
         machine->active.count = 0;
         return;
     case OpReturn:

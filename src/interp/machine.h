@@ -292,6 +292,9 @@ Site begin_effect(Machine *machine, uint64_t image, uint32_t opcode);
 /* Notes what the current instruction did. */
 void observe(Machine *machine);
 
+/* Notes that it stored to an output, or had an effect. */
+void observe_output(const Machine *machine, bool is_defined);
+
 /* ---- Each does the current instruction, or returns false if it is not of its kind. ---- */
 
 /* For the current invocation. */
@@ -304,6 +307,7 @@ bool run_fragment(Machine *machine, uint32_t opcode);
 bool run_stand_in(Machine *machine, uint32_t opcode);
 
 /* For all active invocations. */
+bool run_shortcut(Machine *machine, uint32_t opcode);
 bool run_collective(Machine *machine, uint32_t opcode);
 bool run_cooperative(Machine *machine, uint32_t opcode);
 
@@ -336,6 +340,11 @@ static inline bool has_argument(const Machine *machine, uint32_t index) {
     return index < argument_count(machine) &&
            is_value(machine->instruction->operands[machine->first_argument + index]);
 }
+/* An argument that is a type or a string has none. */
+static inline bool has_cells(const Machine *machine, uint32_t index) {
+    return has_argument(machine, index) &&
+           slot_of(machine, value_at(machine->instruction, machine->first_argument + index))->cells;
+}
 static inline Value argument(const Machine *machine, uint32_t index) {
     require(machine, has_argument(machine, index));
     return value_in(machine, value_at(machine->instruction, machine->first_argument + index),
@@ -360,6 +369,26 @@ static inline int64_t as_signed(uint64_t bits, uint32_t width) {
 }
 static inline Cell make_cell(uint64_t bits, uint32_t width, bool undefined) {
     return (Cell){.bits = low_bits(bits, width), .undefined = undefined ? low_bits(UINT64_MAX, width) : 0};
+}
+
+enum { HOST_IS_LITTLE_ENDIAN = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ };
+
+/* Memory is little-endian. */
+static inline uint64_t get_bytes(const uint8_t *bytes, uint64_t size) {
+    uint64_t bits = 0;
+    if (HOST_IS_LITTLE_ENDIAN && (size == 2 || size == 4))
+        memcpy(&bits, bytes, size == 2 ? 2 : 4);
+    else
+        for (uint32_t index = 0; index < size; index++)
+            bits |= (uint64_t)bytes[index] << 8 * index;
+    return bits;
+}
+static inline void put_bytes(uint8_t *bytes, uint64_t size, uint64_t bits) {
+    if (HOST_IS_LITTLE_ENDIAN && (size == 2 || size == 4))
+        memcpy(bytes, &bits, size == 2 ? 2 : 4);
+    else
+        for (uint32_t index = 0; index < size; index++)
+            bytes[index] = (uint8_t)(bits >> 8 * index);
 }
 
 static inline void copy_value(const Machine *machine, Value target, Value source) {

@@ -122,21 +122,6 @@ static bool races(const Machine *machine, const Region *region, uint64_t address
            is_race(world, site, size, machine->invocation, access == ACCESS_STORE);
 }
 
-/* Memory is little-endian. */
-static inline uint64_t get_bytes(const uint8_t *bytes, uint64_t size) {
-    if (size == 4)
-        return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
-    uint64_t bits = 0;
-    for (uint32_t index = 0; index < size; index++)
-        bits |= (uint64_t)bytes[index] << 8 * index;
-    return bits;
-}
-
-static inline void put_bytes(uint8_t *bytes, uint64_t size, uint64_t bits) {
-    for (uint32_t index = 0; index < size; index++)
-        bytes[index] = (uint8_t)(bits >> 8 * index);
-}
-
 static Content load_scalar(const Machine *machine, const Region *region, uint64_t address, const Type *type) {
     if (region->owner != OWNER_WORLD) {
         const Place place = place_in(machine, region, address);
@@ -211,7 +196,12 @@ void load_value(Machine *machine, Cell pointer, Value value) {
 
 void store_value(Machine *machine, Cell pointer, Value value) {
     machine->steps += value.type->cell_count / CELLS_IN_STEP;
+    const World *const world = machine->world;
+    const uint64_t defined = world ? world->defined_stores : 0,
+                   undefined = world ? world->undefined_stores : 0;
     transfer(machine, &pointer, value, ACCESS_STORE);
+    if (world && world->defined_stores + world->undefined_stores > defined + undefined)
+        observe_output(machine, world->undefined_stores == undefined);
 }
 
 void set_variable(Machine *machine, Cell pointer, Value value) {

@@ -22,7 +22,8 @@ void observe(Machine *machine) {
     const Instruction *const instruction = machine->instruction;
     uint8_t *const seen = &machine->world->seen[instruction->order];
     const bool compares = is_comparison(instruction->opcode);
-    if (!*seen && machine->active.count && (compares || instruction->opcode == IrSwitch))
+    const bool is_first = !(*seen & SEEN_RUN);
+    if (is_first && machine->active.count && (compares || instruction->opcode == IrSwitch))
         note_comparison(machine, compares);
     *seen |= SEEN_RUN;
     const Slot *const slot = slot_of(machine, instruction);
@@ -40,4 +41,12 @@ void observe(Machine *machine) {
         if (compares && argument(machine, 0).cells->bits == argument(machine, 1).cells->bits)
             *seen |= SEEN_TIE;
     }
+    if (is_first && machine->active.count && !(*seen & SEEN_DEFINED) && !machine->world->first_undefined)
+        machine->world->first_undefined = instruction;
+}
+
+void observe_output(const Machine *machine, bool is_defined) {
+    if (machine->instruction)
+        machine->world->seen[machine->instruction->order] |=
+            SEEN_OUTPUT | (is_defined ? SEEN_DEFINED_OUTPUT : 0);
 }

@@ -16,18 +16,7 @@ enum {
 
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold every 64-bit integer");
 
-double decode_real(uint64_t bits, uint32_t width) {
-    if (width == 64) {
-        double value;
-        memcpy(&value, &bits, sizeof value);
-        return value;
-    }
-    if (width == 32) {
-        const uint32_t word = (uint32_t)bits;
-        float value;
-        memcpy(&value, &word, sizeof value);
-        return value;
-    }
+double decode_half(uint64_t bits) {
     const uint64_t exponent = (bits & HALF_INFINITY) >> HALF_FRACTION_BITS;
     const uint64_t fraction = low_bits(bits, HALF_FRACTION_BITS);
     /* In units of the smallest denormal. */
@@ -38,18 +27,7 @@ double decode_real(uint64_t bits, uint32_t width) {
     return bits & HALF_SIGN ? -magnitude : magnitude;
 }
 
-uint64_t encode_real(double value, uint32_t width) {
-    if (width == 64) {
-        uint64_t bits;
-        memcpy(&bits, &value, sizeof bits);
-        return bits;
-    }
-    if (width == 32) {
-        const float narrow = (float)value;
-        uint32_t bits;
-        memcpy(&bits, &narrow, sizeof bits);
-        return bits;
-    }
+uint64_t encode_half(double value) {
     const uint64_t sign = signbit(value) ? HALF_SIGN : 0;
     const double magnitude = fabs(value);
     if (!(magnitude < 0x1p16))
@@ -113,7 +91,7 @@ uint64_t high_product(uint64_t left, uint64_t right, uint32_t width, bool is_sig
 bool map_components(Machine *machine, ComponentRule *rule, uint32_t operation, Value result) {
     Value operands[MOST_SCALAR_OPERANDS];
     uint32_t count = 0;
-    for (; count < MOST_SCALAR_OPERANDS && has_argument(machine, count); count++)
+    for (; count < MOST_SCALAR_OPERANDS && has_cells(machine, count); count++)
         operands[count] = argument(machine, count);
     if (!count || !result.type->width || !operands[0].type->width)
         return false;

@@ -227,6 +227,7 @@ static void digest_level(const Machine *machine, Digest *digest) {
 static void finish_effect(Machine *machine, Digest *digest, uint64_t serial, uint64_t *index) {
     const uint32_t opcode = machine->instruction->opcode;
     const Instruction *const payload = numbered_payload(machine);
+    observe_output(machine, !digest->undefined);
     digest->key += mix_bits(0, serial);
     if (payload) {
         digest_pointer(machine, digest, value_in(machine, payload, 0));

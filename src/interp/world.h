@@ -6,6 +6,7 @@
 #define SPRY_INTERP_WORLD_H
 
 #include "interp/interpreter.h"
+#include "interp/real.h"
 
 /* What a site's `number` and `copy` are. The upper half of an offset is an element of an array of
  * descriptors or vertices, or the serial number of an effect. */
@@ -117,11 +118,13 @@ uint64_t read_launch_input(Inputs *inputs, LaunchInput input, uint32_t axis);
 /* What an instruction or block has been seen to do. */
 typedef enum {
     SEEN_RUN = 1,
-    SEEN_DEFINED = 2, /* gave or stored a defined value */
+    SEEN_DEFINED = 2, /* gave a defined value */
     SEEN_FALSE = 4,
     SEEN_TRUE = 8,
-    SEEN_TIE = 16,    /* compared equal operands */
-    SEEN_NONZERO = 32 /* gave a number other than 0 */
+    SEEN_TIE = 16,            /* compared equal operands */
+    SEEN_NONZERO = 32,        /* gave a number other than 0 */
+    SEEN_OUTPUT = 64,         /* had an output or an effect */
+    SEEN_DEFINED_OUTPUT = 128 /* and all of it was defined */
 } Seen;
 
 /* The operands of a comparison, or a switch's selector twice, when it first ran. */
@@ -156,6 +159,7 @@ struct World {
     uint64_t steps;
     uint32_t barriers;
     uint64_t defined_stores, undefined_stores; /* of scalars, to outputs */
+    const Instruction *first_undefined;        /* whose first result was undefined in all invocations */
     bool strayed;                              /* a load was forgiven */
     bool ran_out_of_steps;
     bool keeps_special_floats; /* the sign of a zero counts */
@@ -174,10 +178,6 @@ void note_store(World *world, Site site, uint32_t size, uint32_t invocation, uin
 /* Whether what an access reads or leaves behind depends on the order of invocations, in a run that
  * undefines races. */
 bool is_race(World *world, Site site, uint32_t size, uint32_t invocation, bool is_store);
-
-/* The exact value of a float's bits, and the bits of the nearest float. */
-double decode_real(uint64_t bits, uint32_t width);
-uint64_t encode_real(double value, uint32_t width);
 
 /* Appends "FILE:LINE" and returns true, if the module says where an instruction is from. */
 bool print_source_line(Context *context, Text *text, const Location *location);
