@@ -46,7 +46,8 @@ typedef struct {
     uint32_t disabled, print_before, print_after; /* a bit for each MirPass */
     uint32_t reports;                             /* spry_report */
     bool aggressive_extensions;
-    bool unchecked; /* buffer accesses are trusted to be in range */
+    bool paired_ports; /* a bundle has one constant port for an XY half and one for a ZW half */
+    bool unchecked;    /* buffer accesses are trusted to be in range */
 } CodegenSettings;
 
 typedef struct {

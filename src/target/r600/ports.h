@@ -15,7 +15,7 @@ typedef struct {
     uint8_t kind;    /* R600SourceKind */
     uint8_t channel; /* of a GPR */
     uint8_t buffer;  /* of a cache read */
-    uint32_t value;  /* a literal's bits, a cache read's word, or a number that tells a channel's GPRs apart */
+    uint32_t value; /* a literal's bits, a cache read's word, or a number that tells a channel's GPRs apart */
 } R600Read;
 
 /* What a bundle reads, by slot. An empty slot has no sources. */
@@ -27,10 +27,23 @@ typedef struct {
 /* How an operand of r600_alu_sources is read, unless it is forwarded. A register must have its channel. */
 R600Read r600_read_of(const MirFunction *function, MirOperand operand);
 
-/* Whether the constant ports, the literals, the trans slot's limit and the GPR ports allow all of the reads.
- * If so, `swizzles` gets a bank swizzle for each slot. */
-bool r600_reads_fit(const R600Chip *chip, R600PortRule rule, const R600Reads *reads,
-                    uint8_t swizzles[R600_SLOT_COUNT]);
+/* The first rule that a bundle's reads break. */
+typedef enum {
+    R600_FITS,
+    R600_TOO_MANY_PORTS, /* of the constant cache */
+    R600_TOO_MANY_LITERALS,
+    R600_TOO_MANY_IN_TRANS, /* constants of any kind */
+    R600_NO_SWIZZLE
+} R600Fit;
+
+/* If the reads fit, `swizzles` gets a bank swizzle for each slot. */
+R600Fit r600_check_reads(const R600Chip *chip, R600PortRule rule, const R600Reads *reads,
+                         uint8_t swizzles[R600_SLOT_COUNT]);
+
+static inline bool r600_reads_fit(const R600Chip *chip, R600PortRule rule, const R600Reads *reads,
+                                  uint8_t swizzles[R600_SLOT_COUNT]) {
+    return r600_check_reads(chip, rule, reads, swizzles) == R600_FITS;
+}
 
 /* Fills in the distinct literals of reads that fit, and returns how many there are. */
 uint32_t r600_literals(const R600Reads *reads, uint32_t literals[R600_MOST_LITERALS]);
