@@ -39,6 +39,7 @@ R600Read r600_read_of(const MirFunction *function, MirOperand operand) {
         return (R600Read){.kind =
                               r600_inline_select(operand.value) ? R600_SOURCE_INLINE : R600_SOURCE_LITERAL,
                           .value = operand.value};
+    case MIR_NAME: return (R600Read){.kind = R600_SOURCE_LITERAL};
     case MIR_PHYSICAL:
         if (operand.value >= R600_PV)
             return (R600Read){.kind = operand.value == R600_QUEUE ? R600_SOURCE_QUEUE : R600_SOURCE_PREVIOUS};

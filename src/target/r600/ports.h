@@ -24,7 +24,8 @@ typedef struct {
     R600Read reads[R600_SLOT_COUNT][R600_MOST_SOURCES];
 } R600Reads;
 
-/* How an operand of r600_alu_sources is read, unless it is forwarded. A register must have its channel. */
+/* How an operand of r600_alu_sources is read, unless it is forwarded. A register must have its channel. A
+ * name, which is an address to be relocated, is the literal 0, as no other literal is. */
 R600Read r600_read_of(const MirFunction *function, MirOperand operand);
 
 /* The first rule that a bundle's reads break. */
