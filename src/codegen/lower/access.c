@@ -15,7 +15,7 @@ typedef struct {
     uint32_t alignment;
     bool is_spread;
     VECTOR(Piece) pieces;
-    uint32_t taken; /* of the pieces, while a value is put together from them */
+    uint32_t taken, taken_bytes; /* of the pieces, while a value is put together from them */
     Piece few[FEW_PIECES];
 } Access;
 
@@ -26,7 +26,7 @@ static void start_access(Access *access, Lowering *lowering, const Pointer *poin
     access->alignment = access->is_spread ? 4 : alignment;
     access->pieces.items = access->few;
     access->pieces.capacity = FEW_PIECES;
-    access->pieces.count = access->taken = 0;
+    access->pieces.count = access->taken = access->taken_bytes = 0;
     if (access->is_spread && pointer->is_cast)
         demand(lowering, pointer, DEMAND_ADDRESS);
 }
@@ -45,17 +45,28 @@ static void add_integer(Access *access, uint32_t offset, Bits bits) {
     }
 }
 
+/* The next bytes of the pieces, which are all in one. */
+static Bits take_part(Access *access, uint32_t bytes) {
+    Emitter *const out = &access->lowering->out;
+    const Piece piece = access->pieces.items[access->taken];
+    const uint32_t skipped = access->taken_bytes;
+
+    access->taken_bytes = (skipped + bytes) % piece.bytes;
+    access->taken += !access->taken_bytes;
+    const MirOperand part = skipped ? with_constant(out, MIR_SHR, piece.data, 8 * skipped) : piece.data;
+    return (Bits){emit_truncation(out, part, 8 * bytes), .width = 8 * bytes};
+}
+
 /* Puts an integer together from the next pieces. */
 static Bits take_integer(Access *access, uint32_t width) {
     Emitter *const out = &access->lowering->out;
-    if (access->pieces.items[access->taken].bytes == width / 8)
-        return (Bits){access->pieces.items[access->taken++].data, .width = width};
+    const uint32_t bytes = width / 8 < access->alignment ? width / 8 : access->alignment;
+    if (8 * bytes == width)
+        return take_part(access, bytes);
     MirOperand words[] = {mir_immediate(0), mir_immediate(0)};
-    for (uint32_t at = 0; at < width;) {
-        const Piece piece = access->pieces.items[access->taken++];
-        const MirOperand part = emit_extension(out, piece.data, 8 * piece.bytes, false);
+    for (uint32_t at = 0; at < width; at += 8 * bytes) {
+        const MirOperand part = integer_word(out, take_part(access, bytes), false);
         words[at / 32] = binary(out, MIR_OR, words[at / 32], with_constant(out, MIR_SHL, part, at % 32));
-        at += 8 * piece.bytes;
     }
     return integer_resize(out, wide_bits(words[0], words[1]), width, false);
 }
@@ -117,6 +128,41 @@ void address_sources(Lowering *lowering, const Pointer *pointer, uint32_t offset
     sources[MIR_OFFSET] = with_constant(&lowering->out, MIR_ADD, pointer->offset, pointer->constant + offset);
 }
 
+/* How many narrow pieces from `first` on fill one aligned word, or else 1. */
+static uint32_t word_length(const Access *access, uint32_t first) {
+    const Emitter *const out = &access->lowering->out;
+    const Pointer *const pointer = access->pointer;
+    const Piece *const pieces = access->pieces.items + first;
+    if (access->is_spread ||
+        (pointer->stride | possible_ones(out, pointer->offset) | (pointer->constant + pieces->offset)) % 4)
+        return 1;
+    uint32_t count = 0, bytes = 0;
+    while (bytes < 4 && first + count < access->pieces.count &&
+           pieces[count].offset == pieces->offset + bytes)
+        bytes += pieces[count++].bytes;
+    return bytes == 4 ? count : 1;
+}
+
+/* Replaces the narrow pieces that fill a word by that word. */
+static void join_narrow_pieces(Access *access) {
+    Emitter *const out = &access->lowering->out;
+    Piece *const pieces = access->pieces.items;
+    uint32_t kept = 0;
+    for (uint32_t first = 0, count; first < access->pieces.count; first += count) {
+        Piece word = pieces[first];
+        count = word.bytes < 4 ? word_length(access, first) : 1;
+        if (count > 1)
+            word = (Piece){word.offset, 4, word.data.kind ? mir_immediate(0) : mir_none()};
+        for (uint32_t index = first; count > 1 && word.data.kind && index < first + count; index++) {
+            const MirOperand part = emit_extension(out, pieces[index].data, 8 * pieces[index].bytes, false);
+            word.data = binary(out, MIR_OR, word.data,
+                               with_constant(out, MIR_SHL, part, 8 * (pieces[index].offset - word.offset)));
+        }
+        pieces[kept++] = word;
+    }
+    access->pieces.count = kept;
+}
+
 /* How many pieces from `first` on go in one instruction. */
 static uint32_t run_length(const Access *access, uint32_t first) {
     const Piece *const pieces = access->pieces.items + first;
@@ -142,6 +188,7 @@ static void load_run(Lowering *lowering, const Pointer *pointer, Piece *pieces, 
 }
 
 static void load_pieces(Access *access) {
+    join_narrow_pieces(access);
     for (uint32_t first = 0, count; first < access->pieces.count; first += count) {
         Piece *const pieces = access->pieces.items + first;
         count = run_length(access, first);
@@ -157,6 +204,7 @@ static void store_pieces(Access *access) {
     const Pointer *const pointer = access->pointer;
     demand(lowering, pointer, DEMAND_WRITES);
     expect(&lowering->out, !pointer->readable || pointer->owner);
+    join_narrow_pieces(access);
     for (uint32_t first = 0, count; first < access->pieces.count; first += count) {
         const Piece *const pieces = access->pieces.items + first;
         count = run_length(access, first);

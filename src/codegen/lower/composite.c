@@ -186,6 +186,9 @@ static Bits gathered_lane(Lowering *lowering, uint32_t opcode, uint32_t index) {
                               lane_of(lowering, operand_value(lowering, 1), 0), lane);
     default: break;
     }
+    /* OpenCL's get_global_id and its kin become such an extraction, and give 0 past the last dimension. */
+    if (opcode == OpVectorExtractDynamic && out->interface->is_kernel)
+        lane = integer_select(out, is_chosen(lowering, 1, 0), lane, integer_constant(0, lane.width));
     for (uint32_t other = 1; other < source->layout->lanes; other++) {
         const Bits next = lane_of(lowering, source, other);
         lane = opcode == OpVectorExtractDynamic

@@ -100,6 +100,7 @@ typedef struct {
     MirInstruction *private_start; /* multiplies the local index by the size of private memory */
     uint32_t sizes_offset;         /* of the regions' sizes among the arguments */
     bool reads_sizes;
+    bool has_shared_blocks; /* shared memory has an explicit layout */
     uint32_t group_scratch; /* 1 + the offset of the shared memory for group operations, or 0 */
 } Lowering;
 

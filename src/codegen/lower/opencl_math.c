@@ -61,15 +61,15 @@ static MirOperand word_as_double(Emitter *out, MirOperand word) {
     return real_from_bits(out, integer_to_float(out, word_bits(word), true, 64, FPRoundingModeRTE));
 }
 
-/* A step of Newton's makes up for the rounding of 1 / degree. */
+/* What 1 / degree loses by rounding is made up for to the first order. */
 static MirOperand root(Emitter *out, MirOperand x, MirOperand degree) {
     const MirOperand size = unary(out, MIR_FABS, x), power = word_as_double(out, degree);
-    const MirOperand rough = CALL_TWO(out, pow, size, reciprocal(out, power));
-    const MirOperand back = CALL_TWO(out, pow, rough, power);
-    const MirOperand error = with_real(out, MIR_FSUB, binary(out, MIR_FDIV, size, back), 1);
-    const MirOperand better = fused(out, rough, binary(out, MIR_FDIV, error, power), rough);
-    const MirOperand is_sound = real_with(out, MIR_FLE, 0x1p-1022, back);
-    const MirOperand result = real_select(out, both(out, is_sound, real_is_finite(out, back)), better, rough);
+    const MirOperand inverse = reciprocal(out, power), rough = CALL_TWO(out, pow, size, inverse);
+    const MirOperand lost = fused(out, unary(out, MIR_FNEG, inverse), power, real_constant(out, x, 1));
+    const MirOperand error =
+        binary(out, MIR_FMUL, binary(out, MIR_FMUL, lost, inverse), CALL(out, log, size));
+    const MirOperand better = fused(out, rough, error, rough);
+    const MirOperand result = real_select(out, is_nan(out, better), rough, better);
     const MirOperand is_even = with_constant(out, MIR_EQ, with_constant(out, MIR_AND, degree, 1), 0);
     const MirOperand is_imaginary = both(out, is_even, with_real(out, MIR_FLT, x, 0));
     return nan_if(out, binary(out, MIR_OR, is_imaginary, with_constant(out, MIR_EQ, degree, 0)),

@@ -134,8 +134,7 @@ static uint32_t pointer_step(Lowering *lowering, const Value *base) {
     if (base->pointer && base->pointer->variable && base->pointer->variable->is_spread)
         return 4 * target->words;
     const uint32_t *const stride = find_decoration(type, DecorationArrayStride);
-    const bool is_implicit =
-        storage_class(type) == StorageClassWorkgroup && !lowering->module->features.aliased_workgroup_memory;
+    const bool is_implicit = storage_class(type) == StorageClassWorkgroup && !lowering->has_shared_blocks;
     return stride && !is_implicit ? *stride : target->size;
 }
 

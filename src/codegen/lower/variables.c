@@ -343,6 +343,7 @@ void start_interface(Lowering *lowering, const Function *entry) {
         uint32_t size = 0, *const most = is_pushed ? &interface->arguments_size : &interface->shared_size;
         reserve(lowering, &size, layout_of(lowering, pointee(variable->type))->size, 4);
         *most = size > *most ? size : *most;
+        lowering->has_shared_blocks |= !is_pushed;
     }
     for (uint32_t index = 0; index < entry->parameters.count; index++)
         bind_value(lowering, entry->parameters.items[index],
