@@ -55,7 +55,10 @@ Instruction *find_compute_entry_point(const Module *module, const char *name) {
 }
 
 void run_front_end(Context *context, const FrontRequest *request, FrontResult *result) {
-    *result = (FrontResult){.optimizer = {.settings = request->settings, .context = context}};
+    Settings *const settings = NEW(context, Settings);
+    *settings = *request->settings;
+    settings->unrolls_freely = true;
+    *result = (FrontResult){.optimizer = {.settings = settings, .context = context}};
     Optimizer *const optimizer = &result->optimizer;
     const uint64_t start = clock_now(optimizer);
     const Binary binary = load_binary(context, request->input, request->size, 0);

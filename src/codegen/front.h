@@ -13,7 +13,7 @@ typedef struct {
     const SpecValue *spec_values;
     uint32_t spec_count;
     uint32_t local_size[3];   /* zeros leave it to the module; one that the module contradicts is an error */
-    const Settings *settings; /* the optimizer's; they must last as long as the result */
+    const Settings *settings; /* the optimizer's */
     const MirTarget *target;
 } FrontRequest;
 

@@ -288,7 +288,7 @@ void copy_memory_bytes(Lowering *lowering, Pointer target, Pointer source, MirOp
                        uint32_t alignment) {
     Emitter *const out = &lowering->out;
     target.is_cast = source.is_cast = true;
-    while (possible_ones(out, size) % alignment)
+    while (alignment > 1 && possible_ones(out, size) % alignment)
         alignment /= 2;
     const MirOperand count = with_constant(out, MIR_UDIV, size, alignment);
     if (count.kind == MIR_IMMEDIATE && count.value <= LONGEST_UNROLLED_COPY) {

@@ -129,7 +129,7 @@ static const Value *cast_bits(Lowering *lowering) {
     const uint32_t from = from_pointer ? 8 * lowering->pointer_bytes : source->layout->width;
     const uint32_t to = to_pointer ? 8 * lowering->pointer_bytes : layout->width;
     expect(out, layout->lanes && from * source->layout->lanes == to * layout->lanes);
-    Bits given[MOST_LOWERED_LANES], lanes[MOST_LOWERED_LANES];
+    Bits given[MOST_LOWERED_LANES] = {0}, lanes[MOST_LOWERED_LANES];
     for (uint32_t index = 0; index < source->layout->lanes; index++) {
         const Bits lane = lane_of(lowering, source, index);
         given[index] = from_pointer ? pack_address(lowering, lane) : lane;

@@ -3,7 +3,7 @@
 
 const Value *map_lanes(Lowering *lowering, LaneRule *rule, uint32_t operation, const Layout *layout) {
     Emitter *const out = &lowering->out;
-    const Value *operands[MOST_LANE_OPERANDS];
+    const Value *operands[MOST_LANE_OPERANDS] = {0};
     const uint32_t given = operand_count(lowering);
     const Operand *const first = out->source->operands + out->source->count - given;
     Lane lane = {.out = out, .width = layout->width};
@@ -46,8 +46,10 @@ Bits apply_to_reals(const Lane *lane, uint32_t opcode, uint32_t count) {
 }
 
 Bits combine(Emitter *out, uint32_t opcode, Bits left, Bits right) {
-    if (opcode == MIR_COPY || opcode < MIR_FADD)
-        return opcode == MIR_COPY ? right : integer_op(out, opcode, left, right);
+    if (opcode == MIR_COPY)
+        return right;
+    if (opcode < MIR_FADD)
+        return integer_op(out, opcode, left, right);
     return apply_to_reals(&(Lane){out, left.width, 2, {left, right}}, opcode, 2);
 }
 

@@ -305,6 +305,9 @@ static const Value *receive_argument(Lowering *lowering, const Instruction *para
         pointer = object_pointer(is_local ? MIR_SPACE_SHARED : MIR_SPACE_GLOBAL,
                                  mir_immediate(is_local ? MIR_REGION_SHARED : MIR_REGION_NULL),
                                  argument_word(lowering, &pointer));
+        /* Knowing this lets the narrow lanes of a vector share an access. */
+        if (is_vector(pointee(layout->type)) && pointee_layout(lowering, layout)->alignment >= 4)
+            out->ones.items[pointer.offset.value] = ~3U;
     }
     return pointer_value(lowering, layout, &pointer);
 }
