@@ -1,4 +1,4 @@
-"""The native engine and `spry compile` as a user meets them, with the interpreter and a C compiler as judges."""
+"""The native engine and `spry compile` as a user meets them."""
 
 import json
 import os
@@ -82,11 +82,15 @@ class Running(NativeTest):
         self.shader(SCAN)
         run = ("run", "m.spv", *DATA, "--push", "push")
         self.assertEqual(self.spry(*run).stdout, "")
-        self.assertRegex(self.spry(*run, "--time").stdout, r"^device Spry .* x86-64\ncompile_ms \S+\nrun_ms \S+\n$")
+        self.assertRegex(
+            self.spry(*run, "--time").stdout, r"^device Spry .* x86-64\ncompile_ms \S+\nrun_ms \S+\n$"
+        )
         self.assertGreater(json.loads(self.spry(*run, "--stats=json").stdout)["code.reloads"], 0)
         self.assertIn("OpControlBarrier", self.spry("run", "--print-after", "dead-code", *run[1:]).stderr)
         for name in PASSES:
-            self.assertRegex(self.spry(*run, f"--print-before={name}").stderr, rf"(?s)before {name}\n.*barrier")
+            self.assertRegex(
+                self.spry(*run, f"--print-before={name}").stderr, rf"(?s)before {name}\n.*barrier"
+            )
         self.assertIn("unknown pass 'none'", self.spry(*run, "--disable=none", status=2).stderr)
 
     def test_out_of_range_reads_zero_and_writes_nothing(self):
@@ -149,7 +153,9 @@ class Running(NativeTest):
     def test_every_twelfth_amber_script(self):
         tools.need_current_judges()
         corpus = tools.need_corpus("amber")
-        verdicts = tools.parallel_map(lambda path: amber.judge(corpus, path, ["native"]), amber.scripts(corpus)[5::12])
+        verdicts = tools.parallel_map(
+            lambda path: amber.judge(corpus, path, ["native"]), amber.scripts(corpus)[5::12]
+        )
         self.assertTrue(verdicts)
         tools.fail_on(map(report.surprise, verdicts))
 
@@ -159,7 +165,9 @@ class Objects(NativeTest):
         """Builds a program of `body` and k.o, without Spry, and returns the numbers that it prints."""
         self.need_avx2()
         tools.need("cc")
-        (self.folder / "main.c").write_text(f'#include <stdio.h>\n#include "k.h"\nint main(void) {{{body}}}\n')
+        (self.folder / "main.c").write_text(
+            f'#include <stdio.h>\n#include "k.h"\nint main(void) {{{body}}}\n'
+        )
         flags = ("-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-Wl,--fatal-warnings")
         tools.check("cc", *flags, "main.c", "k.o", "-lm", cwd=self.folder)
         return [float(word) for word in tools.check(self.folder / "a.out").split()]
@@ -184,7 +192,8 @@ class Objects(NativeTest):
     def test_a_kernel(self):
         tools.need("clang-15", "llvm-spirv")
         (self.folder / "m.cl").write_text("""
-            kernel void mix2(global double *out, local int *one, local int *two, short step, global int *none) {
+            kernel void mix2(global double *out, local int *one, local int *two,
+                             short step, global int *none) {
                 size_t id = get_local_id(0);
                 one[id] = id * step;
                 two[id] = get_group_id(1) * 100 + get_work_dim() + !none;
@@ -252,7 +261,7 @@ class Loops(NativeTest):
         self.assertLessEqual(self.inner_loop("").count("\n    j"), 1)
 
     def test_several_blocks(self):
-        loop = self.inner_loop("if (i == odd) { data.w[0] = i; x ^= x >> 3; } else { data.w[1] = odd; x *= x; }")
+        loop = self.inner_loop("if (i == odd) data.w[0] = i; else data.w[1] = odd;")
         self.assertGreater(loop.count("\n    j"), 1)
 
 

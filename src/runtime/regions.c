@@ -106,7 +106,8 @@ static Span padded_copy(Context *context, const void *bytes, size_t copied, size
 static void check_short_pointers(Context *context, Regions regions) {
     for (uint32_t region = 0; region < regions.count; region++)
         if (regions.items[region].size >> MIR_SHORT_OFFSET_BITS || region >> (32 - MIR_SHORT_OFFSET_BITS))
-            fail(context, SPRY_UNSUPPORTED, "program: this module's 32-bit pointers reach %d buffers, each under %d MiB",
+            fail(context, SPRY_UNSUPPORTED,
+                 "program: this module's 32-bit pointers reach %d buffers, each under %d MiB",
                  (1 << (32 - MIR_SHORT_OFFSET_BITS)) - MIR_FIRST_BINDING, 1 << (MIR_SHORT_OFFSET_BITS - 20));
 }
 

@@ -1,5 +1,6 @@
-/* Random x86 machine IR, with more values than registers, must compute after allocation what a plain evaluator
- * says of it before; and the checker must refuse each damaged allocation that computes anything else. */
+/* Random x86 machine IR, with more values than registers, must compute after allocation what a plain
+ * evaluator says of it before; and the checker must refuse each damaged allocation that computes anything
+ * else. */
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -14,7 +15,11 @@ enum { PROGRAMS = 1500, DAMAGED_PROGRAMS = 3000, MOST_VARIABLES = 28, LANE_GROUP
 enum { SCALAR, WORDS, REAL, KINDS };
 
 /* In the frame: a table for gathers and atomics, then each variable's last value. */
-enum { TABLE = X86_FRAME_FREE, OUTPUTS = TABLE + X86_VECTOR_BYTES, FRAME_SIZE = OUTPUTS + KINDS * MOST_VARIABLES * X86_VECTOR_BYTES };
+enum {
+    TABLE = X86_FRAME_FREE,
+    OUTPUTS = TABLE + X86_VECTOR_BYTES,
+    FRAME_SIZE = OUTPUTS + KINDS * MOST_VARIABLES * X86_VECTOR_BYTES
+};
 
 typedef union {
     uint32_t words[X86_LANES];
@@ -36,8 +41,10 @@ static uint32_t below(Generator *generator, uint32_t bound) {
     return (uint32_t)(generator->seed >> 33) % bound;
 }
 
-static MirOperand emit(Generator *generator, uint32_t opcode, MirOperand result, const MirOperand *sources, uint32_t count) {
-    MirInstruction *const instruction = mir_new_instruction(generator->function, opcode, result.kind != MIR_NONE, count);
+static MirOperand emit(Generator *generator, uint32_t opcode, MirOperand result, const MirOperand *sources,
+                       uint32_t count) {
+    MirInstruction *const instruction =
+        mir_new_instruction(generator->function, opcode, result.kind != MIR_NONE, count);
     if (instruction->result_count)
         instruction->results[0] = result;
     for (uint32_t index = 0; index < count; index++)
@@ -82,7 +89,8 @@ static void add_operation(Generator *generator) {
     MirOperand in[3];
     for (uint32_t index = 0; index < COUNT_OF(in); index++)
         in[index] = readable(generator, kind);
-    const MirOperand right = below(generator, 3) ? in[1] : mir_immediate(numbers[below(generator, COUNT_OF(numbers))]);
+    const MirOperand right =
+        below(generator, 3) ? in[1] : mir_immediate(numbers[below(generator, COUNT_OF(numbers))]);
     const uint32_t choice = below(generator, 11);
     if (choice == 0)
         EMIT(MIR_COPY, result, in[0]);
@@ -91,7 +99,8 @@ static void add_operation(Generator *generator) {
     else if (kind == WORDS && choice == 1)
         EMIT(X86_BROADCAST, result, readable(generator, SCALAR));
     else if (kind == WORDS && choice == 2)
-        EMIT(X86_VGATHER, result, IN_FRAME(EMIT(X86_VPSRLD, fresh(generator, WORDS), in[0], mir_immediate(29)), TABLE), in[1]);
+        EMIT(X86_VGATHER, result,
+             IN_FRAME(EMIT(X86_VPSRLD, fresh(generator, WORDS), in[0], mir_immediate(29)), TABLE), in[1]);
     else if (kind == WORDS)
         EMIT(choice % 2 ? X86_VPADDD : X86_VPSUBD, result, in[0], in[1]);
     else if (choice == 1)
@@ -117,9 +126,11 @@ static void add_statements(Generator *generator, uint32_t depth);
 static void add_choice(Generator *generator, uint32_t depth) {
     const bool is_cold = generator->block->is_cold;
     MirBlock *const join = mir_new_block(generator->function);
-    MirBlock *const arms[] = {mir_new_block(generator->function), below(generator, 2) ? mir_new_block(generator->function) : join};
+    MirBlock *const arms[] = {mir_new_block(generator->function),
+                              below(generator, 2) ? mir_new_block(generator->function) : join};
     const MirOperand left = readable(generator, SCALAR);
-    EMIT(X86_JUMP_IF, mir_none(), mir_immediate(X86_LESS), left, readable(generator, SCALAR), mir_label(arms[0]), mir_label(arms[1]));
+    EMIT(X86_JUMP_IF, mir_none(), mir_immediate(X86_LESS), left, readable(generator, SCALAR),
+         mir_label(arms[0]), mir_label(arms[1]));
     for (uint32_t arm = 0; arm < COUNT_OF(arms) && arms[arm] != join; arm++) {
         start_block(generator, arms[arm], is_cold || !below(generator, 3));
         add_statements(generator, depth);
@@ -144,7 +155,8 @@ static void add_loop(Generator *generator, uint32_t depth) {
     EMIT(X86_CMOV, result, mir_immediate(X86_LESS), trips, mir_immediate(1), result, previous);
     EMIT(MIR_COPY, previous, variable(generator, SCALAR));
     EMIT(X86_ADD, trips, trips, mir_immediate(1));
-    EMIT(X86_JUMP_IF, mir_none(), mir_immediate(X86_LESS), trips, mir_immediate(3), mir_label(header), mir_label(after));
+    EMIT(X86_JUMP_IF, mir_none(), mir_immediate(X86_LESS), trips, mir_immediate(3), mir_label(header),
+         mir_label(after));
     start_block(generator, after, is_cold);
 }
 
@@ -225,8 +237,9 @@ static void evaluate(const MirFunction *function, uint32_t *frame) {
             const MirOperand source = at->sources[index / X86_LANES];
             const uint32_t lane = index % X86_LANES;
             in[index / X86_LANES].words[lane] = source.kind == MIR_VIRTUAL ? values[source.value].words[lane]
-                                                : source.kind == MIR_POOL  ? function->pool.items[source.value + lane]
-                                                                           : source.value;
+                                                : source.kind == MIR_POOL
+                                                    ? function->pool.items[source.value + lane]
+                                                    : source.value;
         }
         for (uint32_t lane = 0; lane < X86_LANES; lane++)
             out.words[lane] = evaluate_lane(at->opcode, in, lane, frame);
@@ -265,8 +278,9 @@ static bool runs_as_evaluated(const MirFunction *function, const uint32_t *expec
     for (uint32_t group = 0; group < LANE_GROUPS; group++) {
         const uint32_t *const frame = (const uint32_t *)(worker.frames + (size_t)group * routine.frame_size);
         for (uint32_t word = TABLE / 4; word < FRAME_SIZE / 4; word++)
-            is_same &= frame[word] == expected[word] ||
-                       (word >= OUTPUTS / 4 + REAL * MOST_VARIABLES * X86_LANES && is_nan(frame[word]) && is_nan(expected[word]));
+            is_same &=
+                frame[word] == expected[word] || (word >= OUTPUTS / 4 + REAL * MOST_VARIABLES * X86_LANES &&
+                                                  is_nan(frame[word]) && is_nan(expected[word]));
     }
     return is_same;
 }
@@ -293,7 +307,8 @@ static void damage(Generator *generator) {
             continue;
         MirOperand *const operand = &at->results[below(generator, at->result_count + at->source_count)];
         if (operand->kind == MIR_PHYSICAL || operand->kind == MIR_SLOT) {
-            operand->value ^= operand->kind == MIR_SLOT ? X86_VECTOR_BYTES : 1 + below(generator, X86_BANK_SIZE - 1);
+            operand->value ^=
+                operand->kind == MIR_SLOT ? X86_VECTOR_BYTES : 1 + below(generator, X86_BANK_SIZE - 1);
             return;
         }
     }

@@ -120,7 +120,8 @@ static void code_is_made_again_only_after_a_change(void **state) {
     assert_int_equal(spry_program_set_spec_constant(program, 3, 7), SPRY_OK);
     assert_int_equal(spry_program_set_options(program, options, 3), SPRY_INVALID_OPTION);
     assert_false(compiles(program));
-    assert_int_equal(spry_program_emit(program, "vax", SPRY_FILE_LISTING, &listing, &size), SPRY_INVALID_OPTION);
+    assert_int_equal(spry_program_emit(program, "vax", SPRY_FILE_LISTING, &listing, &size),
+                     SPRY_INVALID_OPTION);
     assert_int_equal(spry_program_emit(program, "x86-64", SPRY_FILE_LISTING, &listing, &size), SPRY_OK);
     assert_memory_equal(listing, "    .intel_syntax", strlen("    .intel_syntax"));
     assert_true(compiles(program));
@@ -143,7 +144,8 @@ static void threads_run_each_workgroup_once_and_round_to_nearest(void **state) {
     static float numbers[COUNT];
     (void)state;
     spry_program *const program = spry_program_create();
-    assert_int_equal(spry_program_compile(program, SPRY_ENGINE_NATIVE, kernel, strlen(kernel), NULL), SPRY_OK);
+    assert_int_equal(spry_program_compile(program, SPRY_ENGINE_NATIVE, kernel, strlen(kernel), NULL),
+                     SPRY_OK);
     assert_int_equal(spry_program_set_buffer_argument(program, 0, numbers, sizeof numbers), SPRY_OK);
     const int rounding = strcmp(spry_program_device(program), "x86-64") == 0 ? FE_TOWARDZERO : FE_TONEAREST;
     for (uint32_t round = 0; round < 40; round++) {

@@ -41,23 +41,27 @@ static X86Operand some_memory(char kind, uint32_t vector) {
 
 /* These forms have only one of the two kinds of ModRM operand. */
 static bool takes_memory(X86Form form) {
-    return form != X86_FORM_VMOVMSKPS && form != X86_FORM_VPSLLD && form != X86_FORM_VPSRLD && form != X86_FORM_VPSRAD;
+    return form != X86_FORM_VMOVMSKPS && form != X86_FORM_VPSLLD && form != X86_FORM_VPSRLD &&
+           form != X86_FORM_VPSRAD;
 }
 
 static bool needs_memory(X86Form form) {
     return form == X86_FORM_LEA || form == X86_FORM_VPGATHERDD || form == X86_FORM_VSTORE_MASKED ||
-           form == X86_FORM_VLDMXCSR || form == X86_FORM_VSTMXCSR || x86_encodings[form].prefix == X86_PREFIX_LOCK;
+           form == X86_FORM_VLDMXCSR || form == X86_FORM_VSTMXCSR ||
+           x86_encodings[form].prefix == X86_PREFIX_LOCK;
 }
 
 static X86Instruction some_instruction(X86Form form) {
     const bool has_condition = form == X86_FORM_SET || form == X86_FORM_CMOV;
-    X86Instruction instruction = {.form = form, .is_wide = below(2), .condition = has_condition ? below(CONDITIONS) : 0};
+    X86Instruction instruction = {
+        .form = form, .is_wide = below(2), .condition = has_condition ? below(CONDITIONS) : 0};
     uint32_t number = below(X86_BANK_SIZE);
     X86Operand *operand = instruction.operands;
     for (const char *letters = x86_encodings[form].operands; *letters; letters += 2, operand++) {
         number = (number + 1 + below(5)) % X86_BANK_SIZE; /* a gather's three must differ */
         if (letters[0] == 'I')
-            *operand = x86_number(letters[1] == 'b' ? (int8_t)below(256) : (int32_t)(below(INT32_MAX) * 2 + 1));
+            *operand =
+                x86_number(letters[1] == 'b' ? (int8_t)below(256) : (int32_t)(below(INT32_MAX) * 2 + 1));
         else if (letters[0] == 'M' && (needs_memory(form) || (takes_memory(form) && below(3))))
             *operand = some_memory(letters[1], X86_YMM0 + number);
         else
@@ -94,13 +98,16 @@ static bool is_address(const ZydisDecodedOperandMem *decoded, X86Operand asked, 
         return false;
     if (asked.index == X86_NO_REGISTER)
         return decoded->index == ZYDIS_REGISTER_NONE;
-    return is_register(decoded->index, asked.index, x86_is_vector(asked.index) ? 256 : 64) && decoded->scale == asked.scale;
+    return is_register(decoded->index, asked.index, x86_is_vector(asked.index) ? 256 : 64) &&
+           decoded->scale == asked.scale;
 }
 
-static bool is_operand(const ZydisDecodedOperand *decoded, X86Operand asked, char kind, bool is_wide, uint32_t length) {
+static bool is_operand(const ZydisDecodedOperand *decoded, X86Operand asked, char kind, bool is_wide,
+                       uint32_t length) {
     const uint32_t bits = bits_of(kind, is_wide, asked.kind == X86_IN_REGISTER);
     if (asked.kind == X86_IN_REGISTER)
-        return decoded->type == ZYDIS_OPERAND_TYPE_REGISTER && is_register(decoded->reg.value, asked.base, bits);
+        return decoded->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+               is_register(decoded->reg.value, asked.base, bits);
     if (asked.kind == X86_NUMBER)
         return decoded->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && decoded->size == bits &&
                !((decoded->imm.value.u ^ (uint64_t)asked.number) << (64 - bits));
@@ -109,8 +116,8 @@ static bool is_operand(const ZydisDecodedOperand *decoded, X86Operand asked, cha
 }
 
 static const char *zydis_condition(uint32_t condition) {
-    static const char *const names[] = {"o", "no", "b", "nb", "z", "nz", "be", "nbe",
-                                        "s", "ns", "p", "np", "l", "nl", "le", "nle", "mp"};
+    static const char *const names[] = {"o",  "no", "b",  "nb", "z",  "nz", "be",  "nbe", "s",
+                                        "ns", "p",  "np", "l",  "nl", "le", "nle", "mp"};
     return names[condition];
 }
 
@@ -121,11 +128,13 @@ static bool is_decoded_as(const ZydisDisassembledInstruction *decoded, const X86
     snprintf(name, sizeof name, "%s%s", decoded->info.attributes & ZYDIS_ATTRIB_HAS_LOCK ? "lock " : "",
              ZydisMnemonicGetString(decoded->info.mnemonic));
     snprintf(expected, sizeof expected, "%s%s", encoding->mnemonic,
-             asked->form == X86_FORM_SET || asked->form == X86_FORM_CMOV ? zydis_condition(asked->condition) : "");
-    bool is_same = strcmp(name, expected) == 0 && decoded->info.operand_count_visible == strlen(encoding->operands) / 2;
+             asked->form == X86_FORM_SET || asked->form == X86_FORM_CMOV ? zydis_condition(asked->condition)
+                                                                         : "");
+    bool is_same =
+        strcmp(name, expected) == 0 && decoded->info.operand_count_visible == strlen(encoding->operands) / 2;
     for (uint32_t index = 0; is_same && index < decoded->info.operand_count_visible; index++)
-        is_same = is_operand(&decoded->operands[index], asked->operands[index], encoding->operands[2 * index + 1],
-                             asked->is_wide, decoded->info.length);
+        is_same = is_operand(&decoded->operands[index], asked->operands[index],
+                             encoding->operands[2 * index + 1], asked->is_wide, decoded->info.length);
     return is_same;
 }
 

@@ -101,8 +101,8 @@ static uint8_t *write_prefixes(uint8_t *out, const X86Encoding *encoding, const 
     const uint32_t last = (~fields->vvvv & 15) << 3 | fields->l << 2 | (encoding->prefix - X86_PREFIX_VEX);
     if (encoding->map == X86_MAP_0F && !fields->w && !(high & 3))
         return write_number(out, 0xC5 | ((~high & 4) << 5 | last) << 8, 2);
-    return write_number(out, 0xC4 | ((~high & 7) << 5 | encoding->map) << 8 | (fields->w << 7 | last) << 16,
-                        3);
+    return write_number(
+        out, 0xC4 | ((~high & 7) << 5 | encoding->map) << 8 | ((fields->w ? 0x80 : 0) | last) << 16, 3);
 }
 
 static uint8_t *write_modrm(uint8_t *out, uint32_t reg, const X86Operand *rm) {

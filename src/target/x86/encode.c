@@ -496,7 +496,8 @@ static void find_skipped_blocks(Encoder *encoder) {
 static bool is_short_test(const MirBlock *block) {
     uint32_t length = 0;
     MIR_FOR_EACH_INSTRUCTION (instruction, block)
-        if (x86_loses_registers(instruction->opcode) || (!does_nothing(instruction) && ++length > LONGEST_REPEATED_TEST))
+        if (x86_loses_registers(instruction->opcode) ||
+            (!does_nothing(instruction) && ++length > LONGEST_REPEATED_TEST))
             return false;
     return block->last->opcode == X86_JUMP_IF || block->last->opcode == X86_JUMP_ANY;
 }
@@ -505,7 +506,8 @@ static bool is_short_test(const MirBlock *block) {
 static const MirBlock *repeated_test(const Encoder *encoder, const MirBlock *block) {
     if (block->is_cold || block->last->opcode != MIR_JUMP || encoder->is_skipped[block->id])
         return NULL;
-    const MirBlock *const target = destination(encoder, mir_block(encoder->function, block->last->sources[0]));
+    const MirBlock *const target =
+        destination(encoder, mir_block(encoder->function, block->last->sources[0]));
     return target->index < block->index && is_short_test(target) ? target : NULL;
 }
 
@@ -527,7 +529,8 @@ static const bool *find_inner_loops(const Encoder *encoder) {
         for (uint32_t index = block->is_cold ? 0 : mir_successors(function, block, successors); index--;) {
             if (successors[index]->index <= block->index && successors[index]->index >= after_latest_loop) {
                 const MirBlock *const test = repeated_test(encoder, block);
-                starts[(test ? block_after(encoder, test) : destination(encoder, successors[index]))->id] = true;
+                starts[(test ? block_after(encoder, test) : destination(encoder, successors[index]))->id] =
+                    true;
                 after_latest_loop = block->index + 1;
             }
         }
@@ -575,7 +578,8 @@ X86Routine x86_encode(X86Assembler *assembler, const MirFunction *function, cons
         1U << 30)
         fail(assembler->context, SPRY_UNSUPPORTED, "module: a workgroup's variables take over 1 GiB");
     if (interface->has_short_pointers && private_size >> MIR_SHORT_OFFSET_BITS)
-        fail(assembler->context, SPRY_UNSUPPORTED, "module: its private memory is too large for 32-bit pointers");
+        fail(assembler->context, SPRY_UNSUPPORTED,
+             "module: its private memory is too large for 32-bit pointers");
     encoder.has_ring = routine->frame_count > 1;
     encoder.first_label = assembler->labels.count;
     for (uint32_t index = 0; index < function->blocks_by_id.count; index++)

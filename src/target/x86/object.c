@@ -109,7 +109,8 @@ static void check_sizes(const Writer *writer) {
     const MirInterface *const interface = writer->interface;
     const uint32_t largest = interface->has_short_pointers ? (1U << MIR_SHORT_OFFSET_BITS) - 1 : INT32_MAX;
     if (interface->has_short_pointers && (writer->region_count - 1) >> (32 - MIR_SHORT_OFFSET_BITS))
-        fail(assembler->context, SPRY_UNSUPPORTED, "module: it has too many arguments for its 32-bit pointers");
+        fail(assembler->context, SPRY_UNSUPPORTED,
+             "module: it has too many arguments for its 32-bit pointers");
     for (uint32_t axis = 0; axis < 3; axis++) {
         X86_EMIT(assembler, X86_FORM_CMP_WORD, x86_memory(X86_RSP, GROUP_COUNTS + axis * WORD),
                  x86_number(UINT32_MAX / interface->local_size[axis]));

@@ -256,7 +256,7 @@ static void check_order(Checker *checker) {
     const MirInstruction *at = NULL;
     for (uint32_t index = 0; index < original->records.count; index++) {
         const MirInstruction *const record = original->records.items[index];
-        if (record->block != checker->block) {
+        if (!record->previous) {
             checker->block = record->block;
             at = record->block->first;
         }
@@ -273,6 +273,7 @@ void x86_check_allocation(const MirFunction *function, const X86Original *origin
     const uint32_t cells = (function->frame_size - original->frame_size) / CELL + 1;
     Checker checker = {.function = function,
                        .original = original,
+                       .block = function->blocks.items[0],
                        .location_count = X86_REGISTER_COUNT + cells,
                        .cell_sizes = NEW_ARRAY(context, uint8_t, cells),
                        .entries = NEW_ARRAY(context, Needs, function->blocks_by_id.count),

@@ -144,11 +144,11 @@ static Transfer plan_transfer(const Allocator *allocator, const MirBlock *from, 
             transfer.from->occupied & REGISTER_BIT(number) && transfer.from->values[number] == value;
         const uint32_t source = stays ? number : x86_place_in(transfer.from, value);
         transfer.sources[number] = (uint8_t)source;
-        if (source == NOWHERE)
+        if (source >= NOWHERE)
             transfer.reloads |= REGISTER_BIT(number);
         else if (!stays)
             transfer.moves |= REGISTER_BIT(number);
-        if (source != NOWHERE && transfer.to->dirty & REGISTER_BIT(number))
+        if (source < NOWHERE && transfer.to->dirty & REGISTER_BIT(number))
             transfer.spills &= ~REGISTER_BIT(source);
     }
     FOR_EACH_REGISTER (number, transfer.spills)
