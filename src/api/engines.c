@@ -86,6 +86,8 @@ static void dispatch_interpreter(spry_program *program) {
 
 static X86Routine compile_x86(spry_program *program, X86Assembler *assembler) {
     Build *const build = &program->build;
+    if (sizeof(void *) != sizeof(uint64_t)) /* the code takes its offsets from X86Worker */
+        fail(&build->context, SPRY_UNSUPPORTED, "program: only a 64-bit build of Spry compiles for x86-64");
     lower_program(program, &x86_target);
     const uint32_t *const size = build->front.interface.local_size;
     if (!size[0] || !size[1] || !size[2])

@@ -31,7 +31,7 @@ class Verdict(NamedTuple):
     failures: dict[str, str | None]  # by way: what went wrong, or None
 
 
-def attempt(action: Callable[[], None]) -> str | None:
+def attempt(action: Callable[[], object]) -> str | None:
     try:
         action()
     except tools.ToolError as error:

@@ -85,8 +85,8 @@ def range_options(settings: dict[str, str]) -> list[str]:
     return [f"--{name}={','.join(map(str, numbers))}" for name, numbers in pairs]
 
 
-def run_case(case: Case, module: Path, engine: Sequence[str]) -> None:
-    """`engine` is options of `spry run`. The buffers are files beside the module."""
+def run_case(case: Case, module: Path, engine: Sequence[str]) -> str:
+    """Returns what `spry run` printed; `engine` is options for it. Buffers are files beside the module."""
     inputs = {argument.position: argument for argument in map(parse_argument, case.inputs)}
     outputs = {argument.position: argument for argument in map(parse_argument, case.outputs)}
     options = ["--entry", case.settings["kernel_name"], *range_options(case.settings)]
@@ -102,10 +102,13 @@ def run_case(case: Case, module: Path, engine: Sequence[str]) -> None:
             "--arg",
             f"buffer:{file.name}:{file.name}" if argument.is_buffer else f"bytes:{file.name}",
         ]
-    tools.check("spry", "run", module.name, *engine, *options, cwd=module.parent)
+    done = tools.run("spry", "run", module.name, *engine, *options, cwd=module.parent)
+    if done.returncode:
+        raise tools.ToolError(tools.first_error(done))
     for position, argument in outputs.items():
         data = module.with_name(f"{position}.bin").read_bytes()
         argument.layout.expect(f"argument {position}", data, argument.numbers or [], argument.tolerance)
+    return done.stdout + done.stderr
 
 
 def compile_program(path: Path, settings: dict[str, str], level: str, module: Path) -> None:
