@@ -53,7 +53,7 @@ static void print_physical(Printer *printer, uint32_t number) {
 }
 
 static void print_immediate(Printer *printer, uint32_t bits) {
-    enum { LARGEST_DECIMAL = 65535 };
+    enum { LARGEST_DECIMAL = (1 << 23) - 1 }; /* above it the normal floats begin */
     if (bits <= LARGEST_DECIMAL || -bits <= LARGEST_DECIMAL)
         PRINT(printer, "%d", (int32_t)bits);
     else

@@ -144,8 +144,6 @@ static const char *check_instruction(Verifier *verifier, const MirInstruction *i
             continue;
         if (verifier->definitions[result->value] || result->count)
             return "a register in SSA is defined twice, or in parts";
-        if (mir_register(function, *result)->definition != instruction)
-            return "a register does not know its definition";
         verifier->definitions[result->value] = instruction;
     }
     switch (instruction->opcode) {
@@ -184,6 +182,9 @@ static const char *check_loop(const Verifier *verifier, const MirBlock *block) {
 }
 
 static const char *check_uses(Verifier *verifier, const MirInstruction *instruction) {
+    MIR_FOR_EACH_RESULT (result, instruction)
+        if (is_in_ssa(verifier->function, *result) && mir_register(verifier->function, *result)->definition != instruction)
+            return "a register does not know its definition";
     const MirBlock *const entry = verifier->function->blocks.items[0];
     const bool is_phi = instruction->opcode == MIR_PHI;
     for (uint32_t index = 0; index < instruction->source_count; index++) {

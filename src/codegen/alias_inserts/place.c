@@ -67,13 +67,23 @@ static const MirParts *touched_parts(void *data, const MirInstruction *instructi
     const bool is_result = operand < instruction->sources;
     if (has_own_parts(instruction)) {
         const MirTransfer *const transfer = mir_transfer_of(aliasing, instruction);
-        if (is_result)
-            return transfer->parts;
+        if (is_result) /* a value starts here, so nothing earlier matters */
+            return mir_parts(context, 0, mir_register(aliasing->function, *operand)->count);
         const MirParts *const read = mir_parts_shifted(context, transfer->parts, -transfer->distance);
         return mir_parts_common(context, read, aliasing->facts[operand->value].defined);
     }
     const MirParts *const parts = mir_touched_parts(aliasing->function, instruction, operand);
     return is_result ? parts : mir_parts_common(context, parts, aliasing->facts[operand->value].defined);
+}
+
+/* The elements that a result may overwrite. */
+static const MirParts *written_parts(const MirAliasing *aliasing, const MirInstruction *instruction, const MirOperand *result) {
+    const MirOperand *const sources = instruction->sources;
+    if (has_own_parts(instruction))
+        return mir_transfer_of(aliasing, instruction)->parts;
+    if (instruction->opcode == MIR_INSERT)
+        return mir_parts(aliasing->function->context, sources[MIR_FIRST].value, sources[MIR_SPAN].value);
+    return mir_touched_parts(aliasing->function, instruction, result);
 }
 
 static bool is_followed(const Placer *placer, MirOperand operand) {
@@ -140,12 +150,8 @@ static void note_writes(Placer *placer, const MirInstruction *instruction) {
     MIR_FOR_EACH_RESULT (result, instruction) {
         if (!is_followed(placer, *result))
             continue;
-        const MirOperand *const sources = instruction->sources;
         const Clash clash = {.written = result->value,
-                             .written_parts = instruction->opcode == MIR_INSERT
-                                                  ? mir_parts(placer->context, sources[MIR_FIRST].value,
-                                                              sources[MIR_SPAN].value)
-                                                  : touched_parts(placer->aliasing, instruction, result),
+                             .written_parts = written_parts(placer->aliasing, instruction, result),
                              .transfer = mir_transfer_of(placer->aliasing, instruction)};
         clash_with_live(placer, clash);
         clash_with_sources(placer, instruction, clash);
@@ -260,7 +266,8 @@ typedef struct {
 /* By kind; then the hottest; then links of a plain chain before the branches of a tree; then in order. */
 static uint64_t rank_of(const MirAliasing *aliasing, const MirTransfer *transfer) {
     const bool is_empty = transfer->instruction->opcode == MIR_COPY && !transfer->parts;
-    const uint32_t weight = is_empty ? 0 : mir_block_weight(transfer->instruction->block) + 1;
+    const bool is_at_join = transfer->source >= aliasing->first_carrier; /* hotter than any one way there */
+    const uint32_t weight = is_empty ? 0 : 2 * mir_block_weight(transfer->instruction->block) + 1 + is_at_join;
     const uint64_t coldness = weight < UINT16_MAX ? UINT16_MAX - weight : 0;
     const uint64_t branches = aliasing->facts[transfer->source].use_count > 1;
     return (uint64_t)transfer->kind << 49 | coldness << 33 | branches << 32 | transfer->instruction->number;

@@ -124,7 +124,7 @@ static void spell_link(MirAliasing *aliasing, MirInstruction *link) {
     const MirParts *const missing = mir_parts_without(function->context, needed, defined);
     if (source.value >= aliasing->first_carrier)
         aliasing->facts[source.value].phi = result.value;
-    if (missing)
+    if (missing || !defined)
         add_undefined(aliasing, mir_insert_copy(function, link, result, mir_none()), missing);
     if (defined) {
         const char *const obstacle = mismatch(function, link->results[0], source);
