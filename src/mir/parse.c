@@ -520,6 +520,9 @@ MirFunction *mir_parse(Context *context, const MirTarget *const *targets, const 
                      .spelling = NEW(context, MirSpelling)};
     parser.spelling->has_own_lines = true;
     parser.function->spelling = parser.spelling;
+    RESERVE(context, parser.register_lines, 1);
+    RESERVE(context, parser.block_lines, 1);
+    RESERVE(context, parser.origins, 1);
     size_t start = 0;
     do {
         size_t end = start;

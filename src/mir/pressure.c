@@ -30,7 +30,7 @@ static void count_operands(const MirLiveness *liveness, const MirInstruction *in
 void mir_find_room(MirLiveness *liveness, const MirBlock *block, int32_t *room) {
     const MirTarget *const target = liveness->function->target;
     const uint32_t file_count = mir_file_count(target);
-    int64_t free[MOST_FILES];
+    int64_t free[MOST_FILES] = {0};
     for (uint32_t file = 0; file < file_count; file++) {
         const uint32_t size = file ? target->classes[file - 1].registers : target->general_registers;
         free[file] = room[file] = size ? (int32_t)size : PLENTY;

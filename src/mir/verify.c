@@ -183,7 +183,8 @@ static const char *check_loop(const Verifier *verifier, const MirBlock *block) {
 
 static const char *check_uses(Verifier *verifier, const MirInstruction *instruction) {
     MIR_FOR_EACH_RESULT (result, instruction)
-        if (is_in_ssa(verifier->function, *result) && mir_register(verifier->function, *result)->definition != instruction)
+        if (is_in_ssa(verifier->function, *result) &&
+            mir_register(verifier->function, *result)->definition != instruction)
             return "a register does not know its definition";
     const MirBlock *const entry = verifier->function->blocks.items[0];
     const bool is_phi = instruction->opcode == MIR_PHI;

@@ -12,7 +12,7 @@ typedef struct {
 
 static uint32_t below(Generator *generator, uint32_t limit) {
     generator->state += 0x9E3779B97F4A7C15;
-    return (uint32_t)(mix(generator->state) % limit);
+    return (uint32_t)((mix(generator->state) >> 32) * limit >> 32);
 }
 
 static MirOperand emit(Generator *generator, uint32_t opcode, MirOperand result, const MirOperand *sources,
@@ -267,7 +267,7 @@ static void add_terminator(Generator *generator) {
 
 RandomProgram generate_program(Context *context, const MirTarget *target, uint64_t seed) {
     MirFunction *const function = mir_new_function(context, target);
-    Generator generator = {.program = {function}, .state = mix(seed)};
+    Generator generator = {.program = {.function = function}, .state = mix(seed)};
     generator.kinds = below(&generator, UINT32_MAX) | 1;
     generator.kinds |= below(&generator, 2) ? below(&generator, UINT32_MAX) : 0;
     function->frame_size = below(&generator, 1000);

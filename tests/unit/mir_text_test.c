@@ -51,7 +51,8 @@ static const struct {
     {"a:/%x:b32 = undef/%x = undef/return", "line 3: a register in SSA is defined twice"},
     {"a:/store %x:b32/return", "line 2: a register is never defined"},
     {"a:/%x:b32 = add %x, 1/return", "line 2: a definition does not dominate its use"},
-    {"a:/branch 1, b, c/b:/%x:b32 = undef/jump c/c:/store %x/return", "line 7: a definition does not dominate"},
+    {"a:/branch 1, b, c/b:/%x:b32 = undef/jump c/c:/store %x/return",
+     "line 7: a definition does not dominate"},
     {"a:/jump b/b:/store/%x:b32 = phi 1 from a/return", "line 5: a phi follows another kind"},
     {"form no-ssa/a:/jump b/b:/%x:b32 = phi 1 from a/return", "line 5: a phi does not plainly define"},
     {"a:/%t:b32x2 = undef/store %t[2]/return", "line 3: a view lies outside its register"},
@@ -73,7 +74,8 @@ static void bad_text_names_its_line(void **state) {
             *slash = '\n';
         const spry_status status = spry_mir_run(mir, NULL, text, strlen(text));
         free(text);
-        if (status != SPRY_INVALID_INPUT || strncmp(spry_mir_error(mir), cases[index].error, strlen(cases[index].error)) != 0)
+        if (status != SPRY_INVALID_INPUT ||
+            strncmp(spry_mir_error(mir), cases[index].error, strlen(cases[index].error)) != 0)
             fail_msg("'%s' gave '%s'", cases[index].text, spry_mir_error(mir));
         assert_string_equal(spry_mir_output(mir), "");
     }

@@ -77,7 +77,8 @@ static const MirParts *touched_parts(void *data, const MirInstruction *instructi
 }
 
 /* The elements that a result may overwrite. */
-static const MirParts *written_parts(const MirAliasing *aliasing, const MirInstruction *instruction, const MirOperand *result) {
+static const MirParts *written_parts(const MirAliasing *aliasing, const MirInstruction *instruction,
+                                     const MirOperand *result) {
     const MirOperand *const sources = instruction->sources;
     if (has_own_parts(instruction))
         return mir_transfer_of(aliasing, instruction)->parts;
@@ -267,7 +268,8 @@ typedef struct {
 static uint64_t rank_of(const MirAliasing *aliasing, const MirTransfer *transfer) {
     const bool is_empty = transfer->instruction->opcode == MIR_COPY && !transfer->parts;
     const bool is_at_join = transfer->source >= aliasing->first_carrier; /* hotter than any one way there */
-    const uint32_t weight = is_empty ? 0 : 2 * mir_block_weight(transfer->instruction->block) + 1 + is_at_join;
+    const uint32_t weight =
+        is_empty ? 0 : 2 * mir_block_weight(transfer->instruction->block) + 1 + is_at_join;
     const uint64_t coldness = weight < UINT16_MAX ? UINT16_MAX - weight : 0;
     const uint64_t branches = aliasing->facts[transfer->source].use_count > 1;
     return (uint64_t)transfer->kind << 49 | coldness << 33 | branches << 32 | transfer->instruction->number;
@@ -354,6 +356,7 @@ void mir_place_tuples(MirAliasing *aliasing) {
                      .context = context,
                      .members = NEW_ARRAY(context, Member, function->registers.count),
                      .is_followed = NEW_ARRAY(context, bool, function->registers.count)};
+    RESERVE(context, placer.clashes, aliasing->transfers.count + 1);
     find_webs(&placer);
     placer.liveness = mir_liveness_of(function, (MirLiveFilter){placer.is_followed, touched_parts, aliasing});
     MIR_FOR_EACH_BLOCK (block, function)

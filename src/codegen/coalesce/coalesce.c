@@ -171,15 +171,13 @@ static void survey(Coalescer *coalescer) {
 
 /* ---- Lives ---- */
 
-static Node *related_node(const Coalescer *coalescer, MirOperand operand) {
-    return operand.kind == MIR_VIRTUAL && coalescer->is_related[operand.value]
-               ? &coalescer->nodes[operand.value]
-               : NULL;
+static bool is_related(const Coalescer *coalescer, MirOperand operand) {
+    return operand.kind == MIR_VIRTUAL && coalescer->is_related[operand.value];
 }
 
-static void open_stretch(Node *node, uint32_t end) {
-    if (node && !node->open_end)
-        node->open_end = end;
+static void open_stretch(const Coalescer *coalescer, MirOperand operand, uint32_t end) {
+    if (is_related(coalescer, operand) && !coalescer->nodes[operand.value].open_end)
+        coalescer->nodes[operand.value].open_end = end;
 }
 
 static void close_stretch(const Coalescer *coalescer, Node *node, uint32_t start) {
@@ -194,13 +192,13 @@ static void trace_exit(Coalescer *coalescer, const MirLiveness *liveness, const 
     for (uint32_t edge = 0; edge < edges->count; edge++) {
         const MirLiveList *const in = &liveness->in[edges->blocks[edge]->id];
         for (uint32_t index = 0; index < in->count; index++)
-            open_stretch(&coalescer->nodes[in->items[index].number], last + 2);
+            open_stretch(coalescer, mir_virtual(in->items[index].number), last + 2);
         MIR_FOR_EACH_PHI (phi, edges->blocks[edge]) {
             const MirOperand source = phi->sources[edges->places[edge]];
             const uint32_t carrier = coalescer->nodes[phi->results[0].value].carrier;
             const uint32_t value =
                 fits_phi(coalescer->function, phi, source) ? coalescer->nodes[source.value].value : carrier;
-            open_stretch(related_node(coalescer, source), last + 1);
+            open_stretch(coalescer, source, last + 1);
             if (source.kind != MIR_NONE)
                 mir_life_add(coalescer->function->context, &coalescer->nodes[carrier].life, last + 1,
                              last + 2, value);
@@ -213,9 +211,9 @@ static void trace_block(Coalescer *coalescer, const MirLiveness *liveness, const
     trace_exit(coalescer, liveness, block);
     for (const MirInstruction *instruction = block->last; instruction; instruction = instruction->previous) {
         MIR_FOR_EACH_RESULT (result, instruction) {
-            Node *const node = related_node(coalescer, *result);
-            if (!node)
+            if (!is_related(coalescer, *result))
                 continue;
+            Node *const node = &coalescer->nodes[result->value];
             close_stretch(coalescer, node, instruction->number + 1);
             node->is_pinned |= (instruction->flags & MIR_PREDICATED) != 0;
             if (node->carrier)
@@ -224,7 +222,7 @@ static void trace_block(Coalescer *coalescer, const MirLiveness *liveness, const
         }
         if (instruction->opcode != MIR_PHI && instruction->opcode != MIR_DEBUG_VALUE)
             MIR_FOR_EACH_SOURCE (source, instruction)
-                open_stretch(related_node(coalescer, *source), instruction->number + 1);
+                open_stretch(coalescer, *source, instruction->number + 1);
     }
     const MirLiveList *const in = &liveness->in[block->id];
     for (uint32_t index = 0; index < in->count; index++)
@@ -296,7 +294,7 @@ static void merge_all(Coalescer *coalescer) {
 /* ---- Rewriting ---- */
 
 static MirOperand renamed(Coalescer *coalescer, MirOperand operand) {
-    if (related_node(coalescer, operand))
+    if (is_related(coalescer, operand))
         operand.value = class_of(coalescer, operand.value)->home.value;
     return operand;
 }
@@ -313,10 +311,10 @@ static void rename_instruction(Coalescer *coalescer, MirInstruction *instruction
     MirFunction *const function = coalescer->function;
     const bool is_move = is_scalar_move(function, instruction);
     const bool was_phi = instruction->opcode == MIR_COPY && instruction->sources[0].kind == MIR_VIRTUAL &&
-                         related_node(coalescer, instruction->results[0]) &&
+                         is_related(coalescer, instruction->results[0]) &&
                          coalescer->nodes[instruction->results[0].value].was_phi;
     MIR_FOR_EACH_SOURCE (source, instruction) {
-        const bool is_lost = instruction->opcode == MIR_DEBUG_VALUE && related_node(coalescer, *source) &&
+        const bool is_lost = instruction->opcode == MIR_DEBUG_VALUE && is_related(coalescer, *source) &&
                              !is_still_there(coalescer, instruction, *source);
         *source = is_lost ? mir_none() : renamed(coalescer, *source);
     }
