@@ -6,7 +6,8 @@
 #include "target/x86/selector.h"
 
 enum {
-    MOST_INSTRUCTIONS = 1200, /* lowered ones that are not uniform, over all parts */
+    MOST_INSTRUCTIONS = 1200, /* over all parts, without those that they share */
+    ACCESS_INSTRUCTIONS = 16, /* about what an access takes, with its check and its cold path */
     MOST_LIVE_VECTORS = 24    /* somewhat more than there are registers: a spill slot is a cheap operand */
 };
 
@@ -29,9 +30,10 @@ static Demand count_instructions(const MirFunction *lowered, const Uniformity *u
     MIR_FOR_EACH_BLOCK (block, lowered)
         MIR_FOR_EACH_INSTRUCTION (instruction, block) {
             demand.has_subgroups |= instruction->opcode >= MIR_BALLOT;
-            demand.instructions += instruction->opcode == MIR_STORE ||
-                                   (instruction->result_count &&
-                                    operand_shape(uniformity, instruction->results[0]).kind != SHAPE_UNIFORM);
+            if (instruction->opcode == MIR_STORE ||
+                (instruction->result_count &&
+                 operand_shape(uniformity, instruction->results[0]).kind != SHAPE_UNIFORM))
+                demand.instructions += instruction->opcode >= MIR_LOAD ? ACCESS_INSTRUCTIONS : 1;
         }
     return demand;
 }
