@@ -87,11 +87,16 @@ static void send_lanes(Walk *walk, uint32_t number) {
     const bool others_wait = is_waiting(step_at(walk, selector->step)->waiting, number);
     if (target->kind == STEP_FINISH)
         return;
-    const uint32_t edge = mir_predecessor_index(target->block, step_at(walk, selector->step)->block);
+    /* A first arm may write for the second's lanes too: those that come later write again. */
+    const Step *const step = step_at(walk, selector->step);
+    const bool is_first_arm = is_arm(step) && step->parent + 1 == selector->step;
+    const Mask *const writers = &walk->states[is_first_arm ? step->parent : selector->step].mask;
+    const uint32_t edge = mir_predecessor_index(target->block, step->block);
     MIR_FOR_EACH_PHI (phi, target->block)
         for (uint32_t part = 0; part < parts_of(walk, phi->results[0]); part++) {
             enter_part(walk, part);
-            x86_assign_phi(selector, phi, phi->sources[edge], others_wait);
+            x86_assign_phi(selector, phi, phi->sources[edge],
+                           others_wait ? writers->parts[part] : mir_none());
         }
 
     /* The lanes of a loop's trip are those that came to its end on the one before. */

@@ -32,12 +32,11 @@ void x86_clear_phi(X86Selector *selector, const MirInstruction *phi) {
         x86_assign(selector, variable_for(selector, phi, half), mir_none());
 }
 
-void x86_assign_phi(X86Selector *selector, const MirInstruction *phi, MirOperand source,
-                    bool keeps_other_lanes) {
+void x86_assign_phi(X86Selector *selector, const MirInstruction *phi, MirOperand source, MirOperand lanes) {
     const uint32_t halves = halves_of(selector, phi);
     for (uint32_t half = 0; half < halves && source.kind != MIR_NONE; half++) {
         const MirOperand variable = variable_for(selector, phi, half);
-        MirOperand mask = keeps_other_lanes ? selector->mask : mir_none();
+        MirOperand mask = lanes;
         MirOperand value;
         if (halves == 2)
             value = x86_doubles(selector, source).halves[half];

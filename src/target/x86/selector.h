@@ -194,10 +194,9 @@ void x86_scatter_all(X86Selector *selector, uint32_t opcode, X86Address address,
 
 /* ---- select_phi.c ---- */
 
-/* Makes a phi undefined, or gives it a value: in every lane, or in the active ones alone. */
+/* Makes a phi undefined, or gives it a value: in the lanes of a mask, or with none in all. */
 void x86_clear_phi(X86Selector *selector, const MirInstruction *phi);
-void x86_assign_phi(X86Selector *selector, const MirInstruction *phi, MirOperand source,
-                    bool keeps_other_lanes);
+void x86_assign_phi(X86Selector *selector, const MirInstruction *phi, MirOperand source, MirOperand lanes);
 
 /* ---- Each of these selects one lowered instruction, for the current part. ---- */
 
