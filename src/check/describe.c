@@ -22,6 +22,7 @@ static void print_launch_input(Context *context, Text *text, Site site) {
                                         [LAUNCH_LATER_GROUPS] = "workgroups after it",
                                         [LAUNCH_LOCAL_SIZE] = "local size",
                                         [LAUNCH_SUBGROUP_SIZE] = "subgroup size",
+                                        [LAUNCH_ALIASING] = "buffers that may alias do",
                                         [LAUNCH_QUAD] = "quad",
                                         [LAUNCH_QUAD_STEP] = "step across the quad",
                                         [LAUNCH_IMAGES] = "seed of images",
@@ -53,6 +54,8 @@ static void print_place(Context *context, Text *text, const Scalar *scalar) {
     case SPACE_ARGUMENT:
     case SPACE_ARGUMENT_BUFFER: text_print(context, text, "argument %u", site.number); break;
     case SPACE_DEFAULT_UNIFORM: text_print(context, text, "uniform %u", site.number); break;
+    case SPACE_HEAP: text_print(context, text, "descriptor heap"); break;
+    case SPACE_ALIASED: text_print(context, text, "aliased buffer"); break;
     case SPACE_LENGTH:
         text_print(context, text, "array length in buffer %u:%u", site.number, site.copy);
         break;

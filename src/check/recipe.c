@@ -165,6 +165,7 @@ static uint64_t draw_launch_input(const Scalar *scalar, uint64_t random) {
     case LAUNCH_LATER_GROUPS: return random % 3;
     case LAUNCH_LOCAL_SIZE: return scalar->site.copy ? 1 + (random % 4 == 0) : UINT64_C(2) << random % 4;
     case LAUNCH_SUBGROUP_SIZE: return subgroup_sizes[random % COUNT_OF(subgroup_sizes)];
+    case LAUNCH_ALIASING: return (random >> 32) % 4 == 0;
     case LAUNCH_QUAD: return random % (random >> 63 ? 4 : 200);
     case LAUNCH_QUAD_STEP: return bits_of(scalar, steps[random % COUNT_OF(steps)]);
     case LAUNCH_CONTRAST: return bits_of(scalar, contrasts[random % COUNT_OF(contrasts)]);

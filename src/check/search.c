@@ -12,12 +12,13 @@
 enum {
     FIRST_FRESH_TRIALS = 4,
     FEWEST_TRIALS = 48,
-    PATIENCE = 160, /* trials without anything new, while something is left to reach */
+    PATIENCE = 256, /* trials without anything new, while something is left to reach */
     MOST_TRIALS = 4000,
     MOST_DATA_READINGS = 48, /* that are kept of one trial */
     FIRST_STEP_LIMIT = 1 << 18,
     MOST_STEPS_IN_RUN = 1 << 24,
     STEPS_OF_A_TRIAL = 200, /* what setting one up costs */
+    LEAST_WORK = 1 << 18,   /* before having run every block is enough */
     LEAST_BUDGET = 1 << 20,
     BUDGET_FOR_INSTRUCTION = 1 << 12,
     BUDGET_FOR_STEP = 48, /* of one run */
@@ -56,7 +57,7 @@ typedef struct {
 
     uint64_t steps, wasted_steps; /* the latter in runs that were cut short */
     uint64_t evidence_steps;      /* the most that A took in a trial that is evidence */
-    uint32_t trials, idle_trials, resizings;
+    uint32_t trials, idle_trials, refused_trials, resizings;
     uint32_t ended, evidence; /* trials that agree, and those of them that compared enough */
     bool has_stored;
     Text cause; /* why the most promising trial was no evidence */
@@ -328,6 +329,7 @@ static void learn(Search *search, Trial *trial) {
         keep(search, trial, kept);
 
     search->trials++;
+    search->refused_trials += trial->is_refused;
     search->idle_trials = is_new ? 0 : search->idle_trials + 1;
     search->steps += trial->steps + STEPS_OF_A_TRIAL;
     search->ended += agrees;
@@ -346,16 +348,22 @@ static bool has_evidence(const Search *search) {
 
 static bool is_done(const Search *search) {
     const uint64_t effort = search->pair->settings->effort;
-    if (search->steps > budget(search) || search->trials >= MOST_TRIALS * effort)
+    if (search->steps > budget(search) || search->trials >= MOST_TRIALS * effort ||
+        (search->refused_trials == search->trials && search->trials >= FEWEST_TRIALS))
         return true;
     if (search->idle_trials < FEWEST_TRIALS * effort || !has_evidence(search))
         return false;
     return search->idle_trials >= PATIENCE * effort ||
-           count_run_blocks(search, LEVEL_CLEAN) == search->blocks.count;
+           (search->steps >= LEAST_WORK * effort &&
+            count_run_blocks(search, LEVEL_CLEAN) == search->blocks.count);
 }
 
 static void explain_doubt(const Search *search, Text *report) {
     Context *const context = search->context;
+    if (search->refused_trials == search->trials) {
+        text_print(context, report, "A cannot be run: %s\n", search->cause.items);
+        return;
+    }
     if (!search->ended)
         text_print(context, report, "A ran to a defined end on none of %u inputs", search->trials);
     else if (!search->has_stored)

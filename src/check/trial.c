@@ -13,7 +13,8 @@ enum {
     LARGEST_NOISE = 16,
     SPREADS_ALLOWED = 4, /* B may be so many times further from A than any noisy run was */
     SLOWDOWN_ALLOWED = 16,
-    EXTRA_STEPS_ALLOWED = 1 << 21
+    LEAST_SLACK = 1 << 21, /* in steps */
+    MOST_SLACK = 1 << 25
 };
 
 /* An output with a wider spread than this, next to its size, is not evidence of anything. */
@@ -66,6 +67,8 @@ static spry_status run(Trial *trial, uint32_t side, World *world, uint64_t step_
                      .world = world};
     specialize(trial, &launch);
     launch.subgroup_size = (uint32_t)read_launch_input(inputs, LAUNCH_SUBGROUP_SIZE, 0);
+    /* Nothing of a noisy run is needed after the next has begun. */
+    world->context = world->noise_seed ? &pair->memory->run : inputs->context;
     world->inputs = inputs;
     world->float_rules = pair->settings->float_rules;
     world->undefines_overflow = side == A;
@@ -179,10 +182,13 @@ static bool run_with_noise(Trial *trial, Suspects *suspects, uint32_t first, uin
 
 static TrialResult judge(Trial *trial) {
     World *const worlds = trial->worlds;
-    if (run(trial, A, &worlds[A], trial->recipe.step_limit) != SPRY_OK)
+    spry_status status = run(trial, A, &worlds[A], trial->recipe.step_limit);
+    trial->is_refused = status != SPRY_OK && status != SPRY_FAULT;
+    if (status != SPRY_OK)
         return TRIAL_VOID;
-    const uint64_t limit = SLOWDOWN_ALLOWED * worlds[A].steps + EXTRA_STEPS_ALLOWED;
-    spry_status status = run(trial, B, &worlds[B], limit);
+    const uint64_t slack = SLOWDOWN_ALLOWED * worlds[A].steps + LEAST_SLACK;
+    const uint64_t limit = 2 * worlds[A].steps + (slack < MOST_SLACK ? slack : MOST_SLACK);
+    status = run(trial, B, &worlds[B], limit);
     /* In lock step, a barrier that B lacks shows only as a race. */
     const bool lacks_barriers = status == SPRY_OK && worlds[B].barriers < worlds[A].barriers;
     if (lacks_barriers)

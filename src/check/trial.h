@@ -84,6 +84,7 @@ typedef struct {
     World worlds[SIDES]; /* B's has no `seen` unless it ran */
     uint64_t steps;      /* of all runs */
     TrialResult result;
+    bool is_refused;              /* A has something that the interpreter does not support */
     const char *cause;            /* of the first two results, and of a fault */
     uint64_t agreeing, unsettled; /* outputs that were compared, and those too sensitive for that */
     Scalar output;

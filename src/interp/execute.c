@@ -186,7 +186,8 @@ static void run_instruction(Machine *machine, const Instruction *instruction) {
         return;
     case OpFunctionCall: run_call(machine, function_of(machine->module, value_at(instruction, 0))); break;
     case OpUnreachable: stop(machine, SPRY_FAULT, "it was reached");
-    case OpControlBarrier: check_barrier(machine); break;
+    case OpControlBarrier:
+    case OpGroupWaitEvents: check_barrier(machine); break;
     case OpNop:
     case OpMemoryBarrier:
     case OpLifetimeStart:
@@ -199,12 +200,15 @@ static void run_instruction(Machine *machine, const Instruction *instruction) {
 }
 
 void count_steps(Machine *machine, uint64_t count) {
-    machine->steps += count;
-    if (machine->world) {
-        machine->world->steps = machine->steps;
-        machine->world->ran_out_of_steps = machine->steps > machine->launch->step_limit;
+    World *const world = machine->world;
+    uint64_t steps = machine->steps += count;
+    if (world) {
+        steps += STEPS_FOR_SITE *
+                 ((uint64_t)world->outputs.count + world->inputs->chosen.count - machine->earlier_inputs);
+        world->steps = steps;
+        world->ran_out_of_steps = steps > machine->launch->step_limit;
     }
-    if (machine->steps > machine->launch->step_limit)
+    if (steps > machine->launch->step_limit)
         stop(machine, SPRY_FAULT, "the workgroup did not end within the limit of %llu steps",
              (unsigned long long)machine->launch->step_limit);
 }
@@ -290,6 +294,7 @@ void interpret(Context *context, const Launch *launch, Text *log) {
                        .module = launch->module,
                        .world = launch->world,
                        .model = literal_at(launch->entry_point, ENTRY_POINT_MODEL)};
+    machine.earlier_inputs = machine.world ? machine.world->inputs->chosen.count : 0;
     prepare_machine(&machine);
     reset_regions(&machine, OWNER_DISPATCH);
     const Function *const entry =

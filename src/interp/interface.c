@@ -123,7 +123,7 @@ static void visit_variable(Machine *machine, const Region *region, bool is_outpu
     const Instruction *const variable = region->variable;
     const uint32_t storage = storage_class(variable->type);
     const Value pointer = value_in(machine, variable, 0);
-    const Value value = scratch_value(machine, target_of(machine, pointer.type));
+    const Value value = scratch_value(machine, type_of(machine, held_type(variable)));
     const bool is_shared =
         region->owner == OWNER_WORKGROUP || machine->model == ExecutionModelTessellationControl;
     Walk walk = {machine,

@@ -121,6 +121,7 @@ const Type *type_of(Machine *machine, const Instruction *definition) {
     switch (definition->opcode) {
     case OpTypeVoid: break;
     case OpTypeBool: lay_out_scalar(type, 1); break;
+    case OpTypeUntypedPointerKHR:
     case OpTypePointer: lay_out_scalar(type, machine->pointer_width); break;
     case OpTypeInt:
     case OpTypeFloat: lay_out_number(machine, type); break;
@@ -131,7 +132,7 @@ const Type *type_of(Machine *machine, const Instruction *definition) {
     case OpTypeRuntimeArray: lay_out_sequence(machine, type); break;
     case OpTypeStruct: lay_out_struct(machine, type); break;
     default:
-        if (!machine->world || is_pointer(definition))
+        if (!machine->world)
             stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support %s",
                  grammar_opcode_name(definition->opcode));
         type->is_opaque = !is_cooperative(definition);
@@ -147,8 +148,17 @@ const Type *type_of(Machine *machine, const Instruction *definition) {
 }
 
 const Type *target_of(Machine *machine, const Type *pointer) {
+    if (pointer->definition->opcode == OpTypeUntypedPointerKHR)
+        stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support an untyped pointer here");
     require(machine, pointer->definition->opcode == OpTypePointer);
     return type_of(machine, pointee(pointer->definition));
+}
+
+const Instruction *held_type(const Instruction *variable) {
+    enum { DATA_TYPE = 1 };
+    if (variable->type->opcode == OpTypePointer)
+        return pointee(variable->type);
+    return variable->count > DATA_TYPE ? value_at(variable, DATA_TYPE) : NULL;
 }
 
 Member member_of(const Type *type, uint64_t index, MatrixLayout layout) {

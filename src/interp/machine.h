@@ -11,7 +11,7 @@
 enum { QUAD_SIZE = 4 };
 
 /* An instruction on much data counts as several steps. */
-enum { CELLS_IN_STEP = 4, BYTES_IN_STEP = 512 };
+enum { CELLS_IN_STEP = 4, BYTES_IN_STEP = 512, STEPS_FOR_SITE = 16 /* each input or output of a world */ };
 
 /* How the matrices under a struct member lie in memory. A stride of 0 packs the columns. */
 typedef struct {
@@ -124,6 +124,8 @@ typedef struct {
     SiteTable streams;      /* of effects */
     uint64_t image_seed;    /* 0 until it is needed */
     double contrast;
+    uint64_t variable_bytes;
+    uint32_t earlier_inputs; /* that other runs chose */
 } Machine;
 
 /* Makes each active invocation the current one in turn. */
@@ -168,6 +170,13 @@ const Type *type_of(Machine *machine, const Instruction *definition);
 /* The type that a pointer type points to. */
 const Type *target_of(Machine *machine, const Type *pointer);
 
+static inline bool is_variable(const Instruction *instruction) {
+    return instruction->opcode == OpVariable || instruction->opcode == OpUntypedVariableKHR;
+}
+
+/* The definition of the type that a variable holds; NULL for an untyped one that does not say. */
+const Instruction *held_type(const Instruction *variable);
+
 /* A member of a composite that lies in memory by `layout`. Only a struct's index must be in range. */
 Member member_of(const Type *type, uint64_t index, MatrixLayout layout);
 
@@ -185,6 +194,9 @@ void prepare_machine(Machine *machine);
 
 /* Computes a constant, or places a variable, unless that is done. */
 Value prepare_global(Machine *machine, const Instruction *global);
+
+/* Whether a parameter has a FunctionParameterAttribute. */
+bool has_attribute(const Instruction *parameter, uint32_t attribute);
 
 /* ---- variables.c ---- */
 

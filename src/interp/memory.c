@@ -5,7 +5,7 @@
 /* Regions are aligned to this and at least this far apart, so that a pointer just past one is in no other. */
 enum { REGION_GAP = 4096 };
 
-enum { FEWEST_CELLS_IN_IMAGE = 16, LONGEST_WORLD_ARRAY = 1 << 28 };
+enum { FEWEST_CELLS_IN_IMAGE = 16, LONGEST_WORLD_ARRAY = 1 << 28, MOST_BYTES_IN_WORLD = 64 << 20 };
 
 enum { LARGEST_VARIABLE = 1 << 30 }; /* in bytes, over all its copies */
 
@@ -15,6 +15,11 @@ Cell add_region(Machine *machine, Region region) {
         region.size > LARGEST_VARIABLE / copies)
         stop(machine, SPRY_UNSUPPORTED, "%s takes over 1 GiB in a workgroup",
              describe(machine, region.variable));
+    if (machine->world && region.owner != OWNER_WORLD) {
+        machine->variable_bytes += region.size * copies;
+        if (machine->variable_bytes > MOST_BYTES_IN_WORLD)
+            stop(machine, SPRY_UNSUPPORTED, "its variables take over 64 MiB in a workgroup");
+    }
     if (!region.address) {
         const uint64_t limit = UINT64_C(1) << (machine->pointer_width == 32 ? 32 : MAPPING_SHIFT);
         region.address = machine->next_address + REGION_GAP;
@@ -155,7 +160,7 @@ static void transfer_scalar(Machine *machine, const Region *region, uint64_t add
         const Content content = load_scalar(machine, region, address, type);
         *value.cells =
             (Cell){.bits = low_bits(content.bits, type->width), .undefined = content.undefined | raced};
-        if (type->definition->opcode == OpTypePointer)
+        if (is_pointer(type->definition))
             *value.cells = find_region(machine, *value.cells);
         return;
     }
@@ -279,32 +284,39 @@ static void copy_memory(Machine *machine) {
 }
 
 /* A pointer type's stride does not count in workgroup memory that has no explicit layout. */
-static uint64_t pointer_stride(Machine *machine, Value pointer) {
+static uint64_t pointer_stride(Machine *machine, Value pointer, const Type *target) {
     const uint32_t *const stride = find_decoration(pointer.type->definition, DecorationArrayStride);
     const uint32_t index = pointer.cells->region;
     const Region *const region = index ? &machine->regions.items[index - 1] : NULL;
     const bool is_implicit = region && region->owner == OWNER_WORKGROUP && !is_workgroup_block(region);
-    return stride && !is_implicit ? *stride : target_of(machine, pointer.type)->size;
+    return stride && !is_implicit ? *stride : (target ? target : target_of(machine, pointer.type))->size;
 }
 
 /* Whether this is an array of buffers, and not an array in one. */
 static bool is_descriptor_array(const Machine *machine, Cell pointer, const Type *type) {
     const Region *const region = pointer.region ? &machine->regions.items[pointer.region - 1] : NULL;
-    return region && region->descriptors && pointee(region->variable->type) == type->definition;
+    return region && region->descriptors && held_type(region->variable) == type->definition;
 }
 
-static Cell access_chain(Machine *machine, bool has_element) {
-    const Value base = argument(machine, 0);
-    const Type *type = target_of(machine, base.type);
+/* What the first argument points to. An instruction on an untyped pointer names that just before it. */
+static const Type *base_type(Machine *machine, bool is_untyped) {
+    require(machine, has_argument(machine, 0));
+    return is_untyped ? type_of(machine, value_at(machine->instruction, machine->first_argument))
+                      : target_of(machine, argument(machine, 0).type);
+}
+
+static Cell access_chain(Machine *machine, bool is_untyped, bool has_element) {
+    const Value base = argument(machine, is_untyped);
+    const Type *type = base_type(machine, is_untyped);
     Cell pointer = base.cells->region ? *base.cells : find_region(machine, *base.cells);
     const uint64_t longest = machine->world ? LONGEST_WORLD_ARRAY : UINT64_MAX;
-    for (uint32_t position = 1; position < argument_count(machine); position++) {
+    for (uint32_t position = 1U + is_untyped; position < argument_count(machine); position++) {
         const Value operand = argument(machine, position);
         const uint64_t index = (uint64_t)as_signed(operand.cells->bits, operand.type->width);
         if (operand.cells->undefined)
             pointer.undefined = UINT64_MAX;
-        if (has_element && position == 1) {
-            pointer.bits += index * pointer_stride(machine, base);
+        if (has_element && position == 1U + is_untyped) {
+            pointer.bits += index * pointer_stride(machine, base, type);
         } else if (is_descriptor_array(machine, pointer, type)) {
             const Region *const first = &machine->regions.items[pointer.region - 1];
             if (index >= first->descriptors)
@@ -330,10 +342,10 @@ static Cell access_chain(Machine *machine, bool has_element) {
     return pointer;
 }
 
-static uint64_t array_length(Machine *machine) {
-    const Value pointer = argument(machine, 0);
-    const Type *const block = target_of(machine, pointer.type);
-    const uint32_t index = literal_argument(machine, 1);
+static uint64_t array_length(Machine *machine, bool is_untyped) {
+    const Value pointer = argument(machine, is_untyped);
+    const Type *const block = base_type(machine, is_untyped);
+    const uint32_t index = literal_argument(machine, 1U + is_untyped);
     require(machine, block->members && index < block->member_count && block->members[index].type->stride);
     const Region *const region = region_of(machine, *pointer.cells);
     if (region->owner == OWNER_WORLD) {
@@ -349,10 +361,31 @@ static uint64_t array_length(Machine *machine) {
 static Cell pointer_difference(Machine *machine) {
     const Value left = argument(machine, 0);
     const Cell right = *argument(machine, 1).cells;
-    const int64_t stride = (int64_t)pointer_stride(machine, left);
+    const int64_t stride = (int64_t)pointer_stride(machine, left, NULL);
     require(machine, stride);
     return make_cell((uint64_t)((int64_t)(left.cells->bits - right.bits) / stride),
                      result_of(machine).type->width, left.cells->undefined || right.undefined);
+}
+
+/* One invocation does it all, at once. The stride is that of the side that is not workgroup memory. */
+static void copy_for_group(Machine *machine) {
+    enum { TARGET = 1, SOURCE, COUNT, STRIDE };
+    if (machine->invocation != machine->active.items[0])
+        return;
+    const Value target = argument(machine, TARGET);
+    const Cell count = *argument(machine, COUNT).cells, stride = *argument(machine, STRIDE).cells;
+    if (count.undefined || stride.undefined)
+        stop(machine, SPRY_FAULT, "the size depends on an undefined value");
+    const Value element = scratch_value(machine, target_of(machine, target.type));
+    const bool gathers = storage_class(target.type->definition) == StorageClassWorkgroup;
+    Cell to = *target.cells, from = *argument(machine, SOURCE).cells;
+    for (uint64_t index = 0; index < count.bits; index++) {
+        count_steps(machine, 1);
+        load_value(machine, from, element);
+        store_value(machine, to, element);
+        from.bits += element.type->size * (gathers ? stride.bits : 1);
+        to.bits += element.type->size * (gathers ? 1 : stride.bits);
+    }
 }
 
 /* Invocations take turns, so a load and a store are atomic together. */
@@ -422,11 +455,22 @@ bool run_memory(Machine *machine, uint32_t opcode) {
                    argument(machine, 2).cells->bits);
         break;
     case OpAccessChain:
-    case OpInBoundsAccessChain: *result_of(machine).cells = access_chain(machine, false); break;
+    case OpInBoundsAccessChain: *result_of(machine).cells = access_chain(machine, false, false); break;
     case OpPtrAccessChain:
-    case OpInBoundsPtrAccessChain: *result_of(machine).cells = access_chain(machine, true); break;
+    case OpInBoundsPtrAccessChain: *result_of(machine).cells = access_chain(machine, false, true); break;
+    case OpUntypedAccessChainKHR:
+    case OpUntypedInBoundsAccessChainKHR:
+        *result_of(machine).cells = access_chain(machine, true, false);
+        break;
+    case OpUntypedPtrAccessChainKHR:
+    case OpUntypedInBoundsPtrAccessChainKHR:
+        *result_of(machine).cells = access_chain(machine, true, true);
+        break;
+    case OpGroupAsyncCopy: copy_for_group(machine); break;
+    case OpUntypedArrayLengthKHR:
     case OpArrayLength:
-        *result_of(machine).cells = make_cell(array_length(machine), result_of(machine).type->width, false);
+        *result_of(machine).cells =
+            make_cell(array_length(machine, opcode != OpArrayLength), result_of(machine).type->width, false);
         break;
     case OpPtrDiff: *result_of(machine).cells = pointer_difference(machine); break;
     default: return run_atomic(machine, opcode);

@@ -15,7 +15,7 @@ static double number_in(Value value) {
 static void note_comparison(const Machine *machine, uint32_t second) {
     const Comparison comparison = {machine->instruction, number_in(argument(machine, 0)),
                                    number_in(argument(machine, second))};
-    PUSH(machine->world->inputs->context, machine->world->comparisons, comparison);
+    PUSH(machine->world->context, machine->world->comparisons, comparison);
 }
 
 void observe(Machine *machine) {

@@ -2,13 +2,16 @@
 #include "interp/scalar.h"
 #include "ir/tree.h"
 
-enum { MOST_CELLS = 1 << 24, MOST_CELLS_IN_ALL = 1 << 26 };
+enum { MOST_CELLS = 1 << 24, MOST_CELLS_IN_ALL = 1 << 26, MOST_CELLS_IN_WORLD = 1 << 23 };
 
 /* All values together are bounded too. */
 static void count_cells(Machine *machine, uint64_t count) {
     machine->cell_count += count;
-    if (machine->cell_count > MOST_CELLS_IN_ALL)
-        stop(machine, SPRY_UNSUPPORTED, "its values have over %d scalars in a workgroup", MOST_CELLS_IN_ALL);
+    const int most = machine->world ? MOST_CELLS_IN_WORLD : MOST_CELLS_IN_ALL;
+    if (machine->cell_count > (uint64_t)most)
+        stop(machine, SPRY_UNSUPPORTED, "its values have over %d scalars in a workgroup", most);
+    if (machine->world)
+        machine->world->steps = machine->cell_count / CELLS_IN_STEP;
 }
 
 /* Gives a value one row of cells, or one for each invocation. */
@@ -42,6 +45,7 @@ static void compute_global(Machine *machine, const Instruction *global, Value va
     uint32_t opcode = global->opcode;
     switch (opcode) {
     case OpVariable:
+    case OpUntypedVariableKHR:
     case OpConstantNull: return;
     case OpUndef: make_undefined(value); return;
     case OpConstantTrue:
@@ -88,7 +92,7 @@ Value prepare_global(Machine *machine, const Instruction *global) {
         descend(machine);
         const Value value = add_cells(machine, global, true);
         /* A variable's initializer may hold its address. */
-        if (global->opcode == OpVariable)
+        if (is_variable(global))
             *value.cells = place_variable(machine, global);
         prepare_operands(machine, global);
         machine->instruction = global;
@@ -134,11 +138,10 @@ static void prepare_block(Machine *machine, const Instruction *block) {
     machine->depth--;
 }
 
-static bool is_passed_by_value(const Instruction *parameter) {
+bool has_attribute(const Instruction *parameter, uint32_t attribute) {
     for (const Annotation *entry = parameter->annotations; entry; entry = entry->next)
         if (entry->opcode == OpDecorate && entry->count > 1 &&
-            entry->operands[0] == DecorationFuncParamAttr &&
-            entry->operands[1] == FunctionParameterAttributeByVal)
+            entry->operands[0] == DecorationFuncParamAttr && entry->operands[1] == attribute)
             return true;
     return false;
 }
@@ -162,7 +165,7 @@ static void prepare_function(Machine *machine, const Function *function) {
     for (uint32_t index = 0; index < function->parameters.count; index++) {
         const Instruction *const parameter = function->parameters.items[index];
         const Type *const type = add_cells(machine, parameter, false).type;
-        if (!is_passed_by_value(parameter))
+        if (!has_attribute(parameter, FunctionParameterAttributeByVal))
             continue;
         const Region copy = {parameter, OWNER_INVOCATION, .size = target_of(machine, type)->size};
         slot_of(machine, parameter)->copy = add_region(machine, copy).region;
@@ -232,7 +235,7 @@ static void choose_local_size(Machine *machine) {
     for (uint32_t index = 0; index < module->globals.count; index++) {
         const Instruction *const global = module->globals.items[index];
         const uint32_t *const built_in = find_decoration(global, DecorationBuiltIn);
-        if (built_in && *built_in == BuiltInWorkgroupSize && global->opcode != OpVariable)
+        if (built_in && *built_in == BuiltInWorkgroupSize && !is_variable(global))
             for (uint32_t axis = 0; axis < 3; axis++)
                 size[axis] = (uint32_t)cell_at(prepare_global(machine, global), axis)->bits;
     }

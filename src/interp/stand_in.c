@@ -64,7 +64,7 @@ static void digest_scalar(Machine *machine, Digest *digest, Cell cell, const Typ
     if (digest->only_records)
         return;
     if (digest->is_effect)
-        machine->world->undefined_stores += cell.undefined != 0;
+        ++*(cell.undefined ? &machine->world->undefined_stores : &machine->world->defined_stores);
     digest->undefined |= cell.undefined != 0;
     if (type && type->is_float)
         digest_real(digest, decode_real(cell.bits, type->width));
@@ -263,8 +263,41 @@ static bool run_handle(Machine *machine, uint32_t opcode) {
     return true;
 }
 
+/* The buffer that a descriptor in a heap stands for. */
+static void find_buffer(Machine *machine) {
+    Digest digest = {0};
+    digest_operands(machine, &digest);
+    *result_of(machine).cells = make_cell((digest.key >> 48 | 1) << HANDLE_BITS, 64, digest.undefined);
+}
+
+/* Each component moves by the same amount, so that interpolating one alone gives the same. */
+static void interpolate(Machine *machine, uint32_t number) {
+    const Value result = result_of(machine);
+    require(machine, result.type->is_float);
+    load_value(machine, *argument(machine, 0).cells, result);
+    Digest digest = {.key = number};
+    if (has_argument(machine, 1))
+        digest_value(machine, &digest, argument(machine, 1));
+    const uint32_t width = result.type->width;
+    const double shift = decode_real(made_up_scalar(machine, &digest, result.type, 0).bits, width) / 16;
+    for (Cell *cell = result.cells; cell < result.cells + result.type->cell_count; cell++)
+        *cell = make_cell(encode_real(decode_real(cell->bits, width) + shift, width), width,
+                          cell->undefined || digest.undefined);
+}
+
+static bool run_special(Machine *machine, uint32_t opcode) {
+    const Instruction *const instruction = machine->instruction;
+    if (opcode == OpBufferPointerEXT)
+        find_buffer(machine);
+    else if (opcode == OpExtInst && instruction->set == SET_GLSL && instruction->effect == EFFECT_CONVERGENT)
+        interpolate(machine, literal_at(instruction, 1));
+    else
+        return run_handle(machine, opcode);
+    return true;
+}
+
 bool run_stand_in(Machine *machine, uint32_t opcode) {
-    if (run_handle(machine, opcode))
+    if (run_special(machine, opcode))
         return true;
     const Instruction *const instruction = machine->instruction;
     const uint32_t number = opcode == OpExtInst ? literal_at(instruction, 1) << 8 | instruction->set : 0;

@@ -67,14 +67,25 @@ static uint32_t decoration_or_zero(const Instruction *variable, uint32_t decorat
     return operands ? *operands : 0;
 }
 
+/* Whether all buffers that may be the same are. */
+static bool aliases(const Machine *machine) {
+    return read_launch_input(machine->world->inputs, LAUNCH_ALIASING, 0);
+}
+
 /* Whether a variable is memory that the world provides, and then where. */
 static bool find_site(const Machine *machine, const Instruction *variable, Site *site) {
     const uint32_t storage = storage_class(variable->type);
     if (storage == StorageClassPushConstant || storage == StorageClassShaderRecordBufferKHR)
         site->space = storage == StorageClassPushConstant ? SPACE_PUSH_CONSTANTS : SPACE_SHADER_RECORD;
+    else if (find_decoration(variable, DecorationAliased) && storage != StorageClassUniformConstant &&
+             find_decoration(variable, DecorationBinding) && aliases(machine))
+        site->space = SPACE_ALIASED;
     else if (find_decoration(variable, DecorationBinding))
         *site = (Site){SPACE_BUFFER, decoration_or_zero(variable, DecorationDescriptorSet),
                        decoration_or_zero(variable, DecorationBinding), 0};
+    else if (storage == StorageClassUniformConstant && find_decoration(variable, DecorationBuiltIn) &&
+             !machine->module->features.kernel)
+        *site = (Site){SPACE_HEAP, decoration_or_zero(variable, DecorationBuiltIn), 0, 0};
     else if (storage == StorageClassUniformConstant && !machine->module->features.kernel)
         *site = (Site){SPACE_DEFAULT_UNIFORM, decoration_or_zero(variable, DecorationLocation), 0, 0};
     else
@@ -84,7 +95,7 @@ static bool find_site(const Machine *machine, const Instruction *variable, Site 
 
 static Cell place_in_world(Machine *machine, const Instruction *variable, const Type *type, Site site) {
     const uint32_t storage = storage_class(variable->type);
-    const bool is_array = site.space == SPACE_BUFFER && type->element;
+    const bool is_array = (site.space == SPACE_BUFFER || site.space == SPACE_ALIASED) && type->element;
     const bool is_writable =
         storage == StorageClassStorageBuffer ||
         find_decoration((is_array ? type->element : type)->definition, DecorationBufferBlock);
@@ -97,11 +108,15 @@ static Cell place_in_world(Machine *machine, const Instruction *variable, const 
 }
 
 Cell place_variable(Machine *machine, const Instruction *variable) {
-    const Type *const type = target_of(machine, slot_of(machine, variable)->type);
+    static const Instruction nothing = {.opcode = OpTypeVoid};
+    static const Type unknown = {&nothing, .alignment = 1};
+    const Type *const type = held_type(variable) ? type_of(machine, held_type(variable)) : &unknown;
     Region region = {variable, OWNER_INVOCATION, .size = type->size};
     Site site = {0};
     if (machine->world && find_site(machine, variable, &site))
         return place_in_world(machine, variable, type, site);
+    if (type == &unknown && !find_decoration(variable, DecorationBinding))
+        stop(machine, SPRY_UNSUPPORTED, "%s has no type", describe(machine, variable));
     if (machine->world)
         region.direction = direction_of(machine, storage_class(variable->type));
     switch (storage_class(variable->type)) {
@@ -142,10 +157,14 @@ static const Type *value_type(Machine *machine, const Instruction *parameter) {
 
 static Cell place_world_argument(Machine *machine, const Instruction *parameter, uint32_t index) {
     if (value_type(machine, parameter))
-        return add_world_region(machine, parameter, (Site){SPACE_ARGUMENT, index, 0, 0}, true, index);
+        return add_world_region(machine, parameter, (Site){SPACE_ARGUMENT, index, 0, 0}, true, 1 + index);
     if (storage_class(parameter->type) == StorageClassWorkgroup)
         return add_region(machine, (Region){parameter, OWNER_WORKGROUP, .size = LOCAL_ARGUMENT_BYTES});
-    return add_world_region(machine, parameter, (Site){SPACE_ARGUMENT_BUFFER, index, 0, 0}, false, index);
+    if (storage_class(parameter->type) == StorageClassCrossWorkgroup &&
+        !has_attribute(parameter, FunctionParameterAttributeNoAlias) &&
+        !find_decoration(parameter, DecorationRestrict) && aliases(machine))
+        return add_world_region(machine, parameter, (Site){.space = SPACE_ALIASED}, false, 0);
+    return add_world_region(machine, parameter, (Site){SPACE_ARGUMENT_BUFFER, index, 0, 0}, false, 1 + index);
 }
 
 void place_arguments(Machine *machine, const Function *kernel) {
@@ -190,9 +209,9 @@ void pass_arguments(Machine *machine, const Function *kernel) {
 }
 
 bool is_workgroup_block(const Region *region) {
-    return region->owner == OWNER_WORKGROUP && region->variable->opcode == OpVariable &&
+    return region->owner == OWNER_WORKGROUP && is_variable(region->variable) &&
            storage_class(region->variable->type) == StorageClassWorkgroup &&
-           find_decoration(pointee(region->variable->type), DecorationBlock);
+           find_decoration(held_type(region->variable), DecorationBlock);
 }
 
 static bool share_memory(const Region *left, const Region *right) {
@@ -307,16 +326,16 @@ void clear_region(Machine *machine, const Region *region) {
 }
 
 void initialize_variable(Machine *machine, const Region *region) {
-    enum { INITIALIZER = 1 };
     const Instruction *const variable = region->variable;
+    const uint32_t initializer = variable->opcode == OpVariable ? 1 : 2;
     const Value pointer = value_in(machine, variable, 0);
-    if (variable->count > INITIALIZER) {
-        store_operand(machine, *pointer.cells, value_at(variable, INITIALIZER));
+    if (variable->count > initializer) {
+        store_operand(machine, *pointer.cells, value_at(variable, initializer));
     } else if (region->direction & DIRECTION_IN) {
         receive_input(machine, region);
     } else if (storage_class(variable->type) == StorageClassInput) {
         const uint32_t *const built_in = find_decoration(variable, DecorationBuiltIn);
-        const Value value = scratch_value(machine, target_of(machine, pointer.type));
+        const Value value = scratch_value(machine, type_of(machine, held_type(variable)));
         for (uint32_t index = 0; index < value.type->cell_count; index++) {
             uint64_t bits;
             if (!built_in || !built_in_value(machine, *built_in, index, &bits))

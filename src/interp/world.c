@@ -100,7 +100,7 @@ Content read_site(World *world, const Scalar *scalar) {
 }
 
 void write_site(World *world, const Scalar *scalar, Content content) {
-    Context *const context = world->inputs->context;
+    Context *const context = world->context;
     bool is_new = false;
     Page *page = NULL;
     FOR_EACH_BYTE(page, context, &world->pages, scalar->site, scalar->size, sizeof(Page)) {

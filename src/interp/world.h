@@ -18,9 +18,11 @@ typedef enum {
     SPACE_SHADER_RECORD,
     SPACE_ARGUMENT,         /* of a kernel: its index */
     SPACE_DEFAULT_UNIFORM,  /* OpenGL's: the location */
+    SPACE_HEAP,             /* of descriptors: the BuiltIn */
     SPACE_LENGTH,           /* of a buffer's runtime array: the set and the binding */
     SPACE_BUFFER,           /* the set and the binding */
     SPACE_ARGUMENT_BUFFER,  /* what a kernel's argument points to: its index */
+    SPACE_ALIASED,          /* one buffer, in place of all that may be the same */
     SPACE_ADDRESS,          /* the offset is a buffer address */
     SPACE_INPUT,            /* the location and the invocation */
     SPACE_BUILT_IN_INPUT,   /* the BuiltIn and the invocation */
@@ -40,6 +42,7 @@ typedef enum {
     LAUNCH_LATER_GROUPS, /* how many follow it */
     LAUNCH_LOCAL_SIZE,   /* of a kernel that does not fix its own */
     LAUNCH_SUBGROUP_SIZE,
+    LAUNCH_ALIASING,  /* whether SPACE_ALIASED is used */
     LAUNCH_QUAD,      /* where the quad of fragments is */
     LAUNCH_QUAD_STEP, /* about how much an interpolated input changes from one fragment to the next */
     LAUNCH_IMAGES,    /* the seed of images, and of all else that has no model */
@@ -105,7 +108,7 @@ void *find_record(Context *context, SiteTable *table, Site site, size_t size);
 
 /* The inputs of any number of runs, which all see the same. */
 typedef struct Inputs {
-    Context *context; /* also holds what the runs leave in their worlds */
+    Context *context; /* also holds the races that runs find */
     uint64_t (*choose)(void *chooser, const Scalar *scalar);
     void *chooser;
     SiteTable pages;
@@ -140,6 +143,7 @@ typedef enum { RACES_IGNORE, RACES_FIND, RACES_UNDEFINE /* those that an earlier
 
 /* One run. */
 struct World {
+    Context *context; /* holds what comes of it */
     Inputs *inputs;
     FloatRules float_rules;
     bool undefines_overflow; /* where the rules assume that there are no infinities and NaNs, making one is
@@ -154,7 +158,7 @@ struct World {
     /* What came of it. */
     SiteTable pages;
     Scalars outputs;
-    uint8_t *seen; /* Seen, by Instruction.order */
+    uint8_t *seen; /* Seen, by Instruction.order; the caller provides it */
     VECTOR(Comparison) comparisons;
     uint64_t steps;
     uint32_t barriers;
