@@ -25,6 +25,9 @@ enum {
  * R600_RAT_INDEXED_ACK, and WAIT_ACK must come before the fetch. CMPXCHG compares with W and stores X. */
 enum { R600_BUFFER_GLOBAL = 1, R600_BUFFER_TEXT = 2, R600_BUFFER_ARGUMENTS = 3, R600_BUFFER_RETURN = 4 };
 
+/* A kernel that has a note takes a group id to fit in 24 bits, and no buffer to start in the first 64 KiB. */
+enum { R600_MOST_GROUPS = 1 << 24 };
+
 enum { R600_KERNEL_ALIGNMENT = 256, R600_CONSTANT_BUFFER_BYTES = R600_CACHE_LINES * R600_CACHE_LINE * 16 };
 
 /* How a kernel gets its inputs. All but the first are described by a note, which LLVM does not write. */

@@ -1,0 +1,13 @@
+/* The Evergreen back end. */
+#ifndef SPRY_TARGET_R600_COMPILE_H
+#define SPRY_TARGET_R600_COMPILE_H
+
+#include "codegen/codegen.h"
+#include "codegen/interface.h"
+#include "target/r600/object.h"
+
+/* Compiles a function that was lowered for an R600Target, and uses it up. What the chip cannot do fails by
+ * name. */
+R600Object *r600_compile(Codegen *codegen, MirFunction *function, const MirInterface *interface);
+
+#endif
