@@ -4,6 +4,9 @@
 #include "ir/read.h"
 #include "ir/write.h"
 #include "runtime/regions.h"
+#include "target/r600/compile.h"
+#include "target/r600/disassemble.h"
+#include "target/r600/machine.h"
 #include "target/r600/simulator/simulator.h"
 #include "target/x86/compile.h"
 #include "target/x86/object.h"
@@ -139,13 +142,33 @@ static Span emit_x86(spry_program *program, spry_file file) {
 
 /* ---- Evergreen ---- */
 
+static const R600Object *compile_r600(spry_program *program) {
+    Build *const build = &program->build;
+    lower_program(program, &r600_cypress_target.mir);
+    if (*program->options.name)
+        build->front.interface.name = program->options.name;
+    const R600Object *const object =
+        r600_compile(&build->codegen, build->front.function, &build->front.interface);
+    add_shared_statistics(build);
+    return object;
+}
+
+static Span emit_r600(spry_program *program, spry_file file) {
+    Context *const context = &program->build.context;
+    if (file == SPRY_FILE_HEADER)
+        fail(context, SPRY_INVALID_OPTION, "program: r600 has no header, as its object describes the kernel");
+    Text text = {0};
+    (file == SPRY_FILE_OBJECT ? r600_write_object : r600_disassemble)(context, compile_r600(program), &text);
+    return (Span){text.items, text.count};
+}
+
 static void prepare_r600(spry_program *program) {
     Context *const context = &program->build.context;
-    if (program->launch.module)
-        fail(context, SPRY_UNSUPPORTED, "module: the Evergreen simulator takes only object files");
-    const R600Object *const object = r600_read_object(context, program->input.bytes, program->input.size);
+    const bool compiles = program->launch.module;
+    const R600Object *const object =
+        compiles ? compile_r600(program) : r600_read_object(context, program->input.bytes, program->input.size);
     program->build.r600 =
-        r600_check_kernel(context, object, r600_find_kernel(context, object, program->entry_name));
+        r600_check_kernel(context, object, r600_find_kernel(context, object, compiles ? NULL : program->entry_name));
 }
 
 static void dispatch_r600(spry_program *program) {
@@ -171,6 +194,7 @@ static const struct {
     Span (*emit)(spry_program *program, spry_file file);
 } targets[] = {
     {"x86-64", emit_x86},
+    {"r600", emit_r600},
 };
 
 const Engine *find_engine(spry_program *program, spry_engine engine) {

@@ -18,6 +18,7 @@ CLANG_OPTIONS = (
     "-Dcl_clang_storage_class_specifiers", "-include", "clc/clc.h",
     "-Xclang", "-mlink-builtin-bitcode", "-Xclang", str(LIBCLC), "-emit-llvm", "-c",
 )  # fmt: skip
+SPIR_OPTIONS = ("-target", "spir", "-cl-std=CL1.2", "-O2", "-emit-llvm", "-c")
 LLC_OPTIONS = ("-march=r600", "-mcpu=cypress")
 
 
@@ -66,3 +67,17 @@ def compile_file(source: Path, options: Sequence[str] = ()) -> Compiled:
     if (folder / "error").exists():
         raise tools.ToolError((folder / "error").read_text())
     return files_in(folder)
+
+
+def compile_to_spirv(source: Path, options: Sequence[str] = ()) -> Path:
+    """The same OpenCL C as a 32-bit module, at -O2. Raises ToolError if LLVM refuses it."""
+    key = repr((version(), SPIR_OPTIONS, options, source.read_bytes()))
+    module = CACHE / f"{source.stem}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.spv"
+    if not module.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+            bitcode, unfinished = Path(folder, "program.bc"), Path(folder, "program.spv")
+            tools.check("clang-15", *SPIR_OPTIONS, *options, source.name, "-o", bitcode, cwd=source.parent)
+            tools.check("llvm-spirv", bitcode, "-o", unfinished)
+            unfinished.rename(module)
+    return module
