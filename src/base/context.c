@@ -3,6 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #ifndef CHUNK_SIZE /* a test makes it tiny, so that any allocation can fail */
 #define CHUNK_SIZE ((size_t)128 * 1024)
@@ -84,6 +87,18 @@ void fail(Context *context, spry_status status, const char *format, ...) {
     longjmp(context->on_failure, 1);
 }
 
+/* Asking for a chunk's pages at once costs a fraction of a fault for each. */
+static void populate(Chunk *chunk) {
+#ifdef MADV_POPULATE_WRITE
+    enum { PAGE = 4096 };
+    const size_t skipped = -(uintptr_t)chunk->memory % PAGE;
+    if (chunk->size > skipped)
+        madvise(chunk->memory + skipped, chunk->size - skipped, MADV_POPULATE_WRITE);
+#else
+    (void)chunk;
+#endif
+}
+
 void *allocate_in_new_chunk(Context *context, size_t size) {
     const bool alone = size > CHUNK_SIZE;
     Context *const keeper = context->owner ? context->owner : context;
@@ -96,6 +111,9 @@ void *allocate_in_new_chunk(Context *context, size_t size) {
         if (!chunk)
             fail(context, SPRY_OUT_OF_MEMORY, "module: out of memory");
         chunk->size = chunk_size;
+        /* A small module leaves most of its first chunk untouched. */
+        if (!alone && context->used)
+            populate(chunk);
         POISON(chunk->memory, chunk->size);
     }
     chunk->next = context->used;

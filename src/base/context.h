@@ -58,7 +58,7 @@ void context_free(Context *context);
  * one, so a step that uses it must not call another that does. */
 Context *open_scratch(Context *context);
 
-/* Forgets what was allocated from the scratch context, so that the memory is used again. */
+/* Forgets what was allocated from the scratch context, which stays open, so that the memory is used again. */
 void close_scratch(Context *context);
 
 /* Records a one-line message and jumps to `on_failure`. */

@@ -21,8 +21,10 @@ static void print_module(Optimizer *optimizer, const char *when, PassSet passes)
 }
 
 static void run_on_functions(Optimizer *optimizer, void (*run)(Optimizer *, Function *)) {
-    for (uint32_t index = 0; index < optimizer->functions.count; index++)
+    for (uint32_t index = 0; index < optimizer->functions.count; index++) {
         run(optimizer, optimizer->functions.items[index]);
+        close_scratch(optimizer->context);
+    }
 }
 
 /* Runs one pass that stands alone, or any of the walk's together. */

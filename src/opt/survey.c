@@ -14,7 +14,8 @@ typedef struct {
     Module *module;
     VECTOR(Instruction *) loops; /* that are open */
     uint32_t position;
-    Instruction *block; /* the innermost open one; all that are open have FLAG_MARKED */
+    uint32_t synchronizations; /* met so far */
+    Instruction *block;        /* the innermost open one; all that are open have FLAG_MARKED */
 } Scan;
 
 static void add_usage(Survey *survey, Instruction *pointer, uint32_t uses) {
@@ -115,7 +116,7 @@ static void scan_block(Scan *scan, Instruction *block);
 static void scan_region(Scan *scan, Instruction *region) {
     LoopFacts *const facts =
         region->opcode == IrLoop ? NEW(scan->survey->optimizer->scratch, LoopFacts) : NULL;
-
+    const uint32_t synchronizations = scan->synchronizations;
     region->number = scan->loops.count;
     if (facts) {
         region->data = facts;
@@ -138,13 +139,21 @@ static void scan_region(Scan *scan, Instruction *region) {
         block_at(region, LOOP_BODY)->number = facts->start;
         scan->loops.count--;
         facts->end_write = scan->survey->writes.count;
+        facts->synchronizes = scan->synchronizations != synchronizations;
         facts->size = scan->position - facts->start;
     }
+}
+
+static bool synchronizes(uint32_t opcode) {
+    return opcode == OpControlBarrier || opcode == OpMemoryBarrier ||
+           (opcode >= OpAtomicLoad && opcode <= OpAtomicXor) || opcode == OpAtomicFAddEXT ||
+           opcode == OpAtomicFMinEXT || opcode == OpAtomicFMaxEXT;
 }
 
 static void scan_opaque(Scan *scan, const Instruction *instruction) {
     const Function *const callee =
         instruction->opcode == OpFunctionCall ? function_of(scan->module, value_at(instruction, 0)) : NULL;
+    scan->synchronizations += callee ? facts_of(callee)->synchronizes : synchronizes(instruction->opcode);
     if (callee && facts_of(callee)->is_inlined) {
         note_inlined_call(scan, instruction, callee);
         scan->position += (uint32_t)facts_of(callee)->size;
@@ -214,7 +223,9 @@ static void scan_function(Scan *scan, const Function *function) {
     for (uint32_t index = 0; index < function->variables.count; index++)
         add_variable(scan, function->variables.items[index]);
     const uint32_t first = scan->survey->writes.count;
+    scan->synchronizations = 0;
     scan_block(scan, function->body);
+    facts_of(function)->synchronizes = scan->synchronizations != 0;
     if (facts_of(function)->is_inlined)
         summarize_writes(scan->survey, facts_of(function), first);
 }

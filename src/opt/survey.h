@@ -23,6 +23,7 @@ typedef struct {
     uint32_t breaks;  /* exits to the loop */
     uint32_t escapes; /* exits to labels outside it */
     bool holds_loop;
+    bool synchronizes;  /* it holds a barrier or an atomic, at any depth */
     bool passes_opaque; /* one of those exits has an argument of a type that allows no phi */
 } LoopFacts;
 
@@ -67,6 +68,7 @@ typedef struct {
     bool is_named;         /* other than by a call, so it has to stay */
     bool ends_early;       /* it does not just run to one return at its end */
     bool in_continuing;    /* some chain of calls to it starts in a continuing block */
+    bool synchronizes;     /* as for a loop */
     bool is_inlined;
     bool keeps_calls;      /* other functions will still run during it */
     bool is_queued;        /* for the walk */

@@ -176,7 +176,8 @@ static uint32_t size_limit(const Optimizer *optimizer, const Instruction *loop) 
         return 0;
     if (optimizer->settings->level == SPRY_LEVEL_SIZE || optimizer->unrolled_size > MOST_MODULE_GROWTH)
         return facts->size + LOOP_OVERHEAD;
-    const uint32_t unmarked = optimizer->settings->unrolls_freely ? MOST_FREE_GROWTH : TINY_GROWTH;
+    const uint32_t unmarked =
+        optimizer->settings->unrolls_freely && !facts->synchronizes ? MOST_FREE_GROWTH : TINY_GROWTH;
     return facts->size + LOOP_OVERHEAD + (control & LoopControlUnroll ? MOST_HINTED_GROWTH : unmarked);
 }
 
