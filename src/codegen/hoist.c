@@ -173,6 +173,8 @@ void mir_hoist(Codegen *codegen, MirFunction *function) {
                 hoist_costly(&hoister, instruction);
         }
     }
+    while (hoister.cheap.count && !LAST(hoister.cheap)->block->loop)
+        hoister.cheap.count--; /* it went along with something */
     if (!hoister.cheap.count)
         return;
     int32_t *const room = find_room(function);

@@ -33,6 +33,8 @@ static inline const MirParts *touched(const MirLiveness *liveness, const MirInst
     const MirLiveFilter *const filter = &liveness->filter;
     if (operand->kind != MIR_VIRTUAL || (filter->registers && !filter->registers[operand->value]))
         return NULL;
+    if (!mir_is_tuple(liveness->function, *operand))
+        return &mir_scalar_parts;
     return filter->touched_parts ? filter->touched_parts(filter->data, instruction, operand)
                                  : mir_touched_parts(liveness->function, instruction, operand);
 }
@@ -61,8 +63,16 @@ static void take_away(MirLiveness *liveness, uint32_t number, const MirParts *pa
 }
 
 static void add_list(MirLiveness *liveness, const MirLiveList *list) {
-    for (uint32_t index = 0; index < list->count; index++)
-        add(liveness, list->items[index].number, list->items[index].parts);
+    if (liveness->now.count) {
+        for (uint32_t index = 0; index < list->count; index++)
+            add(liveness, list->items[index].number, list->items[index].parts);
+        return;
+    }
+    for (uint32_t index = 0; index < list->count; index++) {
+        liveness->now.items[index] = list->items[index];
+        liveness->places[list->items[index].number] = index;
+    }
+    liveness->now.count = list->count;
 }
 
 void mir_live_at_start(MirLiveness *liveness, const MirBlock *block) {
@@ -107,7 +117,9 @@ static bool record(MirLiveness *liveness, MirLiveList *in) {
     for (uint32_t index = 0; index < in->count; index++) {
         const MirLive old = in->items[index];
         const MirParts *const parts = mir_live_parts(liveness, old.number);
-        has_grown |= parts != old.parts && mir_parts_union(context, old.parts, parts) != old.parts;
+        if (parts == old.parts)
+            continue;
+        has_grown |= mir_parts_union(context, old.parts, parts) != old.parts;
         add(liveness, old.number, old.parts);
     }
     if (!has_grown && liveness->now.count == in->count)

@@ -25,7 +25,7 @@ typedef VECTOR(MirLive) MirLiveList; /* in no order */
 /* Narrows the question. Either member may be NULL. */
 typedef struct {
     const bool *registers; /* by number, whether it is followed */
-    /* In place of mir_touched_parts. */
+    /* In place of mir_touched_parts, for tuples. */
     const MirParts *(*touched_parts)(void *data, const MirInstruction *instruction,
                                      const MirOperand *operand);
     void *data;

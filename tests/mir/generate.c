@@ -270,6 +270,7 @@ RandomProgram generate_program(Context *context, const MirTarget *target, uint64
     Generator generator = {.program = {.function = function}, .state = mix(seed)};
     generator.kinds = below(&generator, UINT32_MAX) | 1;
     generator.kinds |= below(&generator, 2) ? below(&generator, UINT32_MAX) : 0;
+    RESERVE(context, generator.program.variables, 1);
     function->frame_size = below(&generator, 1000);
     for (uint32_t left = 1 + below(&generator, 10); left; left--)
         mir_place_block(function, mir_new_block(function));

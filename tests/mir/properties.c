@@ -14,7 +14,7 @@
 
 #include <cmocka.h>
 
-enum { USUAL_PROGRAMS = 1500, LONGEST_SEQUENCE = 5 };
+enum { USUAL_PROGRAMS = 5000, LONGEST_SEQUENCE = 5 };
 
 typedef struct {
     Context context;
