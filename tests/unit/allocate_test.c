@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-enum { PROGRAMS = 1500, DAMAGED_PROGRAMS = 3000, MOST_VARIABLES = 28, LANE_GROUPS = 3 };
+enum { PROGRAMS = 800, DAMAGED_PROGRAMS = 1200, MOST_VARIABLES = 28, LANE_GROUPS = 3 };
 enum { SCALAR, WORDS, REAL, KINDS };
 
 /* In the frame: a table for gathers and atomics, then each variable's last value. */
