@@ -9,6 +9,11 @@ endfunction()
 
 spry_add_measurer(measure-spry with_spry.c spry)
 
+add_executable(measure-specialize specialize.c)
+set_target_properties(measure-specialize PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${drivers_folder})
+target_compile_definitions(measure-specialize PRIVATE _POSIX_C_SOURCE=200809L)
+target_link_libraries(measure-specialize PRIVATE spry)
+
 spry_find_judge_library(spirv_tools spirv-tools/libspirv.h SPIRV-Tools-opt SPIRV-Tools)
 if(TARGET spirv_tools)
   get_target_property(header_folder spirv_tools INTERFACE_INCLUDE_DIRECTORIES)

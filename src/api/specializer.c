@@ -19,7 +19,7 @@ void spry_prepared_destroy(spry_prepared *prepared) {
 static spry_status keep_run(spry_optimizer *optimizer, spry_prepared *prepared) {
     if (setjmp(prepared->context.on_failure))
         return prepared->context.status;
-    prepared->module = prepare_module(&prepared->context, &optimizer->editor, optimizer->input);
+    prepared->module = prepare_module(&prepared->context, &optimizer->editor);
     return SPRY_OK;
 }
 
@@ -33,7 +33,10 @@ spry_status spry_prepare(spry_optimizer *optimizer, const void *input, size_t si
         *prepared = NULL;
         return context->status;
     }
-    edit_input(optimizer, input, size);
+    /* A constant that turns out unused must still take a value. */
+    Script script = optimizer->script;
+    script.options |= OPTION_PRESERVE_SPEC_CONSTANTS;
+    edit_input(optimizer, &script, input, size);
     *prepared = calloc(1, sizeof **prepared);
     if (!*prepared)
         fail(context, SPRY_OUT_OF_MEMORY, "module: out of memory");

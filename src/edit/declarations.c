@@ -64,9 +64,9 @@ void modify_maximal_reconvergence(Editor *editor) {
         else if (instruction[1] < listing.bound)
             has_mode[instruction[1]] = true;
     }
-    if (adds && !declares_capability(&listing, CapabilityShader) &&
-        declares_capability(&listing, CapabilityKernel))
-        refuse_edit(editor, "the module is no shader");
+    if (adds && place && !declares_capability(&listing, CapabilityShader))
+        insert_encoded(&listing, listing.words.items + SPIRV_HEADER_WORDS, OpCapability,
+                       (uint32_t[]){CapabilityShader}, 1);
     FOR_EACH_ENCODED(instruction, &listing) {
         if (!adds || encoded_opcode(instruction) != OpEntryPoint || instruction[2] >= listing.bound ||
             has_mode[instruction[2]])

@@ -4,6 +4,7 @@
  *     t: texture[2], binding 3; use t[1]   =>   "t[1]": texture, binding 4; use it
  *     t: texture[2][3]; use t[i][j]        =>   t: texture[6]; use t[i * 3 + j] */
 #include "edit/edits.h"
+#include "edit/handles.h"
 #include "edit/split.h"
 #include "ir/constant.h"
 #include "ir/effect.h"
@@ -74,6 +75,7 @@ static void split_chosen(Editor *editor, bool (*chooses)(const Instruction *vari
     Module *const module = open_module(editor);
     Splitter splitter = {.module = module, .chooses = chooses, .decorate = bind_part};
     index_pointer_types(module);
+    treat_handles_as_values(module);
     const uint32_t first_order = module->next_order;
     while (split_variables(&splitter) && !splitter.obstacle) {
         /* The loads of parts that nothing extracts must not bind them. */

@@ -89,20 +89,25 @@ bool optimize_module(Editor *editor, Module *module, const Optimization *optimiz
     return true;
 }
 
+void retreat(const Editor *editor, Optimization *optimization) {
+    /* Only these make exits that need legalizing, which fails if a pointer or image is live across one. */
+    const PassSet bold = PASS_BIT(PASS_INLINE) | PASS_BIT(PASS_UNROLL) | PASS_BIT(PASS_FOLD_BRANCHES);
+    if ((optimization->settings.disabled & bold) == bold)
+        fail(editor->context, SPRY_UNSUPPORTED, "module: %s", unstructured);
+    optimization->settings.disabled |= bold;
+}
+
 void optimize_words(Editor *editor, Optimization optimization) {
     Text reason = {0};
-    Module *const module = read_timed(editor, &reason);
+    Module *module = read_timed(editor, &reason);
     if (!module && (optimization.before || optimization.after))
         refuse_edit(editor, reason.items);
     if (!module) {
         text_print(editor->context, &editor->run.log, "warning: left unchanged, because %s\n", reason.items);
         return;
     }
-    if (optimize_module(editor, module, &optimization))
-        return;
-    /* Only these make exits that need legalizing, which fails if a pointer or image is live across one. */
-    optimization.settings.disabled |=
-        PASS_BIT(PASS_INLINE) | PASS_BIT(PASS_UNROLL) | PASS_BIT(PASS_FOLD_BRANCHES);
-    if (!optimize_module(editor, open_module(editor), &optimization))
-        fail(editor->context, SPRY_UNSUPPORTED, "module: %s", unstructured);
+    while (!optimize_module(editor, module, &optimization)) {
+        retreat(editor, &optimization);
+        module = open_module(editor);
+    }
 }

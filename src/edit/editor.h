@@ -69,6 +69,9 @@ void optimize_words(Editor *editor, Optimization optimization);
 /* The same for a module that the caller read. False if the result cannot be given a shader's structure. */
 bool optimize_module(Editor *editor, Module *module, const Optimization *optimization);
 
+/* After that: leaves out the passes that may be the cause, for another try. Fails if none is left. */
+void retreat(const Editor *editor, Optimization *optimization);
+
 /* The IR of the current words, and the way back. Both fail rather than leave the step undone. */
 Module *open_module(Editor *editor);
 void close_module(Editor *editor, Module *module);

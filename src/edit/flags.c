@@ -157,6 +157,7 @@ static const Flag flags[] = {
     {"--if-conversion", RUNS("runs if-convert", P(IF_CONVERT), )},
     {"--inline-entry-points-exhaustive", INLINES},
     {"--inline-entry-points-opaque", INLINES},
+    {"--interface-variable-scalar-replacement", REFUSED},
     {"--interpolate-fixup", REPAIRS(fix_interpolation, "makes InterpolateAt take an input's pointer")},
     {"--keep-reflection",
      EDITS(strip_debug_but_reflection, "does --strip-debug, but keeps the names of the interface", )},

@@ -3,20 +3,23 @@
 #define SPRY_EDIT_PREPARED_H
 
 #include "edit/editor.h"
+#include "edit/snapshot.h"
 #include "edit/spec_table.h"
 
 /* Specializing only reads it. */
 typedef struct {
     Words words;
-    SpecTable constants; /* of the input, which may have more than are left */
+    Snapshot snapshot;
+    SpecTable constants;
+    uint32_t *idle_ids; /* for each of those, its result id if nothing uses it, and otherwise 0 */
     Settings settings;
     uint32_t options; /* EditOption */
 } Prepared;
 
-/* Copies what an editor made of `input` into `context`. The editor's own context serves for scratch. */
-Prepared prepare_module(Context *context, Editor *editor, Words input);
+/* Keeps an editor's result and settings in `context`. */
+Prepared prepare_module(Context *context, const Editor *editor);
 
-/* Leaves the result in a fresh editor. */
+/* Leaves the result in a fresh editor. Fails with SPRY_INVALID_OPTION if a value fits no constant. */
 void specialize_prepared(Editor *editor, const Prepared *prepared, const SpecValue *values, uint32_t count);
 
 #endif

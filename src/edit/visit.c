@@ -64,40 +64,6 @@ void visit_call_tree(Module *module, Function *root, Visitor *visitor, void *sta
         visit_function(tree.work.items[index], visit_and_follow, &tree);
 }
 
-static void resolve_instruction(Instruction *instruction) {
-    if (instruction->type)
-        instruction->type = resolve(instruction->type);
-    resolve_operands(instruction);
-    if (instruction->location && instruction->location->debug_line)
-        resolve_operands(instruction->location->debug_line);
-}
-
-static void resolve_list(Instructions *list) {
-    uint32_t kept = 0;
-    for (uint32_t index = 0; index < list->count; index++) {
-        if (list->items[index]->opcode == IrReplaced)
-            continue;
-        resolve_instruction(list->items[index]);
-        list->items[kept++] = list->items[index];
-    }
-    list->count = kept;
-}
-
-static void resolve_tree(Instruction *block) {
-    for (Instruction *previous = block; previous->next;) {
-        Instruction *const instruction = previous->next;
-        if (instruction->opcode == IrReplaced) {
-            previous->next = instruction->next;
-            continue;
-        }
-        resolve_instruction(instruction);
-        if (is_region(instruction))
-            FOR_EACH_BLOCK (index, instruction)
-                resolve_tree(block_at(instruction, index));
-        previous = instruction;
-    }
-}
-
 static void resolve_decoration_operands(Module *module, const Instruction *instruction) {
     for (const Annotation *annotation = instruction->annotations; annotation; annotation = annotation->next) {
         for (uint32_t index = first_annotation_id(annotation->opcode); index < annotation->count; index++) {
@@ -107,26 +73,55 @@ static void resolve_decoration_operands(Module *module, const Instruction *instr
     }
 }
 
-static void resolve_annotations(void *module, Function *function, Instruction *instruction) {
-    (void)function;
+static void resolve_instruction(Module *module, Instruction *instruction) {
     if (instruction->flags & FLAG_DECORATED)
         resolve_decoration_operands(module, instruction);
+    if (instruction->type)
+        instruction->type = resolve(instruction->type);
+    resolve_operands(instruction);
+    if (instruction->location && instruction->location->debug_line)
+        resolve_operands(instruction->location->debug_line);
+}
+
+static void resolve_list(Module *module, Instructions *list) {
+    uint32_t kept = 0;
+    for (uint32_t index = 0; index < list->count; index++) {
+        if (list->items[index]->opcode == IrReplaced)
+            continue;
+        resolve_instruction(module, list->items[index]);
+        list->items[kept++] = list->items[index];
+    }
+    list->count = kept;
+}
+
+static void resolve_tree(Module *module, Instruction *block) {
+    for (Instruction *previous = block; previous->next;) {
+        Instruction *const instruction = previous->next;
+        if (instruction->opcode == IrReplaced) {
+            previous->next = instruction->next;
+            continue;
+        }
+        resolve_instruction(module, instruction);
+        if (is_region(instruction))
+            FOR_EACH_BLOCK (index, instruction)
+                resolve_tree(module, block_at(instruction, index));
+        previous = instruction;
+    }
 }
 
 void resolve_module(Module *module) {
-    resolve_list(&module->preamble);
-    resolve_list(&module->globals);
-    resolve_list(&module->variables);
-    resolve_list(&module->trailer);
+    resolve_list(module, &module->preamble);
+    resolve_list(module, &module->globals);
+    resolve_list(module, &module->variables);
+    resolve_list(module, &module->trailer);
     for (uint32_t index = 0; index < module->functions.count; index++) {
         Function *const function = module->functions.items[index];
-        resolve_instruction(function->definition);
-        resolve_list(&function->parameters);
-        resolve_list(&function->variables);
+        resolve_instruction(module, function->definition);
+        resolve_list(module, &function->parameters);
+        resolve_list(module, &function->variables);
         if (function->body)
-            resolve_tree(function->body);
+            resolve_tree(module, function->body);
     }
-    visit_module(module, resolve_annotations, module);
 }
 
 static void prepend(Module *module, Instruction *instruction, Annotation annotation) {
