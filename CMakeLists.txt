@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Spry VERSION 0.1.0 DESCRIPTION "A small, fast SPIR-V optimizer" LANGUAGES C)
+project(Spry VERSION 0.1.0 DESCRIPTION "A small, fast SPIR-V compiler" LANGUAGES C)
 
 option(SPRY_VERIFY "Check the IR after each pass" OFF)
 option(SPRY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -7,6 +7,10 @@ option(SPRY_WERROR "Treat warnings as errors" OFF)
 option(SPRY_LTO "Optimize across files where the compiler can" ON)
 option(SPRY_TESTS "Build the tests" OFF)
 option(SPRY_BENCH "Build the benchmark" OFF)
+option(SPRY_INSTALL "Have rules to install and package" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL)
+  set(SPRY_COMPAT AUTO CACHE STRING "Build libspry-spirv-tools: ON, OFF, or AUTO for where it can be")
+endif()
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -15,6 +19,8 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(abi_version ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set(section_flags -ffunction-sections -fdata-sections)
 
 include(CheckIPOSupported)
 include(GNUInstallDirs)
@@ -41,7 +47,7 @@ add_library(spry_internals STATIC ${library_sources})
 target_include_directories(spry_internals PUBLIC include src)
 target_compile_definitions(spry_internals PUBLIC
   _GNU_SOURCE SPRY_VERSION="${PROJECT_VERSION}" $<$<BOOL:${SPRY_VERIFY}>:SPRY_VERIFY=1>)
-target_compile_options(spry_internals PRIVATE -fno-semantic-interposition)
+target_compile_options(spry_internals PRIVATE -fno-semantic-interposition ${section_flags})
 target_link_libraries(spry_internals PUBLIC m Threads::Threads)
 spry_sanitize(spry_internals)
 
@@ -58,8 +64,9 @@ endif()
 
 # ---- libspry: the same code merged into one object, in which only spry_* is global ----
 
+# Each function keeps a section of its own, so a program that only optimizes links only that.
 add_custom_command(OUTPUT spry.o
-  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib ${merge_flags} -o merged.o
+  COMMAND ${CMAKE_C_COMPILER} -r -nostdlib ${merge_flags} ${section_flags} -Wl,--unique -o merged.o
           -Wl,--whole-archive $<TARGET_FILE:spry_internals> -Wl,--no-whole-archive
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=spry_* merged.o spry.o
   BYPRODUCTS merged.o
@@ -67,32 +74,45 @@ add_custom_command(OUTPUT spry.o
   COMMENT "Merging the library and hiding its internal symbols"
   VERBATIM)
 add_library(spry STATIC spry.o)
-add_library(Spry::spry ALIAS spry)
-set_target_properties(spry PROPERTIES LINKER_LANGUAGE C)
-target_include_directories(spry INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+add_library(spry_shared SHARED spry.o)
+add_dependencies(spry_shared spry) # or both would merge at once
+set_target_properties(spry_shared PROPERTIES
+  OUTPUT_NAME spry EXPORT_NAME shared VERSION ${PROJECT_VERSION} SOVERSION ${abi_version})
 target_link_libraries(spry INTERFACE m -pthread)
-spry_sanitize(spry)
+target_link_libraries(spry_shared PRIVATE m -pthread)
+target_link_options(spry INTERFACE LINKER:--gc-sections)
+foreach(library spry spry_shared)
+  set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C)
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  spry_sanitize(${library})
+endforeach()
+add_library(Spry::spry ALIAS spry)
+add_library(Spry::shared ALIAS spry_shared)
 
-# ---- The command ----
+# ---- The commands ----
 
 add_executable(spry_command ${command_sources})
-set_target_properties(spry_command PROPERTIES OUTPUT_NAME spry)
-target_include_directories(spry_command PRIVATE src)
-target_compile_definitions(spry_command PRIVATE _GNU_SOURCE)
-target_link_libraries(spry_command PRIVATE spry Threads::Threads)
-spry_sanitize(spry_command)
-
 add_executable(spry-opt src/cli/spry-opt/main.c src/cli/files.c src/cli/memory.c src/cli/opt_flags.c)
-target_include_directories(spry-opt PRIVATE src)
-target_compile_definitions(spry-opt PRIVATE _GNU_SOURCE)
-target_link_libraries(spry-opt PRIVATE spry)
-spry_sanitize(spry-opt)
-
-include(cmake/Install.cmake)
+set_target_properties(spry_command PROPERTIES OUTPUT_NAME spry EXPORT_NAME command)
+foreach(command spry_command spry-opt)
+  target_include_directories(${command} PRIVATE src)
+  target_compile_definitions(${command} PRIVATE _GNU_SOURCE)
+  target_link_libraries(${command} PRIVATE spry Threads::Threads)
+  spry_sanitize(${command})
+endforeach()
+add_executable(Spry::command ALIAS spry_command)
+add_executable(Spry::spry-opt ALIAS spry-opt)
+include(cmake/SpryShaders.cmake)
 
 if(SPRY_TESTS OR SPRY_BENCH)
   include(cmake/Judges.cmake)
+endif()
+if(SPRY_COMPAT)
+  add_subdirectory(compat)
+endif()
+if(SPRY_INSTALL)
+  include(cmake/Install.cmake)
 endif()
 if(SPRY_TESTS)
   enable_testing()

@@ -1,0 +1,25 @@
+# Fills a manual page with what PROGRAM says for --help, or for each of its commands, so that the two cannot differ.
+# Run as: cmake -DPROGRAM=... -DVERSION=... -DTEMPLATE=... -DPAGE=... -P WriteManual.cmake
+
+function(append_help)
+  execute_process(COMMAND ${PROGRAM} ${ARGN} --help OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+  string(REPLACE "\\" "\\e" text "${text}")
+  string(REPLACE "-" "\\-" text "${text}")
+  string(REGEX REPLACE "\n([.'])" "\n\\\\&\\1" text "${text}")
+  set(HELP "${HELP}.nf\n${text}.fi\n" PARENT_SCOPE)
+endfunction()
+
+execute_process(COMMAND ${PROGRAM} --help OUTPUT_VARIABLE overview COMMAND_ERROR_IS_FATAL ANY)
+if(overview MATCHES "\nCommands:\n(( [^\n]*\n)+)")
+  string(REGEX MATCHALL "[^\n]+" lines "${CMAKE_MATCH_1}")
+  foreach(line IN LISTS lines)
+    string(REGEX MATCH "([^ ]+) +(.*)" line "${line}")
+    string(APPEND HELP ".SS \"spry ${CMAKE_MATCH_1}: ${CMAKE_MATCH_2}\"\n")
+    append_help(${CMAKE_MATCH_1})
+  endforeach()
+else()
+  append_help()
+endif()
+string(STRIP "${HELP}" HELP)
+configure_file(${TEMPLATE} ${PAGE} @ONLY)
+file(TOUCH ${PAGE})

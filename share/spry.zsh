@@ -1,0 +1,18 @@
+#compdef spry spry-opt
+# Completion for spry and spry-opt in zsh. Commands and options come from the program's own --help.
+
+local -a command choices
+if [[ $service == spry ]]; then
+    if ((CURRENT == 2)); then
+        choices=($($words[1] --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'))
+        compadd -- $choices --help --version
+        return
+    fi
+    command=($words[2])
+fi
+if [[ $PREFIX == -* ]]; then
+    choices=($($words[1] $command --help 2>/dev/null | grep -E '^  -' | grep -oE ' --?[[:alpha:]][[:alnum:]-]*'))
+    compadd -- $choices
+else
+    _files
+fi
