@@ -223,7 +223,10 @@ static R600Read read_of(const Scheduler *scheduler, const R600Node *node, const 
     const R600Value *const value = node->values[source - node->instruction->results];
     if (value && value->forwarded_at == scheduler->now && scheduler->clause_size)
         return (R600Read){.kind = R600_SOURCE_PREVIOUS};
-    return r600_read_of(scheduler->function, *source);
+    R600Read read = r600_read_of(scheduler->function, *source);
+    if (node->instruction->opcode == MIR_EXTRACT && source == node->instruction->sources)
+        read.value = ~(source->value * R600_MOST_GPRS + source[MIR_FIRST].value);
+    return read;
 }
 
 static MirInstruction *new_alu(const Scheduler *scheduler, const MirInstruction *model, uint32_t opcode,
