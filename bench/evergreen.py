@@ -41,6 +41,17 @@ def statistics(object_file: Path) -> dict[str, Counter[str]]:
     return {row[-1]: Counter(dict(zip(heading[:-1], map(int, row[:-1]), strict=True))) for row in rows}
 
 
+def entry_points(module: Path) -> list[str]:
+    """llc also compiles the functions that kernels call, which are not counted."""
+    op_entry_point, op_function, header_bytes = 15, 54, 20
+    data, names = module.read_bytes()[header_bytes:], []
+    while (opcode := int.from_bytes(data[:2], "little")) != op_function:
+        if opcode == op_entry_point:
+            names.append(data[12 : data.index(0, 12)].decode())
+        data = data[4 * int.from_bytes(data[2:4], "little") :]
+    return names
+
+
 def cpu_seconds(*command: tools.Argument) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run([tools.find(str(command[0])) or command[0], *command[1:]], check=True)
@@ -56,8 +67,9 @@ def measure(path: Path, output: Path, times: Counter[tuple[str, str]] | None) ->
         llc = ("llc-15", *llvm.LLC_OPTIONS, "-filetype=obj", compiled.bitcode, "-o", os.devnull)
         times["llc", path.name] += cpu_seconds(*llc)
     kernels = []
-    for name, theirs in statistics(compiled.object).items():
-        counts = {"llc": theirs}
+    theirs = statistics(compiled.object)
+    for name in entry_points(module):
+        counts = {"llc": theirs[name]}
         for way, options in WAYS.items():
             command = ("spry", "compile", "--target=r600", module, "--entry", name, *options, "-o", output)
             seconds = cpu_seconds(*command)

@@ -64,6 +64,8 @@ uint32_t r600_close_bundle(MirFunction *function, const R600Bundle *bundle, MirI
             instruction->results[0] = mir_physical(R600_PV + slot);
         else if (slot == R600_SLOT_TRANS)
             instruction->results[0].modifiers |= R600_TRANS;
+        if (instruction->opcode == MIR_INSERT)
+            instruction->sources[MIR_TUPLE] = instruction->results[0];
         instruction->flags |= MIR_BUNDLED;
         mir_insert(function, place->block, place, instruction);
         size++;
