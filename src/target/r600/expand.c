@@ -4,8 +4,9 @@
  *     RAT_STORE_RAW %i, 2, %v          ->   %t[1] = copy %u[3]
  *                                           RAT_STORE_RAW %i:x, 2, _, %v:y, _, _
  *
- * Tuples that no fetch or output needs whole become columns, and private memory becomes one. `dot4` and `cube`
+ * Tuples that are indexed or have over four elements become columns, and private memory becomes one. `dot4` and `cube`
  * become the chip's opcode with eight sources: the first of each slot, and then the second. */
+#include "mir/liveness.h"
 #include "target/r600/steps.h"
 
 /* So many values may wait in one channel for their stores. Any more are copied there at the last moment. */
@@ -37,7 +38,7 @@ static MirInstruction *add_before(MirFunction *function, MirInstruction *model, 
                                   uint32_t result_count, uint32_t source_count) {
     MirInstruction *const instruction = mir_new_instruction(function, opcode, result_count, source_count);
     instruction->line = model->line;
-    instruction->flags = model->flags;
+    instruction->flags = opcode == model->opcode ? model->flags : model->flags & MIR_PREDICATED;
     mir_insert(function, model->block, model, instruction);
     return instruction;
 }
@@ -126,22 +127,39 @@ static void expand_private(const Expander *expander, MirInstruction *instruction
                   writes ? sources[2] : instruction->results[0], writes);
 }
 
+/* A new row to use in place of some elements, unless they are a row's first. alias-inserts puts rows anywhere. */
+static MirOperand as_row(MirFunction *function, MirOperand tuple) {
+    const uint32_t count = mir_element_count(function, tuple);
+    const bool is_row = count == 1 || (mir_register(function, tuple)->class == MIR_B32 && !tuple.first);
+    return is_row ? tuple : mir_new_register(function, MIR_B32, count);
+}
+
+/* Copies the elements that a mask names. */
+static void copy_row(MirFunction *function, MirInstruction *model, MirOperand to, MirOperand from, uint32_t mask) {
+    for (uint32_t index = 0; index < mir_element_count(function, to); index++)
+        if (mask >> index & 1)
+            add_copy(function, model, element(function, to, index), element(function, from, index));
+}
+
 static void expand_fetch(MirFunction *function, MirInstruction *whole) {
     const uint32_t count = mir_element_count(function, whole->results[0]);
     if (whole->sources[R600_FETCH_ADDRESS].kind != MIR_VIRTUAL)
         whole->sources[R600_FETCH_ADDRESS] =
             copied(function, whole, whole->sources[R600_FETCH_ADDRESS], MIR_B32);
+    const MirOperand row = as_row(function, whole->results[0]);
     MirInstruction *const fetch = add_before(function, whole, whole->opcode, count, whole->source_count);
     memcpy(fetch->sources, whole->sources, whole->source_count * sizeof(MirOperand));
     for (uint32_t index = 0; index < count; index++)
-        fetch->results[index] = element(function, whole->results[0], index);
+        fetch->results[index] = element(function, row, index);
+    copy_row(function, whole, whole->results[0], row, UINT32_MAX);
 }
 
 static void expand_output(Expander *expander, MirInstruction *whole, bool has_index) {
     MirFunction *const function = expander->function;
     MirOperand sources[R600_OUTPUT_DATA + R600_CHANNELS] = {whole->sources[0], whole->sources[1]};
-    const MirOperand data = whole->sources[R600_OUTPUT_DATA];
+    const MirOperand data = as_row(function, whole->sources[R600_OUTPUT_DATA]);
     const uint32_t mask = sources[R600_OUTPUT_MASK].value;
+    copy_row(function, whole, data, whole->sources[R600_OUTPUT_DATA], mask);
     if (has_index)
         sources[R600_OUTPUT_INDEX] = in_channel(expander, whole, sources[R600_OUTPUT_INDEX], R600_SLOT_X);
     for (uint32_t channel = 0; channel < R600_CHANNELS; channel++)
@@ -177,12 +195,14 @@ static void expand_four_slots(MirFunction *function, MirInstruction *whole) {
     const bool is_cube = whole->opcode != MIR_DOT4;
     if (!is_cube)
         spread_sources(function, whole, whole->sources);
+    const MirOperand row = as_row(function, whole->results[0]);
     MirInstruction *const four = add_before(function, whole, is_cube ? R600_OP(CUBE) : R600_OP(DOT4_IEEE),
                                             is_cube ? R600_CHANNELS : 1, FOUR_SLOT_SOURCES);
     for (uint32_t index = 0; index < four->result_count; index++)
-        four->results[index] = is_cube ? element(function, whole->results[0], index) : whole->results[0];
+        four->results[index] = is_cube ? element(function, row, index) : row;
     for (uint32_t index = 0; index < FOUR_SLOT_SOURCES; index++)
         four->sources[index] = whole->sources[is_cube ? cube_axes[index] : index];
+    copy_row(function, whole, whole->results[0], row, UINT32_MAX);
 }
 
 static void expand_input(MirFunction *function, MirInstruction *whole) {
@@ -250,32 +270,27 @@ static bool expand(Expander *expander, MirInstruction *instruction) {
 
 /* ---- The whole function ---- */
 
-typedef enum { TUPLE_UNUSED, TUPLE_COLUMN, TUPLE_ROW } TupleUse;
-
-static void note_uses(const Expander *expander, const MirInstruction *instruction, uint8_t *uses) {
-    const MirFunction *const function = expander->function;
-    const bool makes_row = instruction->opcode == R600_OP(VTX_FETCH) || instruction->opcode == R600_OP(CUBE_OF);
-    const bool reads_row = is_output(expander->chip, instruction);
+static void note_uses(const Expander *expander, const MirInstruction *instruction, bool *is_column) {
+    const bool is_indexed = r600_is_indexed(instruction) && !mir_has_fixed_field(instruction);
+    MIR_FOR_EACH_RESULT (result, instruction)
+        if (result->kind == MIR_VIRTUAL && !expander->births[result->value])
+            expander->births[result->value] = instruction->number;
     for (uint32_t index = 0; index < instruction->result_count + instruction->source_count; index++) {
-        const MirOperand operand = instruction->results[index];
-        const bool is_result = index < instruction->result_count;
-        if (operand.kind == MIR_VIRTUAL && is_result && !expander->births[operand.value])
-            expander->births[operand.value] = instruction->number;
-        if (!mir_is_tuple(function, operand) || uses[operand.value] == TUPLE_ROW)
-            continue;
-        const bool is_row = (is_result ? makes_row : reads_row) && mir_element_count(function, operand) > 1;
-        uses[operand.value] = is_row ? TUPLE_ROW : TUPLE_COLUMN;
+        const MirOperand *const operand = &instruction->results[index];
+        if (operand->kind == MIR_VIRTUAL)
+            is_column[operand->value] |= mir_register(expander->function, *operand)->count > R600_CHANNELS ||
+                                         (is_indexed && operand == &instruction->sources[MIR_TUPLE]);
     }
 }
 
 /* Each goes to the channel that has least so far. Stores need x. */
-static void place_columns(const Expander *expander, const uint8_t *uses) {
+static void place_columns(const Expander *expander, const bool *is_column) {
     const MirFunction *const function = expander->function;
     const uint32_t tallest = expander->chip->gpr_count - expander->chip->clause_temporaries;
     uint64_t heights[R600_CHANNELS] = {0};
     for (uint32_t number = 0; number < function->registers.count; number++) {
         MirRegister *const column = &function->registers.items[number];
-        if (uses[number] != TUPLE_COLUMN)
+        if (!is_column[number])
             continue;
         if (column->count > tallest)
             fail(function->context, SPRY_UNSUPPORTED,
@@ -297,15 +312,15 @@ void r600_expand(MirFunction *function, const R600Kernel *kernel, uint32_t priva
                          .private_memory = mir_new_register(function, MIR_B32, private_words + !private_words)};
     expander.birth_count = function->registers.count;
     expander.births = NEW_ARRAY(function->context, uint32_t, expander.birth_count);
-    uint8_t *const uses = NEW_ARRAY(function->context, uint8_t, expander.birth_count);
-    uses[expander.private_memory.value] = private_words > 1 ? TUPLE_COLUMN : TUPLE_UNUSED;
+    bool *const is_column = NEW_ARRAY(function->context, bool, expander.birth_count);
+    is_column[expander.private_memory.value] = private_words > 1;
     uint32_t count = 0;
     MIR_FOR_EACH_BLOCK (block, function)
         MIR_FOR_EACH_INSTRUCTION (instruction, block) {
             instruction->number = ++count;
-            note_uses(&expander, instruction, uses);
+            note_uses(&expander, instruction, is_column);
         }
-    place_columns(&expander, uses);
+    place_columns(&expander, is_column);
     MIR_FOR_EACH_BLOCK (block, function)
         MIR_FOR_EACH_INSTRUCTION (instruction, block)
             if (expand(&expander, instruction))
