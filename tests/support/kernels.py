@@ -10,6 +10,9 @@ from support import tools
 SOURCES = tools.ROOT / "tests" / "kernels"
 
 # The benchmark reports these apart from the other ten.
+OTHER_SHAPES = {"bitonic", "collatz", "levenshtein", "nearest", "quantized"}
+
+# Vulkan lets a driver fuse and round differently, so float results may move in their last places.
 FLOAT_KERNELS = {"blackscholes", "nbody", "saxpy", "sgemm"}
 FLOAT_TOLERANCE = 1e-4  # absolute below 1, relative above
 # The iteration is chaotic near the set's edge: correct compilers disagree on 0.13% of the pixels.
