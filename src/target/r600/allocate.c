@@ -92,7 +92,7 @@ static bool drop_result(const Allocator *allocator, const MirInstruction *instru
 }
 
 static void note_results(Allocator *allocator, MirInstruction *instruction, uint32_t position) {
-    const bool overwrites = instruction->opcode != MIR_INSERT && !(instruction->flags & MIR_PREDICATED);
+    const bool overwrites = instruction->opcode != MIR_INSERT;
     MIR_FOR_EACH_RESULT (result, instruction) {
         if (result->kind != MIR_VIRTUAL)
             continue;

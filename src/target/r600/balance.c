@@ -40,7 +40,7 @@ static void measure(const Balancer *balancer, MirInstruction *instruction) {
 }
 
 static bool is_plain(const MirInstruction *instruction) {
-    return !(instruction->flags & MIR_PREDICATED) && mir_is_whole(instruction->results[0]);
+    return mir_is_whole(instruction->results[0]);
 }
 
 /* The instruction of this block with this opcode that defines an operand for its one reader, or NULL. */

@@ -10,4 +10,8 @@
  * name. */
 R600Object *r600_compile(Codegen *codegen, MirFunction *function, const MirInterface *interface);
 
+/* The same for parsed text that is already selected: one block in SSA, of the instructions that
+ * docs/evergreen.md lists. Its kernel is "main", and takes arguments as LLVM's do. */
+R600Object *r600_compile_text(Codegen *codegen, MirFunction *function);
+
 #endif

@@ -96,7 +96,6 @@ static R600Alu describe_alu(const Bundle *bundle, uint32_t slot) {
                    .relative = instruction->opcode == MIR_INSERT,
                    .write = writes,
                    .clamp = (result.modifiers & R600_CLAMP) != 0,
-                   .predicate = instruction->flags & MIR_PREDICATED ? R600_IF_SET : R600_ALWAYS,
                    .swizzle = bundle->swizzles[slot]};
     uint32_t count;
     const MirOperand *const sources = r600_alu_sources(instruction, &count);

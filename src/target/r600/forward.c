@@ -23,7 +23,7 @@ void r600_forward(MirFunction *function) {
         MIR_FOR_EACH_INSTRUCTION (instruction, block) {
             if (r600_is_alu(chip, instruction)) {
                 forward_sources(instruction, written);
-                if (instruction->opcode != MIR_INSERT && !(instruction->flags & MIR_PREDICATED))
+                if (instruction->opcode != MIR_INSERT)
                     writing[r600_slot_of(function, instruction)] = instruction->results[0];
             }
             if (!(instruction->flags & MIR_BUNDLED)) {

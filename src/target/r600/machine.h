@@ -15,7 +15,7 @@
  * BUNDLES are joined by MIR_BUNDLED, in slot order. An instruction is in the trans slot if its result is $PS or
  * `trans(...)`, and otherwise in the slot of its result's channel. A result of $PV.x to $PV.w or $PS has the
  * write bit off. Sources name $PV and $PS only after the last fold-consts: until then a source counts as
- * forwarded if the bundle before, in the same clause, writes it. MIR_PREDICATED is "if the predicate is set".
+ * forwarded if the bundle before, in the same clause, writes it. Only fold-consts takes MIR_PREDICATED.
  *
  * An ALU CLAUSE is a run of bundles in one block, which any other instruction ends.
  *

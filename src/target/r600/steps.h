@@ -6,9 +6,12 @@
 #include "target/r600/abi.h"
 #include "target/r600/ports.h"
 
-/* In SSA: replaces the shared opcodes by the chip's. Those that are the chip's already stay. */
+/* In SSA: replaces the shared opcodes by the chip's. */
 void r600_select(Codegen *codegen, MirFunction *function, const MirInterface *interface,
                  const R600Kernel *kernel);
+
+/* In place of selection: fails unless parsed text is something that selection could have made. */
+void r600_check_text(const MirFunction *function);
 
 /* In SSA: regroups sums and bitwise chains so that they take fewer bundles. */
 void r600_balance(MirFunction *function);

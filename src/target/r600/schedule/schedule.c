@@ -203,7 +203,7 @@ static void finish(Scheduler *scheduler, R600Node *node) {
         node->later->earlier = node->earlier;
     for (uint32_t index = 0; node->kind <= R600_NODE_FOUR_SLOTS && index < node->instruction->result_count;
          index++)
-        if (node->values[index] && !(node->instruction->flags & MIR_PREDICATED))
+        if (node->values[index])
             node->values[index]->forwarded_at = scheduler->now + 1;
     for (const R600Link *link = node->successors; link; link = link->next) {
         R600Node *const successor = link->node;
@@ -233,7 +233,6 @@ static MirInstruction *new_alu(const Scheduler *scheduler, const MirInstruction 
                                MirOperand result, const MirOperand *sources, uint32_t count) {
     MirInstruction *const instruction = mir_new_instruction(scheduler->function, opcode, 1, count);
     instruction->line = model->line;
-    instruction->flags = model->flags & MIR_PREDICATED;
     instruction->results[0] = result;
     memcpy(instruction->sources, sources, count * sizeof *sources);
     return instruction;
@@ -520,6 +519,9 @@ static void set_budget(Scheduler *scheduler, const R600Graph *graphs) {
     }
     if (values > scheduler->budget * R600_CHANNELS)
         scheduler->budget = (values + R600_CHANNELS - 1) / R600_CHANNELS;
+    /* Allocation is not perfect, so near the chip's limit nothing is spent on speed. */
+    const int32_t most = (int32_t)(scheduler->chip->gpr_count - scheduler->chip->gpr_count / SPARE_SHARE);
+    scheduler->budget = scheduler->budget < most ? scheduler->budget : most;
 }
 
 void r600_schedule(MirFunction *function, R600PortRule rule) {

@@ -11,9 +11,7 @@ MirOperand r600_value(const R600Selector *selector, MirOperand operand) {
     operand.low_bits = 0;
     if (operand.kind != MIR_VIRTUAL || selector->values[operand.value].kind == MIR_NONE)
         return operand;
-    MirOperand value = selector->values[operand.value];
-    value.modifiers = operand.modifiers;
-    return value;
+    return selector->values[operand.value];
 }
 
 MirInstruction *r600_emit(R600Selector *selector, uint32_t opcode, uint32_t size, const MirOperand *sources,
@@ -38,8 +36,7 @@ MirOperand r600_alu(R600Selector *selector, R600Opcode opcode, MirOperand a, Mir
 
 const MirOperand *r600_match(const R600Selector *selector, MirOperand operand, R600Opcode opcode) {
     const MirInstruction *const definition = mir_definition(selector->function, operand);
-    return definition && definition->opcode == MIR_FIRST_TARGET_OPCODE + opcode &&
-                   !definition->results[0].modifiers && !(definition->flags & MIR_PREDICATED)
+    return definition && definition->opcode == MIR_FIRST_TARGET_OPCODE + opcode
                ? definition->sources
                : NULL;
 }

@@ -38,14 +38,15 @@ static bool select_instruction(R600Selector *selector) {
     switch (instruction->opcode) {
     case MIR_PHI:
     case MIR_UNDEF:
-    case MIR_CONSTANT:
     case MIR_JUMP:
     case MIR_RETURN: return false;
     case MIR_DEBUG_VALUE:
     case MIR_FENCE: return true;
     case MIR_COPY:
-        if (mir_is_tuple(selector->function, instruction->results[0]))
-            break;
+        if (mir_is_tuple(selector->function, instruction->results[0])) {
+            keep(selector);
+            return false;
+        }
         r600_define(selector, 0, r600_source(selector, 0));
         return true;
     case MIR_INSERT:
@@ -62,17 +63,13 @@ static bool select_instruction(R600Selector *selector) {
     case MIR_STORE:
     case MIR_ATOMIC: r600_select_access(selector); return true;
     case MIR_BARRIER: r600_emit(selector, R600_OP(GROUP_BARRIER), 0, NULL, 0); return true;
-    default:
-        if (instruction->opcode >= MIR_FIRST_TARGET_OPCODE)
-            break;
-        const MirOperand value = r600_select_arithmetic(selector);
-        if (value.kind == MIR_NONE)
-            r600_reject(selector, mir_shared_opcodes[instruction->opcode].name);
-        r600_define(selector, 0, value);
-        return true;
+    default: break;
     }
-    keep(selector);
-    return false;
+    const MirOperand value = r600_select_arithmetic(selector);
+    if (value.kind == MIR_NONE)
+        r600_reject(selector, mir_shared_opcodes[instruction->opcode].name);
+    r600_define(selector, 0, value);
+    return true;
 }
 
 static bool *find_reads(const MirFunction *function) {
