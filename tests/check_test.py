@@ -132,6 +132,12 @@ CASES = {
         ["texture(first, v.xy * (1.0 / 3.0))"],
         ["texture(second, v.xy / 3.0)", "texture(first, v.yx / 3.0)", "textureLod(first, v.xy / 3.0, 0.0)"],
     ),
+    "an array of images": (
+        "frag",
+        FRAGMENT + "layout(binding = 3) uniform sampler2D many[3];"
+        "vec4 pick(sampler2D all[3]) { return texture(all[2], v.xy); } void main() { color = @; }",
+        "pick(many)", ["texture(many[2], v.xy)"], ["texture(many[1], v.xy)"],
+    ),
     "a sample moved into a branch": (
         "frag",
         FRAGMENT + "void main() { color = v; @ }",

@@ -136,7 +136,8 @@ typedef enum {
     INTEGERS_ROUND, /* whole tiles */
     INTEGERS_COMPARED,
     INTEGERS_SIGNED,
-    INTEGERS_TAME, /* any bits that, read as floats of any width, are below 2 */
+    INTEGERS_TAME,    /* any bits that, read as floats of any width, are below 2 */
+    INTEGERS_CENTRAL, /* each byte is near 128, like a biased exponent or a zero point */
     INTEGERS_ANY,
     INTEGER_STYLES
 } IntegerStyle;
@@ -151,6 +152,7 @@ static uint64_t draw_integer(const Pair *pair, IntegerStyle style, uint64_t rand
     case INTEGERS_MEDIUM: return 1 + random % (random >> 63 ? 24 : 200);
     case INTEGERS_COMPARED: return bits_of(&(Scalar){0}, harvested(pair, random)) + random % 3 - 1;
     case INTEGERS_SIGNED: return random % 17 - 8;
+    case INTEGERS_CENTRAL: return (random & UINT64_C(0x0707070707070707)) + UINT64_C(0x7A7A7A7A7A7A7A7A);
     case INTEGERS_TAME: return random & UINT64_C(0xBFFFBFFFBFFFBFFF);
     default: return random;
     }
@@ -206,8 +208,9 @@ uint64_t choose_input(const Pair *pair, const Recipe *recipe, const Scalar *scal
     static const uint8_t setting_styles[] = {INTEGERS_TINY,      INTEGERS_SMALL,  INTEGERS_SMALL,
                                              INTEGERS_WITH_ZERO, INTEGERS_POWERS, INTEGERS_MEDIUM,
                                              INTEGERS_ROUND,     INTEGER_STYLES};
-    static const uint8_t data_styles[] = {INTEGERS_WITH_ZERO, INTEGERS_SMALL, INTEGERS_MEDIUM, INTEGERS_TAME,
-                                          INTEGERS_TAME,      INTEGERS_ANY,   INTEGER_STYLES};
+    static const uint8_t data_styles[] = {INTEGERS_WITH_ZERO, INTEGERS_SMALL, INTEGERS_MEDIUM,
+                                          INTEGERS_TAME,      INTEGERS_TAME,  INTEGERS_CENTRAL,
+                                          INTEGERS_ANY,       INTEGER_STYLES};
     enum { MODEST_STYLES = 3 }; /* the first of the settings' */
     const Site site = scalar->site;
     for (const Override *override = recipe->overrides; override; override = override->next)

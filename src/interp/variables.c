@@ -95,7 +95,9 @@ static bool find_site(const Machine *machine, const Instruction *variable, Site 
 
 static Cell place_in_world(Machine *machine, const Instruction *variable, const Type *type, Site site) {
     const uint32_t storage = storage_class(variable->type);
-    const bool is_array = (site.space == SPACE_BUFFER || site.space == SPACE_ALIASED) && type->element;
+    /* An array of images is laid out like any other, so that it can be loaded whole. */
+    const bool is_array = (site.space == SPACE_BUFFER || site.space == SPACE_ALIASED) && type->element &&
+                          storage != StorageClassUniformConstant;
     const bool is_writable =
         storage == StorageClassStorageBuffer ||
         find_decoration((is_array ? type->element : type)->definition, DecorationBufferBlock);
