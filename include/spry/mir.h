@@ -16,7 +16,8 @@ spry_mir *spry_mir_create(void);
 void spry_mir_destroy(spry_mir *mir);
 
 /* Takes an option as `spry mir` does: "--passes=NAMES", "--disable=NAMES", "--print-before=NAMES",
- * "--print-after=NAMES", "--remarks" or "--aggressive-ext-opt". Names add to those of earlier calls. */
+ * "--print-after=NAMES", "--remarks", "--aggressive-ext-opt" or "--paired-ports". Names add to those of
+ * earlier calls. */
 spry_status spry_mir_set_option(spry_mir *mir, const char *option);
 
 /* Reads a function, runs the passes in their order, verifying after each, and prints it. `name` is the

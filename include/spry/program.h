@@ -35,7 +35,7 @@ spry_program *spry_program_create(void);
 void spry_program_destroy(spry_program *program);
 
 /* Replaces the options, which are spelled as for `spry run`: -O, -Os, -O0, --fast-math, --strict-float,
- * --unchecked, --aggressive-ext-opt, --remarks, --verify, --disable=A,B, --print-before=A,B,
+ * --unchecked, --aggressive-ext-opt, --paired-ports, --remarks, --verify, --disable=A,B, --print-before=A,B,
  * --print-after=A,B and, for an object's symbols, --name=NAME. The interpreter runs a module as it is given
  * unless a level is named; for all else the default is -O. */
 spry_status spry_program_set_options(spry_program *program, const char *const *options, size_t count);

@@ -83,6 +83,8 @@ spry_status spry_mir_set_option(spry_mir *mir, const char *option) {
         settings->reports |= SPRY_REPORT_REMARKS;
     else if (strcmp(option, "--aggressive-ext-opt") == 0)
         settings->aggressive_extensions = true;
+    else if (strcmp(option, "--paired-ports") == 0)
+        settings->paired_ports = true;
     else
         return refuse_option(mir, "unknown option", option, strlen(option));
     return SPRY_OK;

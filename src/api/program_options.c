@@ -59,6 +59,8 @@ static bool parse_flag(const char *word, ProgramOptions *options) {
         options->codegen.unchecked = true;
     } else if (is(word, "--aggressive-ext-opt")) {
         options->codegen.aggressive_extensions = true;
+    } else if (is(word, "--paired-ports")) {
+        options->codegen.paired_ports = true;
     } else {
         return false;
     }

@@ -75,6 +75,7 @@ static const char common_help[] =
     "  --disable=A,B              leave out these passes: those of 'spry opt --help', and\n"
     "                             reuse-ext, alias-inserts, hoist, coalesce and fold-consts\n"
     "  --aggressive-ext-opt       let reuse-ext rewrite uses whatever the register pressure\n"
+    "  --paired-ports             r600: allow a bundle one XY and one ZW half of constants, not any two\n"
     "\n"
     "Reports:\n"
     "  --stats[=json]             what the passes did, and what the code holds\n"
@@ -338,9 +339,9 @@ static bool complain(const Command *command, const char *subject, const char *ca
 }
 
 static bool parse_flag(const Command *command, const char *flag, RunOptions *options) {
-    if (is_among(
-            flag,
-            " -O -Os -O0 --fast-math --strict-float --unchecked --aggressive-ext-opt --remarks --verify ")) {
+    if (is_among(flag,
+                 " -O -Os -O0 --fast-math --strict-float --unchecked --aggressive-ext-opt --paired-ports "
+                 "--remarks --verify ")) {
         forward(options, new_string("%s", flag));
     } else if (is_among(flag, " --stats --stats=json ")) {
         options->wants_statistics = true;

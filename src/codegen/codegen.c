@@ -19,8 +19,7 @@ static const struct {
     [MIR_PASS_ALIAS_INSERTS] = {"alias-inserts", mir_alias_inserts, mir_copy_tuples},
     [MIR_PASS_HOIST] = {"hoist", mir_hoist, NULL},
     [MIR_PASS_COALESCE] = {"coalesce", mir_coalesce, mir_copy_phis},
-
-    [MIR_PASS_FOLD_CONSTS] = {"fold-consts", NULL, NULL},
+    [MIR_PASS_FOLD_CONSTS] = {"fold-consts", mir_fold_constants, mir_keep_constants},
 };
 
 const char *mir_pass_name(MirPass pass) {

@@ -8,14 +8,16 @@ void mir_reuse_extensions(Codegen *codegen, MirFunction *function);
 void mir_alias_inserts(Codegen *codegen, MirFunction *function);
 void mir_hoist(Codegen *codegen, MirFunction *function);
 void mir_coalesce(Codegen *codegen, MirFunction *function);
+void mir_fold_constants(Codegen *codegen, MirFunction *function);
 
 /* The plain ways out of SSA, for disabled passes. In the first, each tuple phi becomes copies, and each
  * insert a copy and an insert in place. The second does the same for the phis that remain. */
 void mir_copy_tuples(Codegen *codegen, MirFunction *function);
 void mir_copy_phis(Codegen *codegen, MirFunction *function);
 
-/* Counts the extensions that are left, and changes nothing. */
+/* Each counts those that are left, and changes nothing. */
 void mir_keep_extensions(Codegen *codegen, MirFunction *function);
+void mir_keep_constants(Codegen *codegen, MirFunction *function);
 
 /* Two steps of mir_copy_tuples. The first leaves the form to the caller. The second makes an `insert` or
  * `extract` of a fixed sub-tuple a copy to or from a view, and leaves any other as it is. */

@@ -15,6 +15,24 @@ typedef struct {
     uint32_t registers; /* how many the allocator has; 0 for plenty */
 } MirClassFacts;
 
+/* Why operands do not fit, or NULL if they do, and the run of instructions that are at fault together. */
+typedef struct {
+    const char *cause;
+    const MirInstruction *first, *last;
+} MirMisfit;
+
+/* Where MIR_POOL operands may stand. */
+typedef struct {
+    /* Whether all that a `constant` does is to leave its source in a register, for operands that name it. */
+    bool (*only_copies)(const MirFunction *function, const MirInstruction *load);
+    /* Whether a source could be a constant, were it the only one. */
+    bool (*takes_constant)(const MirFunction *function, const MirInstruction *instruction, uint32_t index);
+    /* Judges an instruction as it stands, with all that shares its ports. MIR_NONE takes no port. */
+    MirMisfit (*check)(const MirFunction *function, const MirInstruction *instruction, bool paired_ports);
+    /* Whether a register that holds the constant anyway is the cheaper one to read. */
+    bool prefers_registers;
+} MirConstantRules;
+
 enum { MIR_LONGEST_PHYSICAL_NAME = 24, MIR_MODIFIER_BITS = 8 };
 
 struct MirTarget {
@@ -50,6 +68,9 @@ struct MirTarget {
     bool (*clears_above)(const MirInstruction *instruction);
     /* The opcode that loads the same and extends it to a wider result, or 0. */
     uint32_t (*extending_load)(const MirInstruction *load, bool is_signed);
+
+    /* For fold-consts; NULL if no operand may be a constant of the pool. */
+    const MirConstantRules *constant_rules;
 };
 
 extern const MirOpcodeFacts mir_shared_opcodes[MIR_FIRST_TARGET_OPCODE];

@@ -1,6 +1,7 @@
 /* What shared code is told about Evergreen, and the questions that machine.h answers. */
 #include <stdio.h>
 
+#include "target/r600/constants.h"
 #include "target/r600/isa.h"
 #include "target/r600/machine.h"
 
@@ -73,6 +74,7 @@ const R600Target r600_cypress_target = {
             .has_scalar_views = true,
             .low_parts = {[MIR_B32] = 8 | 16},
             .has_extending_loads = true,
+            .constant_rules = &r600_constant_rules,
         },
 };
 

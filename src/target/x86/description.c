@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "target/x86/abi.h"
+#include "target/x86/constants.h"
 #include "target/x86/opcodes.h"
 
 #define X86_FACTS(enumerator, name, properties) {"x86." name, properties},
@@ -63,4 +64,5 @@ const MirTarget x86_target = {
     .has_extending_loads = true,
     .clears_above = clears_above,
     .extending_load = extending_load,
+    .constant_rules = &x86_constant_rules,
 };

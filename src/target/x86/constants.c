@@ -1,0 +1,39 @@
+/* What fold-consts is told about x86-64: a vector of the pool may be an instruction's one memory operand. */
+#include "target/x86/constants.h"
+
+#include "target/x86/abi.h"
+#include "target/x86/operands.h"
+
+static bool only_copies(const MirFunction *function, const MirInstruction *load) {
+    const MirOperand result = load->results[0];
+    return result.kind == MIR_VIRTUAL ? mir_register(function, result)->class == X86_YMM
+                                      : x86_is_vector(result.value);
+}
+
+/* A register that is read twice must be loaded anyway. */
+static bool takes_constant(const MirFunction *function, const MirInstruction *instruction, uint32_t index) {
+    (void)function;
+    const MirOperand *const wanted = &instruction->sources[index];
+    MIR_FOR_EACH_SOURCE (source, instruction)
+        if (source != wanted && mir_same_operand(*source, *wanted))
+            return false;
+    if (instruction->opcode < MIR_FIRST_TARGET_OPCODE)
+        return instruction->opcode == MIR_COPY && instruction->results[0].kind != MIR_SLOT;
+    return index <= X86_GATHER_MASK && x86_memory_sources(instruction->opcode) >> index & 1;
+}
+
+static MirMisfit check(const MirFunction *function, const MirInstruction *instruction, bool paired_ports) {
+    (void)function;
+    (void)paired_ports;
+    uint32_t count = 0;
+    MIR_FOR_EACH_SOURCE (source, instruction)
+        count += x86_is_memory(*source);
+    return (MirMisfit){count > 1 ? "its one memory operand is taken" : NULL, instruction, instruction};
+}
+
+const MirConstantRules x86_constant_rules = {
+    .only_copies = only_copies,
+    .takes_constant = takes_constant,
+    .check = check,
+    .prefers_registers = true,
+};
