@@ -70,7 +70,7 @@ static uint32_t push_culprits(Chooser *chooser, MirMisfit misfit) {
         return 0;
     const Folding *const folding = chooser->folding;
     const uint32_t start = chooser->culprits.count;
-    for (const MirInstruction *at = misfit.first; at != misfit.last->next; at = at->next) {
+    for (const MirInstruction *at = misfit.first; at && at != misfit.last->next; at = at->next) {
         for (uint32_t index = at->number;
              index < folding->reads.count && folding->reads.items[index].instruction == at; index++) {
             const Read *const read = &folding->reads.items[index];
@@ -245,7 +245,7 @@ static void unfold_within_lives(const Folding *folding) {
     for (uint32_t index = 0; index < folding->reads.count; index++) {
         Read *const read = &reads[index];
         const Web *const web = read->content->web;
-        if (mir_is_folded(read) && web->first_kept && web->first_kept < read && read < web->last_kept)
+        if (web && web->first_kept && mir_is_folded(read) && web->first_kept < read && read < web->last_kept)
             try_read(folding, read, false);
     }
 }

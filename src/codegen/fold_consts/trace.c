@@ -192,8 +192,6 @@ static Content *content_in(Tracer *tracer, const Cell *cell, const MirBlock *blo
 
 static void trace_cell(Tracer *tracer, const Cell *cell) {
     const bool has_one_content = cell->write_count == 1 && !cell->is_physical;
-    if (!has_one_content && !tracer->ends)
-        tracer->ends = NEW_ARRAY(tracer->context, Ends, tracer->function->blocks_by_id.count);
     for (const Event *event = cell->events.items; event < cell->events.items + cell->events.count; event++) {
         if (!event->written) {
             tracer->folding->reads.items[event->read].content =
@@ -304,6 +302,7 @@ void mir_trace_constants(Folding *folding) {
         if (edges)
             note_phis_after(&tracer, block, &edges[block->id]);
     }
+    tracer.ends = NEW_ARRAY(tracer.context, Ends, function->blocks_by_id.count);
     for (uint32_t index = 0; index < tracer.cells.count; index++)
         trace_cell(&tracer, tracer.cells.items[index]);
     settle_joins(&tracer);

@@ -104,6 +104,9 @@ static bool add_instruction(const MirFunction *function, const MirInstruction *f
     reads->counts[slot] = (uint8_t)count;
     for (uint32_t index = 0; index < count; index++)
         reads->reads[slot][index] = read_of(function, first, sources[index]);
+    /* Indexed reads are of one GPR only if they start from the same element. */
+    if (instruction->opcode == MIR_EXTRACT)
+        reads->reads[slot][0].value = ~(sources->value * R600_MOST_GPRS + sources[MIR_FIRST].value);
     return true;
 }
 
