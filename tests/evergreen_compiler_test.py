@@ -1,0 +1,110 @@
+"""Spry's Evergreen code on the simulator, against the interpreter and against piglit's values.
+
+`python3 -m evergreen spry` runs all of piglit's cases, and `soak --on r600` generated programs.
+"""
+
+import random
+import tempfile
+import unittest
+from pathlib import Path
+
+from conformance import piglit
+from evergreen import llvm, suite
+from support import kernels, tools
+
+SOURCES = tools.ROOT / "tests" / "evergreen"
+WAYS = ("-O", "-O0", *(f"--disable={name}" for name in ("reuse-ext", "alias-inserts", "coalesce", "fold-consts")))
+PIGLIT_SAMPLE = ("fdiv-modifiers-f32", "load-hi16", "program-scope-arrays", "v3i32-stack-array")
+HEADING = """#version 450
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+#extension GL_EXT_shader_atomic_int64 : require
+#extension GL_KHR_shader_subgroup_arithmetic : require
+layout(binding = 0) buffer Data { uint64_t wide; uint data[]; };
+"""
+
+
+class Compiler(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.module = self.folder / "m.spv"
+        (self.folder / "in").write_bytes(random.Random(1).randbytes(4096))
+        (self.folder / "zeros").write_bytes(bytes(64 * 140))
+
+    def output(self, program, *arguments):
+        tools.check("spry", "run", program, "--groups", "2,1,1", *arguments, cwd=self.folder)
+        return (self.folder / "out").read_bytes()
+
+    def compare(self, module, *arguments):
+        expected = self.output(module, "--engine=interp", *arguments)
+        self.assertTrue(any(expected))
+        tools.check("spry", "compile", "--target=r600", module, "-o", "m.o", cwd=self.folder)
+        for program, *way in (("m.o",), *((module, "--verify", way) for way in WAYS)):
+            actual = self.output(program, "--engine=r600", *way, *arguments)
+            wrong = [divmod(at // 4, 16) for at, byte in enumerate(actual) if byte != expected[at]]
+            self.assertEqual(wrong[:1], [], f"the first wrong invocation and word, with {way}")
+
+    def test_shaders(self):
+        tools.need("glslang")
+        (self.folder / "push").write_bytes(random.Random(2).randbytes(16))
+        buffers = ("--buffer", "0:0=in", "--buffer", "0:1=zeros:out", "--uniform", "0:2=in", "--push", "push")
+        for source in sorted(SOURCES.glob("*.comp")):
+            with self.subTest(source.name):
+                self.compare(tools.build_module(source, self.module), *buffers)
+
+    def test_narrow_values(self):
+        llvm.need()
+        tools.need("llvm-spirv")
+        arguments = ("buffer:in", "buffer:zeros:out", "local:140", "char:-3", "short3:1,2,-300")
+        module = llvm.compile_to_spirv(SOURCES / "narrow.cl")
+        self.compare(module, "--local", "70", *(f"--arg={argument}" for argument in arguments))
+
+    def test_a_workgroup_of_each_kernel(self):
+        tools.need("glslang")
+
+        def failure(kernel):
+            first = kernel._replace(arguments=[*kernel.arguments, "--groups", "1,1,1"])
+            expected, actual = (
+                first.run(kernel.module, engine=("spry", "run", f"--engine={engine}")).results
+                for engine in ("interp", "r600")
+            )
+            difference = kernel.difference(expected, actual)
+            if kernel.name in kernels.SHARE_THAT_MAY_DIFFER and actual != expected:
+                difference = "it differs"  # that share of the buffer would cover the whole workgroup
+            return difference and f"{kernel.name}: {difference}"
+
+        tools.fail_on(tools.parallel_map(failure, kernels.prepare(self.folder)))
+
+    def test_a_sample_of_piglit(self):
+        llvm.need()
+        tools.need("llvm-spirv")
+        if not piglit.EXECUTE.is_dir():
+            self.skipTest("needs piglit")
+        paths = [piglit.EXECUTE / f"{name}.cl" for name in PIGLIT_SAMPLE]
+        for failures in tools.parallel_map(suite.judge_spry, paths):
+            self.assertTrue(failures)
+            tools.fail_on(suite.unlisted(failures))
+
+    def test_what_the_chip_cannot_do_is_refused_by_name(self):
+        tools.need("glslang")
+        array = "uint {0}[{1}]; for (uint i = 0; i < data[0]; i++) {0}[i] = data[i];"
+        for cause, declarations, body in (
+            ("does not support doubles", "", "data[0] = uint(sqrt(double(data[1])));"),
+            ("does not support subgroups", "", "data[0] = subgroupAdd(data[1]);"),
+            ("atomics of other than 32 bits", "", "atomicAdd(wide, 1ul);"),
+            ("40000 bytes of shared memory", "shared uint s[10000];", "s[data[0]] = 1; data[1] = s[data[2]];"),
+            ("over the 1024 invocations", "layout(local_size_x = 64, local_size_y = 32) in;", "data[0] = 1;"),
+            ("an array of 600 words needs 150 registers", "", array.format("a", 600) + "data[0] = a[data[1]];"),
+            (
+                "more than the 124 registers",
+                "",
+                array.format("a", 300) + array.format("b", 300) + "data[0] = a[data[1]] + b[data[2]];",
+            ),
+        ):
+            with self.subTest(cause), self.assertRaisesRegex(tools.ToolError, cause):
+                source = self.folder / "m.comp"
+                source.write_text(f"{HEADING}{declarations}\nvoid main() {{ {body} }}\n")
+                tools.check("spry", "compile", "--target=r600", "-S", tools.build_module(source, self.module))
+
+
+if __name__ == "__main__":
+    tools.main()
