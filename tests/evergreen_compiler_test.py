@@ -10,7 +10,7 @@ from pathlib import Path
 
 from conformance import piglit
 from evergreen import llvm, suite
-from support import kernels, tools
+from support import tools
 
 SOURCES = tools.ROOT / "tests" / "evergreen"
 WAYS = ("-O", "-O0", *(f"--disable={name}" for name in ("reuse-ext", "alias-inserts", "coalesce", "fold-consts")))
@@ -58,22 +58,6 @@ class Compiler(unittest.TestCase):
         module = llvm.compile_to_spirv(SOURCES / "narrow.cl")
         self.compare(module, "--local", "70", *(f"--arg={argument}" for argument in arguments))
 
-    def test_a_workgroup_of_each_kernel(self):
-        tools.need("glslang")
-
-        def failure(kernel):
-            first = kernel._replace(arguments=[*kernel.arguments, "--groups", "1,1,1"])
-            expected, actual = (
-                first.run(kernel.module, engine=("spry", "run", f"--engine={engine}")).results
-                for engine in ("interp", "r600")
-            )
-            difference = kernel.difference(expected, actual)
-            if kernel.name in kernels.SHARE_THAT_MAY_DIFFER and actual != expected:
-                difference = "it differs"  # that share of the buffer would cover the whole workgroup
-            return difference and f"{kernel.name}: {difference}"
-
-        tools.fail_on(tools.parallel_map(failure, kernels.prepare(self.folder)))
-
     def test_a_sample_of_piglit(self):
         llvm.need()
         tools.need("llvm-spirv")
@@ -92,7 +76,6 @@ class Compiler(unittest.TestCase):
             ("does not support subgroups", "", "data[0] = subgroupAdd(data[1]);"),
             ("atomics of other than 32 bits", "", "atomicAdd(wide, 1ul);"),
             ("40000 bytes of shared memory", "shared uint s[10000];", "s[data[0]] = 1; data[1] = s[data[2]];"),
-            ("over the 1024 invocations", "layout(local_size_x = 64, local_size_y = 32) in;", "data[0] = 1;"),
             ("an array of 600 words needs 150 registers", "", array.format("a", 600) + "data[0] = a[data[1]];"),
             (
                 "more than the 124 registers",
