@@ -1,20 +1,26 @@
 # The front door to the CMake build. Each target first installs what it lacks, and says so.
 #
-#   make                     build/spry and build/libspry.a
+#   make                     build/spry, build/spry-opt and the libraries
 #   make demo                optimize the examples
 #   make test                every test; PRESET=sanitize runs them under ASan and UBSan
-#   make conformance         others' tests on the interpreter, before and after -O
-#   make bench [DIR=folder]  compare with spirv-opt; BENCH_FLAGS=--help lists more options
-#   make soak [COUNT=1000 | SECONDS=60] [SEED=0]  try generated programs; SOAK_FLAGS=--help lists more
-#   make fuzz [FORM=text] [SECONDS=60]  fuzz the binary reader, or the text one, and the passes
 #   make lint                clang-format, clang-tidy, ruff and mypy
 #   make install [PREFIX=/usr/local]
+#
+# These take minutes or more:
+#
+#   make bench [DIR=folder] [PARTS=...]  compare with the peers; docs/performance.md lists the parts
+#   make conformance [SUITES=...]        others' tests on the interpreter and natively
+#   make conformance-r600                piglit on the Evergreen simulator, from llc and from Spry
+#   make soak [COUNT=1000 | SECONDS=60] [SEED=0]  try generated programs; SOAK_FLAGS=--help lists more
+#   make fuzz [FORM=text] [SECONDS=60]   fuzz the binary reader, or the text one, and the passes
+#   make packages                        use Spry from its .deb, and through FetchContent
 
 PRESET ?= test
 PREFIX ?= /usr/local
+PARTS ?= optimizer $(if $(DIR),,scaling native passes evergreen)
 CONFIGURE = cmake --log-level=WARNING --preset
 
-.PHONY: all demo test conformance bench soak fuzz lint install clean
+.PHONY: all demo test conformance conformance-r600 bench soak fuzz packages lint install clean
 .NOTPARALLEL:
 
 all:
@@ -36,17 +42,27 @@ conformance: all
 	@tools/install.sh conformance
 	@PYTHONPATH=tests python3 -m conformance $(SUITES)
 
+conformance-r600: all
+	@tools/install.sh conformance
+	@PYTHONPATH=tests python3 -m evergreen
+
 bench:
 	@tools/install.sh bench
 	@$(CONFIGURE) release -DSPRY_BENCH=ON >/dev/null
 	@cmake --build --preset release
-	@SPRY=build/spry SPRY_DRIVERS=build/drivers python3 bench/bench.py $(BENCH_FLAGS) $(if $(DIR),"$(DIR)")
+	@for part in $(subst optimizer,bench,$(PARTS)); do \
+	    python3 bench/$$part.py $(BENCH_FLAGS) $(if $(DIR),"$(DIR)") || exit; \
+	done
 
 soak:
 	@tools/soak.sh $(if $(COUNT),--count $(COUNT)) $(if $(SECONDS),--seconds $(SECONDS)) $(if $(SEED),--seed $(SEED)) $(SOAK_FLAGS)
 
 fuzz: all
 	tools/fuzz.sh $(or $(FORM),binary) $(or $(SECONDS),60)
+
+packages:
+	@tools/install.sh packages
+	tools/test_packages.sh
 
 lint:
 	@tools/install.sh lint

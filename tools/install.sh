@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what a task lacks on Debian 12, and says what it installs.
 #
-#   tools/install.sh build | test | conformance | bench | lint | fuzz
+#   tools/install.sh build | test | conformance | bench | lint | fuzz | packages
 #
 # Where micromamba exists, the judges come from conda-forge into .tools/judges (or $SPRY_JUDGES).
 # Otherwise they are Debian's, and the tests skip by name what those are too old for.
@@ -89,14 +89,17 @@ build)
     debian_instead=()
     ;;
 test)
-    want_from_debian python3:python3 libcmocka-dev llvm-15 llvm-15-tools clang-15 llvm-spirv-15
+    want_from_debian python3:python3 g++:c++ pkg-config:pkg-config libcmocka-dev libzydis-dev \
+        llvm-15 llvm-15-tools clang-15 llvm-spirv-15 libclc-15 libclc-15-dev
     conda_forge+=(lit)
     ;;
-conformance)
-    want_from_debian python3:python3 clang-15 llvm-spirv-15
+conformance | bench)
+    want_from_debian python3:python3 clang-15 llvm-15 llvm-spirv-15 libclc-15 libclc-15-dev
     ;;
-bench)
-    want_from_debian python3:python3 clang-15 llvm-15 llvm-spirv-15
+packages)
+    want_from_debian git:git dpkg-dev file:file
+    conda_forge=()
+    debian_instead=()
     ;;
 fuzz)
     want_from_debian clang-14 libclang-rt-14-dev
@@ -104,12 +107,12 @@ fuzz)
     debian_instead=()
     ;;
 lint)
-    want_from_debian python3:python3 libcmocka-dev clang-format-14 clang-tidy-14
+    want_from_debian python3:python3 g++:c++ libcmocka-dev libzydis-dev clang-format-14 clang-tidy-14
     conda_forge+=(ruff mypy)
     debian_instead+=(mypy)
     ;;
 *)
-    echo "usage: $0 build | test | conformance | bench | lint | fuzz" >&2
+    echo "usage: $0 build | test | conformance | bench | lint | fuzz | packages" >&2
     exit 2
     ;;
 esac
@@ -124,4 +127,4 @@ install_from_debian
 if [[ $task == bench ]] && command -v micromamba >/dev/null; then
     judges=$judges-pocl install_from_conda_forge "pocl>=7" ocl-icd opencl-headers
 fi
-if [[ $task == conformance ]]; then extract_piglit; fi
+if [[ $task == conformance || $task == bench ]]; then extract_piglit; fi

@@ -28,8 +28,15 @@ def is_ours(path: Path) -> bool:
 
 def commands(build: Path, only: list[Path]) -> list[Command]:
     """The clang tools are named with their version, since others format and warn differently."""
-    folders = ("bench", "examples", "include", "src", "tests")
-    c_files = [path for name in folders for path in (tools.ROOT / name).rglob("*.[ch]") if is_ours(path)]
+    folders = ("bench", "compat", "examples", "include", "src", "tests")
+    patterns = ("*.[ch]", "*.[ch]pp")
+    c_files = [
+        path
+        for name in folders
+        for pattern in patterns
+        for path in (tools.ROOT / name).rglob(pattern)
+        if is_ours(path)
+    ]
     compiled = {Path(entry["file"]) for entry in json.loads((build / "compile_commands.json").read_text())}
     tidied = only or sorted(compiled.intersection(c_files))
     tidy: Command = ["clang-tidy-14", "--quiet", "-p", build, *ANALYZER_LIMIT]
