@@ -10,12 +10,12 @@ void main() {
     uint id = gl_GlobalInvocationID.x;
     uint few[7], many[77];
     uvec3 vectors[15];
-    for (uint i = 0; i < 77; i++) {
-        many[i] = data[i] + id;
+    for (uint i = 0; i < 77 + id % 2; i++) {
+        many[i % 77] = data[i] + id;
         few[i % 7] = i * id;
         vectors[i % 15] = uvec3(i, id, data[i]);
     }
-    for (uint i = 0; i < 20; i++) {
+    for (uint i = 0; i < 20 + id % 3; i++) {
         uint word = data[id + i];
         many[word % 77] += few[word % 7] + primes[word % 20];
         few[(word >> 8) % 7] ^= many[1 + (word >> 8) % 76];
