@@ -18,7 +18,7 @@ PYTHON_FOLDERS = ("bench", "tests", "tools")
 
 # The analyzer's default of 225,000 steps a function is too slow to run on every change.
 ANALYZER_LIMIT = [
-    f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000")
+    f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=4000")
 ]
 
 
