@@ -5,7 +5,7 @@ import unittest
 
 from support import tools
 
-PAGES = ("mir", "coalesce", "alias-inserts", "reuse-ext")
+PAGES = ("mir", "coalesce", "alias-inserts", "reuse-ext", "fold-consts")
 
 
 class Examples(unittest.TestCase):

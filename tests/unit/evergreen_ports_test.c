@@ -38,7 +38,8 @@ static R600Source source_of(R600Read read, const uint32_t *literals) {
     }
 }
 
-/* The bundle follows one that gives PV.x a value. Its trans instruction shares a channel with the one before. */
+/* The bundle follows one that gives PV.x a value. Its trans instruction shares a channel with the one before.
+ */
 static bool is_accepted(const R600Reads *reads, const uint8_t *swizzles) {
     static const R600Opcode opcodes[] = {R600_NOP, R600_MOV, R600_ADD, R600_MULADD};
     uint32_t literals[R600_MOST_LITERALS] = {0};
@@ -117,7 +118,8 @@ static void four_literals(void **state) {
     uint8_t swizzles[R600_SLOT_COUNT];
     assert_int_equal(r600_check_reads(&r600_cypress, R600_ANY_HALVES, &reads, swizzles), R600_FITS);
     reads.reads[1][2].value = 200;
-    assert_int_equal(r600_check_reads(&r600_cypress, R600_ANY_HALVES, &reads, swizzles), R600_TOO_MANY_LITERALS);
+    assert_int_equal(r600_check_reads(&r600_cypress, R600_ANY_HALVES, &reads, swizzles),
+                     R600_TOO_MANY_LITERALS);
 }
 
 static void cache_lines(void **state) {
@@ -146,7 +148,7 @@ static void cache_lines(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_simulator), cmocka_unit_test(four_literals),
-                                       cmocka_unit_test(cache_lines)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_simulator),
+                                       cmocka_unit_test(four_literals), cmocka_unit_test(cache_lines)};
     return cmocka_run_group_tests(tests, NULL, free_builder);
 }

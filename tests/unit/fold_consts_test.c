@@ -39,7 +39,8 @@ static MirInstruction *append(MirFunction *function, MirBlock *block, uint32_t o
 
 /* Returns how many copies are left. */
 static uint64_t fold(MirFunction *function, bool paired_ports) {
-    const CodegenSettings settings = {.reports = SPRY_REPORT_VERIFY | SPRY_REPORT_REMARKS, .paired_ports = paired_ports};
+    const CodegenSettings settings = {.reports = SPRY_REPORT_VERIFY | SPRY_REPORT_REMARKS,
+                                      .paired_ports = paired_ports};
     Codegen codegen = {.context = &context, .settings = &settings};
     if (setjmp(context.on_failure))
         fail_msg("%s", context.error);
@@ -72,7 +73,8 @@ static void add_slot(MirFunction *function, MirBlock *block, uint32_t slot) {
     } else if (choice == 4) {
         append(function, block, MIR_COPY, result, sources, 1);
     } else {
-        append(function, block, R600_OP(MULADD), below(4) ? result : mir_physical(R600_PV + slot), sources, 3);
+        append(function, block, R600_OP(MULADD), below(4) ? result : mir_physical(R600_PV + slot), sources,
+               3);
     }
     block->last->flags = MIR_BUNDLED | (below(8) ? 0 : MIR_PREDICATED);
 }
@@ -116,7 +118,8 @@ static MirFunction *random_function(bool paired_ports) {
             append(function, block, MIR_RETURN, mir_none(), NULL, 0);
             continue;
         }
-        const MirOperand sources[] = {below(4) ? mir_none() : any_register(), mir_label(blocks[block->index + 1]),
+        const MirOperand sources[] = {below(4) ? mir_none() : any_register(),
+                                      mir_label(blocks[block->index + 1]),
                                       mir_label(blocks[1 + below(count - 1)])};
         append(function, block, MIR_BRANCH, mir_none(), sources, 3);
         mir_add_edges(function, block);
