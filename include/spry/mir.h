@@ -16,7 +16,7 @@ spry_mir *spry_mir_create(void);
 void spry_mir_destroy(spry_mir *mir);
 
 /* Takes an option as `spry mir` does: "--passes=NAMES", "--disable=NAMES", "--print-before=NAMES",
- * "--print-after=NAMES", "--remarks", "--aggressive-ext-opt" or "--paired-ports". Names add to those of
+ * "--print-after=NAMES", "--compile", "--remarks", "--aggressive-ext-opt" or "--paired-ports". Names add to those of
  * earlier calls. */
 spry_status spry_mir_set_option(spry_mir *mir, const char *option);
 

@@ -7,6 +7,8 @@
 #include "codegen/codegen.h"
 #include "mir/text.h"
 #include "target/generic.h"
+#include "target/r600/compile.h"
+#include "target/r600/disassemble.h"
 #include "target/r600/machine.h"
 #include "target/x86/opcodes.h"
 
@@ -18,6 +20,7 @@ typedef struct {
     CodegenSettings settings;
     uint8_t passes[MOST_PASSES];
     uint32_t pass_count;
+    bool compiles;
 } Options;
 
 struct spry_mir {
@@ -83,6 +86,8 @@ spry_status spry_mir_set_option(spry_mir *mir, const char *option) {
         settings->reports |= SPRY_REPORT_REMARKS;
     else if (strcmp(option, "--aggressive-ext-opt") == 0)
         settings->aggressive_extensions = true;
+    else if (strcmp(option, "--compile") == 0)
+        mir->options.compiles = true;
     else if (strcmp(option, "--paired-ports") == 0)
         settings->paired_ports = true;
     else
@@ -95,7 +100,12 @@ static void run_passes(spry_mir *mir, const char *name, const char *text, size_t
     for (uint32_t index = 0; index < mir->options.pass_count; index++)
         run_mir_pass(&mir->run, function, (MirPass)mir->options.passes[index]);
     Text output = {0};
-    mir_print(function, &output);
+    if (!mir->options.compiles)
+        mir_print(function, &output);
+    else if (function->target == &r600_cypress_target.mir)
+        r600_disassemble(&mir->context, r600_compile_text(&mir->run, function), &output);
+    else
+        fail(&mir->context, SPRY_UNSUPPORTED, "text: only that of target r600 can be compiled");
     mir->output = output;
 }
 

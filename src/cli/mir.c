@@ -15,6 +15,7 @@ static const char help[] =
     "  --disable=NAME,...       skip these; alias-inserts and coalesce still leave SSA, with every copy\n"
     "  --print-before=NAME,...  also print the function, to standard error, before these passes\n"
     "  --print-after=NAME,...   or after them\n"
+    "  --compile                for r600: go on to machine code, and list that\n"
     "  --remarks                say what each pass did, and why it declined\n"
     "  --stats                  print the counters that are not zero\n"
     "  --aggressive-ext-opt     let reuse-ext rewrite every dominated block, whatever the pressure\n"

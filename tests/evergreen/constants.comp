@@ -15,4 +15,7 @@ void main() {
     results[at + 3] = int(dot(a, -abs(b)) + dot(a.xxxx, vec4(3, 5, 7, 9)) + dot(b, b.wzyx));
     results[at + 4] = int(max(-a.x, b.y) - min(abs(b.x), a.y) + (a.z < 100.0 ? -b.z : b.w));
     results[at + 5] = word / (rows[1].x >> id % 32 | 1) + int(word) / -7;
+    uint divisor = (data[id + 1] & 0xFFFF) >> id % 16 | 1;
+    results[at + 6] = (word & 0xFFFF) / divisor + (divisor * (word % 5) & 0xFFFF) / divisor;
+    results[at + 7] = ~(id % 3) / max(word >> id % 33 % 32, 1) + ~0u / (1u << id % 32);
 }

@@ -50,6 +50,7 @@ const R600Target r600_cypress_target = {
             .class_count = COUNT_OF(classes),
             .has_opcode =
                 {
+                    [MIR_UDIV] = true,
                     [MIR_CARRY] = true,
                     [MIR_BORROW] = true,
                     [MIR_FUNNEL] = true,

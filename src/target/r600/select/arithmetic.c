@@ -145,6 +145,37 @@ static MirOperand dot_product(R600Selector *selector) {
     return r600_emit(selector, MIR_DOT4, 1, sources, COUNT_OF(sources))->results[0];
 }
 
+/* ---- Division ---- */
+
+/* Half a unit more keeps a quotient of short numbers clear of whole ones, by far more than floats err. */
+static MirOperand divide_short(R600Selector *selector, MirOperand a, MirOperand b) {
+    const MirOperand divisor = r600_alu(selector, R600_INT_TO_FLT, b, mir_none(), mir_none());
+    const MirOperand dividend = r600_alu(selector, R600_INT_TO_FLT, a, mir_none(), mir_none());
+    const MirOperand raised = on_floats(selector, R600_ADD, dividend, mir_immediate(FLOAT_HALF), mir_none());
+    return to_integer(selector, R600_FLT_TO_INT, quotient(selector, raised, divisor));
+}
+
+/* The chip's inverse, one step of Newton's, and two corrections: Rodeheffer, "Software integer division", 2008. */
+static MirOperand divide(R600Selector *selector, MirOperand a, MirOperand b) {
+    if ((r600_ones(selector, a) | r600_ones(selector, b)) <= UINT16_MAX)
+        return divide_short(selector, a, b);
+    const MirOperand estimate = r600_alu(selector, R600_RECIP_UINT, b, mir_none(), mir_none());
+    const MirOperand below = r600_integer(selector, R600_SUB_INT, mir_immediate(0), b);
+    const MirOperand error = r600_integer(selector, R600_MULLO_INT, below, estimate);
+    const MirOperand inverse =
+        r600_integer(selector, R600_ADD_INT, estimate, r600_integer(selector, R600_MULHI_UINT, estimate, error));
+    MirOperand result = r600_integer(selector, R600_MULHI_UINT, a, inverse);
+    const MirOperand rest =
+        r600_integer(selector, R600_SUB_INT, a, r600_integer(selector, R600_MULLO_INT, result, b));
+    /* Half the rest is at least the divisor exactly if the rest is at least twice that. */
+    for (uint32_t shift = 0; shift < 2; shift++) {
+        const MirOperand part = r600_with(selector, R600_LSHR, rest, shift);
+        result = r600_integer(selector, R600_SUB_INT, result,
+                              r600_alu(selector, R600_SETGE_UINT, part, b, mir_none()));
+    }
+    return result;
+}
+
 /* ---- Conditions ---- */
 
 /* A comparison, and the instructions that can make it themselves. `select` compares only with zero. */
@@ -250,6 +281,7 @@ MirOperand r600_select_arithmetic(R600Selector *selector) {
     case MIR_SEXT:
     case MIR_ZEXT: return extend(selector, a, instruction->opcode == MIR_SEXT);
     case MIR_SELECT: return choose(selector, a, b, sources[2]);
+    case MIR_UDIV: return divide(selector, a, b);
     case MIR_FNEG: return negated(selector, a);
     case MIR_FABS: return absolute(selector, a);
     case MIR_FSUB: return on_floats(selector, R600_ADD, a, negated(selector, b), mir_none());
