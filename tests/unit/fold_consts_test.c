@@ -19,7 +19,7 @@ static uint64_t mix(uint64_t value) {
 
 static uint32_t below(uint32_t limit) {
     random_state = mix(random_state);
-    return (uint32_t)(random_state % limit);
+    return (uint32_t)((random_state >> 32) * limit >> 32);
 }
 
 static MirOperand constant(uint32_t buffer, uint32_t word) {
