@@ -76,37 +76,84 @@ static MirOperand negate_before(MirFunction *function, MirInstruction *place, Mi
     return negation->results[0];
 }
 
-/* A product in another loop stays where it is. */
-static void contract_sum(MirFunction *function, MirInstruction *sum, const uint32_t *uses) {
+/* By register: its uses, those of them that are sums which could take it in, and those that want to. */
+typedef struct {
+    uint32_t all, sums, claims;
+} Uses;
+
+/* The product that is source `side` of a sum and may be contracted with it. One in another loop stays there.
+ */
+static const MirInstruction *product_at(const MirFunction *function, const MirInstruction *sum,
+                                        uint32_t side) {
+    if ((sum->opcode != MIR_FADD && sum->opcode != MIR_FSUB) || (sum->flags & MIR_EXACT))
+        return NULL;
+    const MirInstruction *const product = mir_definition(function, sum->sources[side]);
+    return product && product->opcode == MIR_FMUL && !(product->flags & MIR_EXACT) &&
+                   product->block->loop == sum->block->loop
+               ? product
+               : NULL;
+}
+
+/* Of two products, a sum wants the one with fewer uses, or else the earlier. Its `number` is 1 + that side.
+ */
+static void claim_product(const MirFunction *function, MirInstruction *sum, Uses *uses) {
+    Uses *best = NULL;
+    sum->number = 0;
     for (uint32_t side = 0; side < 2; side++) {
-        const MirInstruction *const product = mir_definition(function, sum->sources[side]);
-        if (!product || product->opcode != MIR_FMUL || (product->flags & MIR_EXACT) ||
-            uses[sum->sources[side].value] != 1 || product->block->loop != sum->block->loop)
-            continue;
-        MirOperand sources[] = {product->sources[0], product->sources[1], sum->sources[!side]};
-        if (sum->opcode == MIR_FSUB)
-            sources[2 - side] = negate_before(function, sum, sources[2 - side]);
-        sum->opcode = MIR_FMAD;
-        sum->sources[0] = sources[0];
-        sum->sources[1] = sources[1];
-        mir_add_source(function, sum, sources[2]);
-        return;
+        Uses *const own = product_at(function, sum, side) ? &uses[sum->sources[side].value] : NULL;
+        if (own && own->sums == own->all &&
+            (!best || own->all < best->all || (own->all == best->all && own < best))) {
+            best = own;
+            sum->number = 1 + side;
+        }
     }
+    if (best)
+        best->claims++;
+}
+
+static void contract_sum(MirFunction *function, MirInstruction *sum, uint32_t side) {
+    const MirInstruction *const product = mir_definition(function, sum->sources[side]);
+    MirOperand sources[] = {product->sources[0], product->sources[1], sum->sources[!side]};
+    if (sum->opcode == MIR_FSUB)
+        sources[2 - side] = negate_before(function, sum, sources[2 - side]);
+    sum->opcode = MIR_FMAD;
+    sum->sources[0] = sources[0];
+    sum->sources[1] = sources[1];
+    mir_add_source(function, sum, sources[2]);
 }
 
 void contract_products(Emitter *out) {
     MirFunction *const function = out->function;
-    uint32_t *const uses = NEW_ARRAY(out->context, uint32_t, function->registers.count);
+    Uses *const uses = NEW_ARRAY(out->context, Uses, function->registers.count);
+    MIR_FOR_EACH_BLOCK (block, function) {
+        MIR_FOR_EACH_INSTRUCTION (instruction, block) {
+            for (uint32_t index = 0; index < instruction->source_count; index++) {
+                if (instruction->sources[index].kind != MIR_VIRTUAL || instruction->opcode == MIR_DEBUG_VALUE)
+                    continue;
+                uses[instruction->sources[index].value].all++;
+                uses[instruction->sources[index].value].sums +=
+                    product_at(function, instruction, index) != NULL;
+            }
+        }
+    }
     MIR_FOR_EACH_BLOCK (block, function)
         MIR_FOR_EACH_INSTRUCTION (instruction, block)
-            MIR_FOR_EACH_SOURCE (source, instruction)
-                if (source->kind == MIR_VIRTUAL && instruction->opcode != MIR_DEBUG_VALUE)
-                    uses[source->value]++;
-    MIR_FOR_EACH_BLOCK (block, function)
-        MIR_FOR_EACH_INSTRUCTION (instruction, block)
-            if ((instruction->opcode == MIR_FADD || instruction->opcode == MIR_FSUB) &&
-                !(instruction->flags & MIR_EXACT))
-                contract_sum(function, instruction, uses);
+            claim_product(function, instruction, uses);
+    MIR_FOR_EACH_BLOCK (block, function) {
+        MIR_FOR_EACH_INSTRUCTION (instruction, block) {
+            const Uses *const claimed =
+                instruction->number ? &uses[instruction->sources[instruction->number - 1].value] : NULL;
+            if (claimed && claimed->claims == claimed->all)
+                contract_sum(function, instruction, instruction->number - 1);
+            /* Doubling needs no constant. */
+            if (instruction->opcode == MIR_FMUL &&
+                mir_same_operand(instruction->sources[1], float_constant(2)) &&
+                uses[instruction->results[0].value].claims != uses[instruction->results[0].value].all) {
+                instruction->opcode = MIR_FADD;
+                instruction->sources[1] = instruction->sources[0];
+            }
+        }
+    }
 }
 
 static bool can_read(const MirFunction *function, MirOperand operand, const MirBlock *block) {

@@ -349,7 +349,7 @@ void lower_body(Lowering *lowering, const Function *entry);
 /* Gives each access the region and the space that its pointer turns out to have. */
 void settle_regions(Emitter *out);
 
-/* Turns a multiplication and the addition that is its only use into an `fmad`. */
+/* Where all the uses of a product are sums that can take it in, makes each an `fmad`. */
 void contract_products(Emitter *out);
 
 /* Adds the phis through which values leave loops. */

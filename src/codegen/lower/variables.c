@@ -22,17 +22,29 @@ void demand(Lowering *lowering, const Pointer *pointer, Demand demanded) {
     lowering->has_new_demand = true;
 }
 
+static bool is_chain(const Instruction *instruction) {
+    return is_access_chain(instruction) || instruction->opcode == OpPtrAccessChain ||
+           instruction->opcode == OpInBoundsPtrAccessChain;
+}
+
+/* A guess is enough, since any variable can be indexed: so the search may stop short. */
+static const Instruction *likely_variable(const Instruction *pointer) {
+    enum { MOST_LINKS = 16 };
+    for (uint32_t links = 0; links < MOST_LINKS && (is_chain(pointer) || pointer->opcode == OpBitcast ||
+                                                    pointer->opcode == OpPtrCastToGeneric);
+         links++)
+        pointer = value_at(pointer, 0);
+    return pointer;
+}
+
 void survey_indexes(Lowering *lowering, const Instruction *block) {
     FOR_EACH_INSTRUCTION (instruction, block) {
         if (is_region(instruction))
             FOR_EACH_BLOCK (index, instruction)
                 survey_indexes(lowering, block_at(instruction, index));
-        if (!is_access_chain(instruction) && instruction->opcode != OpPtrAccessChain &&
-            instruction->opcode != OpInBoundsPtrAccessChain)
-            continue;
-        for (uint32_t index = 1; index < instruction->count; index++)
+        for (uint32_t index = 1; is_chain(instruction) && index < instruction->count; index++)
             if (!is_constant(value_at(instruction, index)))
-                lowering->demands[pointer_root(value_at(instruction, 0))->order] |= DEMAND_INDEXES;
+                lowering->demands[likely_variable(instruction)->order] |= DEMAND_INDEXES;
     }
 }
 
