@@ -6,7 +6,7 @@
  * Only pure and invariant instructions move, and none out of a cold block. What has a register for a source
  * always goes as far as it can, since reloading it costs no more than redoing it. What has none, such as a
  * constant, is cheap to redo: it goes along with what needs it, and otherwise only while the loop has a
- * register to spare.
+ * register to spare. Equal instructions that come to one place become one.
  *
  * Requires SSA, at least for scalars. Keeps the graph. A value may then be read in a loop that does not
  * define it, but never after one that does. */
@@ -22,6 +22,7 @@ typedef struct {
     MirFunction *function;
     const MirDominance *tree;
     bool writes_physicals;
+    MirReplacements *replacements;
     VECTOR(MirInstruction *) cheap; /* those in loops */
 } Hoister;
 
@@ -77,6 +78,23 @@ static void move_to(Hoister *hoister, MirInstruction *instruction, MirBlock *blo
                    "moved %s out of a loop", mir_operand_text(hoister->function, instruction->results[0]));
 }
 
+/* Drops an instruction if one near the end of a block does the same. */
+static bool merge_with_twin(Hoister *hoister, MirInstruction *instruction, const MirBlock *block) {
+    if (instruction->result_count != 1 || !mir_is_whole(instruction->results[0]))
+        return false;
+    const MirInstruction *other = block->last;
+    for (uint32_t left = MOST_COMPARED; other && left; left--, other = other->previous) {
+        if (other->opcode != instruction->opcode || !can_move(hoister, other) ||
+            !mir_is_whole(other->results[0]) || !mir_are_alike(hoister->function, instruction, other))
+            continue;
+        hoister->replacements[instruction->results[0].value] = other->results[0];
+        mir_remove(instruction);
+        hoister->codegen->counters[MIR_COUNT_HOISTED]++;
+        return true;
+    }
+    return false;
+}
+
 static void hoist_costly(Hoister *hoister, MirInstruction *instruction) {
     MirBlock *best = NULL;
     for (MirBlock *block = way_into(hoister, instruction->block->loop);
@@ -86,10 +104,12 @@ static void hoist_costly(Hoister *hoister, MirInstruction *instruction) {
         return;
     MIR_FOR_EACH_SOURCE (source, instruction) {
         MirInstruction *const definition = missing_at(hoister, *source, best);
-        if (definition)
+        if (definition && !merge_with_twin(hoister, definition, best))
             move_to(hoister, definition, best);
+        mir_replace_sources(hoister->replacements, instruction);
     }
-    move_to(hoister, instruction, best);
+    if (!merge_with_twin(hoister, instruction, best))
+        move_to(hoister, instruction, best);
 }
 
 /* By header id and then by file, the registers that are free throughout the parts of a loop that are not
@@ -114,30 +134,13 @@ static int32_t *find_room(const MirFunction *function) {
     return room;
 }
 
-/* An instruction near the end of a block that does the same as a cheap one, or NULL. */
-static const MirInstruction *find_twin(const Hoister *hoister, const MirInstruction *cheap,
-                                       const MirBlock *block) {
-    const MirInstruction *other = block->last;
-    for (uint32_t left = MOST_COMPARED; other && left; left--, other = other->previous)
-        if (other->opcode == cheap->opcode && is_cheap(hoister, other) &&
-            mir_are_alike(hoister->function, cheap, other))
-            return other;
-    return NULL;
-}
-
-static void hoist_cheap(Hoister *hoister, MirInstruction *instruction, int32_t *room,
-                        MirReplacements *replacements) {
+static void hoist_cheap(Hoister *hoister, MirInstruction *instruction, int32_t *room) {
     const MirFunction *const function = hoister->function;
     const uint32_t file = mir_file_of(mir_register(function, instruction->results[0]));
     MirBlock *best = NULL;
     for (const MirBlock *loop = instruction->block->loop; way_into(hoister, loop); loop = loop->outer) {
-        const MirInstruction *const twin = find_twin(hoister, instruction, way_into(hoister, loop));
-        if (twin) {
-            replacements[instruction->results[0].value] = mir_virtual(twin->results[0].value);
-            mir_remove(instruction);
-            hoister->codegen->counters[MIR_COUNT_HOISTED]++;
+        if (merge_with_twin(hoister, instruction, way_into(hoister, loop)))
             return;
-        }
         int32_t *const free = &room[loop->id * mir_file_count(function->target) + file];
         if (*free <= 0)
             break;
@@ -160,6 +163,7 @@ void mir_hoist(Codegen *codegen, MirFunction *function) {
     if (!has_loops || function->form == MIR_NO_SSA)
         return;
     hoister.writes_physicals = mir_writes_physicals(function);
+    hoister.replacements = NEW_ARRAY(function->context, MirReplacements, function->registers.count);
     hoister.tree = mir_dominance(function);
     MirBlock **const order = mir_dominator_order(function, hoister.tree);
     for (uint32_t index = 0; index < function->blocks.count; index++) {
@@ -167,20 +171,23 @@ void mir_hoist(Codegen *codegen, MirFunction *function) {
             continue;
         for (MirInstruction *instruction = order[index]->first, *next; instruction; instruction = next) {
             next = instruction->next;
+            mir_replace_sources(hoister.replacements, instruction);
             if (is_cheap(&hoister, instruction))
                 PUSH(function->context, hoister.cheap, instruction);
             else if (can_move(&hoister, instruction))
                 hoist_costly(&hoister, instruction);
         }
     }
-    while (hoister.cheap.count && !LAST(hoister.cheap)->block->loop)
-        hoister.cheap.count--; /* it went along with something */
-    if (!hoister.cheap.count)
-        return;
-    int32_t *const room = find_room(function);
-    MirReplacements *const replacements =
-        NEW_ARRAY(function->context, MirReplacements, function->registers.count);
-    for (uint32_t index = 0; index < hoister.cheap.count; index++)
-        hoist_cheap(&hoister, hoister.cheap.items[index], room, replacements);
-    mir_replace_all(function, replacements);
+    int32_t *room = NULL;
+    for (uint32_t index = 0; index < hoister.cheap.count; index++) {
+        MirInstruction *const cheap = hoister.cheap.items[index];
+        if (!cheap->block->loop || hoister.replacements[cheap->results[0].value].kind != MIR_NONE)
+            continue; /* it went along with something */
+        if (!room) {
+            mir_replace_all(function, hoister.replacements);
+            room = find_room(function);
+        }
+        hoist_cheap(&hoister, cheap, room);
+    }
+    mir_replace_all(function, hoister.replacements);
 }
