@@ -35,9 +35,9 @@ class SelectionTest(unittest.TestCase):
         source.write_text(HEADER.format(*size) + text)
         return tools.build_module(source, self.folder / "test.spv", "vulkan1.2")
 
-    def run_on(self, module, which, push, buffers):
+    def run_on(self, module, which, push, buffers, *options):
         (self.folder / "push").write_bytes(struct.pack("<2I", *push))
-        arguments = ["--groups", "1,1,1", "--push", "push", "--spec", f"0={which}"]
+        arguments = ["--groups", "1,1,1", "--push", "push", "--spec", f"0={which}", *options]
         for binding, content in enumerate(buffers):
             (self.folder / str(binding)).write_bytes(content)
             arguments += ["--buffer", f"0:{binding}={binding}:{binding}"]
@@ -86,6 +86,49 @@ class Accesses(SelectionTest):
                     near[here] = old
                 with self.subTest(element=name, index=text, shift=shift, which=which):
                     self.assertEqual(self.run_on(module, which, (shift, active), given), [far, near])
+
+
+class WildIndices(SelectionTest):
+    def test_shared_and_private_arrays_are_checked_even_if_buffers_are_not(self):
+        module = self.build(
+            (64, 1, 1),
+            """layout(binding = 0) buffer Data { uint data[]; };
+            shared uint words[64];
+            void main() {
+                uint i = gl_LocalInvocationID.x, far = data[i], own[4] = uint[4](7, 7, 7, 7);
+                words[i] = i;
+                barrier();
+                words[far] = words[shift] = words[i + shift] = own[far] = own[shift] = 1;
+                atomicAdd(words[far], 1);
+                barrier();
+                data[i] = words[i] + words[far] + words[shift] + words[i + shift] + own[i % 4];
+            }""",
+        )
+        far = struct.pack("<64I", *((i + 1) << 22 for i in range(64)))
+        for options in ((), ("--unchecked",)):
+            (data,) = self.run_on(module, 0, (1 << 28, 0), [far], *options)
+            self.assertEqual(struct.unpack("<64I", data), tuple(range(7, 71)), options)
+
+    def test_an_index_that_may_be_undefined_is_not_taken_to_be_aligned(self):
+        """Eight words from any base below 64 could run past the array, so each lane must mask its own."""
+        module = self.build(
+            (8, 1, 1),
+            """layout(binding = 0) buffer Data { uint data[]; };
+            shared uint words[64];
+            void main() {
+                uint i = gl_LocalInvocationID.x, index;
+                if (which == 1)
+                    index = i;
+                if (shift > 0)
+                    index = 8 * data[0] + i;
+                words[i] = i;
+                barrier();
+                data[i] = words[index & 63];
+            }""",
+        )
+        for which, gathers in ((0, True), (1, False)):
+            listing = tools.check("spry", "compile", "-S", "-O0", module, "--spec", f"0={which}")
+            self.assertEqual("vpgatherdd" in listing, gathers, listing)
 
 
 def expression(chance, depth):

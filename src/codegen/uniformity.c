@@ -112,8 +112,13 @@ static bool shape_phis(Analysis *analysis, const MirBlock *block, bool is_join) 
     bool changed = false;
     MIR_FOR_EACH_PHI (phi, block) {
         Shape shape = {.kind = is_join ? SHAPE_VARYING : SHAPE_UNKNOWN};
-        MIR_FOR_EACH_SOURCE (source, phi)
+        bool may_be_undefined = false;
+        MIR_FOR_EACH_SOURCE (source, phi) {
             shape = meet_shapes(shape, operand_shape(&analysis->result, *source));
+            may_be_undefined |= source->kind == MIR_NONE;
+        }
+        if (may_be_undefined)
+            shape.low_zeros = 0; /* the base is then any bits, and range checks must hold for those too */
         if (shape.kind == SHAPE_UNKNOWN)
             shape.kind = SHAPE_UNIFORM;
         changed |= lower_shape(analysis, phi->results[0], shape);

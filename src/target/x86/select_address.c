@@ -105,7 +105,9 @@ static bool always_fits(const X86Selector *selector, const X86Access *access, ui
 
 /* Whether an active lane needs no check. */
 static bool is_trusted(const X86Selector *selector, const X86Access *access) {
-    return selector->unchecked || access->instruction->flags & MIR_INVARIANT ||
+    const uint32_t space = access->instruction->sources[MIR_SPACE].value;
+    const bool is_buffer = space == MIR_SPACE_GLOBAL || space == MIR_SPACE_UNIFORM;
+    return (selector->unchecked && is_buffer) || access->instruction->flags & MIR_INVARIANT ||
            always_fits(selector, access, access->bytes * access->count);
 }
 

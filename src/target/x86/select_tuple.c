@@ -13,12 +13,6 @@ typedef struct {
     bool is_scattered;
 } Place;
 
-static uint32_t element_count(const X86Selector *selector, MirOperand operand) {
-    if (operand.kind != MIR_VIRTUAL)
-        return 1;
-    return operand.count ? operand.count : mir_register(selector->lowered, operand)->count;
-}
-
 static Place whole(X86Selector *selector, MirOperand tuple) {
     const uint64_t bytes = (uint64_t)mir_register(selector->lowered, tuple)->count * X86_VECTOR_BYTES;
     uint32_t *const offset = &selector->facts[tuple.value].frame_offset;
@@ -111,10 +105,6 @@ static void move_elements(X86Selector *selector, Place to, Place from, uint32_t 
     x86_end_loop(selector, header, (X86Comparison){X86_NOT_EQUAL, next, end});
 }
 
-static bool is_in_frame(const X86Selector *selector, MirOperand operand) {
-    return operand.kind == MIR_VIRTUAL && mir_register(selector->lowered, operand)->count > 1;
-}
-
 void x86_select_tuple(X86Selector *selector, const MirInstruction *instruction) {
     if (instruction->opcode == MIR_UNDEF)
         return;
@@ -124,14 +114,14 @@ void x86_select_tuple(X86Selector *selector, const MirInstruction *instruction) 
     const MirOperand source = instruction->sources[is_insert ? MIR_INSERTED : 0];
     if (source.kind == MIR_NONE)
         return;
-    const uint32_t count = element_count(selector, is_insert ? source : result);
-    if (!is_in_frame(selector, source)) {
+    const uint32_t count = mir_element_count(selector->lowered, is_insert ? source : result);
+    if (!mir_is_tuple(selector->lowered, source)) {
         const Place to = is_insert ? field(selector, instruction, count) : whole(selector, result);
         write_element(selector, to, x86_vector(selector, source));
         return;
     }
     const Place from = is_extract ? field(selector, instruction, count) : whole(selector, source);
-    if (is_in_frame(selector, result))
+    if (mir_is_tuple(selector->lowered, result))
         move_elements(selector, is_insert ? field(selector, instruction, count) : whole(selector, result),
                       from, count);
     else
