@@ -23,7 +23,6 @@ typedef struct {
 typedef struct {
     X86Selector selector;
     StepState *states;
-
 } Walk;
 
 static const Step *step_at(const Walk *walk, uint32_t number) {
@@ -180,8 +179,7 @@ static void select_terminator(Walk *walk, const MirInstruction *terminator) {
 
 static bool touches_tuple(const MirFunction *lowered, const MirInstruction *instruction) {
     for (uint32_t index = 0; index < instruction->result_count + instruction->source_count; index++)
-        if (instruction->results[index].kind == MIR_VIRTUAL &&
-            mir_register(lowered, instruction->results[index])->count > 1)
+        if (mir_is_tuple(lowered, instruction->results[index]))
             return true;
     return false;
 }
@@ -330,6 +328,7 @@ MirFunction *x86_select(Codegen *codegen, MirFunction *lowered, const MirInterfa
     X86Selector *const selector = &walk.selector;
     MirFunction *const function = selector->function;
     walk.states = NEW_ARRAY(context, StepState, selector->uniformity.step_count);
+    function->source_name = lowered->source_name;
     function->names.items = lowered->names.items;
     function->names.count = function->names.capacity = lowered->names.count;
     function->frame_size = X86_FRAME_FREE + X86_SCRATCH_VECTORS * X86_VECTOR_BYTES;
