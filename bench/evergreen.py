@@ -91,7 +91,10 @@ def print_table(title: str, kernels: Sequence[Kernel], times: Counter[tuple[str,
         milliseconds = 1000 * sum(times[way, file] for file in files) if times else 0
         rows[way] = [*(total[column] for column in COLUMNS), total["registers"] / len(kernels), milliseconds]
         print(f"| {way} |", " | ".join(f"{round(number, 2):,}" for number in rows[way]), "|")
-    ratios = (f"{ours / theirs:.3f}" if theirs else "" for ours, theirs in zip(rows["Spry"], rows["llc"], strict=True))
+    ratios = (
+        f"{ours / theirs:.3f}" if theirs else ""
+        for ours, theirs in zip(rows["Spry"], rows["llc"], strict=True)
+    )
     print("| Spry / llc |", " | ".join(ratios), "|")
 
 

@@ -13,7 +13,11 @@ from evergreen import llvm, suite
 from support import tools
 
 SOURCES = tools.ROOT / "tests" / "evergreen"
-WAYS = ("-O", "-O0", *(f"--disable={name}" for name in ("reuse-ext", "alias-inserts", "coalesce", "fold-consts")))
+WAYS = (
+    "-O",
+    "-O0",
+    *(f"--disable={name}" for name in ("reuse-ext", "alias-inserts", "coalesce", "fold-consts")),
+)
 PIGLIT_SAMPLE = ("fdiv-modifiers-f32", "load-hi16", "program-scope-arrays", "v3i32-stack-array")
 HEADING = """#version 450
 #extension GL_EXT_shader_explicit_arithmetic_types : require
@@ -75,8 +79,16 @@ class Compiler(unittest.TestCase):
             ("does not support doubles", "", "data[0] = uint(sqrt(double(data[1])));"),
             ("does not support subgroups", "", "data[0] = subgroupAdd(data[1]);"),
             ("atomics of other than 32 bits", "", "atomicAdd(wide, 1ul);"),
-            ("40000 bytes of shared memory", "shared uint s[10000];", "s[data[0]] = 1; data[1] = s[data[2]];"),
-            ("an array of 600 words needs 150 registers", "", array.format("a", 600) + "data[0] = a[data[1]];"),
+            (
+                "40000 bytes of shared memory",
+                "shared uint s[10000];",
+                "s[data[0]] = 1; data[1] = s[data[2]];",
+            ),
+            (
+                "an array of 600 words needs 150 registers",
+                "",
+                array.format("a", 600) + "data[0] = a[data[1]];",
+            ),
             (
                 "more than the 124 registers",
                 "",

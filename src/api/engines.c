@@ -166,9 +166,10 @@ static void prepare_r600(spry_program *program) {
     Context *const context = &program->build.context;
     const bool compiles = program->launch.module;
     const R600Object *const object =
-        compiles ? compile_r600(program) : r600_read_object(context, program->input.bytes, program->input.size);
-    program->build.r600 =
-        r600_check_kernel(context, object, r600_find_kernel(context, object, compiles ? NULL : program->entry_name));
+        compiles ? compile_r600(program)
+                 : r600_read_object(context, program->input.bytes, program->input.size);
+    program->build.r600 = r600_check_kernel(
+        context, object, r600_find_kernel(context, object, compiles ? NULL : program->entry_name));
 }
 
 static void dispatch_r600(spry_program *program) {

@@ -32,7 +32,11 @@ def judge_llc(paths: list[Path]) -> list[str]:
 
 
 def judge_spry(paths: list[Path]) -> list[str]:
-    failures = {name: failure for part in tools.parallel_map(suite.judge_spry, paths) for name, failure in part.items()}
+    failures = {
+        name: failure
+        for part in tools.parallel_map(suite.judge_spry, paths)
+        for name, failure in part.items()
+    }
     print("Spry's code")
     print_passes(failures)
     return suite.unlisted(failures)

@@ -1,4 +1,5 @@
-/* Machine IR text, compiled and simulated: CUBE, which nothing else reaches, and DOT4 under pressure on its ports. */
+/* Machine IR text, compiled and simulated: CUBE, which nothing else reaches, and DOT4 under pressure on its
+ * ports. */
 #include "mir/text.h"
 #include "target/r600/compile.h"
 #include "target/r600/machine.h"
@@ -17,7 +18,8 @@ static void run(const char *text, float data[R600_CHANNELS]) {
     Codegen codegen = {.context = &context, .settings = &(CodegenSettings){0}};
     const R600Object *const object =
         r600_compile_text(&codegen, mir_parse(&context, targets, NULL, text, strlen(text)));
-    const Launch launch = {.arguments = &(KernelArgument){ARGUMENT_BUFFER, {data, R600_CHANNELS * sizeof *data}},
+    const Launch launch = {.arguments =
+                               &(KernelArgument){ARGUMENT_BUFFER, {data, R600_CHANNELS * sizeof *data}},
                            .dimensions = 1,
                            .local_size = {1, 1, 1},
                            .groups = {1, 1, 1},
@@ -26,13 +28,13 @@ static void run(const char *text, float data[R600_CHANNELS]) {
     context_free(&context);
 }
 
-#define WITH_XYZ(body)                       \
-    "entry:\n"                               \
-    "%address:b32 = constant c0[9]\n"        \
-    "%index:b32 = LSHR %address, 2\n"        \
+#define WITH_XYZ(body)                        \
+    "entry:\n"                                \
+    "%address:b32 = constant c0[9]\n"         \
+    "%index:b32 = LSHR %address, 2\n"         \
     "%v:b32x4 = FETCH %address, 0, 1, 4, 0\n" \
-    "%x:b32 = extract %v, 0, 1, 0\n"         \
-    "%y:b32 = extract %v, 1, 1, 0\n"         \
+    "%x:b32 = extract %v, 0, 1, 0\n"          \
+    "%y:b32 = extract %v, 1, 1, 0\n"          \
     "%z:b32 = extract %v, 2, 1, 0\n" body "return\n"
 
 /* Vulkan's table of cube map faces gives t, s, the major axis (here doubled) and the layer. */
@@ -53,11 +55,12 @@ static void cube_finds_the_face(void **state) {
 static void dot4_takes_any_sources(void **state) {
     (void)state;
     float data[R600_CHANNELS] = {2, 3, 5};
-    run(WITH_XYZ("%same:b32 = dot4 %x, %x, %x, %x, %x, %x, %x, %y\n"
-                 "%literals:b32 = dot4 0x40000000, 0x40400000, 0x40800000, 0x40a00000, 0x40c00000, 0x40e00000, %z, "
-                 "neg(%same)\n"
-                 "RAT_STORE_RAW %index, 1, %same\n"
-                 "RAT_STORE_RAW %index, 2, %literals\n"),
+    run(WITH_XYZ(
+            "%same:b32 = dot4 %x, %x, %x, %x, %x, %x, %x, %y\n"
+            "%literals:b32 = dot4 0x40000000, 0x40400000, 0x40800000, 0x40a00000, 0x40c00000, 0x40e00000, %z, "
+            "neg(%same)\n"
+            "RAT_STORE_RAW %index, 1, %same\n"
+            "RAT_STORE_RAW %index, 2, %literals\n"),
         data);
     assert_true(data[0] == 2 * 2 * 3 + 2 * 3);
     assert_true(data[1] == 2 * 6 + 3 * 7 + 4 * 5 - 5 * 18);

@@ -3,9 +3,9 @@
  *     %a:y = ADD %p, %q                $PV.y = ADD $T0.x, $T1.z
  *     %c:x = MUL_IEEE $PV.y, %q   ->   $T0.x = MUL_IEEE $PV.y, $T1.z
  *
- * A life is a set of ranges of positions, for each element. Bundle n reads at position 2n and writes at 2n + 1.
- * Inputs are placed first, then columns, rows and scalars, each in the order of their first definitions. Lanes
- * that are not active keep their registers, so lives follow the graph and not the order of the clauses.
+ * A life is a set of ranges of positions, for each element. Bundle n reads at position 2n and writes at 2n
+ * + 1. Inputs are placed first, then columns, rows and scalars, each in the order of their first definitions.
+ * Lanes that are not active keep their registers, so lives follow the graph and not the order of the clauses.
  * Nothing is spilled. */
 #include "mir/liveness.h"
 #include "target/r600/steps.h"
@@ -36,8 +36,8 @@ typedef struct {
     MirFunction *function;
     const R600Chip *chip;
     R600Kernel *kernel;
-    Allocation *allocations; /* by register */
-    VECTOR(Life *) opened;   /* in this block */
+    Allocation *allocations;      /* by register */
+    VECTOR(Life *) opened;        /* in this block */
     GprSet *taken[R600_CHANNELS]; /* by position */
 } Allocator;
 
@@ -85,8 +85,9 @@ static bool drop_result(const Allocator *allocator, const MirInstruction *instru
     if (format == R600_FORMAT_OP3 || instruction->opcode == MIR_INSERT)
         return false;
     const uint8_t modifiers = result->modifiers & ~R600_TRANS;
-    *result =
-        format == R600_FORMAT_OP2 ? mir_physical(R600_PV + r600_slot_of(allocator->function, instruction)) : mir_none();
+    *result = format == R600_FORMAT_OP2
+                  ? mir_physical(R600_PV + r600_slot_of(allocator->function, instruction))
+                  : mir_none();
     result->modifiers = modifiers;
     return true;
 }
@@ -111,7 +112,8 @@ static void note_results(Allocator *allocator, MirInstruction *instruction, uint
 
 static void note_sources(Allocator *allocator, const MirInstruction *instruction, uint32_t position) {
     MIR_FOR_EACH_SOURCE (source, instruction) {
-        if (source->kind != MIR_VIRTUAL || (instruction->opcode == MIR_INSERT && source == instruction->sources))
+        if (source->kind != MIR_VIRTUAL ||
+            (instruction->opcode == MIR_INSERT && source == instruction->sources))
             continue;
         const MirRange span = span_of(allocator, instruction, *source);
         for (uint32_t element = span.first; element < span.end; element++)
@@ -209,7 +211,9 @@ static void assign_operands(Allocator *allocator, const MirInstruction *instruct
         const MirRegister *const named = mir_register(allocator->function, operand);
         if (is_input)
             assign(allocator, operand.value, instruction->sources[0].value / R600_CHANNELS);
-        else if (round == (named->count == 1 ? ROUND_SCALARS : named->class == MIR_B32 ? ROUND_ROWS : ROUND_COLUMNS))
+        else if (round == (named->count == 1         ? ROUND_SCALARS
+                           : named->class == MIR_B32 ? ROUND_ROWS
+                                                     : ROUND_COLUMNS))
             assign(allocator, operand.value, lowest_free_gpr(allocator, operand.value));
     }
 }

@@ -1,6 +1,6 @@
-/* Arrays in indexed registers. AR chooses a GPR and never a channel, so a short array is a column: one channel
- * of successive GPRs. A long one is a grid of four columns, with element i in channel i % 4. A variable index
- * then reads a whole GPR and selects from it, or writes it back with one channel changed. */
+/* Arrays in indexed registers. AR chooses a GPR and never a channel, so a short array is a column: one
+ * channel of successive GPRs. A long one is a grid of four columns, with element i in channel i % 4. A
+ * variable index then reads a whole GPR and selects from it, or writes it back with one channel changed. */
 #include "target/r600/arrays.h"
 
 #include "mir/liveness.h"
@@ -96,8 +96,8 @@ typedef struct {
 } Access;
 
 static void move(const Access *access, uint32_t column, MirOperand word, bool writes) {
-    MirInstruction *const instruction = r600_add_before(access->function, access->model,
-                                                        writes ? MIR_INSERT : MIR_EXTRACT, 1, MIR_INSERTED + writes);
+    MirInstruction *const instruction = r600_add_before(
+        access->function, access->model, writes ? MIR_INSERT : MIR_EXTRACT, 1, MIR_INSERTED + writes);
     instruction->results[0] = writes ? mir_virtual(column) : word;
     instruction->sources[MIR_TUPLE] = mir_virtual(column);
     instruction->sources[MIR_FIRST] = mir_immediate(access->first);
@@ -109,7 +109,8 @@ static void move(const Access *access, uint32_t column, MirOperand word, bool wr
 
 /* `c` is MIR_NONE for an op2. */
 static MirOperand compute(const Access *access, uint32_t opcode, MirOperand a, MirOperand b, MirOperand c) {
-    MirInstruction *const instruction = r600_add_before(access->function, access->model, opcode, 1, c.kind ? 3 : 2);
+    MirInstruction *const instruction =
+        r600_add_before(access->function, access->model, opcode, 1, c.kind ? 3 : 2);
     memcpy(instruction->sources, (MirOperand[]){a, b, c}, instruction->source_count * sizeof(MirOperand));
     return instruction->results[0] = mir_new_register(access->function, MIR_B32, 1);
 }
@@ -120,7 +121,8 @@ static MirOperand with_constant(const Access *access, uint32_t opcode, MirOperan
 
 static void access_grid(Access access, uint32_t grid, MirOperand word, bool writes) {
     const uint32_t skew = access.first % R600_CHANNELS;
-    const MirOperand place = skew ? with_constant(&access, R600_OP(ADD_INT), access.index, skew) : access.index;
+    const MirOperand place =
+        skew ? with_constant(&access, R600_OP(ADD_INT), access.index, skew) : access.index;
     access.first /= R600_CHANNELS;
     access.span = (skew + access.span + R600_CHANNELS - 1) / R600_CHANNELS;
     access.index = with_constant(&access, R600_OP(LSHR), place, CHANNEL_BITS);

@@ -3,8 +3,8 @@
  *     %a = ADD_INT %late, %x         %a = ADD_INT %x, %y
  *     %b = ADD_INT %a, %y       ->   %b = ADD_INT %a, %late
  *
- * Then a 24-bit product that only a sum reads joins it as MULADD_UINT24. It requires and keeps SSA. After Baer
- * and Bovet, "Compilation of arithmetic expressions for parallel computations", 1968. */
+ * Then a 24-bit product that only a sum reads joins it as MULADD_UINT24. It requires and keeps SSA. After
+ * Baer and Bovet, "Compilation of arithmetic expressions for parallel computations", 1968. */
 #include "target/r600/steps.h"
 
 /* More would keep more values alive than the bundles are worth. */
@@ -12,7 +12,7 @@ enum { MOST_TERMS = 6 };
 
 typedef struct {
     MirFunction *function;
-    uint32_t *uses;            /* by register */
+    uint32_t *uses; /* by register */
     const MirBlock *block;
 } Balancer;
 

@@ -1,4 +1,5 @@
-/* What machine IR text must be like to be compiled. The later steps trust their input, as selection made it. */
+/* What machine IR text must be like to be compiled. The later steps trust their input, as selection made it.
+ */
 #include "mir/liveness.h"
 #include "mir/text.h"
 #include "target/r600/steps.h"
@@ -13,7 +14,8 @@ static bool is_register(const MirFunction *function, MirOperand operand, uint32_
 }
 
 static bool is_number(MirOperand operand, uint32_t least, uint32_t most) {
-    return operand.kind == MIR_IMMEDIATE && !operand.modifiers && operand.value >= least && operand.value <= most;
+    return operand.kind == MIR_IMMEDIATE && !operand.modifiers && operand.value >= least &&
+           operand.value <= most;
 }
 
 static bool is_word(const MirFunction *function, MirOperand operand, uint32_t modifiers) {
@@ -84,7 +86,8 @@ static bool can_compile(const MirFunction *function, const MirInstruction *instr
     case MIR_CONSTANT: return is_constant(function, instruction);
     case MIR_INSERT:
     case MIR_EXTRACT:
-        return mir_has_fixed_field(instruction) && is_register(function, sources[MIR_TUPLE], 2, R600_CHANNELS) &&
+        return mir_has_fixed_field(instruction) &&
+               is_register(function, sources[MIR_TUPLE], 2, R600_CHANNELS) &&
                (instruction->opcode == MIR_EXTRACT ? has_result(function, instruction, 1, 1)
                                                    : has_result(function, instruction, 2, R600_CHANNELS) &&
                                                          is_word(function, sources[MIR_INSERTED], 0));

@@ -108,7 +108,8 @@ static R600Alu describe_alu(const Bundle *bundle, uint32_t slot) {
 }
 
 /* Takes in the bundle that starts at `instruction`, and returns what follows it. */
-static const MirInstruction *gather(const Encoder *encoder, const MirInstruction *instruction, Bundle *bundle) {
+static const MirInstruction *gather(const Encoder *encoder, const MirInstruction *instruction,
+                                    Bundle *bundle) {
     R600Reads reads = {0};
     for (bool goes_on = true; goes_on; instruction = instruction->next) {
         const uint32_t slot = r600_slot_of(encoder->function, instruction);
@@ -162,7 +163,8 @@ static const MirInstruction *encode_alu_clause(Encoder *encoder, const MirInstru
     for (; end && r600_is_alu(encoder->chip, end); end = end->next)
         MIR_FOR_EACH_SOURCE (source, end)
             require(encoder,
-                    source->kind != MIR_POOL || r600_add_line(encoder->chip, &lines, source->first, source->value),
+                    source->kind != MIR_POOL ||
+                        r600_add_line(encoder->chip, &lines, source->first, source->value),
                     "a clause's cache lines");
     R600Control clause = {.opcode = R600_CF_ALU, .address = next_slot(encoder), .barrier = 1};
     if (r600_lock_lines(&lines, clause.locks) > 2)
@@ -296,7 +298,8 @@ static void close_if(Encoder *encoder) {
         encoder->program.count--;
         level.middle = 0;
     }
-    const R600Control pop = {R600_CF_POP, .address = encoder->program.count + 1, .pop_count = 1, .barrier = 1};
+    const R600Control pop = {R600_CF_POP, .address = encoder->program.count + 1, .pop_count = 1,
+                             .barrier = 1};
     if (LAST(encoder->program).opcode == R600_CF_ALU)
         LAST(encoder->program).opcode = R600_CF_ALU_POP_AFTER;
     else
@@ -337,8 +340,9 @@ static void encode_item(Encoder *encoder, const R600Flow *flow, R600FlowItem ite
 /* ---- The object ---- */
 
 static void end_program(Encoder *encoder) {
-    const uint32_t format =
-        encoder->program.count ? encoder->chip->opcodes[LAST(encoder->program).opcode].format : R600_FORMAT_NONE;
+    const uint32_t format = encoder->program.count
+                                ? encoder->chip->opcodes[LAST(encoder->program).opcode].format
+                                : R600_FORMAT_NONE;
     if (format != R600_FORMAT_CF_RAT && format != R600_FORMAT_CF_EXPORT)
         add_control(encoder, R600_CF_NOP);
     LAST(encoder->program).end = 1;

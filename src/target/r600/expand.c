@@ -4,8 +4,8 @@
  *     RAT_STORE_RAW %i, 2, %v          ->   %t[1] = copy %u[3]
  *                                           RAT_STORE_RAW %i:x, 2, _, %v:y, _, _
  *
- * arrays.c lays out the tuples that are not rows. `dot4` and `cube` become the chip's opcode with eight sources:
- * the first of each slot, and then the second. */
+ * arrays.c lays out the tuples that are not rows. `dot4` and `cube` become the chip's opcode with eight
+ * sources: the first of each slot, and then the second. */
 #include "target/r600/arrays.h"
 
 /* So many values may wait in one channel for their stores. Any more are copied there at the last moment. */
@@ -64,8 +64,9 @@ static void expand_field(const Expander *expander, MirInstruction *instruction) 
     if (size > 1 && mir_is_tuple(function, index))
         index = copied(function, instruction, index, MIR_B32);
     for (uint32_t place = 0; place < size; place++)
-        r600_access_array(&expander->arrays, instruction, sources[MIR_TUPLE], sources[MIR_FIRST].value + place,
-                      sources[MIR_SPAN].value - size + 1, index, element(expander, value, place), writes);
+        r600_access_array(&expander->arrays, instruction, sources[MIR_TUPLE],
+                          sources[MIR_FIRST].value + place, sources[MIR_SPAN].value - size + 1, index,
+                          element(expander, value, place), writes);
 }
 
 static void expand_private(const Expander *expander, MirInstruction *instruction) {
@@ -73,23 +74,27 @@ static void expand_private(const Expander *expander, MirInstruction *instruction
     const bool writes = instruction->opcode == R600_OP(PRIVATE_STORE);
     const uint32_t size = mir_element_count(expander->function, expander->private_memory);
     const uint32_t first = sources[1].value < size ? sources[1].value : size - 1;
-    r600_access_array(&expander->arrays, instruction, expander->private_memory, first, size - first, sources[0],
-                  writes ? sources[2] : instruction->results[0], writes);
+    r600_access_array(&expander->arrays, instruction, expander->private_memory, first, size - first,
+                      sources[0], writes ? sources[2] : instruction->results[0], writes);
 }
 
-/* A new row to use in place of some elements, unless they are a row's first. alias-inserts puts rows anywhere. */
+/* A new row to use in place of some elements, unless they are a row's first. alias-inserts puts rows
+ * anywhere. */
 static MirOperand as_row(const Expander *expander, MirOperand tuple) {
     MirFunction *const function = expander->function;
     const uint32_t count = mir_element_count(function, tuple);
-    const bool is_row = count == 1 || (mir_register(function, tuple)->class == MIR_B32 && mir_register(function, tuple)->count <= R600_CHANNELS && !tuple.first);
+    const bool is_row = count == 1 || (mir_register(function, tuple)->class == MIR_B32 &&
+                                       mir_register(function, tuple)->count <= R600_CHANNELS && !tuple.first);
     return is_row ? tuple : mir_new_register(function, MIR_B32, count);
 }
 
 /* Copies the elements that a mask names. */
-static void copy_row(const Expander *expander, MirInstruction *model, MirOperand to, MirOperand from, uint32_t mask) {
+static void copy_row(const Expander *expander, MirInstruction *model, MirOperand to, MirOperand from,
+                     uint32_t mask) {
     for (uint32_t index = 0; index < mir_element_count(expander->function, to); index++)
         if (mask >> index & 1)
-            r600_add_copy(expander->function, model, element(expander, to, index), element(expander, from, index));
+            r600_add_copy(expander->function, model, element(expander, to, index),
+                          element(expander, from, index));
 }
 
 static void expand_fetch(const Expander *expander, MirInstruction *whole) {
@@ -116,9 +121,11 @@ static void expand_output(Expander *expander, MirInstruction *whole, bool has_in
         sources[R600_OUTPUT_INDEX] = in_channel(expander, whole, sources[R600_OUTPUT_INDEX], R600_SLOT_X);
     for (uint32_t channel = 0; channel < R600_CHANNELS; channel++)
         if (mask >> channel & 1)
-            sources[R600_OUTPUT_DATA + channel] =
-                mask & (mask - 1) ? element(expander, data, channel) : in_channel(expander, whole, data, channel);
-    memcpy(r600_add_before(function, whole, whole->opcode, 0, COUNT_OF(sources))->sources, sources, sizeof sources);
+            sources[R600_OUTPUT_DATA + channel] = mask & (mask - 1)
+                                                      ? element(expander, data, channel)
+                                                      : in_channel(expander, whole, data, channel);
+    memcpy(r600_add_before(function, whole, whole->opcode, 0, COUNT_OF(sources))->sources, sources,
+           sizeof sources);
 }
 
 /* Bank swizzles exist for four slots if no channel is read more than three times, by Koenig's theorem. */
@@ -149,8 +156,9 @@ static void expand_four_slots(const Expander *expander, MirInstruction *whole) {
     if (!is_cube)
         spread_sources(function, whole, whole->sources);
     const MirOperand row = as_row(expander, whole->results[0]);
-    MirInstruction *const four = r600_add_before(function, whole, is_cube ? R600_OP(CUBE) : R600_OP(DOT4_IEEE),
-                                            is_cube ? R600_CHANNELS : 1, FOUR_SLOT_SOURCES);
+    MirInstruction *const four =
+        r600_add_before(function, whole, is_cube ? R600_OP(CUBE) : R600_OP(DOT4_IEEE),
+                        is_cube ? R600_CHANNELS : 1, FOUR_SLOT_SOURCES);
     for (uint32_t index = 0; index < four->result_count; index++)
         four->results[index] = is_cube ? element(expander, row, index) : row;
     for (uint32_t index = 0; index < FOUR_SLOT_SOURCES; index++)
@@ -164,7 +172,7 @@ static void expand_input(MirFunction *function, MirInstruction *whole) {
     input->sources[0] = whole->sources[0];
     input->results[0] = has_free_channel(function, whole->results[0]) ? whole->results[0]
                                                                       : mir_new_register(function, class, 1);
-    mir_register(function, input->results[0])->class = (uint8_t)class;
+    mir_register(function, input->results[0])->class = (uint8_t) class;
     r600_add_copy(function, whole, whole->results[0], input->results[0]);
 }
 
@@ -205,7 +213,8 @@ static bool expand(Expander *expander, MirInstruction *instruction) {
     case MIR_CONSTANT:
         for (uint32_t index = 0; index < mir_element_count(function, instruction->results[0]); index++)
             r600_add_copy(function, instruction, element(expander, instruction->results[0], index),
-                     instruction->source_count ? element(expander, instruction->sources[0], index) : mir_none());
+                          instruction->source_count ? element(expander, instruction->sources[0], index)
+                                                    : mir_none());
         return true;
     case MIR_INSERT:
     case MIR_EXTRACT: expand_field(expander, instruction); return true;
@@ -229,7 +238,8 @@ void r600_expand(MirFunction *function, const R600Kernel *kernel, uint32_t priva
     const uint32_t private_words = (private_size + sizeof(uint32_t) - 1) / sizeof(uint32_t);
     Expander expander = {.function = function,
                          .chip = r600_chip_of(function),
-                         .private_memory = mir_new_register(function, MIR_B32, private_words + !private_words)};
+                         .private_memory =
+                             mir_new_register(function, MIR_B32, private_words + !private_words)};
     expander.arrays = r600_place_arrays(function, kernel, expander.private_memory);
     expander.birth_count = function->registers.count;
     expander.births = NEW_ARRAY(function->context, uint32_t, expander.birth_count);

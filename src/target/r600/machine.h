@@ -12,9 +12,9 @@
  * of such a class is a column: element i is in that channel of GPR n + i. A b32 tuple that reaches the
  * scheduler is a row: one GPR, with element i in channel i. Allocation only chooses the GPR numbers.
  *
- * BUNDLES are joined by MIR_BUNDLED, in slot order. An instruction is in the trans slot if its result is $PS or
- * `trans(...)`, and otherwise in the slot of its result's channel. A result of $PV.x to $PV.w or $PS has the
- * write bit off. Sources name $PV and $PS only after the last fold-consts: until then a source counts as
+ * BUNDLES are joined by MIR_BUNDLED, in slot order. An instruction is in the trans slot if its result is $PS
+ * or `trans(...)`, and otherwise in the slot of its result's channel. A result of $PV.x to $PV.w or $PS has
+ * the write bit off. Sources name $PV and $PS only after the last fold-consts: until then a source counts as
  * forwarded if the bundle before, in the same clause, writes it. Only fold-consts takes MIR_PREDICATED.
  *
  * An ALU CLAUSE is a run of bundles in one block, which any other instruction ends.

@@ -154,7 +154,8 @@ static bool invert(MirInstruction *test) {
     return false;
 }
 
-/* An arm that only breaks is best first, since what follows it needs no nesting. An empty one is best last. */
+/* An arm that only breaks is best first, since what follows it needs no nesting. An empty one is best last.
+ */
 static int urgency(const Structurer *structurer, const MirBlock *from, const MirBlock *arm) {
     if (!structurer->is_inline[arm->id])
         return is_outside(structurer, arm->id, from->loop) ? 1 : -1;

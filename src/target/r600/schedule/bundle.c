@@ -11,7 +11,8 @@ static R600SlotRule rule_of(const R600Chip *chip, const MirInstruction *instruct
                                                                           : chip->opcodes[opcode].slots;
 }
 
-uint32_t r600_open_channels(const R600Chip *chip, const R600Bundle *bundle, const MirInstruction *instruction) {
+uint32_t r600_open_channels(const R600Chip *chip, const R600Bundle *bundle,
+                            const MirInstruction *instruction) {
     const R600SlotRule rule = rule_of(chip, instruction);
     const bool has_trans = !bundle->slots[R600_SLOT_TRANS];
     if (rule == R600_IN_TRANS_SLOT)
@@ -33,8 +34,8 @@ static void fill(R600Bundle *bundle, uint32_t slot, MirInstruction *instruction,
     memcpy(bundle->reads.reads[slot], reads, count * sizeof *reads);
 }
 
-bool r600_join_bundle(const R600Chip *chip, R600PortRule rule, R600Bundle *bundle, MirInstruction *instruction,
-                      const R600Read *reads, uint32_t channel) {
+bool r600_join_bundle(const R600Chip *chip, R600PortRule rule, R600Bundle *bundle,
+                      MirInstruction *instruction, const R600Read *reads, uint32_t channel) {
     const R600SlotRule slots = rule_of(chip, instruction);
     MirInstruction *const holder = bundle->slots[channel];
     const bool is_trans = slots == R600_IN_TRANS_SLOT || (holder && slots == R600_IN_ANY_SLOT);

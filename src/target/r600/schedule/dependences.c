@@ -99,7 +99,8 @@ static void touch_memory(const Builder *builder, R600Node *node) {
     /* One that returns is done only when its value is popped, a bundle later. */
     Place *const shared = place_at(builder, SHARED_MEMORY);
     write_place(builder, node, shared,
-                !shared->writer || !builder->chip->opcodes[r600_opcode_of(shared->writer->instruction)].returns);
+                !shared->writer ||
+                    !builder->chip->opcodes[r600_opcode_of(shared->writer->instruction)].returns);
 }
 
 static R600NodeKind kind_of(const R600Chip *chip, const MirInstruction *instruction) {
@@ -144,7 +145,8 @@ static int32_t mark_survivors(const Builder *builder) {
         const MirParts *const parts = entry->parts;
         for (const MirRange *range = parts->ranges; range < parts->ranges + parts->count; range++)
             for (uint32_t element = range->first; element < range->end; element++, count++) {
-                R600Value *const value = place_at(builder, builder->first_places[entry->number] + element)->value;
+                R600Value *const value =
+                    place_at(builder, builder->first_places[entry->number] + element)->value;
                 if (value)
                     value->outlives_block = true;
             }
@@ -169,8 +171,8 @@ static void measure(R600Graph *graph, int32_t pressure) {
             const uint32_t height = successor->node->height + (takes_bundle && successor->delay);
             node->height = height > node->height ? height : node->height;
         }
-        node->height += r600_is_indexed(instruction) ||
-                        (takes_bundle && r600_opcode_of(instruction) >= R600_LDS_ADD_RET);
+        node->height +=
+            r600_is_indexed(instruction) || (takes_bundle && r600_opcode_of(instruction) >= R600_LDS_ADD_RET);
         node->pressure = pressure;
         for (uint32_t index = 0; index < instruction->result_count + instruction->source_count; index++) {
             const R600Value *const value = node->values[index];

@@ -5,10 +5,10 @@
  *     %c = MUL_IEEE %a, %b          %c:y = MUL_IEEE %a, %b
  *
  * It fills a bundle at a time, longest path first. Values that are alive together in one channel will be in
- * different GPRs, so ports can be judged exactly before allocation. The function has a budget of GPRs, a little
- * over what its own order needs, and an instruction runs early only if all that it overtakes can still run in
- * order within that. After Goodman and Hsu, "Code scheduling and register allocation in large basic blocks",
- * 1988. */
+ * different GPRs, so ports can be judged exactly before allocation. The function has a budget of GPRs, a
+ * little over what its own order needs, and an instruction runs early only if all that it overtakes can still
+ * run in order within that. After Goodman and Hsu, "Code scheduling and register allocation in large basic
+ * blocks", 1988. */
 #include "mir/text.h"
 #include "target/r600/schedule/scheduler.h"
 
@@ -27,7 +27,7 @@ typedef struct {
 
     /* The block. */
     MirInstruction *end;
-    R600Node *oldest; /* that is not done */
+    R600Node *oldest;       /* that is not done */
     const R600Node *forced; /* may exceed the budget */
     int32_t alive[R600_CHANNELS];
     uint32_t now;
@@ -180,12 +180,14 @@ static void survey(Scheduler *scheduler) {
         const bool is_ready = !node->blockers && node != scheduler->queued;
         if (is_ready)
             add_ready(scheduler, node, 0);
-        for (uint32_t index = 0; (is_ready || count < LOOKAHEAD) && index < instruction->result_count; index++) {
+        for (uint32_t index = 0; (is_ready || count < LOOKAHEAD) && index < instruction->result_count;
+             index++) {
             const uint32_t channel = channel_of(scheduler, instruction->results[index]);
             if (channel == R600_NO_CHANNEL)
                 continue;
             scheduler->wanted[channel] += is_ready && node->kind == R600_NODE_ALU;
-            scheduler->kept[channel] += count < LOOKAHEAD && node->values[index] && scheduler->kept[channel] < MOST_KEPT;
+            scheduler->kept[channel] +=
+                count < LOOKAHEAD && node->values[index] && scheduler->kept[channel] < MOST_KEPT;
         }
         /* Only what is undefined is read before it has a channel. */
         MIR_FOR_EACH_SOURCE (source, instruction)
@@ -265,9 +267,11 @@ static void load_index(Scheduler *scheduler, const R600Node *node) {
     const MirOperand *const index = &node->instruction->sources[MIR_INDEX];
     if (scheduler->uses_index || (scheduler->indexer && !scheduler->indexer->is_done))
         return;
-    MirInstruction *const load = new_alu(scheduler, node->instruction, R600_OP(MOVA_INT), mir_none(), index, 1);
+    MirInstruction *const load =
+        new_alu(scheduler, node->instruction, R600_OP(MOVA_INT), mir_none(), index, 1);
     const R600Read read = read_of(scheduler, node, index);
-    const uint32_t channels = r600_open_channels(scheduler->chip, &scheduler->bundle, load) & 1 << R600_SLOT_X;
+    const uint32_t channels =
+        r600_open_channels(scheduler->chip, &scheduler->bundle, load) & 1 << R600_SLOT_X;
     if (place(scheduler, load, &read, channels, &(Effect){0})) {
         scheduler->indexer = node;
         scheduler->indexed_from = scheduler->now + 1;
@@ -510,7 +514,8 @@ static void set_budget(Scheduler *scheduler, const R600Graph *graphs) {
     scheduler->budget = LEAST_BUDGET;
     for (uint32_t number = 0; number < function->registers.count; number++) {
         const MirRegister *const named = &function->registers.items[number];
-        int32_t *const height = r600_is_column(named) ? &scheduler->columns[named->class - R600_CLASS_X] : NULL;
+        int32_t *const height =
+            r600_is_column(named) ? &scheduler->columns[named->class - R600_CLASS_X] : NULL;
         if (height && (int32_t)named->count > *height) {
             values += (int32_t)named->count - *height;
             *height = (int32_t)named->count;

@@ -47,8 +47,8 @@ static inline bool r600_is_column(const MirRegister *named) {
     return named->count > 1 && named->class != MIR_B32;
 }
 
-/* A graph for each block, by id. The instructions of the nodes are taken out of their blocks. What stays needs
- * no slot, and comes first; except the terminator, and an `arrive` before a return. */
+/* A graph for each block, by id. The instructions of the nodes are taken out of their blocks. What stays
+ * needs no slot, and comes first; except the terminator, and an `arrive` before a return. */
 R600Graph *r600_dependences(MirFunction *function, MirLiveness *liveness);
 
 typedef struct {
@@ -58,12 +58,13 @@ typedef struct {
 } R600Bundle;
 
 /* The channels, as bits, in which an instruction's result could join a bundle as far as slots go. */
-uint32_t r600_open_channels(const R600Chip *chip, const R600Bundle *bundle, const MirInstruction *instruction);
+uint32_t r600_open_channels(const R600Chip *chip, const R600Bundle *bundle,
+                            const MirInstruction *instruction);
 
 /* Adds an instruction with these reads and a result in an open channel, if the ports and the locks allow. It
  * may move another to the trans slot. */
-bool r600_join_bundle(const R600Chip *chip, R600PortRule rule, R600Bundle *bundle, MirInstruction *instruction,
-                      const R600Read *reads, uint32_t channel);
+bool r600_join_bundle(const R600Chip *chip, R600PortRule rule, R600Bundle *bundle,
+                      MirInstruction *instruction, const R600Read *reads, uint32_t channel);
 
 /* Puts a bundle before `place`, and returns how many slots of its clause it takes. */
 uint32_t r600_close_bundle(MirFunction *function, const R600Bundle *bundle, MirInstruction *place);

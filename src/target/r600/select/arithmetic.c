@@ -155,15 +155,16 @@ static MirOperand divide_short(R600Selector *selector, MirOperand a, MirOperand 
     return to_integer(selector, R600_FLT_TO_INT, quotient(selector, raised, divisor));
 }
 
-/* The chip's inverse, one step of Newton's, and two corrections: Rodeheffer, "Software integer division", 2008. */
+/* The chip's inverse, one step of Newton's, and two corrections: Rodeheffer, "Software integer division",
+ * 2008. */
 static MirOperand divide(R600Selector *selector, MirOperand a, MirOperand b) {
     if ((r600_ones(selector, a) | r600_ones(selector, b)) <= UINT16_MAX)
         return divide_short(selector, a, b);
     const MirOperand estimate = r600_alu(selector, R600_RECIP_UINT, b, mir_none(), mir_none());
     const MirOperand below = r600_integer(selector, R600_SUB_INT, mir_immediate(0), b);
     const MirOperand error = r600_integer(selector, R600_MULLO_INT, below, estimate);
-    const MirOperand inverse =
-        r600_integer(selector, R600_ADD_INT, estimate, r600_integer(selector, R600_MULHI_UINT, estimate, error));
+    const MirOperand inverse = r600_integer(selector, R600_ADD_INT, estimate,
+                                            r600_integer(selector, R600_MULHI_UINT, estimate, error));
     MirOperand result = r600_integer(selector, R600_MULHI_UINT, a, inverse);
     const MirOperand rest =
         r600_integer(selector, R600_SUB_INT, a, r600_integer(selector, R600_MULLO_INT, result, b));

@@ -36,9 +36,7 @@ MirOperand r600_alu(R600Selector *selector, R600Opcode opcode, MirOperand a, Mir
 
 const MirOperand *r600_match(const R600Selector *selector, MirOperand operand, R600Opcode opcode) {
     const MirInstruction *const definition = mir_definition(selector->function, operand);
-    return definition && definition->opcode == MIR_FIRST_TARGET_OPCODE + opcode
-               ? definition->sources
-               : NULL;
+    return definition && definition->opcode == MIR_FIRST_TARGET_OPCODE + opcode ? definition->sources : NULL;
 }
 
 bool r600_match_constant(const R600Selector *selector, MirOperand operand, R600Opcode opcode,

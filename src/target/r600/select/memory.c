@@ -200,18 +200,26 @@ static void store_part_of_word(R600Selector *selector, Address address, uint32_t
 }
 
 /* By MirAtomic: the form whose old value is dropped, and the one that returns it. */
-static const uint8_t rat_atomics[][2] = {
-    {R600_RAT_ADD, R600_RAT_ADD_RTN},           {R600_RAT_AND, R600_RAT_AND_RTN},
-    {R600_RAT_OR, R600_RAT_OR_RTN},             {R600_RAT_XOR, R600_RAT_XOR_RTN},
-    {R600_RAT_MIN_INT, R600_RAT_MIN_INT_RTN},   {R600_RAT_MAX_INT, R600_RAT_MAX_INT_RTN},
-    {R600_RAT_MIN_UINT, R600_RAT_MIN_UINT_RTN}, {R600_RAT_MAX_UINT, R600_RAT_MAX_UINT_RTN},
-    {R600_RAT_STORE_RAW, R600_RAT_XCHG_RTN},    {R600_RAT_CMPXCHG, R600_RAT_CMPXCHG_RTN}};
-static const uint8_t lds_atomics[][2] = {
-    {R600_LDS_ADD, R600_LDS_ADD_RET},           {R600_LDS_AND, R600_LDS_AND_RET},
-    {R600_LDS_OR, R600_LDS_OR_RET},             {R600_LDS_XOR, R600_LDS_XOR_RET},
-    {R600_LDS_MIN_INT, R600_LDS_MIN_INT_RET},   {R600_LDS_MAX_INT, R600_LDS_MAX_INT_RET},
-    {R600_LDS_MIN_UINT, R600_LDS_MIN_UINT_RET}, {R600_LDS_MAX_UINT, R600_LDS_MAX_UINT_RET},
-    {R600_LDS_WRITE, R600_LDS_XCHG_RET},        {R600_LDS_CMP_STORE, R600_LDS_CMP_XCHG_RET}};
+static const uint8_t rat_atomics[][2] = {{R600_RAT_ADD, R600_RAT_ADD_RTN},
+                                         {R600_RAT_AND, R600_RAT_AND_RTN},
+                                         {R600_RAT_OR, R600_RAT_OR_RTN},
+                                         {R600_RAT_XOR, R600_RAT_XOR_RTN},
+                                         {R600_RAT_MIN_INT, R600_RAT_MIN_INT_RTN},
+                                         {R600_RAT_MAX_INT, R600_RAT_MAX_INT_RTN},
+                                         {R600_RAT_MIN_UINT, R600_RAT_MIN_UINT_RTN},
+                                         {R600_RAT_MAX_UINT, R600_RAT_MAX_UINT_RTN},
+                                         {R600_RAT_STORE_RAW, R600_RAT_XCHG_RTN},
+                                         {R600_RAT_CMPXCHG, R600_RAT_CMPXCHG_RTN}};
+static const uint8_t lds_atomics[][2] = {{R600_LDS_ADD, R600_LDS_ADD_RET},
+                                         {R600_LDS_AND, R600_LDS_AND_RET},
+                                         {R600_LDS_OR, R600_LDS_OR_RET},
+                                         {R600_LDS_XOR, R600_LDS_XOR_RET},
+                                         {R600_LDS_MIN_INT, R600_LDS_MIN_INT_RET},
+                                         {R600_LDS_MAX_INT, R600_LDS_MAX_INT_RET},
+                                         {R600_LDS_MIN_UINT, R600_LDS_MIN_UINT_RET},
+                                         {R600_LDS_MAX_UINT, R600_LDS_MAX_UINT_RET},
+                                         {R600_LDS_WRITE, R600_LDS_XCHG_RET},
+                                         {R600_LDS_CMP_STORE, R600_LDS_CMP_XCHG_RET}};
 
 static MirAtomic atomic_of(const R600Selector *selector) {
     return selector->current->sources[MIR_DATA].value;
@@ -356,8 +364,8 @@ static void access_private(R600Selector *selector, const Access *access) {
             const MirOperand bit = bit_in_word(selector, access->address);
             const MirOperand mask =
                 r600_integer(selector, R600_LSHL, mir_immediate((uint32_t)width_mask(8 * access->size)), bit);
-            sources[2] =
-                r600_alu(selector, R600_BFI_INT, mask, r600_integer(selector, R600_LSHL, sources[2], bit), old);
+            sources[2] = r600_alu(selector, R600_BFI_INT, mask,
+                                  r600_integer(selector, R600_LSHL, sources[2], bit), old);
         }
         r600_emit(selector, R600_OP(PRIVATE_STORE), 0, sources, COUNT_OF(sources));
     }

@@ -18,8 +18,9 @@ static void select_field(R600Selector *selector) {
     const MirInstruction *const instruction = selector->current;
     MirOperand *const sources = instruction->sources;
     keep(selector);
-    const uint32_t size = mir_element_count(
-        selector->function, instruction->opcode == MIR_INSERT ? sources[MIR_INSERTED] : instruction->results[0]);
+    const uint32_t size =
+        mir_element_count(selector->function, instruction->opcode == MIR_INSERT ? sources[MIR_INSERTED]
+                                                                                : instruction->results[0]);
     const uint32_t last = sources[MIR_SPAN].value - size;
     MirOperand *const index = &sources[MIR_INDEX];
     if (index->kind != MIR_IMMEDIATE && selector->clamps_indices)

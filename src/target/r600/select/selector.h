@@ -1,8 +1,8 @@
 /* What the files of selection share.
  *
- * Selection walks the layout once. Each shared instruction gives way to new ones before it, and `values` tells
- * what stands for its result. Patterns look only at what has been selected, and leave what they absorb to dead
- * code removal. Every value is a b32, and a narrower one has unknown bits above. */
+ * Selection walks the layout once. Each shared instruction gives way to new ones before it, and `values`
+ * tells what stands for its result. Patterns look only at what has been selected, and leave what they absorb
+ * to dead code removal. Every value is a b32, and a narrower one has unknown bits above. */
 #ifndef SPRY_TARGET_R600_SELECT_SELECTOR_H
 #define SPRY_TARGET_R600_SELECT_SELECTOR_H
 
@@ -19,10 +19,10 @@ typedef struct {
     const R600Kernel *kernel;
     const MirDominance *tree;
     bool clamps_indices;
-    MirInstruction *current; /* what is being replaced */
-    MirOperand *values;      /* by lowering's register; MIR_NONE if it stands for itself */
-    bool *is_read;           /* by lowering's register */
-    Words zeros;             /* by register, the bits that are known to be clear */
+    MirInstruction *current;                /* what is being replaced */
+    MirOperand *values;                     /* by lowering's register; MIR_NONE if it stands for itself */
+    bool *is_read;                          /* by lowering's register */
+    Words zeros;                            /* by register, the bits that are known to be clear */
     Words constants[R600_CONSTANT_BUFFERS]; /* by word, 1 + the latest register to hold it */
     MirOperand inputs[R600_INPUT_GPRS * R600_CHANNELS];
 } R600Selector;

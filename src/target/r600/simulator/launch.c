@@ -124,7 +124,8 @@ static void put_range(R600Machine *machine, const Launch *launch) {
         if (global_size > UINT32_MAX || launch->global_offset[axis] > UINT32_MAX - global_size)
             fail(machine->context, SPRY_UNSUPPORTED, "%.100s: the range does not fit in 32 bits",
                  kernel_name(machine));
-        if (launch->groups[axis] > R600_MOST_GROUPS && machine->code->kernel->interface != R600_INTERFACE_LLVM)
+        if (launch->groups[axis] > R600_MOST_GROUPS &&
+            machine->code->kernel->interface != R600_INTERFACE_LLVM)
             fail(machine->context, SPRY_UNSUPPORTED, "%.100s: an axis has at most %d workgroups",
                  kernel_name(machine), R600_MOST_GROUPS);
         put_word(machine, R600_ABI_GROUP_COUNT + axis * WORD, launch->groups[axis]);
