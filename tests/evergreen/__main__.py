@@ -2,8 +2,9 @@
 
 usage: PYTHONPATH=tests python3 -m evergreen [llc] [spry]
 
-`llc` judges the simulator and `spry dis` by llc's objects. `spry` judges Spry's own code, with fold-consts on and
-off. The default is both. SPRY_PIGLIT names the folder that holds piglit's tests/ (default: .tools/piglit).
+`llc` judges the simulator and `spry dis` by llc's objects. `spry` judges Spry's own code, with fold-consts
+on and off. The default is both.
+SPRY_PIGLIT names the folder that holds piglit's tests/ (default: .tools/piglit).
 """
 
 import sys

@@ -371,8 +371,12 @@ static void add_tables(const Encoder *encoder, R600Object *object, const MirInte
 
 R600Object *r600_encode(const MirFunction *function, const R600Flow *flow, const MirInterface *interface,
                         R600Kernel kernel) {
+    enum { USUAL_SIZE = 32 };
     Context *const context = function->context;
     Encoder encoder = {context, function, r600_chip_of(function), .kernel = kernel};
+    encoder.program.items = NEW_ARRAY(context, R600Control, encoder.program.capacity = USUAL_SIZE);
+    encoder.clauses.items = NEW_ARRAY(context, uint32_t, encoder.clauses.capacity = USUAL_SIZE);
+    encoder.levels.items = NEW_ARRAY(context, Level, encoder.levels.capacity = USUAL_SIZE);
     for (uint32_t index = 0; index < flow->items.count; index++)
         encode_item(&encoder, flow, flow->items.items[index]);
     end_program(&encoder);

@@ -38,7 +38,7 @@ typedef struct {
 /* The blocks in the order that a wavefront runs them, between markers that nest. */
 typedef struct {
     VECTOR(R600FlowItem) items;
-    const MirOperand *destination; /* the register that guards read, if there are any */
+    const MirOperand *destination; /* the register that guards read */
 } R600Flow;
 
 /* Needs a layout that is topological but for the back edges of marked loops. */

@@ -1,7 +1,7 @@
 """Compares Spry's Evergreen code with llc 15's, on the piglit kernels that llc compiles.
 
-Spry starts from 32-bit SPIR-V and llc from bitcode, both made by clang at -O2. Times are the CPU time of whole
-processes: llc once for a file, and `spry compile` once for each of its kernels.
+Spry starts from 32-bit SPIR-V and llc from bitcode, both made by clang at -O2. Times are the CPU time of
+whole processes: llc once for a file, and `spry compile` once for each of its kernels.
 """
 
 import argparse
