@@ -5,7 +5,6 @@ whole processes: llc once for a file, and `spry compile` once for each of its ke
 """
 
 import argparse
-import os
 import resource
 import subprocess
 import sys
@@ -52,11 +51,11 @@ def entry_points(module: Path) -> list[str]:
     return names
 
 
-def cpu_seconds(*command: tools.Argument) -> float:
+def cpu_microseconds(*command: tools.Argument) -> int:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run([tools.find(str(command[0])) or command[0], *command[1:]], check=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return round(1e6 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime))
 
 
 def measure(path: Path, output: Path, times: Counter[tuple[str, str]] | None) -> list[Kernel]:
@@ -64,18 +63,20 @@ def measure(path: Path, output: Path, times: Counter[tuple[str, str]] | None) ->
     compiled = suite.compile_test(path, config)
     module = llvm.compile_to_spirv(path, suite.build_options(config))
     if times is not None:
-        llc = ("llc-15", *llvm.LLC_OPTIONS, "-filetype=obj", compiled.bitcode, "-o", os.devnull)
-        times["llc", path.name] += cpu_seconds(*llc)
+        times["llc", path.name] += cpu_microseconds(
+            "llc-15", *llvm.LLC_OPTIONS, "-filetype=obj", compiled.bitcode, "-o", output
+        )
     kernels = []
     theirs = statistics(compiled.object)
     for name in entry_points(module):
         counts = {"llc": theirs[name]}
         for way, options in WAYS.items():
-            command = ("spry", "compile", "--target=r600", module, "--entry", name, *options, "-o", output)
-            seconds = cpu_seconds(*command)
+            spent = cpu_microseconds(
+                "spry", "compile", "--target=r600", module, "--entry", name, *options, "-o", output
+            )
             counts[way] = statistics(output)[name]
             if times is not None:
-                times[way, path.name] += seconds
+                times[way, path.name] += spent
         kernels.append(Kernel(path.name, name, counts))
     return kernels
 
@@ -88,7 +89,7 @@ def print_table(title: str, kernels: Sequence[Kernel], times: Counter[tuple[str,
     rows = {}
     for way in ("llc", *WAYS):
         total: Counter[str] = sum((kernel.counts[way] for kernel in kernels), Counter())
-        milliseconds = 1000 * sum(times[way, file] for file in files) if times else 0
+        milliseconds = sum(times[way, file] for file in files) / 1000 if times else 0
         rows[way] = [*(total[column] for column in COLUMNS), total["registers"] / len(kernels), milliseconds]
         print(f"| {way} |", " | ".join(f"{round(number, 2):,}" for number in rows[way]), "|")
     ratios = (
