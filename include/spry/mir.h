@@ -15,10 +15,10 @@ typedef struct spry_mir spry_mir;
 spry_mir *spry_mir_create(void);
 void spry_mir_destroy(spry_mir *mir);
 
-/* Takes an option as `spry mir` does: "--passes=NAMES", "--disable=NAMES", "--print-before=NAMES",
- * "--print-after=NAMES", "--compile", "--remarks", "--aggressive-ext-opt" or "--paired-ports". Names add to those of
- * earlier calls. */
-spry_status spry_mir_set_option(spry_mir *mir, const char *option);
+/* Replaces the options, which are spelled as for `spry mir`: --passes=A,B, --disable=A,B, --print-before=A,B,
+ * --print-after=A,B, --compile, --remarks, --aggressive-ext-opt and --paired-ports. After a failure the
+ * earlier ones still hold. */
+spry_status spry_mir_set_options(spry_mir *mir, const char *const *options, size_t count);
 
 /* Reads a function, runs the passes in their order, verifying after each, and prints it. `name` is the
  * file's, for remarks, or NULL. What the functions below return stays valid until the next call of this one,
@@ -28,7 +28,7 @@ spry_status spry_mir_run(spry_mir *mir, const char *name, const char *text, size
 /* The printed function, or "" after a failure. */
 const char *spry_mir_output(const spry_mir *mir);
 
-/* One line, "PLACE: CAUSE" without a newline, on the latest failure; "" if there was none. */
+/* One line, "PLACE: CAUSE" without a newline, if the latest call failed; else "". */
 const char *spry_mir_error(const spry_mir *mir);
 
 /* Whole lines of text, or "": remarks, and functions printed before and after passes. */

@@ -23,6 +23,8 @@ typedef struct {
     bool compiles;
 } Options;
 
+static const Options default_options = {.settings.reports = SPRY_REPORT_VERIFY};
+
 struct spry_mir {
     Context context;
     Options options;
@@ -33,7 +35,7 @@ struct spry_mir {
 spry_mir *spry_mir_create(void) {
     spry_mir *const mir = calloc(1, sizeof *mir);
     if (mir)
-        mir->options.settings.reports = SPRY_REPORT_VERIFY;
+        mir->options = default_options;
     return mir;
 }
 
@@ -50,17 +52,13 @@ static spry_status refuse_option(spry_mir *mir, const char *cause, const char *t
 }
 
 /* Adds passes to a set, or with NULL to the list of those that run. */
-static spry_status add_passes(spry_mir *mir, const char *names, uint32_t *set) {
-    Options *const options = &mir->options;
-    const Options earlier = *options;
+static spry_status add_passes(spry_mir *mir, Options *options, const char *names, uint32_t *set) {
     for (const char *name = names; *name;) {
         const size_t length = strcspn(name, ",");
         const MirPass pass = mir_find_pass(name, length);
-        if (pass == MIR_PASS_COUNT || (!set && options->pass_count == MOST_PASSES)) {
-            *options = earlier;
+        if (pass == MIR_PASS_COUNT || (!set && options->pass_count == MOST_PASSES))
             return refuse_option(mir, pass == MIR_PASS_COUNT ? "unknown pass" : "too many passes, from", name,
                                  length);
-        }
         if (set)
             *set |= 1U << pass;
         else
@@ -70,8 +68,8 @@ static spry_status add_passes(spry_mir *mir, const char *names, uint32_t *set) {
     return SPRY_OK;
 }
 
-spry_status spry_mir_set_option(spry_mir *mir, const char *option) {
-    CodegenSettings *const settings = &mir->options.settings;
+static spry_status add_option(spry_mir *mir, Options *options, const char *option) {
+    CodegenSettings *const settings = &options->settings;
     const struct {
         const char *prefix;
         uint32_t *set;
@@ -81,17 +79,27 @@ spry_status spry_mir_set_option(spry_mir *mir, const char *option) {
                  {"--print-after=", &settings->print_after}};
     for (size_t index = 0; index < COUNT_OF(lists); index++)
         if (strncmp(option, lists[index].prefix, strlen(lists[index].prefix)) == 0)
-            return add_passes(mir, option + strlen(lists[index].prefix), lists[index].set);
+            return add_passes(mir, options, option + strlen(lists[index].prefix), lists[index].set);
     if (strcmp(option, "--remarks") == 0)
         settings->reports |= SPRY_REPORT_REMARKS;
     else if (strcmp(option, "--aggressive-ext-opt") == 0)
         settings->aggressive_extensions = true;
     else if (strcmp(option, "--compile") == 0)
-        mir->options.compiles = true;
+        options->compiles = true;
     else if (strcmp(option, "--paired-ports") == 0)
         settings->paired_ports = true;
     else
         return refuse_option(mir, "unknown option", option, strlen(option));
+    return SPRY_OK;
+}
+
+spry_status spry_mir_set_options(spry_mir *mir, const char *const *options, size_t count) {
+    Options parsed = default_options;
+    mir->context.error[0] = '\0';
+    for (size_t index = 0; index < count; index++)
+        if (add_option(mir, &parsed, options[index]) != SPRY_OK)
+            return SPRY_INVALID_OPTION;
+    mir->options = parsed;
     return SPRY_OK;
 }
 

@@ -64,6 +64,7 @@ static ExitStatus run_file(spry_mir *mir, const char *path, bool wants_statistic
 static ExitStatus run_arguments(spry_mir *mir, int argument_count, char **arguments) {
     const char *path = NULL;
     bool wants_statistics = false;
+    size_t option_count = 0; /* those for the library are gathered at the front of `arguments` */
     for (int index = 0; index < argument_count; index++) {
         const char *const argument = arguments[index];
         if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0) {
@@ -77,14 +78,15 @@ static ExitStatus run_arguments(spry_mir *mir, int argument_count, char **argume
         if (strcmp(argument, "--stats") == 0) {
             wants_statistics = true;
         } else if (argument[0] == '-' && argument[1]) {
-            if (spry_mir_set_option(mir, argument) != SPRY_OK)
-                return refuse_usage(spry_mir_error(mir));
+            arguments[option_count++] = arguments[index];
         } else if (path) {
             return refuse_usage("more than one input");
         } else {
             path = argument;
         }
     }
+    if (spry_mir_set_options(mir, (const char *const *)arguments, option_count) != SPRY_OK)
+        return refuse_usage(spry_mir_error(mir));
     return path ? run_file(mir, path, wants_statistics) : refuse_usage("no input");
 }
 

@@ -84,7 +84,26 @@ static void bad_text_names_its_line(void **state) {
     spry_mir_destroy(mir);
 }
 
+static void options_are_replaced_whole_or_not_at_all(void **state) {
+    (void)state;
+    static const char text[] = "a:\nreturn";
+    const char *const options[] = {"--passes=coalesce", "--passes=nothing"};
+    spry_mir *const mir = spry_mir_create();
+    assert_int_equal(spry_mir_set_options(mir, options, 1), SPRY_OK);
+    assert_int_equal(spry_mir_set_options(mir, options + 1, 1), SPRY_INVALID_OPTION);
+    assert_string_equal(spry_mir_error(mir), "unknown pass 'nothing'");
+    assert_int_equal(spry_mir_run(mir, NULL, text, strlen(text)), SPRY_OK);
+    assert_non_null(strstr(spry_mir_output(mir), "form no-ssa"));
+
+    assert_int_equal(spry_mir_set_options(mir, NULL, 0), SPRY_OK);
+    assert_int_equal(spry_mir_set_options(mir, options, 2), SPRY_INVALID_OPTION);
+    assert_int_equal(spry_mir_run(mir, NULL, text, strlen(text)), SPRY_OK);
+    assert_null(strstr(spry_mir_output(mir), "form no-ssa"));
+    spry_mir_destroy(mir);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(bad_text_names_its_line)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(bad_text_names_its_line),
+                                       cmocka_unit_test(options_are_replaced_whole_or_not_at_all)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
