@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Compares what spry-opt and spirv-opt leave of each module's interface, flag by flag.
 
-A module counts for a flag if spirv-opt takes it and writes a valid result. The columns say for how many the two
-results have the same bytes after the header; the same capabilities, extensions, entry points, modes, variables,
-types, decorations and spec constants; where Spry's has only more of those; and any other difference.
+A module counts for a flag if spirv-opt takes it and writes a valid result. The columns say for how many
+the two results have the same bytes after the header; the same capabilities, extensions, entry points,
+modes, variables, types, decorations and spec constants; where Spry's has only more of those; and any
+other difference.
 """
 
 import argparse

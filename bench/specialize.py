@@ -1,13 +1,13 @@
 #!/usr/bin/env python3
 """Measures the specialization of prepared modules, against spirv-opt and optionally a peer.
 
-Each module is stripped of debug instructions. Every spec constant gets its default, except that an integer whose
-default is 0 or 1 and which sizes a workgroup gets 32. spirv-opt sets, freezes and folds them and runs -O; its time
-is that of the whole process, without validation.
+Each module is stripped of debug instructions. Every spec constant gets its default, except that an
+integer whose default is 0 or 1 and which sizes a workgroup gets 32. spirv-opt sets, freezes and folds
+them and runs -O; its time is that of the whole process, without validation.
 
-A peer is a command that takes ROUNDS MODULE OUT ID=BITS..., prepares the module, specializes it ten times a round,
-writes the result to OUT, and prints the best round's nanoseconds of processor time for one specialization. It
-fails on a module that it does not accept. Spry's own is measure-specialize.
+A peer is a command that takes ROUNDS MODULE OUT ID=BITS..., prepares the module, specializes it ten times
+a round, writes the result to OUT, and prints the best round's nanoseconds of processor time for one
+specialization. It fails on a module that it does not accept. Spry's own is measure-specialize.
 """
 
 import argparse

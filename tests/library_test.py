@@ -1,4 +1,4 @@
-"""Spry as a user gets it: installed, found by CMake and pkg-config, and exporting only what its headers declare."""
+"""Spry as a user gets it: installed, found by CMake and pkg-config, and exporting only its API."""
 
 import os
 import re
@@ -20,7 +20,9 @@ spry_optimize_shaders(shaders SHADERS "{examples}/grade.frag.spvasm" OPTIONS -Os
 EXAMPLE_PROGRAM = """#include <spry/spry.h>
 #include <stdio.h>
 static char bytes[1 << 16];
-static void use_module(const void *module, size_t size) {{ printf("%x\\n", size ? *(const unsigned *)module : 0); }}
+static void use_module(const void *module, size_t size) {{
+    printf("%x\\n", size ? *(const unsigned *)module : 0);
+}}
 int main(int count, char **arguments) {{
     const size_t byte_count = fread(bytes, 1, sizeof bytes, fopen(arguments[count - 1], "rb"));
     {examples}

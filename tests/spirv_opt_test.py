@@ -223,7 +223,8 @@ class AgainstSpirvOpt(unittest.TestCase):
 class Edits(unittest.TestCase):
     def test_keep_reflection_keeps_just_the_names_of_the_interface(self):
         result = valid(ours(module("resources.frag", "-gVS"), "--keep-reflection"))
-        wanted = "main Settings skipped tint last settings pages unbound uv unread colour unwritten count gain idle"
+        wanted = "main Settings skipped tint last settings pages unbound "
+        wanted += "uv unread colour unwritten count gain idle"
         self.assertEqual(names(result), set(wanted.split()))
         self.assertNotRegex(text(result), r"OpSource|OpLine|DebugInfo")
         self.assertIn('"at %f"', text(result))

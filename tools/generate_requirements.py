@@ -22,7 +22,7 @@ TRIMMED = """ComputeDerivativeGroupLinearKHR ComputeDerivativeGroupQuadsKHR Floa
     PhysicalStorageBufferAddresses QuadControlKHR RayQueryKHR RayTracingKHR RayTraversalPrimitiveCullingKHR
     ShaderClockKHR StorageBuffer16BitAccess StorageImageReadWithoutFormat StorageImageWriteWithoutFormat
     StorageInputOutput16 StoragePushConstant16 UniformAndStorageBuffer16BitAccess
-    VulkanMemoryModelDeviceScope""".split()
+    VulkanMemoryModelDeviceScope""".split()  # noqa: SIM905
 NEVER_IN_CORE = 255
 
 

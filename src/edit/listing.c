@@ -8,7 +8,7 @@ static uint32_t position_of(const Listing *listing, const uint32_t *instruction)
 
 Listing list_words(Context *context, Words words) {
     Listing listing = {.context = context, .facts = start_id_facts(context, words.items, words.count)};
-    RESERVE(context, listing.words, words.count);
+    listing.words = room_for_words(context, words.count);
     memcpy(listing.words.items, words.items, words.count * sizeof(uint32_t));
     listing.words.count = words.count;
     listing.bound = listing.definitions.count = listing.definitions.capacity = words.items[3];
@@ -36,8 +36,7 @@ static void append_encoded(Context *context, Words *words, const uint32_t *instr
 }
 
 Words join_listing(const Listing *listing) {
-    Words words = {0};
-    RESERVE(listing->context, words, listing->words.count);
+    Words words = room_for_words(listing->context, listing->words.count);
     memcpy(words.items, listing->words.items, SPIRV_HEADER_WORDS * sizeof(uint32_t));
     words.items[3] = listing->bound;
     words.count = SPIRV_HEADER_WORDS;
@@ -60,7 +59,8 @@ const uint32_t *definition_at(const Listing *listing, uint32_t id) {
 const uint32_t *type_of_id(const Listing *listing, uint32_t id) {
     const uint32_t *const value = definition_at(listing, id);
     const OpcodeInfo *const info = grammar_opcode(encoded_opcode(value));
-    return info && (info->flags & OPCODE_HAS_TYPE) ? definition_at(listing, value[1]) : nothing;
+    return value != nothing && info && (info->flags & OPCODE_HAS_TYPE) ? definition_at(listing, value[1])
+                                                                       : nothing;
 }
 
 static GrammarMatch match_operands(const Listing *listing, const uint32_t *instruction, uint32_t first,

@@ -23,6 +23,11 @@ typedef struct {
     VECTOR(bool) is_id;
 } Listing;
 
+/* An empty vector with room for `count` words. */
+static inline Words room_for_words(Context *context, uint32_t count) {
+    return (Words){allocate(context, count * sizeof(uint32_t)), 0, count};
+}
+
 Listing list_words(Context *context, Words words);
 
 /* The words without what was dropped, and with what was inserted. */

@@ -37,7 +37,7 @@ Prepared prepare_module(Context *context, const Editor *editor) {
     Prepared prepared = {.settings = editor->settings, .options = editor->options};
     prepared.settings.print_before = prepared.settings.print_after = 0;
     const Words words = editor->binary.words;
-    RESERVE(context, prepared.words, words.count);
+    prepared.words = room_for_words(context, words.count);
     memcpy(prepared.words.items, words.items, words.count * sizeof(uint32_t));
     prepared.words.count = words.count;
     Text reason = {0};
@@ -58,8 +58,7 @@ static void check_bits(Context *context, const SpecEntry *entry, uint64_t bits) 
 }
 
 static Words copy_without(Context *context, Words words, const bool *is_dropped) {
-    Words result = {0};
-    RESERVE(context, result, words.count);
+    Words result = room_for_words(context, words.count);
     uint32_t start = 0;
     for (uint32_t position = SPIRV_HEADER_WORDS; position < words.count;) {
         const uint32_t *const instruction = &words.items[position];
