@@ -89,7 +89,7 @@ class Library(unittest.TestCase):
         flags = tools.check("pkg-config", "--cflags", "--libs", installed("spry.pc")).split()
         if "libasan" in tools.check("ldd", library):
             flags.append("-fsanitize=address,undefined")
-        options = ["-Wall", "-Werror", f"-Wl,-rpath,{library.parent}", "-o", FOLDER / "docs"]
+        options = ["-Wall", "-Werror", f"-Wl,-rpath,{library.parent}", "-o", str(FOLDER / "docs")]
         tools.check("cc", FOLDER / "docs.c", *flags, *options)
         module = tools.build_module(tools.ROOT / "tests/flags/resources.frag", FOLDER / "module.spv")
         self.assertEqual(tools.check(FOLDER / "docs", module).split(), ["7230203"] * len(examples))

@@ -2,6 +2,7 @@
 
 import re
 import unittest
+from pathlib import Path
 
 from support import tools
 
@@ -10,6 +11,8 @@ VALUES = ["0=4", "count=3", "gain=-2.5", "negates=true", "wide=0x700000000", "na
 
 
 class Specialize(unittest.TestCase):
+    module: Path
+
     @classmethod
     def setUpClass(cls):
         tools.need("glslang", "spirv-val")

@@ -161,7 +161,7 @@ class Conventions(unittest.TestCase):
 
     def test_spry_opt_takes_the_same_flags(self):
         flags = ["--descriptor-scalar-replacement", "--preserve-bindings", "--keep-reflection"]
-        command = [tools.SPRY, "opt", "-O0", *flags, "-", "-o", "-"]
+        command = [str(tools.SPRY), "opt", "-O0", *flags, "-", "-o", "-"]
         done = subprocess.run(command, input=module("resources.frag"), capture_output=True)
         self.assertEqual(done.stdout, ours(module("resources.frag"), *flags))
 
