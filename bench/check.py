@@ -196,14 +196,16 @@ def measure(folder: Path, options: argparse.Namespace, scratch: Path) -> dict[st
 
 def print_tables(results: dict[str, dict[str, Tally]]) -> None:
     print(
-        "| Set | Output of | Modules | Accepted | Rejected | Cannot tell | Blocks run, mean | CPU s, median | Most |"
+        "| Set | Output of | Modules | Accepted | Rejected | Cannot tell "
+        "| Blocks run, mean | CPU s, median | Most |"
     )
     print("|---" * 9 + "|")
     for name, tallies in results.items():
         for label in ("Spry", "spirv-opt"):
             if (tally := tallies[label]).seconds:
                 print(
-                    f"| {name} | {label} | {len(tally.seconds)} | {tally.percent(SAME)} | {tally.verdicts[DIFFERENT]} "
+                    f"| {name} | {label} | {len(tally.seconds)} | {tally.percent(SAME)} "
+                    f"| {tally.verdicts[DIFFERENT]} "
                     f"| {tally.verdicts[UNKNOWN]} | {statistics.fmean(tally.shares or [0]):.1%} "
                     f"| {statistics.median(tally.seconds):.3f} | {max(tally.seconds):.2f} |"
                 )
@@ -215,7 +217,8 @@ def print_tables(results: dict[str, dict[str, Tally]]) -> None:
         )
         counted = tallies["all mutants"]
         print(
-            f"| {name} | {len(tallies['probes'].seconds)} | {len(counted.seconds)} | {counted.percent(DIFFERENT)} | {kinds} |"
+            f"| {name} | {len(tallies['probes'].seconds)} | {len(counted.seconds)} "
+            f"| {counted.percent(DIFFERENT)} | {kinds} |"
         )
 
 

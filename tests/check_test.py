@@ -37,23 +37,38 @@ CASES = {
     "a rare branch": (
         "comp",
         COMPUTE + "void main() { results[I] = u[I]; if (n == 77777u && u[I] == 4242u) results[I] = @; }",
-        "1u", ["n - 77776u"], ["2u"],
+        "1u",
+        ["n - 77776u"],
+        ["2u"],
     ),
     "a switch": (
         "comp",
-        COMPUTE + "void main() { switch (n) { case 900u: results[I] = @; break; default: results[I] = 5u; } }",
-        "3u", [], ["4u"],
+        COMPUTE
+        + "void main() { switch (n) { case 900u: results[I] = @; break; default: results[I] = 5u; } }",
+        "3u",
+        [],
+        ["4u"],
     ),
-    "a tie": ("comp", COMPUTE + "void main() { results[I] = uint(@); }", "n < 500u", ["n <= 499u"], ["n <= 500u"]),
+    "a tie": (
+        "comp",
+        COMPUTE + "void main() { results[I] = uint(@); }",
+        "n < 500u",
+        ["n <= 499u"],
+        ["n <= 500u"],
+    ),
     "a store more or less": (
         "comp",
         COMPUTE + "void main() { results[I] = 1u; @ }",
-        "f[I] = 2.5;", ["f[I] = 9.0; f[I] = 2.5; u[I] = u[I];"], ["", "f[I] = 2.5; u[I] = 1234u;"],
+        "f[I] = 2.5;",
+        ["f[I] = 9.0; f[I] = 2.5; u[I] = u[I];"],
+        ["", "f[I] = 2.5; u[I] = 1234u;"],
     ),
     "undefined in A": (
         "comp",
         COMPUTE + "void main() { uint x; if (n > 2u) x = n; @ results[I] = x; }",
-        "", ["x = n;"], ["x = 3u;", "x = n / (n - 3u) * 0u + n;"],
+        "",
+        ["x = n;"],
+        ["x = 3u;", "x = n / (n - 3u) * 0u + n;"],
     ),
     "rounding": (
         "comp",
@@ -65,46 +80,63 @@ CASES = {
     "a branch on a near tie": (
         "comp",
         COMPUTE + "void main() { results[I] = @ >= float(u[I]) ? 7u : 9u; f[I] = 1.5; }",
-        "float(u[I] * 41u) / 41.0", ["float(u[I] * 41u) * (1.0 / 41.0)"], [],
+        "float(u[I] * 41u) / 41.0",
+        ["float(u[I] * 41u) * (1.0 / 41.0)"],
+        [],
     ),
     "precise": (
         "comp",
         COMPUTE + "void main() { precise float y = @; f[I] = y; }",
-        "(f[I] + 1000.1) + scale", ["scale + (1000.1 + f[I])"], ["f[I] + (1000.1 + scale)"],
+        "(f[I] + 1000.1) + scale",
+        ["scale + (1000.1 + f[I])"],
+        ["f[I] + (1000.1 + scale)"],
     ),
     "a barrier": (
         "comp",
         COMPUTE + "void main() { staged[I] = u[I]; @ results[I] = staged[3u - I]; }",
-        "barrier();", ["barrier(); barrier();"], [""],
+        "barrier();",
+        ["barrier(); barrier();"],
+        [""],
     ),
     "a race": (
         "comp",
         COMPUTE + "void main() { f[I] = scale; @ }",
         "if (I < 2u) results[0] = 1u; else results[0] = 2u;",
-        ["if (I >= 2u) results[0] = 2u; else results[0] = 1u;"], [],
+        ["if (I >= 2u) results[0] = 2u; else results[0] = 1u;"],
+        [],
     ),
     "a fault or no end in B": (
         "comp",
         COMPUTE + "void main() { results[I] = 1u; @ }",
-        "", [], ["staged[n] = 1u;", "while (n == 3u) {}"],
+        "",
+        [],
+        ["staged[n] = 1u;", "while (n == 3u) {}"],
     ),
     "spec constants": (
         "comp",
         COMPUTE + "layout(constant_id = 4) const uint K = @; }",
-        "6u; void main() { results[I] = K", [], ["7u; void main() { results[I] = K", "6u; void main() { results[I] = 6u"],
+        "6u; void main() { results[I] = K",
+        [],
+        ["7u; void main() { results[I] = K", "6u; void main() { results[I] = 6u"],
     ),
     "buffer addresses": (
         "comp",
-        "layout(buffer_reference) buffer Link { uint a, b; }; layout(push_constant) uniform Push { Link p, q; };"
+        "layout(buffer_reference) buffer Link { uint a, b; }; "
+        "layout(push_constant) uniform Push { Link p, q; };"
         "void main() { @ }",
-        "p.a = q.b + 1u;", ["Link r = q; p.a = 1u + r.b;"], ["p.a = q.a + 1u;", "q.a = q.b + 1u;"],
+        "p.a = q.b + 1u;",
+        ["Link r = q; p.a = 1u + r.b;"],
+        ["p.a = q.a + 1u;", "q.a = q.b + 1u;"],
     ),
     "storage images": (
         "comp",
         "layout(binding = 0, r32f) uniform image2D picture; layout(binding = 1) buffer Data { vec4 seen; };\n"
-        "#define READ seen = imageLoad(picture, ivec2(1));\n#define WRITE(x) imageStore(picture, ivec2(1), vec4(x));\n"
+        "#define READ seen = imageLoad(picture, ivec2(1));\n"
+        "#define WRITE(x) imageStore(picture, ivec2(1), vec4(x));\n"
         "void main() { @ }",
-        "WRITE(2) READ", [], ["READ WRITE(2)", "WRITE(3) READ", "READ"],
+        "WRITE(2) READ",
+        [],
+        ["READ WRITE(2)", "WRITE(3) READ", "READ"],
     ),
     "cooperative matrices": (
         "comp",
@@ -113,17 +145,25 @@ CASES = {
         "void main() { uint i = gl_LocalInvocationIndex; M(A) a; M(B) b; @ }",
         "coopMatLoad(a, d, 0, 8, 0); coopMatLoad(b, d, 64, 8, 1);"
         "coopMatStore(coopMatMulAdd(a, b, M(Accumulator)(1)), d, 128, 8, 0);",
-        ["for (uint e = i; e < 64u; e += 32u) { float s = 1.0;"
-         "for (uint k = 0u; k < 8u; k++) s += d[e / 8u * 8u + k] * d[64u + e % 8u * 8u + k]; d[128u + e] = s; }"],
-        ["coopMatLoad(a, d, 0, 8, 0); coopMatLoad(b, d, 64, 8, 0);"
-         "coopMatStore(coopMatMulAdd(a, b, M(Accumulator)(1)), d, 128, 8, 0);"],
+        [
+            "for (uint e = i; e < 64u; e += 32u) { float s = 1.0;"
+            "for (uint k = 0u; k < 8u; k++) "
+            "s += d[e / 8u * 8u + k] * d[64u + e % 8u * 8u + k]; d[128u + e] = s; }"
+        ],
+        [
+            "coopMatLoad(a, d, 0, 8, 0); coopMatLoad(b, d, 64, 8, 0);"
+            "coopMatStore(coopMatMulAdd(a, b, M(Accumulator)(1)), d, 128, 8, 0);"
+        ],
     ),
     "ray queries": (
         "comp",
-        "layout(binding = 0) uniform accelerationStructureEXT scene; layout(binding = 1) buffer Data { float t; };"
+        "layout(binding = 0) uniform accelerationStructureEXT scene; "
+        "layout(binding = 1) buffer Data { float t; };"
         "void main() { rayQueryEXT q; rayQueryInitializeEXT(q, scene, 0, 255, vec3(0), 0.0, vec3(t), 9.0);"
         "while (rayQueryProceedEXT(q)) {} @ t = rayQueryGetIntersectionTEXT(q, true); }",
-        "", ["rayQueryGetIntersectionTypeEXT(q, true);"], ["rayQueryProceedEXT(q);"],
+        "",
+        ["rayQueryGetIntersectionTypeEXT(q, true);"],
+        ["rayQueryProceedEXT(q);"],
     ),
     "images": (
         "frag",
@@ -136,65 +176,95 @@ CASES = {
         "frag",
         FRAGMENT + "layout(binding = 3) uniform sampler2D many[3];"
         "vec4 pick(sampler2D all[3]) { return texture(all[2], v.xy); } void main() { color = @; }",
-        "pick(many)", ["texture(many[2], v.xy)"], ["texture(many[1], v.xy)"],
+        "pick(many)",
+        ["texture(many[2], v.xy)"],
+        ["texture(many[1], v.xy)"],
     ),
     "a sample moved into a branch": (
         "frag",
         FRAGMENT + "void main() { color = v; @ }",
-        "vec4 t = texture(first, v.xy); if (v.z > 0.5) color = t;", [], ["if (v.z > 0.5) color = texture(first, v.xy);"],
+        "vec4 t = texture(first, v.xy); if (v.z > 0.5) color = t;",
+        [],
+        ["if (v.z > 0.5) color = texture(first, v.xy);"],
     ),
     "derivatives": (
         "frag",
         FRAGMENT + "void main() { color = vec4(@); }",
         "dFdxFine(gl_FragCoord.xy), fwidth(v.x), dFdyCoarse(gl_FragCoord.y * 3.0)",
-        ["1, 0, abs(dFdx(v.x)) + abs(dFdy(v.x)), 3"], ["0, 1, fwidth(v.x), 3", "1, 0, abs(dFdx(v.x)), 3"],
+        ["1, 0, abs(dFdx(v.x)) + abs(dFdy(v.x)), 3"],
+        ["0, 1, fwidth(v.x), 3", "1, 0, abs(dFdx(v.x)), 3"],
     ),
     "interpolation": (
         "frag",
         FRAGMENT + "void main() { color = vec4(@); }",
-        "interpolateAtOffset(v, v.zw).y", ["interpolateAtOffset(v.y, v.zw)"], ["interpolateAtOffset(v.y, v.wz)"],
+        "interpolateAtOffset(v, v.zw).y",
+        ["interpolateAtOffset(v.y, v.zw)"],
+        ["interpolateAtOffset(v.y, v.wz)"],
     ),
     "demote": (
         "frag",
         FRAGMENT + "void main() { @ color = dFdx(v); }",
         "if (v.x > 0.5) demote;",
-        ["if (v.x > 0.5) { demote; total = 1.0; }"], ["if (v.x > 0.5) discard;", "if (v.x > 0.6) demote;", ""],
+        ["if (v.x > 0.5) { demote; total = 1.0; }"],
+        ["if (v.x > 0.5) discard;", "if (v.x > 0.6) demote;", ""],
     ),
-    "an execution mode": ("frag", FRAGMENT + "@ void main() { color = v; }", "", [], ["layout(early_fragment_tests) in;"]),
+    "an execution mode": (
+        "frag",
+        FRAGMENT + "@ void main() { color = v; }",
+        "",
+        [],
+        ["layout(early_fragment_tests) in;"],
+    ),
     "locations, not names": (
         "vert",
         "@ void main() { gl_Position = a; b = a.zy; }",
         "layout(location = 2) in vec4 a; layout(location = 1) out vec2 b;",
-        ["layout(location = 1) out Block { vec2 b; }; layout(location = 2) in vec4 other;\n#define a other\n"],
-        ["layout(location = 2) in vec4 a; layout(location = 1, component = 2) out vec2 b;",
-         "layout(location = 3) in vec4 a; layout(location = 1) out vec2 b;"],
+        [
+            "layout(location = 1) out Block { vec2 b; }; layout(location = 2) in vec4 other;\n"
+            "#define a other\n"
+        ],
+        [
+            "layout(location = 2) in vec4 a; layout(location = 1, component = 2) out vec2 b;",
+            "layout(location = 3) in vec4 a; layout(location = 1) out vec2 b;",
+        ],
     ),
     "geometry": (
         "geom",
         "layout(lines) in; layout(points, max_vertices = 2) out;\n"
         "#define EMIT(i) gl_Position = gl_in[i].gl_Position; EmitVertex();\nvoid main() { @ }",
-        "EMIT(0) EMIT(1)", ["for (int i = 0; i < 2; i++) { EMIT(i) } gl_Position = vec4(1);"], ["EMIT(1) EMIT(0)", "EMIT(0)"],
+        "EMIT(0) EMIT(1)",
+        ["for (int i = 0; i < 2; i++) { EMIT(i) } gl_Position = vec4(1);"],
+        ["EMIT(1) EMIT(0)", "EMIT(0)"],
     ),
     "tessellation": (
         "tesc",
-        "layout(vertices = 3) out; void main() { gl_out[gl_InvocationID].gl_Position = gl_in[@].gl_Position; }",
-        "gl_InvocationID", ["gl_InvocationID % 3"], ["gl_InvocationID % 2"],
+        "layout(vertices = 3) out; "
+        "void main() { gl_out[gl_InvocationID].gl_Position = gl_in[@].gl_Position; }",
+        "gl_InvocationID",
+        ["gl_InvocationID % 3"],
+        ["gl_InvocationID % 2"],
     ),
     "mesh": (
         "mesh",
         "layout(local_size_x = 2) in; layout(points, max_vertices = 2, max_primitives = 2) out;"
         "void main() { uint i = gl_LocalInvocationIndex; @ gl_MeshVerticesEXT[i].gl_Position = vec4(i); }",
-        "SetMeshOutputsEXT(2, 2);", [], ["SetMeshOutputsEXT(2, 1);"],
+        "SetMeshOutputsEXT(2, 2);",
+        [],
+        ["SetMeshOutputsEXT(2, 1);"],
     ),
     "ray tracing": (
         "rchit",
-        "layout(binding = 0) uniform accelerationStructureEXT scene; layout(location = 0) rayPayloadInEXT float given;"
+        "layout(binding = 0) uniform accelerationStructureEXT scene; "
+        "layout(location = 0) rayPayloadInEXT float given;"
         "layout(location = 1) rayPayloadEXT float own;\n"
-        "#define TRACE traceRayEXT(scene, 0, 255, 0, 0, 0, gl_WorldRayOriginEXT, 0.0, vec3(1), gl_HitTEXT, 1);\n"
+        "#define TRACE traceRayEXT(scene, 0, 255, 0, 0, 0, "
+        "gl_WorldRayOriginEXT, 0.0, vec3(1), gl_HitTEXT, 1);\n"
         "void main() { @ }",
-        "own = 1.0; TRACE given += own;", [], ["own = 2.0; TRACE given += own;", "own = 1.0; TRACE given += 1.0;"],
+        "own = 1.0; TRACE given += own;",
+        [],
+        ["own = 2.0; TRACE given += own;", "own = 1.0; TRACE given += 1.0;"],
     ),
-}  # fmt: skip
+}
 
 KERNELS = """kernel void one(global int *a, global int *b, int n) { a[get_global_id(0)] = n; }
 kernel void two(global int *a, global int *b, local float *c, float4 x) { size_t i = get_global_id(0); @ }"""

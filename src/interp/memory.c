@@ -166,7 +166,8 @@ static void transfer_scalar(Machine *machine, const Region *region, uint64_t add
     }
     const Content content = {value.cells->bits, value.cells->undefined | raced};
     store_scalar(machine, region, address, type, content);
-    if (access == ACCESS_STORE && (region->owner == OWNER_WORLD || (region->direction & DIRECTION_OUT)))
+    if (machine->world && access == ACCESS_STORE &&
+        (region->owner == OWNER_WORLD || (region->direction & DIRECTION_OUT)))
         ++*(content.undefined ? &machine->world->undefined_stores : &machine->world->defined_stores);
 }
 

@@ -1,7 +1,8 @@
 /* Takes the place of dead-code, and also adds wherever a function's first block subtracts. */
 #include "opt/optimizer.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming): the linker's names
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming): the
+// linker's names
 void __real_remove_dead_code(Optimizer *optimizer, Function *function);
 void __wrap_remove_dead_code(Optimizer *optimizer, Function *function);
 

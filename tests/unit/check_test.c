@@ -48,7 +48,8 @@ static void the_one_pass_of_the_walk_that_matters_is_named(void **state) {
 
     spry_checker_set_float_mode(checker, SPRY_FLOAT_STRICT);
     assert_int_equal(spry_check_optimization(checker, optimizer), SPRY_VERDICT_DIFFERENT);
-    assert_report_starts(checker, "first wrong after step 2: fold\ndifferent: output 0, component 0 is -0 in A and 0 in B\n");
+    assert_report_starts(
+        checker, "first wrong after step 2: fold\ndifferent: output 0, component 0 is -0 in A and 0 in B\n");
 
     spry_set_float_mode(optimizer, SPRY_FLOAT_STRICT);
     assert_int_equal(spry_optimize(optimizer, module, strlen(module)), SPRY_OK);
@@ -62,7 +63,8 @@ static void a_checker_outlives_a_failure(void **state) {
     spry_checker *const checker = spry_checker_create();
     assert_string_equal(spry_checker_report(checker), "");
     assert_int_equal(spry_checker_set_effort(checker, 0), SPRY_INVALID_OPTION);
-    assert_int_equal(spry_check(checker, module, strlen(module), module, strlen(module) / 2), SPRY_VERDICT_UNKNOWN);
+    assert_int_equal(spry_check(checker, module, strlen(module), module, strlen(module) / 2),
+                     SPRY_VERDICT_UNKNOWN);
     assert_report_starts(checker, "cannot tell: B: ");
     assert_int_equal(spry_check(checker, module, strlen(module), module, strlen(module)), SPRY_VERDICT_SAME);
     uint64_t blocks_run, block_count;
