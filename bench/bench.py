@@ -88,7 +88,8 @@ def measure_alone(optimizer: str, path: Path, rounds: int = 1) -> Measurement:
     answers = [answer.split() for answer in answers_of(optimizer, [path] * rounds)]
     if answers[0][0] != "ok":
         raise tools.ToolError(f"{optimizer} fails on {path.name}: {' '.join(answers[0][1:])}")
-    return min(Measurement(*map(int, answer[1:])) for answer in answers)
+    runs = [Measurement(*map(int, answer[1:])) for answer in answers]
+    return runs[0]._replace(nanoseconds=min(runs).nanoseconds)
 
 
 def measure(optimizers: list[str], root: Path, rounds: int, level: str = "-O") -> dict[str, Results]:
@@ -248,7 +249,9 @@ def report_debug(sources: list[Path], scratch: Path, rounds: int) -> bool:
             print(f"  {source.name}: {error or 'the code differs'}")
         count, same, valid = count + 1, same + is_same, valid + (not error)
     sizes = [sum(path.stat().st_size for path in folder.iterdir()) for folder in folders]
-    times = [sum(run.nanoseconds for run in measure([SPRY], folder, rounds)[SPRY].values()) for folder in folders]
+    times = [
+        sum(run.nanoseconds for run in measure([SPRY], folder, rounds)[SPRY].values()) for folder in folders
+    ]
     rates = [nanoseconds / max(1, size) for nanoseconds, size in zip(times, sizes)]
     print_table(
         [

@@ -8,7 +8,8 @@
  * After a crash, the first module without an answer is the cause. The time is CPU time from words in
  * memory to words in memory. Instructions are all from each OpFunction to its OpFunctionEnd, both
  * included, so labels, parameters and debug instructions too. Branches are OpBranchConditional and
- * OpSwitch. The kilobytes are the process's peak resident memory before and after its first module. */
+ * OpSwitch. The kilobytes are the process's peak resident memory before and after its first module;
+ * they are 0 for the others, since asking would disturb the caches. */
 #include "measure.h"
 
 #include <inttypes.h>
@@ -62,11 +63,6 @@ static uint64_t cpu_nanoseconds(void) {
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-typedef struct {
-    uint64_t idle;
-    uint64_t peak;
-} Memory;
-
 /* Unlike getrusage, this does not count the process that started this one. */
 static uint64_t peak_kilobytes(void) {
     static const char key[] = "VmHWM:";
@@ -81,14 +77,7 @@ static uint64_t peak_kilobytes(void) {
     return kilobytes;
 }
 
-/* Loading the optimizer's code is not the first module's cost in time, so that runs once unmeasured. */
-static Memory warm_up(Words input, bool for_size) {
-    const uint64_t idle = peak_kilobytes();
-    optimize_words(input, for_size, &(Words){0});
-    return (Memory){idle, peak_kilobytes()};
-}
-
-static void measure(Words input, bool for_size, Memory memory) {
+static void measure(Words input, bool for_size, uint64_t idle_kilobytes) {
     Words output;
     const uint64_t start = cpu_nanoseconds();
     const bool succeeded = optimize_words(input, for_size, &output);
@@ -105,8 +94,8 @@ static void measure(Words input, bool for_size, Memory memory) {
                                after.instructions,
                                after.branches,
                                output.count * sizeof(uint32_t),
-                               memory.idle,
-                               memory.peak};
+                               idle_kilobytes,
+                               idle_kilobytes ? peak_kilobytes() : 0};
     printf("ok");
     for (size_t index = 0; index < sizeof fields / sizeof *fields; index++)
         printf(" %" PRIu64, fields[index]);
@@ -116,17 +105,18 @@ static void measure(Words input, bool for_size, Memory memory) {
 int main(int argument_count, char **arguments) {
     const bool for_size = argument_count > 1 && strcmp(arguments[1], "-Os") == 0;
     char path[8192];
-    Memory memory = {0};
     bool warm = false;
     while (fgets(path, sizeof path, stdin)) {
         path[strcspn(path, "\n")] = '\0';
         size_t count;
         uint32_t *const words = read_module(path, &count);
         if (words) {
+            const uint64_t idle_kilobytes = warm ? 0 : peak_kilobytes();
+            /* Loading the optimizer's code is not the first module's cost. */
             if (!warm)
-                memory = warm_up((Words){words, count}, for_size);
+                optimize_words((Words){words, count}, for_size, &(Words){0});
             warm = true;
-            measure((Words){words, count}, for_size, memory);
+            measure((Words){words, count}, for_size, idle_kilobytes);
         } else {
             puts("failed not a readable module in the host's byte order");
         }

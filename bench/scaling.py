@@ -9,10 +9,9 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from support import tools
-
 import bench
 import shapes
+from support import tools
 
 MOST_GROWTH = 15
 
@@ -23,7 +22,10 @@ def report(optimizer: str, names: list[str], count: int, folder: Path, rounds: i
     rows = [["shape", "ms", "ms", "growth", "kB", "kB", "growth"]]
     greatest = 0.0
     for shape in names:
-        runs = [bench.measure_alone(optimizer, shapes.build(shape, n, folder), rounds) for n in (count, count * 10)]
+        runs = [
+            bench.measure_alone(optimizer, shapes.build(shape, n, folder), rounds)
+            for n in (count, count * 10)
+        ]
         times = [run.nanoseconds / 1e9 for run in runs]
         sizes = [max(1, run.peak_kilobytes - run.idle_kilobytes) for run in runs]
         greatest = max(greatest, times[1] / times[0], sizes[1] / sizes[0])
@@ -35,7 +37,9 @@ def report(optimizer: str, names: list[str], count: int, folder: Path, rounds: i
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", action="append", choices=shapes.SHAPES, help="run this shape; may be repeated")
+    parser.add_argument(
+        "--only", action="append", choices=shapes.SHAPES, help="run this shape; may be repeated"
+    )
     parser.add_argument("--rounds", type=int, default=9, help="take Spry's best of so many (default 9)")
     parser.add_argument("--without-peer", action="store_true", help="measure Spry alone")
     arguments = parser.parse_args()

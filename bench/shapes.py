@@ -1,4 +1,4 @@
-"""Generates large modules: functions of any length, in the shapes that tempt an optimizer into quadratic work."""
+"""Generates large modules: functions of any length, in shapes that invite quadratic work."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -147,5 +147,3 @@ def build(shape: str, count: int, folder: Path) -> Path:
     else:
         tools.check("spirv-as", "--target-env", "spv1.0", source, "-o", module)
     return module
-
-

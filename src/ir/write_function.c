@@ -178,7 +178,7 @@ static uint32_t branch_target(const BlockWriter *blocks, const Instruction *regi
     if (feeds_llvm_phi && case_count(block) + !!(block->flags & FLAG_DEFAULT) > 1)
         return label_id(blocks, block);
     /* A phi can name the branching block just once. */
-    if (is_exit_to(*taken, label)) {
+    if (*taken && is_exit_to(*taken, label)) {
         if (region->opcode == IrIf || feeds_llvm_phi ||
             memcmp((*taken)->operands, exit->operands, exit->count * sizeof(Operand)) != 0)
             return label_id(blocks, block);

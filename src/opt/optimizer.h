@@ -89,7 +89,8 @@ typedef struct {
     bool lacks_calls;    /* the latest walk left no instruction that names a function */
     bool lacks_branches; /* it left no region */
     bool lacks_loops;
-    bool cannot_write; /* a module that was to be printed could not be legalized */
+    bool cannot_write;     /* a module that was to be printed could not be legalized */
+    uint64_t inlined_size; /* what the second and later copies of functions have added */
     uint64_t unrolled_size;
     uint64_t counters[COUNTER_COUNT];
     uint64_t nanoseconds[STEP_COUNT];

@@ -82,7 +82,8 @@ static Storage *new_storage(Walk *walk, const Instruction *variable, uint32_t us
             is_local && !(uses & (USE_LOADED | USE_ESCAPES)) && runs(walk, PASS_DEAD_STORES);
         add_slot(walk, NULL, 0);
     }
-    const bool is_candidate = is_own && runs(walk, PASS_PROMOTE) && is_plain(type) && !storage->ignores_stores;
+    const bool is_candidate =
+        is_own && runs(walk, PASS_PROMOTE) && is_plain(type) && !storage->ignores_stores;
     walk->has_escapes |= is_candidate && (uses & USE_ESCAPES);
     walk->has_promoted_pointers |= storage->is_promoted && is_pointer(type);
     if (is_candidate && storage->is_private && !storage->is_promoted)
@@ -167,7 +168,8 @@ Storage *storage_of(Walk *walk, Instruction *pointer) {
 }
 
 void note_access(Storage *storage, const Instruction *pointer) {
-    for (; storage->is_private && !storage->is_indexed && pointer->opcode != OpVariable; pointer = value_at(pointer, 0))
+    for (; storage->is_private && !storage->is_indexed && pointer->opcode != OpVariable;
+         pointer = value_at(pointer, 0))
         storage->is_indexed = is_access_chain(pointer) && !has_constant_path(pointer);
 }
 

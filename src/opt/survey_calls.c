@@ -5,6 +5,7 @@
 
 enum {
     MOST_INLINED_SIZE = 1 << 18, /* instructions that the copies of one function may add up to */
+    MOST_MODULE_GROWTH = 1 << 20,
     MOST_INLINED_DEPTH = 256,
     CALL_SIZE = 4 /* a call and its share of the function's frame, in instructions */
 };
@@ -73,6 +74,10 @@ static bool has_binding_parameter(const Function *function) {
     return false;
 }
 
+static uint64_t growth_of(const FunctionFacts *facts) {
+    return facts->size * (facts->caller_count - 1);
+}
+
 static const char *find_objection(const Optimizer *optimizer, const Function *function) {
     const FunctionFacts *const facts = facts_of(function);
     const Instruction *const result = function->definition->type;
@@ -89,7 +94,8 @@ static const char *find_objection(const Optimizer *optimizer, const Function *fu
     if (facts->ends_early && result->opcode != OpTypeVoid && !is_plain(result))
         return "it returns early with a type that allows no phi";
     if (facts->depth > MOST_INLINED_DEPTH ||
-        (facts->caller_count > 1 && facts->size * facts->caller_count > MOST_INLINED_SIZE))
+        (facts->caller_count > 1 && facts->size * facts->caller_count > MOST_INLINED_SIZE) ||
+        optimizer->inlined_size + growth_of(facts) > MOST_MODULE_GROWTH)
         return "it would grow the module too much";
     /* At -Os, inlining must pay for itself. It also frees the arguments from memory, which is worth a load
      * and a store for each. */
@@ -122,7 +128,7 @@ static Functions order_by_calls(const CallSurvey *survey) {
     return ordered;
 }
 
-static void decide(const Optimizer *optimizer, const Function *function, bool inlines) {
+static void decide(Optimizer *optimizer, const Function *function, bool inlines) {
     FunctionFacts *const facts = facts_of(function);
     for (uint32_t call = 0; call < facts->calls.count; call++) {
         const CallSite site = facts->calls.items[call];
@@ -137,6 +143,7 @@ static void decide(const Optimizer *optimizer, const Function *function, bool in
     if (inlines && facts->caller_count) {
         facts->objection = find_objection(optimizer, function);
         facts->is_inlined = !facts->objection;
+        optimizer->inlined_size += facts->is_inlined ? growth_of(facts) : 0;
     }
 }
 

@@ -1,4 +1,4 @@
-"""Prints a module that is large in one respect: large.py SHAPE COUNT"""
+"""Prints a module that is large in one respect: oversized.py SHAPE COUNT"""
 
 import sys
 
@@ -33,6 +33,16 @@ for n in range(count if shape in ("doubling", "cycle") else 0):
         print(f"%b{n} = OpFunctionCall %uint {callee} %a{n} %g{n}_c")
     print(f"OpReturnValue %b{n}\nOpFunctionEnd")
 
+# Many chains of doubling calls, each of which is small enough to inline.
+for chain in range(count if shape == "chains" else 0):
+    for n in range(16):
+        begin(f"h{chain}_{n}")
+        for copy in range(2 if n else 0):
+            print(
+                f"%c{chain}_{n}_{copy} = OpFunctionCall %uint %h{chain}_{n - 1} %h{chain}_{n}_x %h{chain}_{n}_c"
+            )
+        print(f"OpReturnValue %h{chain}_{n}_x\nOpFunctionEnd")
+
 begin("f")
 print("%p0 = OpVariable %pointer Function\nOpStore %p0 %f_x")
 for n in range(count if shape == "pointers" else 0):
@@ -42,6 +52,8 @@ for n in range(count if shape == "joins" else 0):
     print(f"OpSelectionMerge %merge{n} None\nOpBranchConditional %f_c %then{n} %join{n}")
     print(f"%then{n} = OpLabel\nOpBranch %join{n}\n%join{n} = OpLabel")
     print(f"OpBranch %merge{n}\n%merge{n} = OpLabel")
+for chain in range(count if shape == "chains" else 0):
+    print(f"%c{chain} = OpFunctionCall %uint %h{chain}_15 %f_x %f_c")
 if shape == "doubling":
     print("%result = OpFunctionCall %uint %g0 %f_x %f_c")
 else:
