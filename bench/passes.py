@@ -23,7 +23,7 @@ COLUMNS = {
     "moves": "code.moves",
     "phi moves": "coalesce.phi-moves-left",
     "bytes copied": "alias-inserts.bytes-copied",
-    "extensions": "code.extensions",
+    "extensions": "reuse-ext.extensions-left",
     "constant loads": "code.constant-loads",
     "spills": "code.spills",
     "instructions": "code.instructions",

@@ -58,6 +58,12 @@ class Soak(unittest.TestCase):
         self.assert_ran(output, "interp-O", 400)
         self.assert_ran(output, "interp-varied", 400)
 
+    def test_the_back_ends_keep_results_with_each_pass_on_and_off(self):
+        passes = ("coalesce", "alias-inserts", "reuse-ext", "fold-consts")
+        for engine in ("native", "r600"):
+            rows = [engine, f"{engine}-O0/4", *(f"{engine}-no-{name}/8" for name in passes)]
+            self.assert_ran(self.soak(f"--seed 1000 --count 120 --on {','.join(rows)}"), engine, 120)
+
     def test_modules_are_valid(self):
         tools.need_current_judges()
         self.assert_ran(self.soak("--seed 400 --count 150 --on valid,valid-O,valid-varied"), "valid", 150)

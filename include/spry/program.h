@@ -37,7 +37,8 @@ void spry_program_destroy(spry_program *program);
 /* Replaces the options, which are spelled as for `spry run`: -O, -Os, -O0, --fast-math, --strict-float,
  * --unchecked, --aggressive-ext-opt, --paired-ports, --remarks, --verify, --disable=A,B, --print-before=A,B,
  * --print-after=A,B and, for an object's symbols, --name=NAME. The interpreter runs a module as it is given
- * unless a level is named; for all else the default is -O. */
+ * unless a level is named; for all else the default is -O. With --unchecked, a buffer access out of
+ * range may corrupt or crash the process. */
 spry_status spry_program_set_options(spry_program *program, const char *const *options, size_t count);
 
 /* The most threads that native code runs on, the caller's included. The default, 0, is one a processor. */

@@ -186,7 +186,7 @@ spry_status spry_program_set_push_constants(spry_program *program, const void *b
     return SPRY_OK;
 }
 
-static void specialize(spry_program *program, Specialization added) {
+static void specialize(spry_program *program, SpecValue added) {
     for (uint32_t index = 0; index < program->launch.specializations.count; index++) {
         if (program->launch.specializations.items[index].id == added.id) {
             program->build.is_ready &= program->launch.specializations.items[index].bits == added.bits;
@@ -200,7 +200,7 @@ static void specialize(spry_program *program, Specialization added) {
 
 spry_status spry_program_set_spec_constant(spry_program *program, uint32_t id, uint64_t bits) {
     BEGIN(program);
-    specialize(program, (Specialization){id, bits});
+    specialize(program, (SpecValue){id, bits});
     return SPRY_OK;
 }
 

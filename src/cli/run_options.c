@@ -46,7 +46,7 @@ static const char run_help[] =
     "  spry run scale.spv --groups 4,1,1 --local 64,1,1 --arg buffer:x.bin:y.bin --arg float:2\n";
 
 static const char compile_help[] =
-    "usage: spry compile --target=NAME MODULE -o OUT [OPTION...]\n"
+    "usage: spry compile MODULE -o OUT [OPTION...]\n"
     "\n"
     "Compiles a compute shader or an OpenCL kernel to an ELF object. One for x86-64 needs\n"
     "nothing of Spry: a C program links it and calls NAME_dispatch.\n"

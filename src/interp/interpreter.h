@@ -23,8 +23,6 @@ typedef struct {
     Span memory;
 } Binding;
 
-typedef SpecValue Specialization;
-
 typedef enum { ARGUMENT_MISSING, ARGUMENT_VALUE, ARGUMENT_BUFFER, ARGUMENT_LOCAL } ArgumentKind;
 
 typedef struct {
@@ -39,7 +37,7 @@ typedef struct {
     const Module *module;
     const Instruction *entry_point; /* OpEntryPoint */
     VECTOR(Binding) bindings;
-    VECTOR(Specialization) specializations;
+    VECTOR(SpecValue) specializations;
     VECTOR(Span) mappings; /* memory that is reached by its address */
     Span push_constants;
     KernelArgument *arguments; /* one for each parameter of the entry point */

@@ -7,7 +7,7 @@
 #define NATIVE .engine = SPRY_ENGINE_NATIVE, .run_options = "--engine=native"
 #define R600                                                    \
     .engine = SPRY_ENGINE_R600, .run_options = "--engine=r600", \
-    .lacks = FEATURE_HALF | FEATURE_DOUBLE | FEATURE_SUBGROUPS | FEATURE_LARGE
+    .lacks = FEATURE_DOUBLE | FEATURE_SUBGROUPS | FEATURE_LARGE
 
 const Configuration CONFIGURATIONS[] = {
     {"interp", FORM_GENERATED, JUDGE_SPRY, 1, INTERPRETER},
@@ -18,13 +18,18 @@ const Configuration CONFIGURATIONS[] = {
     {"valid-varied", FORM_VARIED, JUDGE_VALIDATOR, .default_period = 4},
     {"lavapipe", FORM_GENERATED, JUDGE_LAVAPIPE, 16, LAVAPIPE},
     {"lavapipe-O", FORM_OPTIMIZED, JUDGE_LAVAPIPE, 16, LAVAPIPE},
-    {"native", FORM_GENERATED, JUDGE_SPRY, 0, NATIVE, .option = "-O"},
+    {"native", FORM_GENERATED, JUDGE_SPRY, 1, NATIVE, .option = "-O"},
     {"native-O0", FORM_GENERATED, JUDGE_SPRY, 0, NATIVE, .option = "-O0"},
     {"native-no-coalesce", FORM_GENERATED, JUDGE_SPRY, 0, NATIVE, .option = "--disable=coalesce"},
     {"native-no-alias-inserts", FORM_GENERATED, JUDGE_SPRY, 0, NATIVE, .option = "--disable=alias-inserts"},
     {"native-no-reuse-ext", FORM_GENERATED, JUDGE_SPRY, 0, NATIVE, .option = "--disable=reuse-ext"},
     {"native-no-fold-consts", FORM_GENERATED, JUDGE_SPRY, 0, NATIVE, .option = "--disable=fold-consts"},
     {"r600", FORM_GENERATED, JUDGE_SPRY, 0, R600, .option = "-O"},
+    {"r600-O0", FORM_GENERATED, JUDGE_SPRY, 0, R600, .option = "-O0"},
+    {"r600-no-coalesce", FORM_GENERATED, JUDGE_SPRY, 0, R600, .option = "--disable=coalesce"},
+    {"r600-no-alias-inserts", FORM_GENERATED, JUDGE_SPRY, 0, R600, .option = "--disable=alias-inserts"},
+    {"r600-no-reuse-ext", FORM_GENERATED, JUDGE_SPRY, 0, R600, .option = "--disable=reuse-ext"},
+    {"r600-paired-ports", FORM_GENERATED, JUDGE_SPRY, 0, R600, .option = "--paired-ports"},
     {"r600-no-fold-consts", FORM_GENERATED, JUDGE_SPRY, 0, R600, .option = "--disable=fold-consts"},
 };
 
