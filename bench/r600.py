@@ -1,7 +1,7 @@
 """Compares Spry's Evergreen code with llc 15's, on the piglit kernels that llc compiles.
 
 Spry starts from 32-bit SPIR-V and llc from bitcode, both made by clang at -O2. Times are the CPU time of
-whole processes: llc once for a file, and `spry compile` once for each of its kernels.
+whole processes, one for each file.
 """
 
 import argparse
@@ -40,17 +40,6 @@ def statistics(object_file: Path) -> dict[str, Counter[str]]:
     return {row[-1]: Counter(dict(zip(heading[:-1], map(int, row[:-1]), strict=True))) for row in rows}
 
 
-def entry_points(module: Path) -> list[str]:
-    """llc also compiles the functions that kernels call, which are not counted."""
-    op_entry_point, op_function, header_bytes = 15, 54, 20
-    data, names = module.read_bytes()[header_bytes:], []
-    while (opcode := int.from_bytes(data[:2], "little")) != op_function:
-        if opcode == op_entry_point:
-            names.append(data[12 : data.index(0, 12)].decode())
-        data = data[4 * int.from_bytes(data[2:4], "little") :]
-    return names
-
-
 def cpu_microseconds(*command: tools.Argument) -> int:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run([tools.find(str(command[0])) or command[0], *command[1:]], check=True)
@@ -66,19 +55,16 @@ def measure(path: Path, output: Path, times: Counter[tuple[str, str]] | None) ->
         times["llc", path.name] += cpu_microseconds(
             "llc-15", *llvm.LLC_OPTIONS, "-filetype=obj", compiled.bitcode, "-o", output
         )
-    kernels = []
-    theirs = statistics(compiled.object)
-    for name in entry_points(module):
-        counts = {"llc": theirs[name]}
-        for way, options in WAYS.items():
-            spent = cpu_microseconds(
-                "spry", "compile", "--target=r600", module, "--entry", name, *options, "-o", output
-            )
-            counts[way] = statistics(output)[name]
-            if times is not None:
-                times[way, path.name] += spent
-        kernels.append(Kernel(path.name, name, counts))
-    return kernels
+    counts = {"llc": statistics(compiled.object)}
+    for way, options in WAYS.items():
+        spent = cpu_microseconds(
+            "spry", "compile", "--target=r600", module, "--entry", "*", *options, "-o", output
+        )
+        counts[way] = statistics(output)
+        if times is not None:
+            times[way, path.name] += spent
+    # llc also compiles the functions that kernels call, which are not counted.
+    return [Kernel(path.name, name, {way: counts[way][name] for way in counts}) for name in counts["Spry"]]
 
 
 def print_table(title: str, kernels: Sequence[Kernel], times: Counter[tuple[str, str]] | None) -> None:

@@ -4,6 +4,7 @@
 """
 
 import random
+import struct
 import tempfile
 import unittest
 from pathlib import Path
@@ -61,6 +62,29 @@ class Compiler(unittest.TestCase):
         arguments = ("buffer:in", "buffer:zeros:out", "local:140", "char:-3", "short3:1,2,-300")
         module = llvm.compile_to_spirv(SOURCES / "narrow.cl")
         self.compare(module, "--local", "70", *(f"--arg={argument}" for argument in arguments))
+
+    def test_one_object_holds_every_kernel_and_its_tables(self):
+        llvm.need()
+        tools.need("llvm-spirv")
+        tables = {"first": (3, 1, 4), "second": (2, 7, 1, 8)}
+        source = self.folder / "m.cl"
+        source.write_text(
+            "".join(
+                f"constant int {name}_table[] = {{{str(words)[1:-1]}}};\n"
+                f"kernel void {name}(global int *out) {{\n"
+                f"    out[get_group_id(0)] = {name}_table[get_group_id(0) + 1];\n}}\n"
+                for name, words in tables.items()
+            )
+        )
+        module, every = llvm.compile_to_spirv(source), ("--entry", "*")
+        tools.check("spry", "compile", "--target=r600", module, *every, "-o", "m.o", cwd=self.folder)
+        options = ("--local", "1", "--arg", "buffer:zeros:out")
+        for name, words in tables.items():
+            actual = self.output("m.o", "--engine=r600", "--entry", name, *options)
+            self.assertEqual(struct.unpack_from("2i", actual), words[1:3])
+        for engine in ("interp", "native", "r600"):
+            with self.assertRaisesRegex(tools.ToolError, "can hold every entry point"):
+                self.output(module, f"--engine={engine}", *every, *options)
 
     def test_a_sample_of_piglit(self):
         llvm.need()

@@ -45,9 +45,9 @@ spry_status spry_program_set_options(spry_program *program, const char *const *o
 spry_status spry_program_set_threads(spry_program *program, uint32_t count);
 
 /* Reads a module in any form that `spry_optimize` does, and keeps no pointer to it. A NULL `entry_point`
- * means the only one, or else "main". This forgets all that the functions below have set; what they set lasts
- * over any number of dispatches. Code is made when it is first needed, and again after a change to the
- * options, a spec constant or the local size. */
+ * means the only one, or else "main"; "*" means all, and is only for emitting r600 code. This forgets all
+ * that the functions below have set; what they set lasts over any number of dispatches. Code is made when it
+ * is first needed, and again after a change to the options, a spec constant or the local size. */
 spry_status spry_program_compile(spry_program *program, spry_engine engine, const void *input, size_t size,
                                  const char *entry_point);
 

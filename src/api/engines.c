@@ -21,6 +21,12 @@ static void add_optimizer_statistics(Build *build) {
         add_statistic(build, counter_name(counter), build->front.optimizer.counters[counter]);
 }
 
+static void require_one_entry_point(spry_program *program) {
+    if (names_every_entry_point(program->entry_name))
+        fail(&program->build.context, SPRY_INVALID_OPTION,
+             "program: only an object or a listing for r600 can hold every entry point");
+}
+
 /* Leaves the lowered function in the build, and its `codegen` ready for a back end. */
 static void lower_program(spry_program *program, const MirTarget *target) {
     Build *const build = &program->build;
@@ -70,6 +76,7 @@ static const Module *optimized_module(spry_program *program) {
 
 static void prepare_interpreter(spry_program *program) {
     Build *const build = &program->build;
+    require_one_entry_point(program);
     build->module = program->options.has_level ? optimized_module(program) : program->launch.module;
     build->entry_point = find_compute_entry_point(build->module, program->entry_name);
     add_optimizer_statistics(build);
@@ -91,6 +98,7 @@ static X86Routine compile_x86(spry_program *program, X86Assembler *assembler) {
     Build *const build = &program->build;
     if (sizeof(void *) != sizeof(uint64_t)) /* the code takes its offsets from X86Worker */
         fail(&build->context, SPRY_UNSUPPORTED, "program: only a 64-bit build of Spry compiles for x86-64");
+    require_one_entry_point(program);
     lower_program(program, &x86_target);
     const uint32_t *const size = build->front.interface.local_size;
     if (!size[0] || !size[1] || !size[2])
@@ -142,15 +150,18 @@ static Span emit_x86(spry_program *program, spry_file file) {
 
 /* ---- Evergreen ---- */
 
+/* The module is optimized once, however many of its entry points are wanted. */
 static const R600Object *compile_r600(spry_program *program) {
     Build *const build = &program->build;
-    lower_program(program, &r600_cypress_target.mir);
-    if (*program->options.name)
-        build->front.interface.name = program->options.name;
-    const R600Object *const object =
-        r600_compile(&build->codegen, build->front.function, &build->front.interface);
+    Context *const context = &build->context;
+    const MirTarget *const target = &r600_cypress_target.mir;
+    lower_program(program, target);
+    VECTOR(const R600Object *) parts = {0};
+    PUSH(context, parts, r600_compile(&build->codegen, build->front.function, &build->front.interface));
+    while (names_every_entry_point(program->entry_name) && lower_next_entry_point(&build->front))
+        PUSH(context, parts, r600_compile(&build->codegen, build->front.function, &build->front.interface));
     add_shared_statistics(build);
-    return object;
+    return r600_link(context, parts.items, parts.count);
 }
 
 static Span emit_r600(spry_program *program, spry_file file) {
@@ -164,6 +175,7 @@ static Span emit_r600(spry_program *program, spry_file file) {
 
 static void prepare_r600(spry_program *program) {
     Context *const context = &program->build.context;
+    require_one_entry_point(program);
     const bool compiles = program->launch.module;
     const R600Object *const object =
         compiles ? compile_r600(program)

@@ -56,6 +56,7 @@ static const char compile_help[] =
     "  -S                         write a listing, by default to standard output\n"
     "  --header FILE              x86-64: also write the C header for the object\n"
     "  --name NAME                x86-64: what its symbols start with (default: the entry point)\n"
+    "  --entry '*'                r600: put every entry point in the object\n"
     "  --local X[,Y[,Z]]          the size of a kernel's workgroups, which x86-64 needs\n"
     "\n"
     "Examples:\n"

@@ -16,6 +16,8 @@ static Instruction *find_entry_point(const Module *module, const char *name) {
         Instruction *const entry = module->preamble.items[index];
         if (entry->opcode != OpEntryPoint)
             continue;
+        if (names_every_entry_point(name))
+            return entry;
         last = entry;
         count++;
         /* Stages may share a name. */
@@ -45,13 +47,24 @@ static const char *stage_name(uint32_t model) {
     }
 }
 
-Instruction *find_compute_entry_point(const Module *module, const char *name) {
-    Instruction *const entry_point = find_entry_point(module, name);
+static Instruction *require_compute(const Module *module, Instruction *entry_point) {
     const uint32_t model = literal_at(entry_point, ENTRY_POINT_MODEL);
     if (model != ExecutionModelGLCompute && model != ExecutionModelKernel)
         fail(module->context, SPRY_UNSUPPORTED,
              "module: it is a %s shader, and only compute shaders and kernels run", stage_name(model));
     return entry_point;
+}
+
+Instruction *find_compute_entry_point(const Module *module, const char *name) {
+    return require_compute(module, find_entry_point(module, name));
+}
+
+static void lower(FrontResult *result, const Instruction *entry_point, const MirTarget *target) {
+    const Optimizer *const optimizer = &result->optimizer;
+    memcpy(result->interface.local_size, result->local_size, sizeof result->local_size);
+    result->entry_point = entry_point;
+    result->function = lower_entry_point(optimizer->module, entry_point, target,
+                                         optimizer->settings->float_mode, &result->interface);
 }
 
 void run_front_end(Context *context, const FrontRequest *request, FrontResult *result) {
@@ -70,7 +83,20 @@ void run_front_end(Context *context, const FrontRequest *request, FrontResult *r
     const Instruction *const entry_point = find_compute_entry_point(module, request->entry_point);
     specialize_module(module, request->spec_values, request->spec_count, true);
     run_pipeline(optimizer);
-    memcpy(result->interface.local_size, request->local_size, sizeof request->local_size);
-    result->function = lower_entry_point(module, entry_point, request->target, request->settings->float_mode,
-                                         &result->interface);
+    memcpy(result->local_size, request->local_size, sizeof request->local_size);
+    lower(result, entry_point, request->target);
+}
+
+bool lower_next_entry_point(FrontResult *result) {
+    const Module *const module = result->optimizer.module;
+    bool has_passed = false;
+    for (uint32_t index = 0; index < module->preamble.count; index++) {
+        Instruction *const entry = module->preamble.items[index];
+        if (has_passed && entry->opcode == OpEntryPoint) {
+            lower(result, require_compute(module, entry), result->function->target);
+            return true;
+        }
+        has_passed |= entry == result->entry_point;
+    }
+    return false;
 }

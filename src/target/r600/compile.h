@@ -14,4 +14,7 @@ R600Object *r600_compile(Codegen *codegen, MirFunction *function, const MirInter
  * docs/evergreen.md lists. Its kernel is "main", and takes arguments as LLVM's do. */
 R600Object *r600_compile_text(Codegen *codegen, MirFunction *function);
 
+/* One object from one or more that r600_compile made. */
+R600Object *r600_link(Context *context, const R600Object *const *parts, uint32_t count);
+
 #endif

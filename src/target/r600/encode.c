@@ -359,7 +359,9 @@ static void add_tables(const Encoder *encoder, R600Object *object, const MirInte
     const uint32_t clauses = object->text.count - encoder->clauses.count;
     while (object->text.count * WORD % R600_KERNEL_ALIGNMENT)
         PUSH(encoder->context, object->text, 0);
-    const R600Constant tables = {"tables", object->text.count * WORD, interface->tables.count};
+    Text name = {0};
+    text_print(encoder->context, &name, "%s.tables", encoder->kernel.name);
+    const R600Constant tables = {name.items, object->text.count * WORD, interface->tables.count};
     PUSH(encoder->context, object->constants, tables);
     append(encoder->context, &object->text, interface->tables.items, tables.size);
     for (uint32_t index = 0; index < encoder->relocations.count; index++) {
