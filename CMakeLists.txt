@@ -51,6 +51,11 @@ target_compile_options(spry_internals PRIVATE -fno-semantic-interposition ${sect
 target_link_libraries(spry_internals PUBLIC m Threads::Threads)
 spry_sanitize(spry_internals)
 
+# The edits that flags ask for take little of a run's time, and much of the optimizer's size.
+file(GLOB cold_sources src/edit/*.c)
+list(FILTER cold_sources EXCLUDE REGEX "/(editor|listing|prepared|snapshot|specialize|visit)\\.c$")
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
 if(SPRY_LTO)
   check_ipo_supported(RESULT lto_works)
 endif()

@@ -8,6 +8,7 @@ from functools import cache
 OP_NAME, OP_MEMBER_NAME, OP_EXTENSION, OP_ENTRY_POINT, OP_EXECUTION_MODE, OP_CAPABILITY = 5, 6, 10, 15, 16, 17
 OP_POINTER, OP_FUNCTION, OP_VARIABLE, OP_DECORATE, OP_MEMBER_DECORATE = 32, 54, 59, 71, 72
 OP_DECORATE_STRING, OP_MEMBER_DECORATE_STRING = 5632, 5633
+OP_GROUP_DECORATE, OP_GROUP_MEMBER_DECORATE = 74, 75
 SPEC_ID = 1
 HIDDEN_STORAGE = {4, 6, 7}  # Workgroup, Private, Function
 TYPES = {*range(19, 39), 4417, 4456, 4472, 5341}
@@ -56,6 +57,14 @@ def describe(binary: bytes) -> set[str]:
             notes[operands[0]].add(str(operands[1:]))
         elif opcode in (OP_MEMBER_DECORATE, OP_MEMBER_DECORATE_STRING):
             notes[operands[0]].add(f"member{operands[1:]}")
+        elif opcode == OP_GROUP_DECORATE:
+            for target in operands[1:]:
+                notes[target] |= notes[operands[0]]
+        elif opcode == OP_GROUP_MEMBER_DECORATE:
+            for target, member in zip(operands[1::2], operands[2::2]):
+                notes[target] |= {
+                    f"member({member}, {note[1:].replace(',)', ')')}" for note in notes[operands[0]]
+                }
 
     @cache
     def spell(result: int, behind_pointer: bool = False) -> str:
