@@ -53,6 +53,7 @@ bench:
 	@for part in $(subst optimizer,bench,$(PARTS)); do \
 	    python3 bench/$$part.py $(BENCH_FLAGS) $(if $(DIR),"$(DIR)") || exit; \
 	done
+	@python3 bench/chart.py
 
 soak:
 	@tools/soak.sh $(if $(COUNT),--count $(COUNT)) $(if $(SECONDS),--seconds $(SECONDS)) $(if $(SEED),--seed $(SEED)) $(SOAK_FLAGS)

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 import bench
+import chart
 from support import kernels, tools
 
 OPENCL_SOURCE = Path(__file__).resolve().parent / "peers" / "kernels.cl"
@@ -97,7 +98,7 @@ def race(contenders: Sequence[Contender], rounds: int) -> list[Timing]:
 
 
 def compare(title: str, peer: str, pairs: Sequence[tuple[Contender, Contender]], rounds: int) -> None:
-    print(f"\n{title}; best of {rounds} x {DISPATCHES}, in ms")
+    print(f"\nBeside {peer}, {title}; best of {rounds} x {DISPATCHES}, in ms")
     rows = [["kernel", f"compile: {peer}", "spry", "sooner", f"run: {peer}", "spry", "faster"]]
     ratios = []
     for pair in pairs:
@@ -108,6 +109,9 @@ def compare(title: str, peer: str, pairs: Sequence[tuple[Contender, Contender]],
             rows[-1] += [f"{slow:.2f}", f"{fast:.2f}", f"{slow / fast:.2f}x"]
     sooner, faster = (statistics.geometric_mean(max(each, 1e-9) for each in own) for own in zip(*ratios))
     rows.append(["geometric mean", "", "", f"{sooner:.2f}x", "", "", f"{faster:.2f}x"])
+    chart.record(f"Running, beside {peer}: {len(pairs)} kernels", faster)
+    if peer == "lavapipe":
+        chart.record(f"Compiling, beside {peer}: {len(pairs)} kernels", sooner)
     bench.print_table([row[:1] + row[4:] for row in rows] if peer == "C" else rows)
 
 
@@ -116,7 +120,7 @@ def report_lavapipe(prepared: list[kernels.Kernel], rounds: int) -> None:
         chosen = [kernel for kernel in prepared if (kernel.name not in kernels.OTHER_SHAPES) == is_first_set]
         if chosen:
             pairs = [(on_lavapipe(kernel), on_spry(kernel)) for kernel in chosen]
-            compare(f"Beside lavapipe, {title}", "lavapipe", pairs, rounds)
+            compare(title, "lavapipe", pairs, rounds)
 
 
 def report_pocl(prepared: list[kernels.Kernel], rounds: int) -> None:
@@ -133,7 +137,7 @@ def report_pocl(prepared: list[kernels.Kernel], rounds: int) -> None:
         if kernel.name in modules
     ]
     if pairs:
-        compare("Beside PoCL, which compiles from source, in OpenCL C", "PoCL", pairs, rounds)
+        compare("which compiles from source, in OpenCL C", "PoCL", pairs, rounds)
 
 
 def report_c(prepared: list[kernels.Kernel], rounds: int) -> None:
@@ -146,7 +150,7 @@ def report_c(prepared: list[kernels.Kernel], rounds: int) -> None:
         if kernel.name in IN_C
     ]
     if pairs:
-        compare("Beside tuned C", "C", pairs, rounds)
+        compare("tuned for AVX2", "C", pairs, rounds)
 
 
 def main() -> int:
