@@ -7,6 +7,7 @@ function(spry_add_peer name source library)
   target_link_libraries(${name} PRIVATE ${library})
 endfunction()
 
+unset(header_folder) # or the search would take it as found
 list(PREPEND CMAKE_PREFIX_PATH ${SPRY_JUDGES}-pocl)
 spry_find_judge_library(opencl_loader CL/cl.h OpenCL)
 if(TARGET opencl_loader)

@@ -27,7 +27,7 @@ static void saxpy(const Argument *arguments) {
         y[index] += a * x[index];
 }
 
-/* Three vectors in flight would hide the latency, and four divide the picture. */
+/* Four rows in flight hide the latency. A point that has left never comes back, so it needs no mask. */
 static void mandelbrot(const Argument *arguments) {
     enum { ROWS = 4 };
     Integers *const counts = arguments[0].memory;
@@ -66,11 +66,11 @@ static void nbody(const Argument *arguments) {
     const float softening = float_of(arguments[3]);
 #pragma omp parallel for
     for (uint32_t first = 0; first < count; first += LANES) {
-        Floats here[3] = {0};
+        const Integers rows = {0, 4, 8, 12, 16, 20, 24, 28};
+        Floats here[3];
         Floats sum[3] = {0};
-        for (uint32_t lane = 0; lane < LANES; lane++)
-            for (int axis = 0; axis < 3; axis++)
-                here[axis][lane] = body[first + lane][axis];
+        for (int axis = 0; axis < 3; axis++)
+            here[axis] = _mm256_i32gather_ps(&body[first][axis], (__m256i)rows, sizeof(float));
         for (uint32_t other = 0; other < count; other++) {
             const Floats x = body[other][0] - here[0];
             const Floats y = body[other][1] - here[1];
