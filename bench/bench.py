@@ -209,7 +209,7 @@ def report_memory(root: Path, scratch: Path, optimizers: list[str]) -> None:
     print("\nPeak resident memory of a process that optimizes one module, in kB")
     largest = max(modules.find_modules(root), key=lambda path: path.stat().st_size)
     rows = [["module", "bytes", PEER, "Spry", f"Spry / {PEER}"]]
-    for path in (largest, shapes.build("functions", shapes.MEGABYTE_OF_FUNCTIONS, scratch)):
+    for path in (largest, shapes.build("weights", shapes.MEGABYTE_OF_WEIGHTS, scratch)):
         peaks = {name: measure_alone(name, path).peak_kilobytes for name in optimizers}
         cells = [f"{each:,}" for each in (path.stat().st_size, peaks.get(PEER, 0), peaks[SPRY])]
         rows.append([path.name, *cells, ratio(peaks[SPRY], peaks.get(PEER, 0))])

@@ -1,11 +1,12 @@
 """Generates large modules: functions of any length, in shapes that invite quadratic work."""
 
+import random
 from collections.abc import Callable
 from pathlib import Path
 
 from support import tools
 
-MEGABYTE_OF_FUNCTIONS = 2000  # statements
+MEGABYTE_OF_WEIGHTS = 5200  # statements
 
 
 def shader(statements: list[str], before: str = "", after: str = "") -> str:
@@ -25,13 +26,9 @@ def shader(statements: list[str], before: str = "", after: str = "") -> str:
     )
 
 
-def branching_calls(count: int) -> list[str]:
-    line = "if (x > {0}u) {{ uint t = f(x, y); w[t & 7u] = x; x = t; }} else y += x ^ {0}u;"
-    return [line.format(number) for number in range(count)]
-
-
 def calls(count: int) -> str:
-    return shader(branching_calls(count))
+    line = "if (x > {0}u) {{ uint t = f(x, y); w[t & 7u] = x; x = t; }} else y += x ^ {0}u;"
+    return shader([line.format(number) for number in range(count)])
 
 
 def nests(count: int, opening: str, closing: str) -> str:
@@ -80,13 +77,14 @@ def cases(count: int) -> str:
     return shader(lines, "switch (y) {", "default: x = 0u; }")
 
 
-def functions(count: int) -> str:
-    """The statements of `calls`, in functions of twenty."""
-    lines = branching_calls(count)
-    parts = ["\n".join(lines[first : first + 20]) for first in range(0, count, 20)]
-    callees = [f"void g{n}(inout uint x, inout uint y) {{ {part} }}" for n, part in enumerate(parts)]
-    main = shader([f"g{number}(x, y);" for number in range(len(parts))])
-    return main.replace("void main", "\n".join([*callees, "void main"]))
+def weights(count: int) -> str:
+    """Straight code with many constants, like a neural network's layer."""
+    numbers = random.Random(1)
+    rows = [", ".join(f"{numbers.random():.6f}" for _ in range(4)) for _ in range(count)]
+    lines = [f"sum += dot(samples[{number % 8}], vec4({row}));" for number, row in enumerate(rows)]
+    before = "vec4 samples[8]; float sum = 0.0;"
+    before += "".join(f"samples[{n}] = vec4(w[{n}], w[{n + 8}], w[{n + 16}], w[{n + 24}]);" for n in range(8))
+    return shader(lines, before, "x = uint(sum);")
 
 
 def irreducible(count: int) -> str:
@@ -132,7 +130,7 @@ SHAPES: dict[str, tuple[Callable[[int], str], str | None]] = {
     "breaks": (breaks, "-V"),
     "returns": (returns, "-V"),
     "cases": (cases, "-V"),
-    "functions": (functions, "-V"),
+    "weights": (weights, "-V"),
     "irreducible": (irreducible, None),
 }
 

@@ -79,7 +79,15 @@ static inline void *allocate(Context *context, size_t size) {
     return memory;
 }
 
-/* The same, filled with zeros. */
+/* Takes back an allocation that nothing uses, if it is the latest. */
+static inline void give_back(Context *context, void *memory, size_t size) {
+    if ((uintptr_t)context->cursor - (uintptr_t)memory == ((size + 7 + RED_ZONE) & ~(size_t)7)) {
+        context->cursor = memory;
+        POISON(memory, size);
+    }
+}
+
+/* Like `allocate`, but filled with zeros. */
 static inline void *allocate_zeroed(Context *context, size_t size) {
     return memset(allocate(context, size), 0, size);
 }

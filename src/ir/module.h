@@ -77,6 +77,11 @@ static inline Instruction *new_instruction(Module *module, uint32_t opcode, Inst
     return instruction;
 }
 
+/* Frees, where that is easy, an instruction that was made with `count` operands and has not been used. */
+static inline void discard_instruction(const Module *module, Instruction *instruction, uint32_t count) {
+    give_back(module->context, instruction, sizeof(Instruction) + count * sizeof(Operand));
+}
+
 /* A new instruction, in no list, with the operands, decorations and location of `original`. */
 Instruction *copy_instruction(Module *module, const Instruction *original);
 

@@ -50,7 +50,11 @@ Instruction *draft(const Builder *builder, uint32_t opcode, Instruction *type, c
 
 Instruction *build(Builder *builder, uint32_t opcode, Instruction *type, const Operand *operands,
                    uint32_t count) {
-    return emit(builder, draft(builder, opcode, type, operands, count));
+    Instruction *const instruction = draft(builder, opcode, type, operands, count);
+    Instruction *const value = emit(builder, instruction);
+    if (value != instruction)
+        discard_instruction(builder->module, instruction, count);
+    return value;
 }
 
 Instruction *build_unary(Builder *builder, uint32_t opcode, Instruction *type, const Instruction *value) {

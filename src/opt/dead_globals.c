@@ -45,40 +45,39 @@ static bool is_visible(const Instruction *global) {
     }
 }
 
-/* A description of a function must not be what keeps it, so it names DebugInfoNone instead. That is defined
- * here, ahead of its first use. */
-static void detach_function(Module *module, Instruction *described, uint32_t index, Instruction **none,
-                            Instructions *section) {
-    if (!*none) {
-        *none = copy_instruction(module, described);
-        (*none)->count = FIRST_EXTENDED_ARGUMENT;
-        (*none)->operands[1] = literal_operand(DebugInfoNone);
-        (*none)->annotations = NULL;
-        PUSH(module->context, *section, *none);
-    }
-    set_value(described, index, *none);
+/* Defines a DebugInfoNone just before the debug instruction at `place`. */
+static Instruction *insert_none(Module *module, Instructions *section, uint32_t place) {
+    Instruction *const none = copy_instruction(module, section->items[place]);
+    none->count = FIRST_EXTENDED_ARGUMENT;
+    none->operands[1] = literal_operand(DebugInfoNone);
+    none->annotations = NULL;
+    RESERVE(module->context, *section, 1);
+    memmove(section->items + place + 1, section->items + place,
+            (section->count++ - place) * sizeof(Instruction *));
+    return section->items[place] = none;
 }
 
+/* A global that names a function keeps it, except for its description, which names DebugInfoNone instead. */
 static void release_section(Module *module, Instructions *section) {
-    Instructions result = {0};
-    Instruction *none = NULL;
-    RESERVE(module->context, result, section->count + 16);
+    const Instruction *none = NULL;
     for (uint32_t place = 0; place < section->count; place++) {
         Instruction *const global = section->items[place];
         if (!is_visible(global))
             global->flags &= ~FLAG_KEEP;
+        if (is_constant(global))
+            continue;
         FOR_EACH_VALUE_OPERAND (index, global) {
             Instruction *const operand = value_at(global, index);
             if (operand->opcode != OpFunction || (operand->flags & FLAG_KEEP))
                 continue;
-            if (is_debug(global, DebugFunction))
-                detach_function(module, global, index, &none, &result);
-            else
+            if (!is_debug(global, DebugFunction)) {
                 operand->flags |= FLAG_KEEP;
+                continue;
+            }
+            none = none ? none : insert_none(module, section, place++);
+            set_value(global, index, none);
         }
-        PUSH(module->context, result, global);
     }
-    *section = result;
 }
 
 void release_globals(Optimizer *optimizer) {

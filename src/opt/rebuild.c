@@ -359,6 +359,9 @@ static void walk_value(Walk *walk, Instruction *old) {
         if (copy->effect == EFFECT_READS)
             walk->last_read = copy->order;
     }
+    /* Most loads and stores of an inlined function come to nothing. */
+    if (copy != old && copy != walk->builder.tail)
+        discard_instruction(walk->module, copy, old->count);
 }
 
 static void walk_from(Walk *walk, Instruction *first) {

@@ -36,12 +36,11 @@ for n in range(count if shape in ("doubling", "cycle") else 0):
 # Many chains of doubling calls, each of which is small enough to inline.
 for chain in range(count if shape == "chains" else 0):
     for n in range(16):
-        begin(f"h{chain}_{n}")
+        name = f"h{chain}_{n}"
+        begin(name)
         for copy in range(2 if n else 0):
-            print(
-                f"%c{chain}_{n}_{copy} = OpFunctionCall %uint %h{chain}_{n - 1} %h{chain}_{n}_x %h{chain}_{n}_c"
-            )
-        print(f"OpReturnValue %h{chain}_{n}_x\nOpFunctionEnd")
+            print(f"%{name}_{copy} = OpFunctionCall %uint %h{chain}_{n - 1} %{name}_x %{name}_c")
+        print(f"OpReturnValue %{name}_x\nOpFunctionEnd")
 
 begin("f")
 print("%p0 = OpVariable %pointer Function\nOpStore %p0 %f_x")
