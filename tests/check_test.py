@@ -98,6 +98,50 @@ CASES = {
         ["barrier(); barrier();"],
         [""],
     ),
+    "a moved barrier": (
+        "comp",
+        COMPUTE
+        + "#define PUT staged[I] = u[I];\n#define GET results[I] = staged[3u - I];\nvoid main() { @ }",
+        "PUT barrier(); GET",
+        ["barrier(); PUT barrier(); GET"],
+        ["barrier(); PUT GET", "PUT GET barrier();"],
+    ),
+    "values that must be aimed at": (
+        "comp",
+        COMPUTE + "layout(constant_id = 0) const int K = 3; void main() { results[I] = 1u; @ }",
+        "",
+        [],
+        [
+            f"if ({condition}) results[I] = 2u;"
+            for condition in ("K == 12345", "K == -7", "n + 5u == 1000u", "gl_GlobalInvocationID.x > 999u")
+        ],
+    ),
+    "an added output of a fragment": (
+        "frag",
+        FRAGMENT + "layout(location = 1) out float more; void main() { color = v; @ }",
+        "",
+        [],
+        [
+            "gl_FragDepth = 0.5;",
+            "gl_SampleMask[0] = 0;",
+            "more = 1.0;",
+            "if (gl_FragCoord.x > 1000.0) discard;",
+        ],
+    ),
+    "an added output of a vertex": (
+        "vert",
+        "layout(location = 0) in vec4 v; void main() { gl_Position = v; @ }",
+        "float unset; gl_PointSize = unset;",
+        ["gl_PointSize = 2.0;", ""],
+        ["gl_ClipDistance[0] = -1.0;"],
+    ),
+    "interpolation decorations": (
+        "frag",
+        "layout(location = 0) @ layout(location = 0) out vec4 color; void main() { color = v; }",
+        "noperspective in vec4 v;",
+        ["in Block { noperspective vec4 v; };"],
+        ["in vec4 v;", "flat in vec4 v;", "noperspective centroid in vec4 v;"],
+    ),
     "a race": (
         "comp",
         COMPUTE + "void main() { f[I] = scale; @ }",
@@ -334,6 +378,19 @@ class Check(unittest.TestCase):
         self.assertRegex(report, r"^different: buffer 0:0 'Data', byte 64 is 8 in A and 9 in B\ninputs:\n")
         self.assertIn("push constants 'Push', byte 0: 31337\n", report)
         self.assertEqual(self.expect(DIFFERENT, *pair), report)
+
+    def test_a_discard_is_named_and_not_the_outputs_that_it_drops(self):
+        text = FRAGMENT + "void main() { color = v; @ }"
+        pair = self.build_all([("frag", text.replace("@", gap)) for gap in ("", "if (v.x > 0.5) discard;")])
+        self.assertRegex(self.expect(DIFFERENT, *pair), r"^different: effect 0 .* is none in A and Op")
+
+    def test_a_renamed_entry_point_is_noted(self):
+        [module] = self.build("void main() { @ }", "results[I] = n;")
+        other = self.folder / "other.spv"
+        other.write_bytes(module.read_bytes().replace(b"main", b"mine"))
+        self.assertIn(
+            "note: the entry point is 'main' in A and 'mine' in B", self.expect(SAME, module, other)
+        )
 
     def test_the_share_of_blocks(self):
         [module] = self.build("void main() { results[I] = 1u; @ }", "if (I > 9u) f[I] = 0.0;")

@@ -46,7 +46,7 @@ spry_verdict spry_check(spry_checker *checker, const void *a, size_t a_size, con
 
 /* The same for the input and the result of an optimizer's latest run, which must have succeeded and whose
  * input must still be there. The report of a difference also names the first pass that caused it. The
- * optimizer is not changed. */
+ * optimizer is not changed. Floats are judged by the checker's mode, so set it to the optimizer's. */
 spry_verdict spry_check_optimization(spry_checker *checker, const spry_optimizer *optimizer);
 
 /* Whole lines on the latest check, for people to read; "" before the first. Valid until the next. */

@@ -42,7 +42,7 @@ static bool is_fixed_function_mode(Side side, const Instruction *mode) {
         value_at(mode, 0) != value_at(side.entry_point, ENTRY_POINT_FUNCTION))
         return false;
     const uint32_t number = literal_at(mode, 1);
-    return number <= ExecutionModeXfb ||
+    return number <= ExecutionModeXfb || number == ExecutionModePostDepthCoverage ||
            (number >= ExecutionModeInputPoints && number <= ExecutionModeOutputTriangleStrip) ||
            number == ExecutionModeOutputLinesEXT || number == ExecutionModeOutputTrianglesEXT ||
            number == ExecutionModeOutputPrimitivesEXT;
@@ -82,6 +82,16 @@ static bool interfaces_differ(Pair *pair, Text *report) {
     return true;
 }
 
+/* The modules may do the same, but whoever loads them must know. */
+static void note_renaming(const Pair *pair, Text *report) {
+    char names[SIDES][LONGEST_NAME];
+    for (uint32_t side = A; side < SIDES; side++)
+        string_at(pair->sides[side].entry_point, ENTRY_POINT_NAME, names[side], sizeof names[side]);
+    if (strcmp(names[A], names[B]) != 0)
+        text_print(&pair->memory->check, report, "note: the entry point is '%s' in A and '%s' in B\n",
+                   names[A], names[B]);
+}
+
 static spry_verdict compare_entry_point(Witness *witness, Finding *finding) {
     Pair *const pair = &witness->pair;
     Context *const context = &pair->memory->check;
@@ -90,8 +100,11 @@ static spry_verdict compare_entry_point(Witness *witness, Finding *finding) {
         string_at(pair->sides[A].entry_point, ENTRY_POINT_NAME, name, sizeof name);
         text_print(context, &finding->report, "'%s': ", name);
     }
-    return interfaces_differ(pair, &finding->report) ? SPRY_VERDICT_DIFFERENT
-                                                     : search(pair, finding, witness);
+    if (interfaces_differ(pair, &finding->report))
+        return SPRY_VERDICT_DIFFERENT;
+    const spry_verdict verdict = search(pair, finding, witness);
+    note_renaming(pair, &finding->report);
+    return verdict;
 }
 
 static Finding compare_entry_points(CheckMemory *memory, const CheckSettings *settings, const Module *first,

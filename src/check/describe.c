@@ -8,12 +8,12 @@ enum { MOST_LINES = 40, MOST_VALUES_IN_LINE = 16, LONGEST_NAME = 60 };
 
 static const char *built_in_name(uint32_t built_in) {
     static const char *const names[] = {
-        [BuiltInPosition] = "Position",          [BuiltInPointSize] = "PointSize",
-        [BuiltInClipDistance] = "ClipDistance",  [BuiltInCullDistance] = "CullDistance",
-        [BuiltInPrimitiveId] = "PrimitiveId",    [BuiltInLayer] = "Layer",
-        [BuiltInFragCoord] = "FragCoord",        [BuiltInFrontFacing] = "FrontFacing",
-        [BuiltInFragDepth] = "FragDepth",        [BuiltInVertexIndex] = "VertexIndex",
-        [BuiltInInstanceIndex] = "InstanceIndex"};
+        [BuiltInPosition] = "Position",         [BuiltInPointSize] = "PointSize",
+        [BuiltInClipDistance] = "ClipDistance", [BuiltInCullDistance] = "CullDistance",
+        [BuiltInPrimitiveId] = "PrimitiveId",   [BuiltInLayer] = "Layer",
+        [BuiltInFragCoord] = "FragCoord",       [BuiltInFrontFacing] = "FrontFacing",
+        [BuiltInFragDepth] = "FragDepth",       [BuiltInVertexIndex] = "VertexIndex",
+        [BuiltInSampleMask] = "SampleMask",     [BuiltInInstanceIndex] = "InstanceIndex"};
     return built_in < COUNT_OF(names) ? names[built_in] : NULL;
 }
 
@@ -40,6 +40,16 @@ static void print_effect(Context *context, Text *text, const Scalar *scalar) {
                    operand - 1);
 }
 
+/* The atomics of an image work on made-up addresses. */
+static void print_address(Context *context, Text *text, const Scalar *scalar) {
+    const Instruction *const access = scalar->access;
+    if (access && access->count && is_value(access->operands[0]) &&
+        value_at(access, 0)->opcode == OpImageTexelPointer)
+        text_print(context, text, "a texel of an image");
+    else
+        text_print(context, text, "address 0x%llx", (unsigned long long)scalar->site.offset);
+}
+
 static void print_place(Context *context, Text *text, const Scalar *scalar) {
     const Site site = scalar->site;
     const char *const direction = site.space >= SPACE_OUTPUT ? "output" : "input";
@@ -47,7 +57,7 @@ static void print_place(Context *context, Text *text, const Scalar *scalar) {
     switch (site.space) {
     case SPACE_LAUNCH: print_launch_input(context, text, site); return;
     case SPACE_EFFECT: print_effect(context, text, scalar); return;
-    case SPACE_ADDRESS: text_print(context, text, "address 0x%llx", (unsigned long long)site.offset); return;
+    case SPACE_ADDRESS: print_address(context, text, scalar); return;
     case SPACE_SPECIALIZATION: text_print(context, text, "spec constant %u", site.number); break;
     case SPACE_PUSH_CONSTANTS: text_print(context, text, "push constants"); break;
     case SPACE_SHADER_RECORD: text_print(context, text, "shader record"); break;
@@ -152,6 +162,10 @@ void describe_difference(Trial *trial, Text *text) {
     const Scalar *const output = &trial->output;
     if (trial->result == TRIAL_FAULTS) {
         text_print(context, text, "B fails where A does not: %s\n", trial->cause);
+    } else if (trial->result == TRIAL_ADDS_OUTPUT) {
+        text_print(context, text, "only B has ");
+        print_place(context, text, output);
+        text_print(context, text, "\n");
     } else {
         print_place(context, text, output);
         for (uint32_t side = A; side < SIDES; side++) {
@@ -159,7 +173,7 @@ void describe_difference(Trial *trial, Text *text) {
             print_content(context, text, output, trial->contents[side]);
         }
         text_print(context, text, " in B");
-        if (trial->tolerance > 0)
+        if (trial->tolerance > 0 && !trial->contents[B].undefined)
             text_print(context, text, "; rounding explains %.2g", trial->tolerance);
         Text line = {0};
         if (output->access && print_source_line(context, &line, output->access->location))

@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { MOST_NUMBERS = 256, USUAL_SUBGROUP_SIZE = 32 };
+enum { MOST_NUMBERS = 256, USUAL_SUBGROUP_SIZE = 32, FARTHEST_POSITION = 2048 };
 
 /* ---- What the modules say ---- */
 
@@ -31,8 +31,7 @@ static void add_number(Pair *pair, double number) {
 
 static void harvest_numbers(Pair *pair, const Instruction *block) {
     FOR_EACH_INSTRUCTION (instruction, block) {
-        const bool compares =
-            instruction->opcode >= OpIEqual && instruction->opcode <= OpFUnordGreaterThanEqual;
+        const bool compares = is_comparison(instruction->opcode);
         for (uint32_t index = 0; compares && index < instruction->count; index++) {
             const Instruction *const operand = value_at(instruction, index);
             uint64_t bits;
@@ -67,7 +66,22 @@ static void add_spec_constant(Pair *pair, const Instruction *constant, uint32_t 
     scalar.is_setting = true;
     scalar.variable = constant;
     const uint64_t usual = bits & UINT64_MAX >> (64 - 8 * scalar.size);
-    PUSH(&pair->memory->check, pair->spec_constants, (SpecConstant){scalar, usual, false});
+    PUSH(&pair->memory->check, pair->spec_constants, (SpecConstant){scalar, usual, .is_torn = false});
+}
+
+/* No run observes a comparison that is itself a spec constant. */
+static void harvest_spec_comparison(Pair *pair, const Instruction *global) {
+    if (global->opcode != OpSpecConstantOp || !is_comparison(literal_at(global, 0)) || global->count != 3)
+        return;
+    for (uint32_t operand = 1; operand <= 2; operand++) {
+        const uint32_t *const id = find_decoration(value_at(global, operand), DecorationSpecId);
+        uint64_t bits;
+        if (!id || !splat_bits(value_at(global, 3 - operand), &bits))
+            continue;
+        for (uint32_t index = 0; index < pair->spec_constants.count; index++)
+            if (pair->spec_constants.items[index].scalar.site.number == *id)
+                PUSH(&pair->memory->check, pair->spec_constants.items[index].compared, bits);
+    }
 }
 
 void survey_pair(Pair *pair) {
@@ -81,6 +95,8 @@ void survey_pair(Pair *pair) {
     add_number(pair, 1);
     for (uint32_t side = A; side < SIDES; side++) {
         const Module *const module = pair->sides[side].module;
+        for (uint32_t index = 0; index < module->globals.count; index++)
+            harvest_spec_comparison(pair, module->globals.items[index]);
         for (uint32_t index = 0; index < module->functions.count; index++)
             if (module->functions.items[index]->body)
                 harvest_numbers(pair, module->functions.items[index]->body);
@@ -158,34 +174,45 @@ static uint64_t draw_integer(const Pair *pair, IntegerStyle style, uint64_t rand
     }
 }
 
-static uint64_t draw_launch_input(const Scalar *scalar, uint64_t random) {
+/* Of a workgroup or a quad: mostly one of the first few, but also far out, or where an id is compared. */
+static uint64_t draw_position(const Pair *pair, uint64_t first_few, uint64_t random) {
+    const uint64_t choice = mix_bits(random, 1);
+    const double compared = ldexp(fabs(harvested(pair, choice)), -(int)((choice >> 32) % 9));
+    switch (choice % 8) {
+    case 0: return random % FARTHEST_POSITION;
+    case 1: return (uint64_t)fmin(compared, FARTHEST_POSITION);
+    default: return random % first_few;
+    }
+}
+
+static uint64_t draw_launch_input(const Pair *pair, const Scalar *scalar, uint64_t random) {
     static const double steps[] = {0x1p-6, 0x1p-6, 0x1p-3, 0x1p-9, 0x1p-1, 0};
     static const double contrasts[] = {0.9, 0.9, 0.9, 0.2, 1.5, 8};
     static const uint32_t subgroup_sizes[] = {32, 64, 16, 8};
     switch (scalar->site.number) {
-    case LAUNCH_GROUP: return random % 4;
+    case LAUNCH_GROUP: return draw_position(pair, 4, random);
     case LAUNCH_LATER_GROUPS: return random % 3;
     case LAUNCH_LOCAL_SIZE: return scalar->site.copy ? 1 + (random % 4 == 0) : UINT64_C(2) << random % 4;
     case LAUNCH_SUBGROUP_SIZE: return subgroup_sizes[random % COUNT_OF(subgroup_sizes)];
     case LAUNCH_ALIASING: return (random >> 32) % 4 == 0;
-    case LAUNCH_QUAD: return random % (random >> 63 ? 4 : 200);
+    case LAUNCH_QUAD: return draw_position(pair, random >> 63 ? 4 : 200, random);
     case LAUNCH_QUAD_STEP: return bits_of(scalar, steps[random % COUNT_OF(steps)]);
     case LAUNCH_CONTRAST: return bits_of(scalar, contrasts[random % COUNT_OF(contrasts)]);
     default: return random % 1000000;
     }
 }
 
-static uint64_t usual_value(const Pair *pair, const Scalar *scalar) {
+static const SpecConstant *spec_constant_at(const Pair *pair, const Scalar *scalar) {
     uint32_t index = 0;
     while (pair->spec_constants.items[index].scalar.site.number != scalar->site.number)
         index++;
-    return pair->spec_constants.items[index].usual;
+    return &pair->spec_constants.items[index];
 }
 
 uint64_t redraw_input(const Pair *pair, const Scalar *scalar, uint64_t random) {
     const uint64_t style = mix_bits(random, 0);
     if (scalar->site.space == SPACE_LAUNCH)
-        return draw_launch_input(scalar, random);
+        return draw_launch_input(pair, scalar, random);
     if (scalar->kind == HOLDS_FLOAT)
         return bits_of(scalar, draw_real(pair, style % REAL_STYLES, random));
     if (scalar->kind == HOLDS_BOOL)
@@ -195,8 +222,11 @@ uint64_t redraw_input(const Pair *pair, const Scalar *scalar, uint64_t random) {
     if (scalar->site.space != SPACE_SPECIALIZATION)
         return draw_integer(
             pair, style % (scalar->is_setting && style >> 62 ? INTEGERS_SIGNED : INTEGER_STYLES), random);
+    const SpecConstant *const constant = spec_constant_at(pair, scalar);
+    if (constant->compared.count && style >> 63)
+        return constant->compared.items[(random >> 8) % constant->compared.count] + random % 3 - 1;
     /* These are often sizes, which must divide each other. */
-    const uint64_t usual = usual_value(pair, scalar);
+    const uint64_t usual = constant->usual;
     const uint64_t choices[] = {2 * usual, usual / 2,  usual + 1,
                                 !usual,    random % 5, draw_integer(pair, INTEGERS_COMPARED, random) % 1024};
     return choices[style % COUNT_OF(choices)];
@@ -217,7 +247,7 @@ uint64_t choose_input(const Pair *pair, const Recipe *recipe, const Scalar *scal
         if (same_site(override->site, site))
             return override->bits;
     if (site.space == SPACE_SPECIALIZATION)
-        return usual_value(pair, scalar);
+        return spec_constant_at(pair, scalar)->usual;
     if (site.space == SPACE_LAUNCH && site.number == LAUNCH_SUBGROUP_SIZE)
         return USUAL_SUBGROUP_SIZE;
 

@@ -2,7 +2,8 @@
  *
  * A trial is kept if some instruction did what it had not done before: ran, gave a defined value, or came out
  * the other way. Later trials change a few inputs of one that was kept. Where a comparison has had only one
- * outcome, an input that equals one operand is given the other's value (Aschermann et al., "REDQUEEN", 2019).
+ * outcome, an input that equals one operand is given the other's value (Aschermann et al., "REDQUEEN", 2019),
+ * or else some input is moved by the gap between them.
  * Work is counted in the interpreter's steps, so the same seed gives the same trials on any machine. */
 #include "check/trial.h"
 #include "ir/tree.h"
@@ -188,8 +189,16 @@ static bool aim_at_comparison(Search *search, const Kept *parent, Recipe *recipe
                (is_constant(value_at(instruction, 0)) || below(search, 2))) {
         comparison = (Comparison){instruction, comparison.right, comparison.left};
     }
-    const Reading *const reading = reading_equal_to(search, parent, comparison.left);
-    if (!reading || !isfinite(comparison.right))
+    const Reading *reading = reading_equal_to(search, parent, comparison.left);
+    if (!reading) {
+        reading = &parent->readings.items[below(search, parent->readings.count)];
+        const Scalar *const scalar = &reading->scalar;
+        if (scalar->site.space == SPACE_LAUNCH || scalar->site.space == SPACE_SPECIALIZATION ||
+            scalar->kind == HOLDS_POINTER)
+            return false;
+        comparison.right += number_of(scalar, reading->bits) - comparison.left;
+    }
+    if (!isfinite(comparison.right))
         return false;
     const double step = reading->scalar.kind == HOLDS_FLOAT ? fraction_of(next_random(search)) : 1;
     const double nudge = instruction->opcode == IrSwitch ? 0 : step * ((double)below(search, 3) - 1);

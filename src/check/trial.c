@@ -11,7 +11,8 @@ enum {
     NOISY_RUNS = 24,
     RUNS_OF_ONE_SIZE = 4, /* after which the noise doubles */
     LARGEST_NOISE = 16,
-    SPREADS_ALLOWED = 4, /* B may be so many times further from A than any noisy run was */
+    SPREADS_ALLOWED = 4,        /* B may be so many times further from A than any noisy run was */
+    TRIALS_FOR_RACE_SEARCH = 8, /* one in so many looks for races in a B that has all of A's barriers */
     SLOWDOWN_ALLOWED = 16,
     LEAST_SLACK = 1 << 21, /* in steps */
     MOST_SLACK = 1 << 25
@@ -180,6 +181,39 @@ static bool run_with_noise(Trial *trial, Suspects *suspects, uint32_t first, uin
     return true;
 }
 
+/* In lock step, a barrier that B lacks, or has in the wrong place, shows only as a race. */
+static bool may_lack_barrier(const Trial *trial) {
+    const uint32_t needed = trial->worlds[A].barriers;
+    return trial->worlds[B].barriers < needed ||
+           (needed && trial->recipe.data_seed % TRIALS_FOR_RACE_SEARCH == 0);
+}
+
+/* To have no such output is not to leave it undefined: a sample mask or a clip distance that B adds acts. */
+static TrialResult judge_interface(Trial *trial) {
+    World *const own = &trial->worlds[A];
+    const Scalars outputs = trial->worlds[B].outputs;
+    for (uint32_t index = 0; own->has_sent_outputs && index < outputs.count; index++) {
+        const Scalar *const output = &outputs.items[index];
+        if ((output->site.space == SPACE_OUTPUT || output->site.space == SPACE_BUILT_IN_OUTPUT) &&
+            !is_written(own, output) &&
+            !find_record(NULL, &own->interface, interface_site(output->site), 0)) {
+            trial->output = *output;
+            return TRIAL_ADDS_OUTPUT;
+        }
+    }
+    return TRIAL_AGREES;
+}
+
+/* An effect that one side lacks, such as a discard, is the cause of what else differs. */
+static const Suspect *most_telling(Suspects suspects) {
+    for (uint32_t index = 0; index < suspects.count; index++) {
+        const Site site = suspects.items[index].output.site;
+        if (site.space == SPACE_EFFECT && (uint32_t)site.offset == 0)
+            return &suspects.items[index];
+    }
+    return suspects.items;
+}
+
 static TrialResult judge(Trial *trial) {
     World *const worlds = trial->worlds;
     spry_status status = run(trial, A, &worlds[A], trial->recipe.step_limit);
@@ -189,9 +223,7 @@ static TrialResult judge(Trial *trial) {
     const uint64_t slack = SLOWDOWN_ALLOWED * worlds[A].steps + LEAST_SLACK;
     const uint64_t limit = 2 * worlds[A].steps + (slack < MOST_SLACK ? slack : MOST_SLACK);
     status = run(trial, B, &worlds[B], limit);
-    /* In lock step, a barrier that B lacks shows only as a race. */
-    const bool lacks_barriers = status == SPRY_OK && worlds[B].barriers < worlds[A].barriers;
-    if (lacks_barriers)
+    if (status == SPRY_OK && may_lack_barrier(trial))
         status = run_without_races(trial, B, limit);
     if (status != SPRY_OK && status != SPRY_FAULT)
         return TRIAL_UNSUPPORTED;
@@ -218,9 +250,10 @@ static TrialResult judge(Trial *trial) {
         return TRIAL_VOID;
     if (!suspects.count)
         return TRIAL_AGREES;
-    trial->output = suspects.items->output;
-    memcpy(trial->contents, suspects.items->contents, sizeof trial->contents);
-    trial->tolerance = SPREADS_ALLOWED * suspects.items->spread;
+    const Suspect *const shown = most_telling(suspects);
+    trial->output = shown->output;
+    memcpy(trial->contents, shown->contents, sizeof trial->contents);
+    trial->tolerance = SPREADS_ALLOWED * shown->spread;
     return TRIAL_DIFFERS;
 }
 
@@ -232,5 +265,7 @@ Trial *run_trial(const Pair *pair, Recipe recipe) {
     trial->recipe = recipe;
     trial->inputs = (Inputs){.context = context, .choose = choose, .chooser = trial};
     trial->result = judge(trial);
+    if (trial->result == TRIAL_AGREES)
+        trial->result = judge_interface(trial);
     return trial;
 }

@@ -14,8 +14,9 @@ typedef struct {
 /* The spec constants of A that have one id. */
 typedef struct {
     Scalar scalar;
-    uint64_t usual; /* the largest of their defaults */
-    bool is_torn;   /* their defaults differ */
+    uint64_t usual;            /* the largest of their defaults */
+    bool is_torn;              /* their defaults differ */
+    VECTOR(uint64_t) compared; /* what either module compares them with outside functions */
 } SpecConstant;
 
 /* Two entry points that are being compared. */
@@ -72,8 +73,9 @@ typedef enum {
     TRIAL_VOID,        /* A did not run to a defined end, or its outputs depend on too much to judge */
     TRIAL_UNSUPPORTED, /* B cannot be run */
     TRIAL_AGREES,
-    TRIAL_FAULTS, /* B alone did not run to a defined end */
-    TRIAL_DIFFERS /* at `output` */
+    TRIAL_FAULTS,      /* B alone did not run to a defined end */
+    TRIAL_ADDS_OUTPUT, /* B gives `output`, which A does not have */
+    TRIAL_DIFFERS      /* at `output` */
 } TrialResult;
 
 /* Both modules on one set of inputs. All of it lies in the trial's context. */

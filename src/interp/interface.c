@@ -1,5 +1,7 @@
 /* A stage's inputs and outputs: each scalar of such a variable has a site by its location or built-in. */
 #include "interp/scalar.h"
+#include "ir/constant.h"
+#include "ir/tree.h"
 #include "ir/type.h"
 
 enum { COMPONENTS_IN_LOCATION = 4, INDEX_SHIFT = 16 };
@@ -9,7 +11,9 @@ typedef struct {
     Machine *machine;
     const Instruction *variable;
     bool is_output;
-    bool is_flat;
+    uint32_t interpolation; /* a bit for each such decoration, by its number */
+    uint64_t used_members;
+    bool is_unused; /* in a built-in member that no code names */
     Site next;
     uint64_t element;   /* the vertex, or which of those emitted */
     uint32_t component; /* at which each location starts */
@@ -36,11 +40,44 @@ static bool is_arrayed(const Machine *machine, const Instruction *variable, cons
            find_decoration(variable, DecorationPerVertexKHR);
 }
 
+/* Members from the 64th on share a bit. */
+static uint64_t member_bit(uint64_t index) {
+    return UINT64_C(1) << (index < 63 ? index : 63);
+}
+
+void note_used_outputs(Machine *machine, const Instruction *instruction) {
+    const bool is_chain =
+        instruction->opcode == OpAccessChain || instruction->opcode == OpInBoundsAccessChain;
+    FOR_EACH_VALUE_OPERAND (index, instruction) {
+        const Instruction *const variable = value_at(instruction, index);
+        if (variable->opcode != OpVariable || storage_class(variable->type) != StorageClassOutput)
+            continue;
+        Region *const region = &machine->regions.items[value_in(machine, variable, 0).cells->region - 1];
+        const uint32_t place = 1 + is_arrayed(machine, variable, type_of(machine, held_type(variable)), true);
+        uint64_t member;
+        const bool names_one =
+            is_chain && place < instruction->count && splat_bits(value_at(instruction, place), &member);
+        region->used_members |= names_one ? member_bit(member) : UINT64_MAX;
+    }
+}
+
+/* Of a variable, or of a member of a struct. */
+static uint32_t interpolation_of(const Instruction *target, uint32_t member) {
+    static const uint8_t decorations[] = {DecorationNoPerspective, DecorationFlat, DecorationCentroid,
+                                          DecorationSample};
+    uint32_t bits = 0;
+    for (uint32_t index = 0; index < COUNT_OF(decorations); index++)
+        if (is_variable(target) ? find_decoration(target, decorations[index])
+                                : member_decoration(target, member, decorations[index], 0))
+            bits |= 1U << decorations[index];
+    return bits;
+}
+
 static double launch_real(const Machine *machine, LaunchInput input) {
     return decode_real(read_launch_input(machine->world->inputs, input, 0), 32);
 }
 
-/* The fragments of a quad share each input, but for a slope of its own if it is interpolated. */
+/* The fragments of a quad share each input, but for a slope that depends on how it is interpolated. */
 static Cell fragment_input(const Walk *walk, Scalar scalar, uint32_t width) {
     const Machine *const machine = walk->machine;
     Inputs *const inputs = machine->world->inputs;
@@ -52,9 +89,9 @@ static Cell fragment_input(const Walk *walk, Scalar scalar, uint32_t width) {
     }
     scalar.site.copy = 0;
     const uint64_t bits = read_input(inputs, &scalar);
-    if (scalar.kind != HOLDS_FLOAT || walk->is_flat)
+    if (scalar.kind != HOLDS_FLOAT || (walk->interpolation & 1U << DecorationFlat))
         return make_cell(bits, width, false);
-    const uint64_t hash = hash_site(scalar.site);
+    const uint64_t hash = hash_site(scalar.site) * (1 + walk->interpolation);
     const double slope = across[0] * fraction_of(hash) + across[1] * fraction_of(mix_bits(hash, 1));
     const double value = decode_real(bits, width) + slope * launch_real(machine, LAUNCH_QUAD_STEP);
     return make_cell(encode_real(value, width), width, false);
@@ -67,8 +104,11 @@ static void visit_scalar(Walk *walk, Value value) {
     const uint32_t width = value.type->width;
     uint64_t known;
     if (walk->is_output) {
+        World *const world = machine->world;
         if (scalar.site.space == SPACE_INCOMING_PAYLOAD || low_bits(~value.cells->undefined, width))
-            write_site(machine->world, &scalar, (Content){value.cells->bits, value.cells->undefined});
+            write_site(world, &scalar, (Content){value.cells->bits, value.cells->undefined});
+        if (!walk->is_unused)
+            find_record(world->context, &world->interface, interface_site(scalar.site), sizeof(Site));
     } else if (scalar.site.space == SPACE_BUILT_IN_INPUT &&
                built_in_value(machine, scalar.site.number, (uint32_t)(walk->next.offset / CELL_BYTES),
                               &known)) {
@@ -104,13 +144,14 @@ static void visit(Walk *walk, Value value) {
         walk->next.offset = (uint64_t)walk->component * CELL_BYTES;
     if (type->is_scalar)
         visit_scalar(walk, value);
-    const bool was_flat = walk->is_flat;
+    const uint32_t outer_interpolation = walk->interpolation;
     for (uint32_t index = 0; type->cell_count && index < type->member_count; index++) {
         if (type->members) {
-            move_to(walk, member_decoration(definition, index, DecorationBuiltIn, 1),
-                    member_decoration(definition, index, DecorationLocation, 1),
+            const uint32_t *const built_in = member_decoration(definition, index, DecorationBuiltIn, 1);
+            walk->is_unused = built_in && !(walk->used_members & member_bit(index));
+            move_to(walk, built_in, member_decoration(definition, index, DecorationLocation, 1),
                     member_decoration(definition, index, DecorationComponent, 1));
-            walk->is_flat = was_flat || member_decoration(definition, index, DecorationFlat, 0);
+            walk->interpolation = outer_interpolation | interpolation_of(definition, index);
         }
         const Value part = part_of(walk->machine, value, index);
         (is_vector(definition) ? visit_scalar : visit)(walk, part);
@@ -129,7 +170,8 @@ static void visit_variable(Machine *machine, const Region *region, bool is_outpu
     Walk walk = {machine,
                  variable,
                  is_output,
-                 find_decoration(variable, DecorationFlat),
+                 interpolation_of(variable, 0),
+                 region->used_members,
                  .next.copy = is_shared ? 0 : machine->invocation,
                  .element = serial};
     if (is_output)
@@ -172,6 +214,7 @@ void receive_input(Machine *machine, const Region *region) {
 }
 
 void send_outputs(Machine *machine, Owner owner, uint64_t serial) {
+    machine->world->has_sent_outputs |= owner == OWNER_INVOCATION;
     for (uint32_t index = 0; index < machine->regions.count; index++) {
         const Region *const region = &machine->regions.items[index];
         if (region->owner == owner && (region->direction & DIRECTION_OUT))

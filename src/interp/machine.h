@@ -72,8 +72,9 @@ typedef struct {
     uint8_t *bytes;
     uint8_t *undefined; /* a mask of `bytes` */
     Direction direction;
-    bool is_setting; /* as in Scalar */
-    Site site;       /* where the world's memory starts; it has no bytes here */
+    uint64_t used_members; /* of a block of built-in outputs: a bit for each that the code names */
+    bool is_setting;       /* as in Scalar */
+    Site site;             /* where the world's memory starts; it has no bytes here */
 } Region;
 
 /* What the machine keeps for one instruction of the module. */
@@ -263,6 +264,9 @@ bool shares_outputs(const Machine *machine);
  * sees them. `serial` is 0 at the end of the run, and else counts what has been emitted. */
 void receive_input(Machine *machine, const Region *region);
 void send_outputs(Machine *machine, Owner owner, uint64_t serial);
+
+/* Sets `used_members` of the outputs among an instruction's operands, which have been prepared. */
+void note_used_outputs(Machine *machine, const Instruction *instruction);
 
 /* ---- fragment.c ---- */
 

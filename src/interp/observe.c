@@ -2,10 +2,6 @@
 #include "interp/scalar.h"
 #include "ir/tree.h"
 
-static bool is_comparison(uint32_t opcode) {
-    return opcode >= OpIEqual && opcode <= OpFUnordGreaterThanEqual;
-}
-
 static double number_in(Value value) {
     const uint32_t width = value.type->width;
     return value.type->is_float ? decode_real(value.cells->bits, width)

@@ -127,8 +127,10 @@ static void prepare_block(Machine *machine, const Instruction *block) {
         if (instruction->type)
             add_cells(machine, instruction, false);
         prepare_operands(machine, instruction);
-        if (machine->world)
+        if (machine->world) {
             classify(machine, instruction);
+            note_used_outputs(machine, instruction);
+        }
         if (!is_region(instruction))
             continue;
         add_mask(machine, instruction);

@@ -130,6 +130,10 @@ typedef enum {
     SEEN_DEFINED_OUTPUT = 128 /* and all of it was defined */
 } Seen;
 
+static inline bool is_comparison(uint32_t opcode) {
+    return opcode >= OpIEqual && opcode <= OpFUnordGreaterThanEqual;
+}
+
 /* The operands of a comparison, or a switch's selector twice, when it first ran. */
 typedef struct {
     const Instruction *instruction;
@@ -158,7 +162,9 @@ struct World {
     /* What came of it. */
     SiteTable pages;
     Scalars outputs;
-    uint8_t *seen; /* Seen, by Instruction.order; the caller provides it */
+    bool has_sent_outputs; /* an invocation has handed on those of its stage */
+    SiteTable interface;   /* the locations and built-ins that it has outputs for, defined or not */
+    uint8_t *seen;         /* Seen, by Instruction.order; the caller provides it */
     VECTOR(Comparison) comparisons;
     uint64_t steps;
     uint32_t barriers;
@@ -172,6 +178,10 @@ struct World {
 /* What a site holds now. */
 Content read_site(World *world, const Scalar *scalar);
 void write_site(World *world, const Scalar *scalar, Content content);
+
+static inline Site interface_site(Site output) {
+    return (Site){output.space, output.number, 0, 0};
+}
 
 /* Whether the run has written all of a scalar's bytes. */
 bool is_written(World *world, const Scalar *scalar);
