@@ -259,6 +259,16 @@ class Edits(unittest.TestCase):
         tools.need_vulkan()
         self.assertEqual(tools.run_on_words(path, [1, 2, 3]), [1, 7, 3])
 
+    def test_legalizing_converts_between_types_that_match_logically(self):
+        for environment in ("vulkan1.1", "vulkan1.2"):  # without OpCopyLogical, and with it
+            with self.subTest(environment):
+                path = OUTPUT / "twins.legal.spv"
+                binary = module("twins.spvasm", environment=environment)
+                path.write_bytes(ours(binary, "--legalize-hlsl", "--spec=0=5"))
+                tools.validate(path, environment)
+                tools.need_vulkan()
+                self.assertEqual(tools.run_on_words(path, [1, 20, 300]), [320, 20, 305])
+
     def test_each_path_enters_the_interlock_once(self):
         listing = text(valid(ours(module("interlock.spvasm"), "--dedupe-interlock-invocation")))
         steps = re.findall(r"Op(Begin|End(?=Inv)|BranchConditional|Return)", listing)

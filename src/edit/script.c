@@ -2,6 +2,7 @@
  * comes after the last step that prepares for it, or else before the first. */
 #include "edit/script.h"
 
+#include "edit/edits.h"
 #include "edit/spec_table.h"
 #include "ir/read.h"
 
@@ -75,7 +76,20 @@ static void run_steps(Editor *editor, const Step *steps, uint32_t first, uint32_
     }
 }
 
+/* Assigning reads the module, so a repair of its pointers that comes later in the script cannot wait. */
+static void repair_early(Editor *editor, const Script *script) {
+    for (uint32_t index = 0; index < script->steps.count; index++) {
+        const Flag *const flag = script->steps.items[index].flag;
+        if (flag->edit == legalize_hlsl || flag->edit == fix_storage_classes) {
+            editor->flag = flag->name;
+            fix_storage_classes(editor);
+            return;
+        }
+    }
+}
+
 static void assign_spec_constants(Editor *editor, const Script *script) {
+    repair_early(editor, script);
     editor->flag = "--spec";
     Module *const module = open_module(editor);
     const SpecTable table = list_spec_constants(editor->context, module);

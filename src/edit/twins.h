@@ -1,0 +1,13 @@
+/* Twins are types that match logically: structs and arrays that differ only in their decorations. */
+#ifndef SPRY_EDIT_TWINS_H
+#define SPRY_EDIT_TWINS_H
+
+#include "edit/listing.h"
+
+/* Whether two types are the same or twins. */
+bool types_match(const Listing *listing, uint32_t type, uint32_t other);
+
+/* Inserts before `place` what defines `result` as a copy of `value` in `type`, a twin of its own type. */
+void copy_to_twin(Listing *listing, const uint32_t *place, uint32_t type, uint32_t result, uint32_t value);
+
+#endif
