@@ -80,8 +80,8 @@ spry_status spry_print_after(spry_optimizer *optimizer, const char *names);
 spry_status spry_add_flag(spry_optimizer *optimizer, const char *flag);
 
 /* Optimizes one module: binary in either byte order, or assembly text. `input` needs no alignment.
- * What the functions below return stays valid until the next call of this one, and must not be
- * passed to it as `input` without a copy. */
+ * What the functions below return stays valid until the next call of this one, or of one in specializer.h,
+ * with this optimizer, and must not be passed to those as `input` without a copy. */
 spry_status spry_optimize(spry_optimizer *optimizer, const void *input, size_t size);
 
 /* The result and its size in bytes; NULL and 0 after a failure. */

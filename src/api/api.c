@@ -157,6 +157,7 @@ static Binary load_input(spry_optimizer *optimizer, const void *input, size_t si
 void start_api_run(spry_optimizer *optimizer) {
     context_reset(&optimizer->context);
     optimizer->editor = (Editor){.context = &optimizer->context};
+    optimizer->input = (Words){0};
     optimizer->output = NULL;
     optimizer->output_size = 0;
 }
@@ -224,36 +225,35 @@ const char *spry_log(const spry_optimizer *optimizer) {
     return optimizer->editor.run.log.count ? optimizer->editor.run.log.items : "";
 }
 
-/* Figure 0, 1 or 2 of a module: its bytes, its instructions in functions, or its branches. */
-static uint64_t measure(Words words, size_t figure) {
-    if (figure == 0)
-        return words.count * sizeof(uint32_t);
-    uint64_t count = 0;
+Figures measure_words(Words words) {
+    Figures figures = {.of[FIGURE_BYTES] = words.count * sizeof(uint32_t)};
     bool in_function = false;
     for (uint32_t position = SPIRV_HEADER_WORDS; position < words.count && words.items[position] >> 16;
          position += words.items[position] >> 16) {
         const uint32_t opcode = words.items[position] & 0xFFFF;
         in_function |= opcode == OpFunction;
-        count += figure == 1 ? in_function : opcode == OpBranchConditional || opcode == OpSwitch;
+        figures.of[FIGURE_INSTRUCTIONS] += in_function;
+        figures.of[FIGURE_BRANCHES] += opcode == OpBranchConditional || opcode == OpSwitch;
         in_function &= opcode != OpFunctionEnd;
     }
-    return count;
+    return figures;
+}
+
+static Figures latest_figures(const spry_optimizer *optimizer, bool of_input) {
+    if (!optimizer->output)
+        return (Figures){0};
+    if (!of_input)
+        return measure_words(optimizer->editor.binary.words);
+    return optimizer->input.count ? measure_words(optimizer->input) : optimizer->prepared_input;
 }
 
 bool spry_statistic(const spry_optimizer *optimizer, size_t index, const char **name, uint64_t *value) {
     static const char *const sizes[] = {"input.bytes",  "input.instructions",  "input.branches",
                                         "output.bytes", "output.instructions", "output.branches"};
-    enum {
-        FIGURES = COUNT_OF(sizes) / 2,
-        FIRST_COUNTER = COUNT_OF(sizes),
-        FIRST_STEP = FIRST_COUNTER + COUNTER_COUNT
-    };
+    enum { FIRST_COUNTER = COUNT_OF(sizes), FIRST_STEP = FIRST_COUNTER + COUNTER_COUNT };
     if (index < FIRST_COUNTER) {
         *name = sizes[index];
-        *value = optimizer->output
-                     ? measure(index < FIGURES ? optimizer->input : optimizer->editor.binary.words,
-                               index % FIGURES)
-                     : 0;
+        *value = latest_figures(optimizer, index < FIGURE_COUNT).of[index % FIGURE_COUNT];
     } else if (index < FIRST_STEP) {
         *name = counter_name((Counter)(index - FIRST_COUNTER));
         *value = optimizer->editor.run.counters[index - FIRST_COUNTER];

@@ -4,6 +4,14 @@
 
 #include "edit/script.h"
 
+/* A module's bytes, its instructions in functions, and its branches. */
+enum { FIGURE_BYTES, FIGURE_INSTRUCTIONS, FIGURE_BRANCHES, FIGURE_COUNT };
+typedef struct {
+    uint64_t of[FIGURE_COUNT];
+} Figures;
+
+Figures measure_words(Words words);
+
 struct spry_optimizer {
     Context context;        /* of the latest run */
     Context script_context; /* which lasts */
@@ -14,7 +22,8 @@ struct spry_optimizer {
 
     /* The latest run, whose result is the editor's binary. */
     Editor editor;
-    Words input;
+    Words input;            /* empty after a specialization, since the prepared module may be gone by now */
+    Figures prepared_input; /* which leaves these instead */
     const void *output;
     size_t output_size;
 };

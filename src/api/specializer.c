@@ -7,6 +7,7 @@
 struct spry_prepared {
     Context context;
     Prepared module;
+    Figures figures;
 };
 
 void spry_prepared_destroy(spry_prepared *prepared) {
@@ -20,6 +21,7 @@ static spry_status keep_run(spry_optimizer *optimizer, spry_prepared *prepared) 
     if (setjmp(prepared->context.on_failure))
         return prepared->context.status;
     prepared->module = prepare_module(&prepared->context, &optimizer->editor);
+    prepared->figures = measure_words(prepared->module.words);
     return SPRY_OK;
 }
 
@@ -57,7 +59,7 @@ spry_status spry_specialize(spry_optimizer *optimizer, const spry_prepared *prep
     SpecValue *const given = NEW_ARRAY(context, SpecValue, count);
     for (size_t index = 0; index < count; index++)
         given[index] = (SpecValue){values[index].id, values[index].bits};
-    optimizer->input = prepared->module.words;
+    optimizer->prepared_input = prepared->figures;
     specialize_prepared(&optimizer->editor, &prepared->module, given, (uint32_t)count);
     format_output(optimizer);
     return SPRY_OK;

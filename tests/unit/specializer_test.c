@@ -120,6 +120,22 @@ static void bad_values_are_errors(void **state) {
     spry_optimizer_destroy(optimizer);
 }
 
+static void statistics_outlast_the_prepared_module(void **state) {
+    (void)state;
+    spry_optimizer *const optimizer = spry_optimizer_create();
+    spry_prepared *prepared;
+    const char *name;
+    uint64_t expected[3], value;
+    assert_int_equal(spry_prepare(optimizer, module, sizeof module - 1, &prepared), SPRY_OK);
+    for (size_t index = 0; index < 3; index++)
+        assert_true(spry_statistic(optimizer, 3 + index, &name, &expected[index]) && expected[index]);
+    assert_int_equal(spry_specialize(optimizer, prepared, &(spry_spec_value){2, 1}, 1), SPRY_OK);
+    spry_prepared_destroy(prepared);
+    for (size_t index = 0; index < 3; index++)
+        assert_true(spry_statistic(optimizer, index, &name, &value) && value == expected[index]);
+    spry_optimizer_destroy(optimizer);
+}
+
 /* Returns its argument if every result was right. */
 static void *specialize_often(void *prepared) {
     spry_optimizer *const optimizer = text_optimizer();
@@ -144,9 +160,8 @@ static void threads_share_one_module(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(derived_constants_fold),
-        cmocka_unit_test(other_constants_stay),
-        cmocka_unit_test(bad_values_are_errors),
+        cmocka_unit_test(derived_constants_fold),   cmocka_unit_test(other_constants_stay),
+        cmocka_unit_test(bad_values_are_errors),    cmocka_unit_test(statistics_outlast_the_prepared_module),
         cmocka_unit_test(threads_share_one_module),
     };
     return cmocka_run_group_tests(tests, prepare, destroy);
