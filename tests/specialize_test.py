@@ -6,6 +6,7 @@ from pathlib import Path
 
 from support import tools
 
+SOURCE = tools.ROOT / "tests" / "flags" / "constants.comp"
 OUTPUT = tools.output_folder("specialize")
 VALUES = ["0=4", "count=3", "gain=-2.5", "negates=true", "wide=0x700000000", "narrow=-2", "6=1e2", "idle=1"]
 
@@ -16,9 +17,7 @@ class Specialize(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         tools.need("glslang", "spirv-val")
-        cls.module = tools.build_module(
-            tools.ROOT / "tests/flags/constants.comp", OUTPUT / "constants.spv", "vulkan1.2"
-        )
+        cls.module = tools.build_module(SOURCE, OUTPUT / "constants.spv", "vulkan1.2")
 
     def specialize(self, *values, level="-O"):
         result = tools.optimize(
@@ -40,6 +39,14 @@ class Specialize(unittest.TestCase):
 
     def test_the_last_value_counts(self):
         self.assertEqual(self.specialize("1=9", "count=3").read_bytes(), self.specialize("1=3").read_bytes())
+
+    def test_a_workgroup_cannot_be_empty(self):
+        for environment in ("vulkan1.2", "vulkan1.3"):  # a built-in constant, and LocalSizeId
+            with self.subTest(environment):
+                module = tools.build_module(SOURCE, OUTPUT / f"{environment}.spv", environment)
+                done = tools.run("spry", "opt", "--spec=0=0", module, "-o", "/dev/null")
+                self.assertEqual(done.returncode, 1)
+                self.assertIn("a workgroup's size is 0", done.stderr)
 
     def test_bad_values_are_errors(self):
         for value, message in (

@@ -34,8 +34,9 @@ spry_status spry_prepare(spry_optimizer *optimizer, const void *input, size_t si
 void spry_prepared_destroy(spry_prepared *prepared);
 
 /* Freezes these constants, leaves all others symbolic, and optimizes. The last value for an id counts. An id
- * that the input did not have, or bits that do not fit its type, give SPRY_INVALID_OPTION. `optimizer` lends
- * its memory and its format, and holds the output, error and log as after spry_optimize. */
+ * that the input did not have, bits that do not fit its type, and values that leave an array or a workgroup
+ * empty give SPRY_INVALID_OPTION. `optimizer` lends its memory and its format, and holds the output, error,
+ * log and statistics as after spry_optimize, even once `prepared` is destroyed. */
 spry_status spry_specialize(spry_optimizer *optimizer, const spry_prepared *prepared,
                             const spry_spec_value *values, size_t count);
 

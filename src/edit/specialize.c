@@ -71,8 +71,7 @@ static void fold_composite_constant(Instruction *composite) {
     composite->flags |= is_known ? FLAG_CONSTANT : 0;
 }
 
-/* ---- OpSpecConstantOp, whose first operand is the opcode. Each of these gives NULL if it cannot fold. ----
- */
+/* ---- OpSpecConstantOp, whose first operand is the opcode. What cannot be folded gives NULL. ---- */
 
 static Instruction *member_of(Module *module, const Instruction *composite, uint32_t index) {
     if (!member_type(composite->type, index))
@@ -237,6 +236,23 @@ static void note_resizing(Specializer *specializer, const Instruction *type) {
         reject(specializer->module, type, "its length is not positive");
 }
 
+/* Fails if this sweep made one of a workgroup's sizes 0. They are the operands of `owner`. The back ends,
+ * which freeze all, may be given a size instead. */
+static void check_workgroup(const Specializer *specializer, const Instruction *owner) {
+    if (specializer->freeze_rest)
+        return;
+    FOR_EACH_VALUE_OPERAND (index, owner) {
+        const Instruction *const size = resolve(value_at(owner, index));
+        if ((value_at(owner, index)->flags & FLAG_MARKED) && is_constant(size) && !constant_bits(size))
+            reject(specializer->module, owner, "a workgroup's size is 0");
+    }
+}
+
+static bool is_workgroup_size(const Instruction *global) {
+    const uint32_t *const built_in = find_decoration(global, DecorationBuiltIn);
+    return built_in && *built_in == BuiltInWorkgroupSize;
+}
+
 static void settle(Specializer *specializer, Instruction *global) {
     Module *const module = specializer->module;
     const bool was_symbolic = global->opcode >= OpSpecConstantTrue && global->opcode <= OpSpecConstantOp;
@@ -244,6 +260,8 @@ static void settle(Specializer *specializer, Instruction *global) {
         global->type = resolve(global->type);
     else
         note_resizing(specializer, global);
+    if (global->opcode == OpSpecConstantComposite && is_workgroup_size(global))
+        check_workgroup(specializer, global);
     resolve_operands(global);
     switch (global->opcode) {
     case OpSpecConstantTrue:
@@ -288,6 +306,11 @@ void specialize_module(Module *module, const SpecValue *values, uint32_t count, 
     value_table_truncate(&module->unique, 0);
     for (uint32_t index = 0; index < globals.count; index++)
         settle(&specializer, globals.items[index]);
+    for (uint32_t index = 0; index < module->preamble.count; index++) {
+        const Instruction *const mode = module->preamble.items[index];
+        if (mode->opcode == OpExecutionModeId && literal_at(mode, 1) == ExecutionModeLocalSizeId)
+            check_workgroup(&specializer, mode);
+    }
     for (uint32_t index = 0; index < globals.count; index++)
         globals.items[index]->flags &= ~FLAG_MARKED;
     resolve_module(module);
