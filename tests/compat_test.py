@@ -84,8 +84,8 @@ class Preloaded(unittest.TestCase):
                 plain, usual, result = self.check(name, command, ["-Od"], [], ["--legalize-hlsl"])
                 if name.endswith("frag"):
                     self.assertIsNotNone(tools.validation_error(plain, "vulkan1.1"))
-                # Only with buffers does a module have a meaning before it is legalized.
-                self.assert_same_behaviour(usual if name.endswith("frag") else plain, result)
+                # To interpolate a value, and not an input, has no meaning before it is legalized.
+                self.assert_same_behaviour(usual if name == "interpolation.frag" else plain, result)
 
 
 class Called(unittest.TestCase):
