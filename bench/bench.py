@@ -16,12 +16,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+import chart
 import shapes
 from support import kernels, modules, tools
 
 PARTS = ("in-process", "size", "memory", "debug", "whole-process", "kernels")
 SPRY, PEER = "spry", "spirv-opt"
 PEER_COMMAND = (PEER, "-O", "--skip-validation")
+SMALL_MODULE_RUNS = 20
 DISPATCHES = 5  # of a kernel, in each round
 
 
@@ -145,6 +147,7 @@ def print_comparison(root: Path, ours: Results, theirs: Results) -> None:
         ]
     )
     speedups = {path: theirs[path].nanoseconds / ours[path].nanoseconds for path in ours}
+    chart.record(f"Optimizing, beside {PEER}: {len(ours):,} modules", peer.nanoseconds / spry.nanoseconds)
     worst = min(speedups, key=lambda path: speedups[path])
     print(f"  Speedup: {speedup(peer.nanoseconds, spry.nanoseconds)} in all,", end=" ")
     print(f"{statistics.median(speedups.values()):.1f}x on the median module,", end=" ")
@@ -291,6 +294,22 @@ def time_commands(name: str, commands: Sequence[Sequence[tools.Argument]]) -> Du
     return duration
 
 
+def small_module_rows(root: Path, scratch: Path, peer_program: str) -> list[list[str]]:
+    """A whole process of each on one module, which a quarter of the others are smaller than."""
+    paths = sorted(modules.find_modules(root), key=lambda path: path.stat().st_size)
+    small = paths[len(paths) // 4]
+    commands: list[list[tools.Argument]] = [[tools.SPRY, "opt"], [peer_program, *PEER_COMMAND[1:]]]
+    turns = [
+        [time_commands(small.name, [[*command, small, "-o", scratch / "small.spv"]]) for command in commands]
+        for _ in range(SMALL_MODULE_RUNS)
+    ]
+    spry, peer = map(min, zip(*turns))
+    return [
+        [f"spry opt, one module of {small.stat().st_size:,} bytes", *map(milliseconds, spry), "", ""],
+        [f"{PEER} on the same", *map(milliseconds, peer), *map(speedup, peer, spry)],
+    ]
+
+
 def report_whole_process(root: Path, scratch: Path, rounds: int, peer_results: Results | None) -> None:
     """Every run writes a new folder, on the file system of TMPDIR."""
 
@@ -299,10 +318,12 @@ def report_whole_process(root: Path, scratch: Path, rounds: int, peer_results: R
 
     print(f"\nWhole processes, file work included; best of {rounds}, but {PEER}'s are run once")
     spry = best_of_rounds(SPRY, lambda output: [tools.SPRY, "opt", "-j", "1", root, "-o", output])
+    two = best_of_rounds("two", lambda output: [tools.SPRY, "opt", "-j", "2", root, "-o", output])
     copy = best_of_rounds("cp", lambda output: ["cp", "-r", root, output])
     rows = [
         ["", "wall ms", "CPU ms", "Spry's speedup, wall", "CPU"],
         ["spry opt -j 1 FOLDER", *map(milliseconds, spry), "", ""],
+        ["the same with -j 2, against -j 1", *map(milliseconds, two), f"{spry.wall / two.wall:.2f}x", ""],
         ["cp -r FOLDER, for scale", *map(milliseconds, copy), "", ""],
     ]
     if peer_results:
@@ -316,6 +337,7 @@ def report_whole_process(root: Path, scratch: Path, rounds: int, peer_results: R
         ]
         peer = time_commands(PEER, commands)
         rows.append([f"{PEER}, a process for each file", *map(milliseconds, peer), *map(speedup, peer, spry)])
+        rows += small_module_rows(root, scratch, program)
     print_table(rows)
 
 
