@@ -17,7 +17,7 @@
 
 PRESET ?= test
 PREFIX ?= /usr/local
-PARTS ?= optimizer $(if $(DIR),,scaling native passes evergreen)
+PARTS ?= optimizer $(if $(DIR),,scaling native passes r600)
 CONFIGURE = cmake --log-level=WARNING --preset
 
 .PHONY: all demo test conformance conformance-r600 bench soak fuzz packages lint install clean

@@ -79,8 +79,8 @@ def report(title: str, programs: list[Program], rounds: int, repeat: int) -> Non
     best: dict[str, list[Figures]] = {setting: [] for setting in settings}
     for program in programs:
         turns = [[measure(program, setting, repeat) for setting in settings] for _ in range(rounds)]
-        for setting, runs in zip(settings, zip(*turns)):
-            best[setting].append(min(runs, key=lambda figures: figures["run_ms"]))
+        for setting, tries in zip(settings, zip(*turns)):
+            best[setting].append(min(tries, key=lambda figures: figures["run_ms"]))
     print(f"\n{title}: {len(programs)} programs")
     rows = [["", *COLUMNS, "run time"]]
     for setting, runs in best.items():

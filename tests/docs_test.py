@@ -24,7 +24,7 @@ class Examples(unittest.TestCase):
         tools.need("glslang")
         text = (tools.ROOT / "docs" / "if-convert.md").read_text()
         folder = tools.output_folder("docs")
-        (folder / "tone.frag").write_text(re.search(r"(?s)```glsl\n(.*?)```", text)[1])
+        (folder / "tone.frag").write_text(re.findall(r"(?s)```glsl\n(.*?)```", text)[0])
         tools.check("glslang", "-V", "tone.frag", "-o", "tone.spv", cwd=folder)
         examples = re.findall(r"(?s)`spry (opt -S [^`]*)`:\n\n```\n(.*?)```", text)
         self.assertEqual(len(examples), 2)

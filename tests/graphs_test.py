@@ -88,7 +88,8 @@ class Kernel:
         return "\n".join([header, *map(self.block_text, self.blocks), "OpFunctionEnd\n"])
 
     def follow(self, value):
-        block, latest = 0, {None: 1}
+        block = 0
+        latest: dict[int | None, int] = {None: 1}
         for _ in range(STEPS):
             value = (value * FACTOR + latest[self.borrowed[block]] ^ block * 0x9E3779B9) & MASK
             latest[block] = value

@@ -1,4 +1,4 @@
-"""Prints machine IR of one shape and about SIZE instructions: large.py SHAPE SIZE."""
+"""Prints machine IR of one shape and about SIZE instructions: large_mir.py SHAPE SIZE."""
 
 import sys
 
