@@ -4,6 +4,7 @@
 """
 
 import random
+import re
 import struct
 import tempfile
 import unittest
@@ -63,6 +64,19 @@ class Compiler(unittest.TestCase):
         module = llvm.compile_to_spirv(SOURCES / "narrow.cl")
         self.compare(module, "--local", "70", *(f"--arg={argument}" for argument in arguments))
 
+    def test_a_part_of_an_address_may_be_below_zero(self):
+        llvm.need()
+        tools.need("llvm-spirv")
+        source = self.folder / "m.cl"
+        source.write_text(
+            "kernel void low(global int *out, int back, int count) {\n"
+            "    for (global int *word = out + back; count--; word += count) {\n"
+            "        word[15000] = word[15001] + 7;\n"
+            "        atomic_add(word + 15002, 5);\n    }\n}\n"
+        )
+        arguments = ("--local", "1", "--arg=buffer:zeros:out", "--arg=int:-15000", "--arg=int:3")
+        self.compare(llvm.compile_to_spirv(source), *arguments)
+
     def test_one_object_holds_every_kernel_and_its_tables(self):
         llvm.need()
         tools.need("llvm-spirv")
@@ -78,6 +92,8 @@ class Compiler(unittest.TestCase):
         )
         module, every = llvm.compile_to_spirv(source), ("--entry", "*")
         tools.check("spry", "compile", "--target=r600", module, *every, "-o", "m.o", cwd=self.folder)
+        listing = tools.check("spry", "dis", "m.o", cwd=self.folder)
+        self.assertEqual(re.findall(r"buffer\d", listing), ["buffer2", "buffer2"])
         options = ("--local", "1", "--arg", "buffer:zeros:out")
         for name, words in tables.items():
             actual = self.output("m.o", "--engine=r600", "--entry", name, *options)

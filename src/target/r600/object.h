@@ -1,8 +1,7 @@
 /* An object file: ELF32 in LLVM's layout, and the ABI by which its kernels are launched.
  *
  * T0.xyz is the local id and T1.xyz the group id. Pointers are 32-bit byte addresses, into LDS or into one
- * global memory, which RAT 0 writes. That memory starts with the object's text, so the address of a
- * program-scope constant is good in both R600_BUFFER_GLOBAL and R600_BUFFER_TEXT. */
+ * global memory, which RAT 0 writes. A program-scope constant is at an offset into R600_BUFFER_TEXT. */
 #ifndef SPRY_TARGET_R600_OBJECT_H
 #define SPRY_TARGET_R600_OBJECT_H
 
@@ -25,7 +24,7 @@ enum {
  * R600_RAT_INDEXED_ACK, and WAIT_ACK must come before the fetch. CMPXCHG compares with W and stores X. */
 enum { R600_BUFFER_GLOBAL = 1, R600_BUFFER_TEXT = 2, R600_BUFFER_ARGUMENTS = 3, R600_BUFFER_RETURN = 4 };
 
-/* A kernel that has a note takes a group id to fit in 24 bits, and no buffer to start in the first 64 KiB. */
+/* A kernel that has a note takes a group id to fit in 24 bits, and a global address in 31. */
 enum { R600_MOST_GROUPS = 1 << 24 };
 
 enum { R600_KERNEL_ALIGNMENT = 256, R600_CONSTANT_BUFFER_BYTES = R600_CACHE_LINES * R600_CACHE_LINE * 16 };

@@ -64,7 +64,7 @@ static const R600Binding *binding_of(const R600Selector *selector, const Access 
     return index < selector->kernel->bindings.count ? &selector->kernel->bindings.items[index] : NULL;
 }
 
-/* The same place, from the start of global memory. */
+/* The same place, from the start of global memory, or of the text if it is in a table. */
 static Address global_address(R600Selector *selector, const Access *access) {
     const R600Binding *const binding = binding_of(selector, access);
     MirFunction *const function = selector->function;
@@ -88,16 +88,16 @@ static MirOperand byte_address(R600Selector *selector, Address address) {
     return r600_with(selector, R600_ADD_INT, variable_part(selector, address), address.constant);
 }
 
-/* The index of the word that holds an aligned value, less what it leaves in `words`. A base that may be below
- * zero is shifted as a signed number. */
-static MirOperand word_index(R600Selector *selector, Address address, R600Opcode shift, uint32_t *words) {
+/* The index of the word that holds an aligned value, less what it leaves in `words`. The base by itself may
+ * be below zero, so it is shifted as a signed number. */
+static MirOperand word_index(R600Selector *selector, Address address, uint32_t *words) {
     *words = 0;
     if (address.stride % WORD || address.constant % WORD || address.constant > LARGEST_FETCH_OFFSET)
         return r600_with(selector, R600_LSHR, byte_address(selector, address), WORD_SHIFT);
     *words = address.constant / WORD;
     const MirOperand base = mir_is_immediate(address.base, 0)
                                 ? address.base
-                                : r600_with(selector, shift, address.base, WORD_SHIFT);
+                                : r600_with(selector, R600_ASHR, address.base, WORD_SHIFT);
     return add(selector, base, r600_with(selector, R600_MULLO_INT, address.element, address.stride / WORD));
 }
 
@@ -180,7 +180,7 @@ static void output(R600Selector *selector, R600Opcode operation, MirOperand inde
 /* Channel c goes to the word c after the index, so neighbouring words share one index. */
 static void store_words(R600Selector *selector, Address address, const MirOperand *data, uint32_t count) {
     uint32_t words;
-    const MirOperand index = word_index(selector, address, R600_LSHR, &words);
+    const MirOperand index = word_index(selector, address, &words);
     const uint32_t first = words % R600_CHANNELS + count <= R600_CHANNELS ? words % R600_CHANNELS : 0;
     MirOperand values[R600_CHANNELS] = {0};
     for (uint32_t place = 0; place < count; place++)
@@ -232,7 +232,7 @@ static bool returns_old_value(const R600Selector *selector) {
 static void global_atomic(R600Selector *selector, const Access *access) {
     const bool returns = returns_old_value(selector);
     uint32_t words;
-    const MirOperand index = word_index(selector, global_address(selector, access), R600_LSHR, &words);
+    const MirOperand index = word_index(selector, global_address(selector, access), &words);
     MirOperand values[R600_CHANNELS] = {r600_source(selector, selector->current->source_count - 1U)};
     if (atomic_of(selector) == MIR_ATOMIC_COMPARE)
         values[R600_SLOT_W] = r600_source(selector, MIR_DATA + 1);
@@ -282,7 +282,8 @@ static void load_global(R600Selector *selector, const Access *access) {
     if (index)
         return;
     if (access->space != MIR_SPACE_ARGUMENTS) {
-        fetch(selector, access, R600_BUFFER_GLOBAL, global_address(selector, access));
+        fetch(selector, access, access->region == MIR_REGION_TABLES ? R600_BUFFER_TEXT : R600_BUFFER_GLOBAL,
+              global_address(selector, access));
         return;
     }
     /* The sum before the fetch's own offset must not be below zero. */
@@ -343,7 +344,7 @@ static void access_private(R600Selector *selector, const Access *access) {
     const uint32_t size = (selector->interface->private_size + WORD - 1) / WORD;
     const uint32_t last = size > access->count ? size - access->count : 0;
     uint32_t words;
-    MirOperand index = word_index(selector, access->address, R600_ASHR, &words);
+    MirOperand index = word_index(selector, access->address, &words);
     index = r600_with(selector, R600_ADD_INT, index, words);
     if (index.kind == MIR_IMMEDIATE)
         index.value = index.value < last ? index.value : last;

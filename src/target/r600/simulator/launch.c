@@ -4,6 +4,7 @@
 enum {
     WORD = sizeof(uint32_t),
     BUFFER_SPACING = 1 << 16, /* at least so many bytes of nothing lie between buffers */
+    FIRST_GAP = 1 << 12,      /* and so many before the first, so that its address is small */
     LARGEST_ALIGNMENT = 128,  /* that of a long16 */
     MOST_RETURN_WORDS = 1 << 26
 };
@@ -18,7 +19,8 @@ static const char *kernel_name(const R600Machine *machine) {
 
 /* ---- Memories ---- */
 
-/* Only the constants can be read, so that a null pointer is still a fault. */
+/* LLVM fetches some constants from global memory, so that starts with the text too. Only the constants can be
+ * read, so that a null pointer is still a fault. */
 static void place_text(R600Machine *machine) {
     const R600Object *const object = machine->code->object;
     const uint32_t start = LAST(object->kernels).offset + LAST(object->kernels).size;
@@ -35,9 +37,10 @@ static uint32_t place_buffer(R600Machine *machine, Span memory) {
         if (region->bytes == memory.bytes && region->size == memory.size)
             return region->address;
     const uint64_t end = (uint64_t)LAST(machine->global).address + LAST(machine->global).size;
-    const uint64_t address = round_up(end, BUFFER_SPACING) + BUFFER_SPACING;
-    if (address + memory.size > UINT32_MAX)
-        fail(machine->context, SPRY_UNSUPPORTED, "%.100s: the buffers do not fit in 4 GiB",
+    const uint64_t gap = machine->global.count == 1 ? FIRST_GAP : BUFFER_SPACING;
+    const uint64_t address = round_up(end, gap) + gap;
+    if (address + memory.size > INT32_MAX)
+        fail(machine->context, SPRY_UNSUPPORTED, "%.100s: the buffers do not fit in 2 GiB",
              kernel_name(machine));
     PUSH(machine->context, machine->global,
          (R600Region){(uint32_t)address, (uint32_t)memory.size, memory.bytes, true});
