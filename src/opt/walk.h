@@ -58,7 +58,7 @@ struct Storage {
     bool is_split;   /* into a slot for each scalar, vector or matrix */
     bool is_private; /* only this function's loads and stores reach it */
     bool ignores_stores;
-    bool is_indexed; /* at run time, in the new tree */
+    bool is_indexed;    /* at run time, in the new tree */
     uint32_t last_read; /* the `order` of the latest load that stays */
     const Declaration *declarations;
 };
@@ -115,12 +115,12 @@ typedef struct {
     Frame frame;
     bool promotes_private;
     bool has_unrolled;
-    bool has_escapes;           /* some variable stays in memory because its address is used */
+    bool has_escapes; /* some variable stays in memory because its address is used */
     bool has_promoted_pointers;
     VECTOR(const Storage *) indexed; /* those that stay in memory only because of their indices */
-    Instructions stored_globals; /* the global variables that have a Storage */
-    VECTOR(Storage *) declared;  /* once for each Declaration in force, in their order */
-    Instructions tables;         /* the variables of `result` that hold a constant */
+    Instructions stored_globals;     /* the global variables that have a Storage */
+    VECTOR(Storage *) declared;      /* once for each Declaration in force, in their order */
+    Instructions tables;             /* the variables of `result` that hold a constant */
 
     VECTOR(Slot) slots;
     VECTOR(Revision) history; /* number 0 is the root */
