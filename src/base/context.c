@@ -13,10 +13,15 @@
 
 enum { MOST_SPARE_BYTES = 128 * 1024 * 1024 };
 
+/* Beyond so many bytes, misses in the TLB would make time grow faster than size, so chunks become huge pages.
+ */
+enum { MOST_SMALL_BYTES = 8 * 1024 * 1024, HUGE_PAGE = 2 * 1024 * 1024 };
+
 struct Chunk {
     Chunk *next;
     size_t size;
-    char memory[];
+    bool is_reusable;
+    _Alignas(uint64_t) char memory[];
 };
 
 static void free_chunks(Chunk *chunk) {
@@ -32,7 +37,7 @@ static void release_chunks(Context *context, Context *keeper) {
     while (context->used) {
         Chunk *const chunk = context->used;
         context->used = chunk->next;
-        if (chunk->size == CHUNK_SIZE) {
+        if (chunk->is_reusable) {
             POISON(chunk->memory, chunk->size);
             chunk->next = keeper->spare;
             keeper->spare = chunk;
@@ -61,8 +66,8 @@ void context_reset(Context *context) {
     context->scratch = NULL;
     release_chunks(context, context);
     Chunk **surplus = &context->spare;
-    for (size_t kept = 0; *surplus && kept < MOST_SPARE_BYTES; kept += CHUNK_SIZE)
-        surplus = &(*surplus)->next;
+    for (size_t kept = 0; *surplus && kept < MOST_SPARE_BYTES; surplus = &(*surplus)->next)
+        kept += (*surplus)->size;
     free_chunks(*surplus);
     *surplus = NULL;
     context->status = SPRY_OK;
@@ -75,6 +80,7 @@ void context_free(Context *context) {
     release_chunks(context, context);
     free_chunks(context->spare);
     context->spare = NULL;
+    context->small_bytes = 0;
 }
 
 void fail(Context *context, spry_status status, const char *format, ...) {
@@ -99,23 +105,47 @@ static void populate(Chunk *chunk) {
 #endif
 }
 
+/* NULL where there are no huge pages, or no memory. */
+static Chunk *huge_chunk(void) {
+#ifdef MADV_HUGEPAGE
+    Chunk *const chunk = aligned_alloc(HUGE_PAGE, HUGE_PAGE);
+    if (chunk) {
+        madvise(chunk, HUGE_PAGE, MADV_HUGEPAGE);
+        *chunk = (Chunk){.size = HUGE_PAGE - sizeof(Chunk), .is_reusable = true};
+    }
+    return chunk;
+#else
+    return NULL;
+#endif
+}
+
+/* A chunk for one large allocation, or else for any that come. */
+static Chunk *new_chunk(Context *context, Context *keeper, size_t size) {
+    const bool alone = size > CHUNK_SIZE;
+    Chunk *chunk = !alone && keeper->small_bytes >= MOST_SMALL_BYTES ? huge_chunk() : NULL;
+    if (!chunk) {
+        size = alone ? size : CHUNK_SIZE;
+        chunk = size < SIZE_MAX / 2 ? malloc(sizeof(Chunk) + size) : NULL;
+        if (!chunk)
+            fail(context, SPRY_OUT_OF_MEMORY, "module: out of memory");
+        *chunk = (Chunk){.size = size, .is_reusable = !alone};
+        keeper->small_bytes += alone ? 0 : size;
+        /* A small module leaves most of its first chunk untouched. */
+        if (!alone && context->used)
+            populate(chunk);
+    }
+    POISON(chunk->memory, chunk->size);
+    return chunk;
+}
+
 void *allocate_in_new_chunk(Context *context, size_t size) {
     const bool alone = size > CHUNK_SIZE;
     Context *const keeper = context->owner ? context->owner : context;
     Chunk *chunk = alone ? NULL : keeper->spare;
-    if (chunk) {
+    if (chunk)
         keeper->spare = chunk->next;
-    } else {
-        const size_t chunk_size = alone ? size : CHUNK_SIZE;
-        chunk = chunk_size < SIZE_MAX / 2 ? malloc(sizeof(Chunk) + chunk_size) : NULL;
-        if (!chunk)
-            fail(context, SPRY_OUT_OF_MEMORY, "module: out of memory");
-        chunk->size = chunk_size;
-        /* A small module leaves most of its first chunk untouched. */
-        if (!alone && context->used)
-            populate(chunk);
-        POISON(chunk->memory, chunk->size);
-    }
+    else
+        chunk = new_chunk(context, keeper, size);
     chunk->next = context->used;
     context->used = chunk;
     if (!alone) {

@@ -40,7 +40,8 @@ typedef struct Context {
     char *cursor; /* the free part of the current chunk */
     char *limit;
     Chunk *used;
-    Chunk *spare; /* kept by context_reset for the next compilation */
+    Chunk *spare;       /* kept by context_reset for the next compilation */
+    size_t small_bytes; /* taken from the system in chunks of the usual size */
     struct Context *scratch;
     struct Context *owner; /* of a scratch context */
     jmp_buf on_failure;
