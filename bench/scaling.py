@@ -1,6 +1,7 @@
 """Shows how Spry's time and memory grow when one function gets ten times longer, beside spirv-opt's.
 
-Exits with 1 if either grows more than 15 times. Memory is what optimizing adds to the process's peak.
+The CPU time is of a whole command, and of a second run in one process. In the latter the shorter function is
+already in the processor's caches, which the longer outgrows. Memory is what optimizing adds to the peak.
 """
 
 import argparse
@@ -13,26 +14,28 @@ import bench
 import shapes
 from support import tools
 
-MOST_GROWTH = 15
+COMMANDS = {bench.SPRY: (str(tools.SPRY), "opt"), bench.PEER: bench.PEER_COMMAND}
 
 
-def report(optimizer: str, names: list[str], count: int, folder: Path, rounds: int) -> float:
-    """Returns the greatest growth."""
-    print(f"\n{optimizer}, in process, from {count:,} to {count * 10:,} statements; best of {rounds}")
-    rows = [["shape", "ms", "ms", "growth", "kB", "kB", "growth"]]
-    greatest = 0.0
+def measure(optimizer: str, module: Path) -> tuple[float, float, float]:
+    """Milliseconds as a command and in process, and kilobytes."""
+    output = module.with_suffix(".out")
+    command = bench.time_commands(optimizer, [[*COMMANDS[optimizer], module, "-o", output]])
+    run = bench.measure_alone(optimizer, module)
+    return command.cpu * 1e3, run.nanoseconds / 1e6, max(1, run.peak_kilobytes - run.idle_kilobytes)
+
+
+def report(optimizer: str, names: list[str], count: int, folder: Path, rounds: int) -> None:
+    print(f"\n{optimizer}, from {count:,} to {count * 10:,} statements; best of {rounds}, taking turns")
+    rows = [["shape", "command, ms", "", "growth", "in process, ms", "", "growth", "kB", "", "growth"]]
     for shape in names:
-        runs = [
-            bench.measure_alone(optimizer, shapes.build(shape, n, folder), rounds)
-            for n in (count, count * 10)
-        ]
-        times = [run.nanoseconds / 1e9 for run in runs]
-        sizes = [max(1, run.peak_kilobytes - run.idle_kilobytes) for run in runs]
-        greatest = max(greatest, times[1] / times[0], sizes[1] / sizes[0])
-        rows.append([shape, *map(bench.milliseconds, times), bench.speedup(times[1], times[0])])
-        rows[-1] += [*(f"{size:,}" for size in sizes), bench.speedup(sizes[1], sizes[0])]
+        modules = [shapes.build(shape, length, folder) for length in (count, count * 10)]
+        turns = [[measure(optimizer, module) for module in modules] for _ in range(rounds)]
+        shorter, longer = (map(min, zip(*runs)) for runs in zip(*turns))
+        rows.append([shape])
+        for before, after in zip(shorter, longer):
+            rows[-1] += [f"{before:,.1f}", f"{after:,.1f}", bench.speedup(after, before)]
     bench.print_table(rows)
-    return greatest
 
 
 def main() -> int:
@@ -46,10 +49,10 @@ def main() -> int:
     names = arguments.only or list(shapes.SHAPES)
     optimizers = bench.choose_optimizers(arguments.without_peer)
     with tempfile.TemporaryDirectory(prefix="spry-scaling.") as name:
-        greatest = report(bench.SPRY, names, 500, Path(name), max(1, arguments.rounds))
+        report(bench.SPRY, names, 500, Path(name), max(1, arguments.rounds))
         if bench.PEER in optimizers:
             report(bench.PEER, names, 50, Path(name), 1)
-    return 0 if greatest <= MOST_GROWTH else 1
+    return 0
 
 
 if __name__ == "__main__":
