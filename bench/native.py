@@ -75,6 +75,7 @@ def opencl_modules(folder: Path) -> dict[str, Path]:
     modules = {}
     bitcode = folder / "all.bc"
     options = ["-target", "spir64", "-cl-std=CL1.2", "-O2", "-emit-llvm", "-c"]
+    options += ["-fno-vectorize", "-fno-slp-vectorize"]  # llvm-spirv 15 cannot translate their reductions
     tools.check("clang-15", *options, OPENCL_SOURCE, "-o", bitcode)
     for name in re.findall(r"^kernel void (\w+)", OPENCL_SOURCE.read_text(), re.MULTILINE):
         modules[name] = folder / f"{name}.cl.spv"
