@@ -53,6 +53,8 @@ def piglit_programs(folder: Path) -> Iterator[Program]:
     """The first case of each kernel, if it passes with every pass on."""
     for number, path in enumerate(piglit.programs(piglit.EXECUTE)):
         config, *cases = piglit.parse_header(path)
+        if "need_image_support" in config.settings:
+            continue
         module = folder / f"{number}.spv"
         build = functools.partial(piglit.compile_program, path, config.settings, "-O2")
         try:
@@ -96,11 +98,15 @@ def report(title: str, programs: list[Program], rounds: int, repeat: int) -> Non
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=2)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--only", choices=("kernels", "piglit"))
+    options = parser.parse_args()
     if not tools.has_vulkan():
         sys.exit("This needs vkrun and lavapipe.")
     with tempfile.TemporaryDirectory() as folder:
-        report("The kernels", list(kernel_programs(Path(folder))), rounds, 5)
+        if options.only != "piglit":
+            report("The kernels", list(kernel_programs(Path(folder))), options.rounds, 5)
+        if options.only == "kernels":
+            return 0
         if piglit.EXECUTE.is_dir():
             report("piglit", list(piglit_programs(Path(folder))), 1, 20)
         else:
