@@ -4,19 +4,6 @@
 #include "edit/edits.h"
 #include "ir/type.h"
 
-/* Whether a variable of this class connects one stage to another. */
-static bool links_stages(uint32_t storage) {
-    switch (storage) {
-    case StorageClassPrivate:
-    case StorageClassWorkgroup:
-    case StorageClassUniform:
-    case StorageClassUniformConstant:
-    case StorageClassStorageBuffer:
-    case StorageClassPushConstant: return false;
-    default: return true;
-    }
-}
-
 static bool is_kept(const Instruction *variable, bool is_listed, uint32_t drops, uint32_t options) {
     const uint32_t storage = storage_class(variable->type);
     if (find_decoration(variable, DecorationLinkageAttributes) || !(drops & DROP_VARIABLES))

@@ -30,6 +30,20 @@ static inline uint32_t lane_count(const Instruction *type) {
 static inline uint32_t storage_class(const Instruction *pointer_type) {
     return literal_at(pointer_type, 0);
 }
+
+/* Whether a variable of this class connects one stage to another. */
+static inline bool links_stages(uint32_t storage) {
+    switch (storage) {
+    case StorageClassPrivate:
+    case StorageClassWorkgroup:
+    case StorageClassUniform:
+    case StorageClassUniformConstant:
+    case StorageClassStorageBuffer:
+    case StorageClassPushConstant: return false;
+    default: return true;
+    }
+}
+
 static inline Instruction *pointee(const Instruction *pointer_type) {
     return value_at(pointer_type, 1);
 }

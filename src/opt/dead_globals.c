@@ -7,24 +7,12 @@
 #include "ir/type.h"
 #include "opt/optimizer.h"
 
-static bool is_visible_variable(const Instruction *variable) {
-    switch (storage_class(variable->type)) {
-    case StorageClassPrivate:
-    case StorageClassWorkgroup:
-    case StorageClassUniform:
-    case StorageClassUniformConstant:
-    case StorageClassStorageBuffer:
-    case StorageClassPushConstant: return false;
-    default: return true;
-    }
-}
-
 static bool is_visible(const Instruction *global) {
     if ((global->flags & FLAG_DECORATED) && find_decoration(global, DecorationLinkageAttributes))
         return true;
     switch (global->opcode) {
     case OpVariable:
-    case OpUntypedVariableKHR: return is_visible_variable(global);
+    case OpUntypedVariableKHR: return links_stages(storage_class(global->type));
     case OpFunction:
     case OpUndef: return false;
     case OpConstantTrue:

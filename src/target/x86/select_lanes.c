@@ -4,7 +4,7 @@
 
 #include "target/x86/select_access.h"
 
-enum { ADDRESS_OPERANDS = 3, WORD_BYTES = 4 };
+enum { ADDRESS_OPERANDS = 3 };
 
 typedef struct {
     X86Selector *selector;
@@ -42,7 +42,7 @@ static MirOperand atomic(X86Selector *selector, const X86Access *access, X86Addr
                          const MirOperand *data) {
     const MirOperand *const sources = access->instruction->sources;
     const MirAtomic operation = (MirAtomic)sources[MIR_DATA].value;
-    const uint32_t words = access->bytes / WORD_BYTES;
+    const uint32_t words = access->bytes / X86_WORD_BYTES;
     const MirOperand value = joined(selector, data, words);
     if (operation == MIR_ATOMIC_COMPARE) {
         const MirOperand replacement = joined(selector, data + words, words);
@@ -128,7 +128,7 @@ static void loop_over_lanes(const Lanes *lanes) {
     MirBlock *const header = x86_begin_loop(selector);
     X86Address lane = x86_scratch(0);
     lane.index = x86_in_register(selector, X86_WORD(selector, X86_TZCNT, left), MIR_B64);
-    lane.scale = WORD_BYTES;
+    lane.scale = X86_WORD_BYTES;
     access_one(lanes, lane);
     const MirOperand rest = X86_WORD(selector, X86_BLSR, left);
     x86_assign(selector, left, rest);
@@ -165,7 +165,7 @@ void x86_access_by_lane(X86Selector *selector, const X86Access *access, MirOpera
     if (selector->mask.kind == MIR_NONE && !selector->is_cold && access->count == 1 &&
         mir_is_immediate(access->region, MIR_REGION_SHARED))
         for (uint32_t lane = 0; lane < X86_LANES; lane++)
-            access_one(&lanes, x86_displaced(x86_scratch(0), lane * WORD_BYTES));
+            access_one(&lanes, x86_displaced(x86_scratch(0), lane * X86_WORD_BYTES));
     else
         loop_over_lanes(&lanes);
 
@@ -185,7 +185,7 @@ void x86_scatter_all(X86Selector *selector, uint32_t opcode, X86Address address,
             x86_in_register(selector, X86_WORD(selector, X86_LOAD32, X86_ADDRESS(positions)), MIR_B64);
         const MirOperand word = X86_WORD(selector, X86_LOAD32, X86_ADDRESS(values));
         X86_EFFECT(selector, opcode, X86_ADDRESS(address), word);
-        positions.displacement += WORD_BYTES;
-        values.displacement += WORD_BYTES;
+        positions.displacement += X86_WORD_BYTES;
+        values.displacement += X86_WORD_BYTES;
     }
 }

@@ -11,7 +11,7 @@
 
 #include "target/x86/select_access.h"
 
-enum { WORD_BYTES = 4, HALF_LANES = X86_LANES / 2, HALF_BYTES = X86_VECTOR_BYTES / 2 };
+enum { HALF_LANES = X86_LANES / 2, HALF_BYTES = X86_VECTOR_BYTES / 2 };
 
 /* A quick path with a cold one beside it. */
 typedef struct {
@@ -87,8 +87,8 @@ static void gather(X86Selector *selector, const X86Access *access, MirOperand *v
     const X86Scatter scatter = x86_reach_each(selector, access);
     const MirOperand mask = scatter.mask.kind == MIR_NONE ? x86_splat(selector, UINT32_MAX) : scatter.mask;
     for (uint32_t index = 0; index < access->count; index++) {
-        const X86Address address = x86_displaced(scatter.address, index * WORD_BYTES);
-        vectors[index] = access->bytes == WORD_BYTES
+        const X86Address address = x86_displaced(scatter.address, index * X86_WORD_BYTES);
+        vectors[index] = access->bytes == X86_WORD_BYTES
                              ? X86_VECTOR(selector, X86_VGATHER, X86_ADDRESS(address), mask)
                              : gather_narrow(selector, access, address, mask);
     }
@@ -113,7 +113,7 @@ static void load_affine(X86Selector *selector, const X86Access *access, uint32_t
     const uint32_t narrow = access->instruction->opcode == MIR_LOAD ? X86_VLOAD8 : X86_VLOAD8_SIGNED;
     if (access->count == 1)
         vectors[0] =
-            X86_VECTOR(selector, access->bytes == WORD_BYTES ? X86_VLOAD : narrow + access->bytes / 2,
+            X86_VECTOR(selector, access->bytes == X86_WORD_BYTES ? X86_VLOAD : narrow + access->bytes / 2,
                        X86_ADDRESS(reach.address));
     else
         load_rows(selector, reach.address, stride, vectors);
@@ -141,18 +141,18 @@ static void load_once(X86Selector *selector, const X86Access *access) {
     MIR_FOR_EACH_RESULT (result, access->instruction) {
         x86_define(selector, *result, X86_WORD(selector, x86_scalar_opcode(access), X86_ADDRESS(address)));
         selector->block->last->flags |= flags;
-        if (access->bytes == WORD_BYTES) {
+        if (access->bytes == X86_WORD_BYTES) {
             x86_define(selector, *result, X86_VECTOR(selector, X86_VLOAD_BROADCAST, X86_ADDRESS(address)));
             selector->block->last->flags |= flags;
         }
-        address.displacement += WORD_BYTES;
+        address.displacement += X86_WORD_BYTES;
     }
 }
 
 static void store_once(X86Selector *selector, const X86Access *access) {
     const X86Reach reach = x86_reach_all(selector, access, access->bytes * access->count);
     X86Address address = x86_safe_address(selector, reach, offsetof(X86Worker, sink));
-    for (uint32_t index = 0; index < access->count; index++, address.displacement += WORD_BYTES) {
+    for (uint32_t index = 0; index < access->count; index++, address.displacement += X86_WORD_BYTES) {
         const MirOperand scalar = x86_scalar(selector, access->instruction->sources[MIR_DATA + index]);
         const MirOperand value = x86_in_register(selector, scalar, MIR_B32);
         X86_EFFECT(selector, x86_scalar_opcode(access), X86_ADDRESS(address), value);
@@ -189,7 +189,7 @@ static void store_column(X86Selector *selector, const X86Access *access, X86Addr
     for (uint32_t lane = 0; lane < X86_LANES; lane++) {
         const MirOperand word = X86_WORD(selector, X86_LOAD32, X86_ADDRESS(scratch));
         X86_EFFECT(selector, x86_scalar_opcode(access), X86_ADDRESS(address), word);
-        scratch.displacement += WORD_BYTES;
+        scratch.displacement += X86_WORD_BYTES;
         address.displacement += stride;
     }
 }
@@ -217,7 +217,7 @@ static void store_affine(X86Selector *selector, const X86Access *access, uint32_
         require(selector, &detour, reach.in_range);
 
     const bool is_packed = access->count == 1 && stride == access->bytes;
-    if (is_packed && access->bytes == WORD_BYTES)
+    if (is_packed && access->bytes == X86_WORD_BYTES)
         X86_EFFECT(selector, X86_VSTORE, X86_ADDRESS(reach.address), vectors[0]);
     else if (is_packed)
         store_narrow(selector, access->bytes, reach.address, vectors[0]);
@@ -225,14 +225,14 @@ static void store_affine(X86Selector *selector, const X86Access *access, uint32_
         store_rows(selector, reach.address, stride, vectors);
     else
         for (uint32_t index = 0; index < access->count; index++)
-            store_column(selector, access, x86_displaced(reach.address, index * WORD_BYTES), stride,
+            store_column(selector, access, x86_displaced(reach.address, index * X86_WORD_BYTES), stride,
                          vectors[index]);
     if (!detour.slow)
         return;
 
     begin_slow_path(selector, detour);
     /* With an extra offset the lanes' positions are clamped, and lane 0's no longer leads to the others. */
-    if (is_packed && access->bytes == WORD_BYTES && access->extra.kind == MIR_NONE)
+    if (is_packed && access->bytes == X86_WORD_BYTES && access->extra.kind == MIR_NONE)
         store_masked(selector, access, vectors[0]);
     else
         x86_access_by_lane(selector, access, NULL);

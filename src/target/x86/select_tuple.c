@@ -4,7 +4,7 @@
  * time, so every write leaves the inactive lanes as they were. */
 #include "target/x86/selector.h"
 
-enum { WORD_BYTES = 4, MOST_UNROLLED_ELEMENTS = 8, LARGEST_FRAME = 1 << 26 };
+enum { MOST_UNROLLED_ELEMENTS = 8, LARGEST_FRAME = 1 << 26 };
 
 /* Where a field starts. */
 typedef struct {
@@ -49,7 +49,7 @@ static Place field(X86Selector *selector, const MirInstruction *instruction, uin
         if (!fits)
             place.mask = x86_and(selector, place.mask, X86_VECTOR(selector, X86_VPCMPEQD, clamped, asked));
     }
-    place.address.scale = WORD_BYTES;
+    place.address.scale = X86_WORD_BYTES;
     if (place.is_scattered) {
         const MirOperand rows = x86_scale(selector, clamped, X86_LANES);
         const MirOperand lanes = x86_ramp(selector, 1);

@@ -14,6 +14,8 @@
 
 enum { X86_MOST_PARTS = 4, X86_ALL_LANES = (1 << X86_LANES) - 1, X86_CONSTANT_BUCKETS = 256 };
 
+enum { X86_WORD_BYTES = X86_VECTOR_BYTES / X86_LANES };
+
 /* Vectors at the start of a frame's free part, through which code reaches single lanes. */
 enum { X86_SCRATCH_VECTORS = 7 };
 
