@@ -38,19 +38,15 @@ class Contender(NamedTuple):
         folder = self.kernel.module.parent
         lines = tools.check(*self.command, "--repeat", str(DISPATCHES), cwd=folder).splitlines()
         printed = dict(line.split(" ", 1) for line in lines)
-        results = b""
-        for path in sorted(folder.glob(f"{self.kernel.name}.*.out")):
-            results += path.read_bytes()
-            path.unlink()
-        return Timing(float(printed["compile_ms"]), float(printed["run_ms"])), results
+        return Timing(float(printed["compile_ms"]), float(printed["run_ms"])), self.kernel.take_results()
 
 
 def on_lavapipe(kernel: kernels.Kernel) -> Contender:
     return Contender(kernel, ["vkrun", kernel.module, *kernel.arguments])
 
 
-def on_spry(kernel: kernels.Kernel, *options: str) -> Contender:
-    return Contender(kernel, ["spry", "run", "--time", kernel.module, *kernel.arguments, *options])
+def on_spry(kernel: kernels.Kernel) -> Contender:
+    return Contender(kernel, ["spry", "run", "--time", kernel.module, *kernel.arguments])
 
 
 def kernel_arguments(kernel: kernels.Kernel) -> list[str]:

@@ -38,8 +38,7 @@ def run_kernel(kernel: kernels.Kernel, expected: bytes, options: list[str]) -> s
     done = tools.run("spry", "run", kernel.module, *kernel.arguments, *options, cwd=folder)
     if done.returncode:
         raise tools.ToolError(tools.first_error(done))
-    results = b"".join(path.read_bytes() for path in sorted(folder.glob(f"{kernel.name}.*.out")))
-    if difference := kernel.difference(expected, results):
+    if difference := kernel.difference(expected, kernel.take_results()):
         raise tools.ToolError(f"{kernel.name} with {options}: {difference}")
     return done.stdout + done.stderr
 

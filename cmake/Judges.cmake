@@ -10,6 +10,7 @@ set(drivers_folder ${PROJECT_BINARY_DIR}/drivers)
 # Defines the imported target `name` if the judges or the system have the header and every library.
 # Nothing is cached, so that judges installed later take over.
 function(spry_find_judge_library name header)
+  unset(header_folder) # a variable of the caller's by this name would pass for the answer
   find_path(header_folder ${header} HINTS ${SPRY_JUDGES}/include NO_CACHE)
   foreach(library IN LISTS ARGN)
     find_library(path_of_${library} ${library} HINTS ${SPRY_JUDGES}/lib NO_CACHE)

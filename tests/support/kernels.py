@@ -36,11 +36,15 @@ class Kernel(NamedTuple):
         program, *command = engine
         lines = tools.check(program, *command, module, *self.arguments, "--repeat", str(repeat), cwd=folder)
         printed = dict(line.split(" ", 1) for line in lines.splitlines())
+        return Outcome(self.take_results(), float(printed["run_ms"]), printed["device"])
+
+    def take_results(self) -> bytes:
+        """The latest run's output buffers, whose files it removes so that they cannot pass for the next's."""
         results = b""
-        for path in sorted(folder.glob(f"{self.name}.*.out")):
+        for path in sorted(self.module.parent.glob(f"{self.name}.*.out")):
             results += path.read_bytes()
             path.unlink()
-        return Outcome(results, float(printed["run_ms"]), printed["device"])
+        return results
 
     def difference(self, expected: bytes, actual: bytes) -> str | None:
         """How two results differ beyond what this kernel allows, or None."""
