@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 ANY_NUMBER = 255
+CORE_OPCODE_COUNT = 448
 PAGE_SIZE = 64
 WIDTH = 110
 
@@ -204,7 +205,8 @@ class Grammar:
         )
         is_bounded = not repeats and all(each.kind == "ID" or self.is_one_literal_word(each) for each in rest)
         # In the order of OpcodeFlag's bits.
-        flags = ["IdResultType" in kinds, "IdResult" in kinds, is_simple, entry.name.startswith("OpType")]
+        is_type = entry.name.startswith("OpType")
+        flags = ["IdResultType" in kinds, "IdResult" in kinds, is_simple, is_type, True]
         return braces(
             sum(flag << bit for bit, flag in enumerate(flags)),
             sum(operand.quantifier == "ONCE" for operand in operands),
@@ -304,11 +306,14 @@ def opcode_tables(grammar: Grammar) -> list[str]:
     pages = sorted({opcode // PAGE_SIZE for opcode in slots})
     page_numbers = [pages.index(page) + 1 if page in pages else 0 for page in range(pages[-1] + 1)]
     rows = [slots.get(page * PAGE_SIZE + offset, 0) for page in pages for offset in range(PAGE_SIZE)]
+    infos = {entry.value: grammar.opcode_info(entry) for entry in grammar.opcodes.entries}
+    core_infos = [infos.get(opcode, braces(0, 0, 0, 0)) for opcode in range(CORE_OPCODE_COUNT)]
     return [
         f"enum {{ OPCODES_PER_PAGE = {PAGE_SIZE} }};\n",
         array("uint8_t opcode_pages", page_numbers),
         array("uint16_t opcode_slots", [0] * PAGE_SIZE + rows),
-        array("OpcodeInfo opcode_infos", map(grammar.opcode_info, grammar.opcodes.entries)),
+        array("OpcodeInfo opcode_infos", infos.values()),
+        array("OpcodeInfo core_opcode_infos", core_infos).removeprefix("static "),
     ]
 
 

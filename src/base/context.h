@@ -13,6 +13,10 @@
 #include "spry/spry.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* Under AddressSanitizer only what was allocated may be touched, and a gap follows each allocation. */
@@ -72,7 +76,7 @@ void *allocate_in_new_chunk(Context *context, size_t size);
 static inline void *allocate(Context *context, size_t size) {
     const size_t taken = (size + 7 + RED_ZONE) & ~(size_t)7;
     void *memory = context->cursor;
-    if (taken >= (uintptr_t)context->limit - (uintptr_t)context->cursor)
+    if (UNLIKELY(taken >= (uintptr_t)context->limit - (uintptr_t)context->cursor))
         memory = allocate_in_new_chunk(context, taken);
     else
         context->cursor += taken;

@@ -9,7 +9,7 @@ void *vector_grow(Context *context, const void *items, uint32_t count, uint32_t 
         wanted = (uint64_t)count + extra;
     if (wanted < FIRST_CAPACITY)
         wanted = FIRST_CAPACITY;
-    if (wanted > UINT32_MAX || wanted > SIZE_MAX / 2 / item_size)
+    if (wanted > UINT32_MAX || wanted * item_size > SIZE_MAX / 2)
         fail(context, SPRY_OUT_OF_MEMORY, "module: out of memory");
     void *const grown = allocate(context, (size_t)wanted * item_size);
     if (count)

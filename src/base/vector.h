@@ -19,7 +19,7 @@ void *vector_grow(Context *context, const void *items, uint32_t count, uint32_t 
 
 /* Makes room for `extra` more items. The macros evaluate `vector` more than once. */
 #define RESERVE(context, vector, extra)                                                                     \
-    ((size_t)(vector).capacity - (vector).count < (size_t)(extra)                                           \
+    (UNLIKELY((uint32_t)((vector).capacity - (vector).count) < (size_t)(extra))                             \
          ? (void)((vector).items = vector_grow(context, (vector).items, (vector).count, &(vector).capacity, \
                                                extra, sizeof *(vector).items))                              \
          : (void)0)

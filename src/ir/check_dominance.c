@@ -21,6 +21,7 @@ typedef struct {
     Context *context;
     VECTOR(Stretch) stretches;
     void *stamp; /* in `data` of the definitions met so far */
+    StrayDebug stray_debug;
     const Instruction *culprit;
 } Dominance;
 
@@ -85,6 +86,7 @@ static bool blame(Dominance *dominance, const Instruction *user) {
 
 static void blank_out(Instruction *instruction) {
     instruction->opcode = OpNop;
+    instruction->effect = EFFECT_SAFE;
     instruction->count = 0;
     instruction->set = SET_UNKNOWN;
     instruction->type = NULL;
@@ -92,7 +94,7 @@ static void blank_out(Instruction *instruction) {
 
 static bool walk_block(Dominance *dominance, const Instruction *block, uint32_t stretch);
 
-static bool walk_region(Dominance *dominance, Instruction *region, uint32_t stretch) {
+static NEVER_INLINE bool walk_region(Dominance *dominance, Instruction *region, uint32_t stretch) {
     if (!has_operands(dominance, region, REGION_CONDITION, FIRST_BLOCK, stretch))
         return blame(dominance, region);
     region->number = UNREACHABLE;
@@ -121,7 +123,7 @@ static bool walk_block(Dominance *dominance, const Instruction *block, uint32_t 
             label->number = common_dominator(dominance, label->number, stretch);
         } else if (has_operands(dominance, instruction, 0, instruction->count, stretch)) {
             define(dominance, instruction, stretch);
-        } else if (instruction->effect == EFFECT_DEBUG) {
+        } else if (is_debug_information(instruction) && dominance->stray_debug == STRAY_DEBUG_DROPPED) {
             blank_out(instruction);
         } else {
             return blame(dominance, instruction);
@@ -142,12 +144,14 @@ static bool walk_function(Dominance *dominance, const Function *function) {
     return !function->body || walk_block(dominance, function->body, FIRST_STRETCH);
 }
 
-const char *check_dominance(const Module *module, const Function *function, const Instruction **culprit) {
+const char *check_dominance(const Module *module, const Function *function, StrayDebug stray_debug,
+                            const Instruction **culprit) {
     Stretch first_stretches[128];
     first_stretches[FIRST_STRETCH] = (Stretch){FIRST_STRETCH, FIRST_STRETCH, 0};
     Dominance dominance = {.context = module->context,
                            .stretches = {first_stretches, 1, COUNT_OF(first_stretches)},
-                           .stamp = new_stamp(module)};
+                           .stamp = new_stamp(module),
+                           .stray_debug = stray_debug};
     if (walk_function(&dominance, function))
         return NULL;
     *culprit = dominance.culprit;

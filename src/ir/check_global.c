@@ -84,6 +84,10 @@ static bool follows_its_operands(const Instruction *instruction) {
     return true;
 }
 
+static bool is_spelled_number(const Instruction *constant) {
+    return is_number(constant->type) && constant->count == (literal_at(constant->type, 0) - 1) / 32 + 1;
+}
+
 static bool constant_fits(const Instruction *constant) {
     const Instruction *const type = constant->type;
     switch (constant->opcode) {
@@ -92,7 +96,7 @@ static bool constant_fits(const Instruction *constant) {
     case OpSpecConstantTrue:
     case OpSpecConstantFalse: return type->opcode == OpTypeBool;
     case OpConstant:
-    case OpSpecConstant: return is_number(type) && constant->count == (literal_at(type, 0) - 1) / 32 + 1;
+    case OpSpecConstant: return is_spelled_number(constant);
     case OpConstantComposite:
     case OpSpecConstantComposite:
         return are_data(constant, 0, constant->count) &&
@@ -118,6 +122,8 @@ static const char *check_other(const Module *module, const Instruction *instruct
 }
 
 const char *check_global(const Module *module, const Instruction *instruction) {
+    if (instruction->opcode == OpConstant && is_spelled_number(instruction)) /* by far the commonest */
+        return NULL;
     if (instruction->opcode == OpTypeForwardPointer)
         return require(value_at(instruction, 0)->opcode == IrForward || is_pointer(value_at(instruction, 0)),
                        "what it declares is not a pointer type");

@@ -1,28 +1,9 @@
 #include "ir/constant.h"
 
-#include "base/number.h"
 #include "ir/type.h"
 
-uint64_t constant_bits(const Instruction *constant) {
-    if (constant->opcode != OpConstant)
-        return constant->opcode == OpConstantTrue;
-    const uint64_t high = constant->count > 1 ? literal_at(constant, 1) : 0;
-    const uint32_t width = literal_at(constant->type, 0);
-    return (literal_at(constant, 0) | high << 32) & width_mask(width < 64 ? width : 64);
-}
-
-bool constant_index(const Instruction *value, uint32_t *index) {
-    if (!is_constant(value) || value->type->opcode != OpTypeInt)
-        return false;
-    const uint64_t bits = constant_bits(value);
-    const uint32_t width = literal_at(value->type, 0);
-    *index = (uint32_t)bits;
-    /* Indices are signed. */
-    return bits >> (width < 32 ? width - 1 : 31) == 0;
-}
-
-bool splat_bits(const Instruction *value, uint64_t *bits) {
-    if (!is_constant(value) || !has_shape(value->type) || value->type->opcode == OpTypeMatrix)
+bool constant_splat_bits(const Instruction *value, uint64_t *bits) {
+    if (!has_shape(value->type) || value->type->opcode == OpTypeMatrix)
         return false;
     if (value->opcode != OpConstantComposite) {
         *bits = constant_bits(value);

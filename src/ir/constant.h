@@ -3,17 +3,37 @@
 #ifndef SPRY_IR_CONSTANT_H
 #define SPRY_IR_CONSTANT_H
 
+#include "base/number.h"
 #include "ir/evaluate.h"
 #include "ir/module.h"
 
 /* The bits of a scalar constant, zero above its width. */
-uint64_t constant_bits(const Instruction *constant);
+static inline uint64_t constant_bits(const Instruction *constant) {
+    if (constant->opcode != OpConstant)
+        return constant->opcode == OpConstantTrue;
+    const uint32_t width = literal_at(constant->type, 0);
+    if (LIKELY(width == 32))
+        return literal_at(constant, 0);
+    const uint64_t high = constant->count > 1 ? literal_at(constant, 1) : 0;
+    return (literal_at(constant, 0) | high << 32) & width_mask(width < 64 ? width : 64);
+}
 
 /* The value of an integer constant that can index a composite. False for anything else. */
-bool constant_index(const Instruction *value, uint32_t *index);
+static inline bool constant_index(const Instruction *value, uint32_t *index) {
+    if (!is_constant(value) || value->type->opcode != OpTypeInt)
+        return false;
+    const uint64_t bits = constant_bits(value);
+    const uint32_t width = literal_at(value->type, 0);
+    *index = (uint32_t)bits;
+    /* Indices are signed. */
+    return bits >> (width < 32 ? width - 1 : 31) == 0;
+}
 
 /* The bits that all lanes of a scalar or vector constant share. False for anything else. */
-bool splat_bits(const Instruction *value, uint64_t *bits);
+bool constant_splat_bits(const Instruction *value, uint64_t *bits);
+static inline bool splat_bits(const Instruction *value, uint64_t *bits) {
+    return is_constant(value) && constant_splat_bits(value, bits);
+}
 
 /* The lanes of a scalar, vector or matrix constant. False for anything else. */
 bool constant_datum(const Instruction *value, Datum *datum);

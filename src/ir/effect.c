@@ -117,6 +117,7 @@ static Effect effect_by_opcode(const Module *module, const Instruction *instruct
     case OpSampledImage:
     case OpImage:
     case OpUndef:
+    case OpNop:
     case OpCooperativeMatrixLengthKHR:
     case OpCooperativeMatrixLengthNV: return EFFECT_SAFE;
 

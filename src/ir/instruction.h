@@ -128,12 +128,16 @@ static inline Instruction *as_value(Operand operand) {
     return (Instruction *)(uintptr_t)operand.bits; // NOLINT(performance-no-int-to-ptr): a tagged pointer
 }
 
+static inline uint32_t as_literal(Operand operand) {
+    return (uint32_t)(operand.bits >> 1);
+}
+
 /* Operand number `index`, which must be of that kind. */
 static inline Instruction *value_at(const Instruction *instruction, uint32_t index) {
     return as_value(instruction->operands[index]);
 }
 static inline uint32_t literal_at(const Instruction *instruction, uint32_t index) {
-    return (uint32_t)(instruction->operands[index].bits >> 1);
+    return as_literal(instruction->operands[index]);
 }
 static inline void set_value(Instruction *instruction, uint32_t index, const Instruction *value) {
     instruction->operands[index] = value_operand(value);
@@ -187,8 +191,10 @@ static inline Instruction *resolve(Instruction *value) {
     return value;
 }
 static inline void resolve_operands(Instruction *instruction) {
-    FOR_EACH_VALUE_OPERAND (index, instruction)
-        set_value(instruction, index, resolve(value_at(instruction, index)));
+    Operand *const end = instruction->operands + instruction->count;
+    for (Operand *operand = instruction->operands; operand != end; operand++)
+        if (is_value(*operand) && UNLIKELY(as_value(*operand)->opcode == IrReplaced))
+            *operand = value_operand(resolve(as_value(*operand)));
 }
 
 #endif

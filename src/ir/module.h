@@ -23,6 +23,8 @@ typedef struct {
     bool variable_storage_buffer_pointers;
     bool int8, int16, float16; /* arithmetic, and not just storage */
     bool aliased_workgroup_memory;
+    bool has_linkage; /* something has LinkageAttributes */
+    bool has_id_decorations;
     bool has_volatile;            /* something is Volatile or Coherent */
     bool has_copies_or_lifetimes; /* OpCopyMemory or OpLifetime*, that promotion has yet to look at */
     bool exact_floats;            /* Invariant, or a float control that asks for special values to be kept */
@@ -64,8 +66,8 @@ static inline Operand *new_operands(const Module *module, uint32_t count) {
 }
 
 /* A new instruction, in no list, with EFFECT_CONTROL. The caller sets its operands. */
-static inline Instruction *new_instruction(Module *module, uint32_t opcode, Instruction *type,
-                                           uint32_t count) {
+static ALWAYS_INLINE Instruction *new_instruction(Module *module, uint32_t opcode, Instruction *type,
+                                                  uint32_t count) {
     check_operand_count(module, count);
     Instruction *const instruction = allocate(module->context, sizeof(Instruction) + count * sizeof(Operand));
     *instruction = (Instruction){.opcode = (uint16_t)opcode,

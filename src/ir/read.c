@@ -1,15 +1,16 @@
 /* Decodes each instruction once, files it under its section or block, checks it, and hands each function's
  * blocks to an importer. */
-#include "ir/effect.h"
+
 #include "ir/reader.h"
 #include "ir/type.h"
 #include "ir/verify.h"
 
-enum { DEBUG_LINE_OPERANDS = FIRST_EXTENDED_ARGUMENT + 5 };
+enum { DEBUG_LINE_OPERANDS = FIRST_EXTENDED_ARGUMENT + 5, LARGE_MODULE_WORDS = 1 << 14 };
 
 /* What the reader does with an opcode, besides decoding it. */
 typedef enum {
     ROLE_ORDINARY,
+    ROLE_DERIVES,   /* ordinary, but it may make one pointer from another */
     ROLE_STRUCTURE, /* it is not simply appended to the open block */
     ROLE_LINE,
     ROLE_PREAMBLE,
@@ -20,6 +21,10 @@ typedef enum {
 
 // clang-format off
 static const uint8_t roles[] = {
+    [OpAccessChain] = ROLE_DERIVES, [OpInBoundsAccessChain] = ROLE_DERIVES, [OpCopyObject] = ROLE_DERIVES,
+
+    [OpFunctionCall] = ROLE_STRUCTURE, [OpCopyMemory] = ROLE_STRUCTURE,
+    [OpLifetimeStart] = ROLE_STRUCTURE, [OpLifetimeStop] = ROLE_STRUCTURE,
     [OpNop] = ROLE_STRUCTURE, [OpUndef] = ROLE_STRUCTURE, [OpPhi] = ROLE_STRUCTURE, [OpLabel] = ROLE_STRUCTURE,
     [OpVariable] = ROLE_STRUCTURE, [OpUntypedVariableKHR] = ROLE_STRUCTURE,
     [OpFunction] = ROLE_STRUCTURE, [OpFunctionParameter] = ROLE_STRUCTURE, [OpFunctionEnd] = ROLE_STRUCTURE,
@@ -83,11 +88,14 @@ static inline Instruction **definition_of(const Reader *reader, uint32_t id) {
     return &reader->ids[id];
 }
 
-Instruction *reference_ahead(Reader *reader, uint32_t id) {
+NEVER_INLINE Instruction *reference_ahead(Reader *reader, uint32_t id) {
     Instruction **const definition = definition_of(reader, id);
-    *definition = new_instruction(reader->module, IrForward, NULL, 0);
-    (*definition)->number = reader->position;
-    reader->forward_count++;
+    reader->looks_ahead = true;
+    if (!*definition) {
+        *definition = new_instruction(reader->module, IrForward, NULL, 0);
+        (*definition)->number = reader->position;
+        reader->forward_count++;
+    }
     return *definition;
 }
 
@@ -116,7 +124,7 @@ static bool find_ids(Parser *parser, uint32_t opcode, ExtendedSet set, const uin
     return match == GRAMMAR_MATCHES;
 }
 
-static bool decode_by_grammar(Parser *parser, const uint32_t *words, Instruction *instruction) {
+static NEVER_INLINE bool decode_by_grammar(Parser *parser, const uint32_t *words, Instruction *instruction) {
     Reader *const reader = &parser->reader;
     if (instruction->opcode == OpExtInst || instruction->opcode == OpExtInstWithForwardRefsKHR) {
         const Instruction *const import = reference(reader, words[0]);
@@ -133,25 +141,34 @@ static bool decode_by_grammar(Parser *parser, const uint32_t *words, Instruction
     return true;
 }
 
-static bool decode_operands(Parser *parser, OpcodeInfo info, const uint32_t *words,
-                            Instruction *instruction) {
-    const uint32_t count = instruction->count;
+/* check_types counts the arguments of these. */
+static inline bool is_glsl_call(const Instruction *import, uint32_t number) {
+    return import->opcode == OpExtInstImport && import->set == SET_GLSL && number >= GlslRound &&
+           number <= GlslNClamp;
+}
+
+static inline bool is_binary_operation(uint32_t opcode) {
+    return (opcode >= OpIAdd && opcode <= OpFMod) || (opcode >= OpIEqual && opcode <= OpSLessThanEqual);
+}
+
+static ALWAYS_INLINE bool decode_operands(Parser *parser, uint32_t opcode, OpcodeInfo info,
+                                          const uint32_t *words, uint32_t count, Instruction *instruction) {
     Operand *const operands = instruction->operands;
     uint32_t ids = info.leading_ids == ANY_NUMBER || info.leading_ids > count ? count : info.leading_ids;
     uint32_t index = 0;
-    if (!(info.flags & OPCODE_IS_SIMPLE)) {
-        switch (instruction->opcode) {
-        /* The width of a switch's cases depends on a selector that may be defined later. */
-        case OpSwitch: ids = 1; break;
-        /* These are common, and have one literal and then ids. */
-        case OpTypePointer:
-        case OpVariable:
-            operands[index++] = literal_operand(words[0]);
+    if (ids < count && !(info.flags & OPCODE_IS_SIMPLE)) {
+        if (opcode == OpExtInst && is_glsl_call(reference(&parser->reader, words[0]), words[1])) {
+            instruction->set = SET_GLSL;
+            operands[index++] = value_operand(parser->reader.ids[words[0]]);
+        }
+        if (index || opcode == OpTypePointer || opcode == OpVariable ||
+            (opcode == OpSpecConstantOp && count == 3 && is_binary_operation(words[0]))) {
+            /* These are common, and go on with one literal and then ids. */
+            operands[index] = literal_operand(words[index]);
+            index++;
             ids = count;
-            break;
-        default:
-            if (ids < count)
-                return decode_by_grammar(parser, words, instruction);
+        } else if (opcode != OpSwitch) { /* whose cases are as wide as a selector that may be defined later */
+            return decode_by_grammar(parser, words, instruction);
         }
     }
     for (; index < ids; index++)
@@ -206,10 +223,12 @@ static void read_preamble(Parser *parser, Instruction *instruction) {
     note_features(&module->features, instruction);
     instruction->flags |= FLAG_GLOBAL | FLAG_KEEP;
     PUSH(module->context, module->preamble, instruction);
+    if (parser->reader.looks_ahead || instruction->opcode == OpEntryPoint)
+        PUSH(parser->reader.context, parser->reader.doubtful_globals, instruction);
 }
 
-static bool is_known_in_full(const Instruction *constant) {
-    switch (constant->opcode) {
+static ALWAYS_INLINE bool is_known_in_full(uint32_t opcode, const Instruction *constant) {
+    switch (opcode) {
     case OpConstantTrue:
     case OpConstantFalse:
     case OpConstant:
@@ -224,8 +243,7 @@ static bool is_known_in_full(const Instruction *constant) {
 }
 
 /* Enters a global that passes may ask for by content. Returns an earlier equal one, if there is one. */
-static Instruction *find_or_enter(Module *module, Instruction *global) {
-    const uint32_t opcode = global->opcode;
+static ALWAYS_INLINE Instruction *find_or_enter(Module *module, uint32_t opcode, Instruction *global) {
     if (!is_constant(global) && opcode != OpUndef && opcode != OpTypeBool && opcode != OpTypeInt &&
         opcode != OpTypeVector)
         return NULL;
@@ -233,26 +251,47 @@ static Instruction *find_or_enter(Module *module, Instruction *global) {
     return entered == global ? NULL : entered;
 }
 
-static void read_global(Parser *parser, const OpcodeInfo *info, Instruction *global, uint32_t id,
-                        bool is_referenced) {
+static ALWAYS_INLINE void read_global(Parser *parser, uint32_t opcode, const OpcodeInfo *info,
+                                      Instruction *global, uint32_t id, bool is_referenced) {
     Module *const module = parser->reader.module;
     const char *const cause = check_global(module, global);
     if (cause)
         refuse(&parser->reader, parser->reader.position, cause);
-    global->flags |= FLAG_GLOBAL | FLAG_KEEP | (is_known_in_full(global) ? FLAG_CONSTANT : 0);
-    if (global->opcode == OpTypeForwardPointer)
+    global->flags |= FLAG_GLOBAL | FLAG_KEEP | (is_known_in_full(opcode, global) ? FLAG_CONSTANT : 0);
+    if (opcode == OpTypeForwardPointer)
         value_at(global, 0)->flags |= FLAG_PLAIN;
     else if (info->flags & OPCODE_IS_TYPE)
         global->flags |= (uint16_t)type_flags(module, global);
-    if (global->opcode == OpVariable || global->opcode == OpUntypedVariableKHR)
+    if (opcode == OpVariable || opcode == OpUntypedVariableKHR)
         PUSH(module->context, module->variables, global);
-    Instruction *const earlier = find_or_enter(module, global);
+    if (parser->reader.looks_ahead || module->functions.count)
+        PUSH(parser->reader.context, parser->reader.doubtful_globals, global);
+    Instruction *const earlier = find_or_enter(module, opcode, global);
     if (earlier && !is_referenced)
         module->input_ids[id] = earlier;
-    else if (module->functions.count && global->opcode != OpUndef)
+    else if (module->functions.count && opcode != OpUndef)
         PUSH(module->context, module->trailer, global);
     else
         PUSH(module->context, module->globals, global);
+}
+
+static void postpone_check(Parser *parser, Instruction *instruction) {
+    PUSH(parser->reader.context, parser->reader.postponed, (Local){parser->function, instruction});
+}
+
+/* A refusal waits too, since an unknown opcode further on would have the module passed through. */
+static ALWAYS_INLINE bool check_at_once(Parser *parser, Instruction *instruction) {
+    const bool fits =
+        !parser->reader.looks_ahead && !check_types(parser->reader.module, parser->function, instruction);
+    if (!fits)
+        postpone_check(parser, instruction);
+    return fits;
+}
+
+static ALWAYS_INLINE void add_to_block(Parser *parser, Instruction *instruction) {
+    parser->block->last = parser->block->last->next = instruction;
+    if (check_at_once(parser, instruction))
+        set_first_effect(parser->reader.module, instruction);
 }
 
 static void begin_function(Parser *parser, Instruction *definition) {
@@ -263,6 +302,7 @@ static void begin_function(Parser *parser, Instruction *definition) {
     append_operand(module, definition, literal_operand(module->functions.count));
     PUSH(module->context, module->functions, parser->function);
     PUSH(parser->reader.context, parser->bodies, (BasicBlocks){0});
+    postpone_check(parser, definition);
 }
 
 static void begin_block(Parser *parser, Instruction *label) {
@@ -271,8 +311,10 @@ static void begin_block(Parser *parser, Instruction *label) {
     block->function = parser->function;
     label->data = parser->block = block;
     PUSH(parser->reader.context, LAST(parser->bodies), block);
-    for (uint32_t index = 0; index < parser->early_debug.count; index++)
+    for (uint32_t index = 0; index < parser->early_debug.count; index++) {
         block->last = insert_after(block->last, parser->early_debug.items[index]);
+        postpone_check(parser, block->last);
+    }
     parser->early_debug.count = 0;
 }
 
@@ -281,6 +323,8 @@ static void read_in_block(Parser *parser, Instruction *instruction) {
     const uint32_t opcode = instruction->opcode;
     if (opcode == OpBranch || opcode == OpBranchConditional || opcode == OpSwitch ||
         leaves_function(opcode)) {
+        if (leaves_function(opcode))
+            check_at_once(parser, instruction);
         block->terminator = instruction;
         parser->block = NULL;
         parser->location = NULL;
@@ -290,6 +334,8 @@ static void read_in_block(Parser *parser, Instruction *instruction) {
         block->merge = instruction;
     } else if (opcode == OpVariable || opcode == OpUntypedVariableKHR) {
         PUSH(parser->reader.module->context, parser->function->variables, instruction);
+        parser->reader.looks_ahead |= instruction->count > 1; /* since it moves ahead of its initializer */
+        check_at_once(parser, instruction);
     } else if (opcode == OpPhi) {
         /* Debug instructions may stand between phis, so each goes straight after the last. */
         Instruction *const place = block->last->opcode == OpPhi ? block->last : last_phi(block->label);
@@ -298,7 +344,12 @@ static void read_in_block(Parser *parser, Instruction *instruction) {
     } else if (opcode == OpFunctionParameter) {
         refuse(&parser->reader, instruction->number, "it must come before the function's blocks");
     } else if (opcode != OpNop) {
-        block->last = insert_after(block->last, instruction);
+        if (opcode == OpFunctionCall)
+            PUSH(parser->reader.context, parser->reader.calls,
+                 (Call){parser->function->definition, value_at(instruction, 0), instruction->number});
+        else if (opcode == OpCopyMemory || opcode == OpLifetimeStart || opcode == OpLifetimeStop)
+            parser->reader.module->features.has_copies_or_lifetimes = true;
+        add_to_block(parser, instruction);
     }
 }
 
@@ -309,6 +360,7 @@ static void read_in_function(Parser *parser, Instruction *instruction) {
         begin_block(parser, instruction);
     } else if (instruction->opcode == OpFunctionParameter && !LAST(parser->bodies).count) {
         PUSH(parser->reader.module->context, parser->function->parameters, instruction);
+        check_at_once(parser, instruction);
     } else if (is_debug_information(instruction) && !LAST(parser->bodies).count) {
         PUSH(parser->reader.context, parser->early_debug, instruction);
     } else if (instruction->opcode == OpFunctionEnd) {
@@ -329,9 +381,8 @@ static bool give_up(const Parser *parser, uint32_t opcode, const char *cause) {
     return false;
 }
 
-static void file_instruction(Parser *parser, Role role, const OpcodeInfo *info, Instruction *instruction,
-                             uint32_t id, bool is_referenced) {
-    const uint32_t opcode = instruction->opcode;
+static ALWAYS_INLINE void file_instruction(Parser *parser, uint32_t opcode, Role role, const OpcodeInfo *info,
+                                           Instruction *instruction, uint32_t id, bool is_referenced) {
     if (role == ROLE_PREAMBLE || (role == ROLE_ALIASING && !parser->reader.module->globals.count))
         read_preamble(parser, instruction);
     else if (parser->function && opcode != OpUndef)
@@ -339,35 +390,44 @@ static void file_instruction(Parser *parser, Role role, const OpcodeInfo *info, 
     else if (opcode == OpFunction)
         begin_function(parser, instruction);
     else if (opcode != OpDecorationGroup && opcode != OpNop)
-        read_global(parser, info, instruction, id, is_referenced);
+        read_global(parser, opcode, info, instruction, id, is_referenced);
 }
 
-static bool read_instruction(Parser *parser, uint32_t opcode, const uint32_t *words, uint32_t count) {
+/* `model` is the opcode, or another with the same grammar and role. `words` follow the first one. */
+static ALWAYS_INLINE bool read_like(Parser *parser, uint32_t model, uint32_t opcode, const uint32_t *words,
+                                    uint32_t length) {
     Reader *const reader = &parser->reader;
-    const OpcodeInfo *const found = grammar_opcode(opcode);
-    const Role role = opcode < COUNT_OF(roles) ? roles[opcode] : ROLE_ORDINARY;
+    const OpcodeInfo *const found = grammar_opcode(model);
+    const Role role = model < COUNT_OF(roles) ? roles[model] : ROLE_ORDINARY;
     if (!found || role == ROLE_RESHAPES)
         return give_up(parser, opcode, found ? "is not supported" : "is not in the grammar");
     const OpcodeInfo info = *found;
     const bool has_type = info.flags & OPCODE_HAS_TYPE;
     const bool has_result = info.flags & OPCODE_HAS_RESULT;
     const uint32_t skipped = (uint32_t)has_type + has_result;
-    if (count < skipped + info.fewest_operands ||
-        (count > skipped + info.most_operands && info.most_operands != ANY_NUMBER))
+    const uint32_t count = length - skipped;
+    if (length < skipped + info.fewest_operands ||
+        (count > info.most_operands && info.most_operands != ANY_NUMBER))
         refuse(reader, reader->position, "it has the wrong number of operands");
     if (role == ROLE_ANNOTATION) {
         if (reader->module->globals.count || reader->module->functions.count)
             refuse(reader, reader->position, "it must come before types and functions");
-        read_annotation(reader, opcode, words, count);
+        (model == OpName || model == OpMemberName ? read_name : read_decoration)(reader, opcode, words,
+                                                                                 count);
         return true;
     }
 
+    reader->looks_ahead = false;
     Instruction *const type = has_type ? reference(reader, words[0]) : NULL;
-    Instruction *instruction = new_instruction(reader->module, opcode, type, count - skipped);
+    /* Checks that are made at once look through an operand to its type. */
+    if (reader->looks_ahead && parser->function)
+        refuse(reader, reader->position, "its result type is not defined earlier");
+    Instruction *instruction = new_instruction(reader->module, opcode, type, count);
     instruction->number = reader->position;
-    if (!decode_operands(parser, info, words + skipped, instruction))
+    if (!decode_operands(parser, model, info, words + skipped, count, instruction))
         return give_up(parser, opcode, "has an operand that is not in the grammar");
-    if ((role == ROLE_LINE || instruction->set) && read_location(parser, instruction))
+    if ((role == ROLE_LINE || (!(info.flags & OPCODE_IS_SIMPLE) && instruction->set)) &&
+        read_location(parser, instruction))
         return true;
     instruction->location = parser->location;
     const uint32_t id = has_result ? words[has_type] : 0;
@@ -377,101 +437,75 @@ static bool read_instruction(Parser *parser, uint32_t opcode, const uint32_t *wo
     else if (has_result)
         reader->ids[id] = instruction;
 
-    BasicBlock *const block = parser->block;
-    if (role == ROLE_ORDINARY && block && !block->merge && (has_type || !leaves_function(opcode)))
-        block->last = block->last->next = instruction;
+    reader->derivation_count += role == ROLE_DERIVES;
+    const BasicBlock *const block = parser->block;
+    if (role <= ROLE_DERIVES && block && !block->merge && (has_type || !leaves_function(opcode)))
+        add_to_block(parser, instruction);
     else
-        file_instruction(parser, role, found, instruction, id, is_referenced);
+        file_instruction(parser, opcode, role, found, instruction, id, is_referenced);
     return true;
 }
 
-static void check_references(const Parser *parser) {
-    const Reader *const reader = &parser->reader;
-    const Module *const module = reader->module;
-    for (uint32_t id = 1; reader->forward_count && id < reader->id_bound; id++)
-        if (module->input_ids[id] && module->input_ids[id]->opcode == IrForward)
-            refuse(reader, module->input_ids[id]->number, "it uses an id that is never defined");
-    const Instructions *const sections[] = {&module->preamble, &module->globals, &module->trailer};
-    for (uint32_t section = 0; section < COUNT_OF(sections); section++) {
-        for (uint32_t place = 0; place < sections[section]->count; place++) {
-            const Instruction *const global = sections[section]->items[place];
-            FOR_EACH_VALUE_OPERAND (index, global)
-                if (!is_global(value_at(global, index)))
-                    refuse(reader, global->number, "it uses an id that is local to a function");
-            if (global->opcode != OpEntryPoint)
-                continue;
-            if (value_at(global, 1)->opcode != OpFunction)
-                refuse(reader, global->number, "it does not name a function");
-            function_of(module, value_at(global, 1))->is_entry_point = true;
-        }
+/* Each of the commonest opcodes has a copy of read_like, from which the compiler removes all that depends on
+ * the grammar. False if the module is to be passed through. */
+static ALWAYS_INLINE bool read_instruction(Parser *parser, uint32_t opcode, const uint32_t *words,
+                                           uint32_t length) {
+#define READ_AS(common) \
+    case common: return read_like(parser, common, common, words, length)
+    switch (opcode) {
+        READ_AS(OpName);
+        READ_AS(OpMemberName);
+        READ_AS(OpDecorate);
+        READ_AS(OpMemberDecorate);
+        READ_AS(OpTypePointer);
+        READ_AS(OpConstant);
+        READ_AS(OpVariable);
+        READ_AS(OpLoad);
+        READ_AS(OpExtInst);
+        READ_AS(OpStore);
+        READ_AS(OpAccessChain);
+        READ_AS(OpCompositeExtract);
+        READ_AS(OpCompositeConstruct);
+        READ_AS(OpLabel);
+        READ_AS(OpBranch);
+#undef READ_AS
+    case OpIAdd:
+    case OpFAdd:
+    case OpISub:
+    case OpFSub:
+    case OpIMul:
+    case OpFMul:
+    case OpUDiv:
+    case OpFDiv:
+    case OpUMod:
+    case OpVectorTimesScalar:
+    case OpMatrixTimesVector:
+    case OpDot:
+    case OpIEqual:
+    case OpULessThan:
+    case OpSLessThan:
+    case OpShiftRightLogical:
+    case OpShiftLeftLogical:
+    case OpBitwiseOr:
+    case OpBitwiseAnd: return read_like(parser, OpIAdd, opcode, words, length);
+    default: return read_like(parser, opcode, opcode, words, length);
     }
 }
 
-static void check_local(const Reader *reader, const Function *function, const Instruction *instruction) {
-    const char *const cause = check_types(reader->module, function, instruction);
-    if (cause)
-        refuse(reader, instruction->number, cause);
-}
-
-static void check_function(Reader *reader, const Function *function, BasicBlocks blocks) {
-    for (uint32_t index = 0; index < function->parameters.count; index++)
-        check_local(reader, function, function->parameters.items[index]);
-    for (uint32_t index = 0; index < function->variables.count; index++)
-        check_local(reader, function, function->variables.items[index]);
-    for (uint32_t index = 0; index < blocks.count; index++) {
-        const BasicBlock *const block = blocks.items[index];
-        FOR_EACH_INSTRUCTION (instruction, block->label) {
-            if (instruction->opcode != OpPhi)
-                check_local(reader, function, instruction);
-            if (instruction->opcode == OpFunctionCall)
-                PUSH(reader->context, reader->calls,
-                     (Call){function->definition, value_at(instruction, 0), instruction->number});
-        }
-        if (leaves_function(block->terminator->opcode))
-            check_local(reader, function, block->terminator);
+static NEVER_INLINE bool read_instructions(Parser *parser, const uint32_t *words, uint32_t size) {
+    for (uint32_t position = SPIRV_HEADER_WORDS, length; position < size; position += length) {
+        length = words[position] >> 16;
+        parser->reader.position = position;
+        if (length - 1 >= size - position)
+            refuse(&parser->reader, position,
+                   length ? "the module ends inside it" : "its word count is zero");
+        if (!read_instruction(parser, words[position] & 0xFFFF, words + position + 1, length - 1))
+            return false;
     }
-}
-
-/* Passes follow a pointer back to its root, often by recursion. Its `number` is how many steps that takes. */
-static void limit_derivation(const Module *module, Instruction *instruction) {
-    const bool is_derived = is_access_chain(instruction) ||
-                            (instruction->opcode == OpCopyObject && is_pointer(instruction->type));
-    instruction->number = !is_derived                           ? 0
-                          : is_global(value_at(instruction, 0)) ? 1
-                                                                : value_at(instruction, 0)->number + 1;
-    if (instruction->number > MOST_NESTING)
-        fail(module->context, SPRY_UNSUPPORTED, "module: a pointer is derived in over %d steps",
-             MOST_NESTING);
-}
-
-static void set_effects(Module *module, Instruction *block) {
-    FOR_EACH_INSTRUCTION (instruction, block) {
-        const uint32_t opcode = instruction->opcode;
-        if (opcode == OpCopyMemory || opcode == OpLifetimeStart || opcode == OpLifetimeStop)
-            module->features.has_copies_or_lifetimes = true;
-        limit_derivation(module, instruction);
-        instruction->effect = (uint8_t)effect_of(module, instruction);
-        if (is_region(instruction))
-            FOR_EACH_BLOCK (index, instruction)
-                set_effects(module, block_at(instruction, index));
-    }
-}
-
-/* Where the input defines an instruction whose `number` is lost; failing that, its function. */
-static uint32_t position_of(const Reader *reader, const Function *function, const Instruction *instruction) {
-    const Words *const words = &reader->binary->words;
-    for (uint32_t position = SPIRV_HEADER_WORDS; position < words->count;
-         position += words->items[position] >> 16) {
-        const uint32_t flags = grammar_opcode(words->items[position] & 0xFFFF)->flags;
-        if ((flags & OPCODE_HAS_TYPE) && words->items[position + 2] < reader->id_bound &&
-            reader->module->input_ids[words->items[position + 2]] == instruction)
-            return position;
-    }
-    return function->definition->number;
+    return true;
 }
 
 static void import_function(Reader *reader, Function *function, BasicBlocks blocks) {
-    check_function(reader, function, blocks);
     connect_blocks(reader, blocks);
     reader->has_replacements = false;
     reader->depth = 0;
@@ -479,11 +513,7 @@ static void import_function(Reader *reader, Function *function, BasicBlocks bloc
                                                          : import_unstructured(reader, blocks);
     if (reader->has_replacements)
         resolve_block(function->body);
-    const Instruction *culprit = NULL;
-    const char *const cause = check_dominance(reader->module, function, &culprit);
-    if (cause)
-        refuse(reader, position_of(reader, function, culprit), cause);
-    set_effects(reader->module, function->body);
+    check_tree(reader, function, blocks);
 }
 
 static Module *read_words(Context *context, const Binary *binary, Text *reason) {
@@ -499,24 +529,17 @@ static Module *read_words(Context *context, const Binary *binary, Text *reason) 
         .reason = reason};
     Reader *const reader = &parser.reader;
     /* Most modules' globals fit in this, and a vector that grows is copied. */
-    RESERVE(context, module->globals, size / 16);
-
-    for (uint32_t position = SPIRV_HEADER_WORDS; position < size; position += words[position] >> 16) {
-        const uint32_t length = words[position] >> 16;
-        reader->position = position;
-        if (length == 0 || length > size - position)
-            refuse(reader, position, length ? "the module ends inside it" : "its word count is zero");
-        if (!read_instruction(&parser, words[position] & 0xFFFF, words + position + 1, length - 1))
-            return NULL;
-    }
+    RESERVE(context, module->globals, size / 16 + 32);
+    value_table_reserve(context, &module->unique,
+                        size < LARGE_MODULE_WORDS ? size / 24 + 16 : LARGE_MODULE_WORDS / 24);
+    if (!read_instructions(&parser, words, size))
+        return NULL;
     if (parser.function)
         refuse(reader, parser.function->definition->number, "the module ends before its OpFunctionEnd");
-    check_references(&parser);
+    check_references(reader);
     if (!parser.has_memory_model)
         fail(context, SPRY_INVALID_INPUT, "module: OpMemoryModel is missing");
-
-    for (uint32_t index = 0; index < module->functions.count; index++)
-        check_local(reader, module->functions.items[index], module->functions.items[index]->definition);
+    check_postponed(reader);
     for (uint32_t index = 0; index < parser.bodies.count; index++)
         if (parser.bodies.items[index].count)
             import_function(reader, module->functions.items[index], parser.bodies.items[index]);

@@ -1,29 +1,37 @@
 /* Names, decorations, capabilities and modes: everything that qualifies other instructions. */
 #include "ir/reader.h"
 
-static void note_decoration(Features *features, Instruction *target, const uint32_t *decoration,
-                            uint32_t count) {
-    /* Demotion changes HelperInvocation, and before SPIR-V 1.6 nothing has to say so. */
-    const bool is_helper =
-        decoration[0] == DecorationBuiltIn && count > 1 && decoration[1] == BuiltInHelperInvocation;
-    if (decoration[0] == DecorationVolatile || decoration[0] == DecorationCoherent || is_helper) {
-        target->flags |= FLAG_VOLATILE;
-        features->has_volatile = true;
+static inline void note_decoration(Features *features, Instruction *target, const uint32_t *decoration,
+                                   uint32_t count) {
+    switch (decoration[0]) {
+    case DecorationInvariant: features->exact_floats = true; return;
+    case DecorationLinkageAttributes: features->has_linkage = true; return;
+    case DecorationBuiltIn:
+        /* Demotion changes HelperInvocation, and before SPIR-V 1.6 nothing has to say so. */
+        if (count < 2 || decoration[1] != BuiltInHelperInvocation)
+            return;
+        break;
+    case DecorationVolatile:
+    case DecorationCoherent: break;
+    default: return;
     }
-    features->exact_floats |= decoration[0] == DecorationInvariant;
+    target->flags |= FLAG_VOLATILE;
+    features->has_volatile = true;
 }
 
 static bool has_annotation(const Instruction *target, Annotation wanted) {
     for (const Annotation *annotation = target->annotations; annotation; annotation = annotation->next)
         if (annotation->opcode == wanted.opcode && annotation->count == wanted.count &&
+            annotation->operands[0] == wanted.operands[0] &&
             memcmp(annotation->operands, wanted.operands, wanted.count * sizeof(uint32_t)) == 0)
             return true;
     return false;
 }
 
-static void annotate(Reader *reader, Instruction *target, uint32_t opcode, const uint32_t *operands,
-                     uint32_t count) {
+static ALWAYS_INLINE void annotate(Reader *reader, Instruction *target, uint32_t opcode,
+                                   const uint32_t *operands, uint32_t count) {
     if (opcode == OpDecorate) {
+#pragma GCC unroll 8
         for (uint32_t bit = 0; bit < DECORATION_FLAG_COUNT; bit++) {
             if (operands[0] == flag_decorations[bit]) {
                 target->flags |= (uint16_t)(1U << bit);
@@ -44,10 +52,15 @@ static void annotate(Reader *reader, Instruction *target, uint32_t opcode, const
     target->annotations = annotation;
 }
 
+static void annotate_any(Reader *reader, Instruction *target, uint32_t opcode, const uint32_t *operands,
+                         uint32_t count) {
+    annotate(reader, target, opcode, operands, count);
+}
+
 /* Applies one of a group's decorations to a target, or to one of its members. */
 static void apply(Reader *reader, Instruction *target, const uint32_t *member, Annotation decoration) {
     if (!member) {
-        annotate(reader, target, decoration.opcode, decoration.operands, decoration.count);
+        annotate_any(reader, target, decoration.opcode, decoration.operands, decoration.count);
         return;
     }
     uint32_t *const operands = NEW_ARRAY(reader->module->context, uint32_t, decoration.count + 1);
@@ -56,10 +69,11 @@ static void apply(Reader *reader, Instruction *target, const uint32_t *member, A
     const uint32_t opcode = decoration.opcode == OpDecorateString ? OpMemberDecorateString
                             : decoration.opcode == OpDecorateId   ? OpMemberDecorateIdEXT
                                                                   : OpMemberDecorate;
-    annotate(reader, target, opcode, operands, decoration.count + 1U);
+    annotate_any(reader, target, opcode, operands, decoration.count + 1U);
 }
 
-static void apply_group(Reader *reader, bool to_members, const uint32_t *operands, uint32_t count) {
+static NEVER_INLINE void apply_group(Reader *reader, bool to_members, const uint32_t *operands,
+                                     uint32_t count) {
     Instruction *const group = reference(reader, operands[0]);
     if (group->opcode != OpDecorationGroup || (to_members && count % 2 == 0))
         refuse(reader, reader->position, "it needs a decoration group and its targets");
@@ -79,15 +93,20 @@ static void apply_group(Reader *reader, bool to_members, const uint32_t *operand
     }
 }
 
-void read_annotation(Reader *reader, uint32_t opcode, const uint32_t *operands, uint32_t count) {
+void read_name(Reader *reader, uint32_t opcode, const uint32_t *operands, uint32_t count) {
+    annotate(reader, reference(reader, operands[0]), opcode == OpName ? OpName : OpMemberName, operands + 1,
+             count - 1);
+}
+
+void read_decoration(Reader *reader, uint32_t opcode, const uint32_t *operands, uint32_t count) {
     if (opcode == OpGroupDecorate || opcode == OpGroupMemberDecorate) {
         apply_group(reader, opcode == OpGroupMemberDecorate, operands, count);
         return;
     }
-    const uint32_t first_id = first_annotation_id(opcode);
-    for (uint32_t index = 1; index < count; index++)
-        if (index - 1 >= first_id)
-            reference(reader, operands[index]);
+    for (uint32_t index = first_annotation_id(opcode); index < count - 1; index++) {
+        reference(reader, operands[index + 1]);
+        reader->module->features.has_id_decorations = true;
+    }
     annotate(reader, reference(reader, operands[0]), opcode, operands + 1, count - 1);
 }
 

@@ -32,7 +32,7 @@ static void connect_switch(Reader *reader, BasicBlock *block) {
     if ((terminator->count - 2U) % (case_words + 1) != 0)
         refuse(reader, terminator->number, "its cases do not have the selector's width");
     reader->position = terminator->number;
-    edge_to(reader, block, reference(reader, literal_at(terminator, 1)))->is_default = true;
+    edge_to(reader, block, value_at(terminator, 1))->is_default = true;
     for (uint32_t index = 2; index < terminator->count; index += case_words + 1) {
         Edge *const edge =
             edge_to(reader, block, reference(reader, literal_at(terminator, index + case_words)));

@@ -3,6 +3,7 @@
 #ifndef SPRY_IR_READER_H
 #define SPRY_IR_READER_H
 
+#include "ir/effect.h"
 #include "ir/read.h"
 #include "ir/tree.h"
 
@@ -51,6 +52,11 @@ typedef struct {
 } Call;
 
 typedef struct {
+    const Function *function;
+    Instruction *instruction;
+} Local;
+
+typedef struct {
     Context *context; /* scratch: what outlives reading comes from the module's */
     Module *module;
     const Binary *binary;
@@ -64,6 +70,11 @@ typedef struct {
     BasicBlocks joins;      /* that import_structured has met, but not placed */
     VECTOR(Call) calls;     /* in the input's order */
     bool has_replacements;
+
+    bool looks_ahead;              /* the instruction being read uses an id that is not yet defined */
+    uint32_t derivation_count;     /* of access chains and copies */
+    Instructions doubtful_globals; /* entry points, and those whose operands may turn out to be local */
+    VECTOR(Local) postponed;       /* whose types could not be checked when they were read, or did not fit */
 } Reader;
 
 /* Fails with SPRY_INVALID_INPUT and the place of the instruction that starts at word `position`. */
@@ -71,12 +82,27 @@ _Noreturn void refuse(const Reader *reader, uint32_t position, const char *cause
 
 /* What an id defines; an IrForward, to be filled in, if that comes later. */
 Instruction *reference_ahead(Reader *reader, uint32_t id);
-static inline Instruction *reference(Reader *reader, uint32_t id) {
-    return id < reader->id_bound && reader->ids[id] ? reader->ids[id] : reference_ahead(reader, id);
+static ALWAYS_INLINE Instruction *reference(Reader *reader, uint32_t id) {
+    Instruction *const definition = id < reader->id_bound ? reader->ids[id] : NULL;
+    return LIKELY(definition && definition->opcode != IrForward) ? definition : reference_ahead(reader, id);
 }
 
-/* Attaches a name or decoration, or a group's decorations, to its targets. */
-void read_annotation(Reader *reader, uint32_t opcode, const uint32_t *operands, uint32_t count);
+/* Sets the effect of a checked instruction. Whether an access is volatile is left to check_tree. */
+static inline void set_first_effect(const Module *module, Instruction *instruction) {
+    if (!module->features.has_volatile)
+        instruction->effect = (uint8_t)effect_of(module, instruction);
+}
+
+/* The checks at the end of the input, in their order: of the ids that were used early, and of `postponed`. */
+void check_references(const Reader *reader);
+void check_postponed(const Reader *reader);
+
+/* Checks dominance in a function's new tree, and completes its effects. */
+void check_tree(const Reader *reader, const Function *function, BasicBlocks blocks);
+
+/* Attach a name, or a decoration or a group's decorations, to its targets. */
+void read_name(Reader *reader, uint32_t opcode, const uint32_t *operands, uint32_t count);
+void read_decoration(Reader *reader, uint32_t opcode, const uint32_t *operands, uint32_t count);
 
 /* Notes what a capability, memory model or execution mode means for the optimizer. */
 void note_features(Features *features, const Instruction *instruction);

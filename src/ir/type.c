@@ -1,20 +1,5 @@
 #include "ir/type.h"
 
-#include "ir/constant.h"
-
-uint32_t member_count(const Instruction *type) {
-    switch (type->opcode) {
-    case OpTypeVector:
-    case OpTypeMatrix: return literal_at(type, 1);
-    case OpTypeStruct: return type->count;
-    case OpTypeArray: {
-        uint32_t length;
-        return constant_index(value_at(type, 1), &length) ? length : 0;
-    }
-    default: return 0;
-    }
-}
-
 Instruction *member_type(const Instruction *type, uint32_t index) {
     switch (type->opcode) {
     case OpTypeStruct: return index < type->count ? value_at(type, index) : NULL;

@@ -2,8 +2,7 @@
 #ifndef SPRY_IR_TYPE_H
 #define SPRY_IR_TYPE_H
 
-#include "ir/evaluate.h"
-#include "ir/module.h"
+#include "ir/constant.h"
 
 static inline bool is_vector(const Instruction *type) {
     return type->opcode == OpTypeVector;
@@ -49,7 +48,14 @@ static inline Instruction *pointee(const Instruction *pointer_type) {
 }
 
 /* The number of members of a vector, matrix, struct or array; 0 for other types and unknown lengths. */
-uint32_t member_count(const Instruction *type);
+static inline uint32_t member_count(const Instruction *type) {
+    if (type->opcode == OpTypeVector || type->opcode == OpTypeMatrix)
+        return literal_at(type, 1);
+    if (type->opcode != OpTypeArray)
+        return type->opcode == OpTypeStruct ? type->count : 0;
+    uint32_t length;
+    return constant_index(value_at(type, 1), &length) ? length : 0;
+}
 
 /* The type of member `index`, or NULL if `type` has no such member. An unknown length admits any index. */
 Instruction *member_type(const Instruction *type, uint32_t index);

@@ -2,64 +2,83 @@
 
 #include "ir/module.h"
 
-enum { FIRST_BUCKET_COUNT = 256 };
+enum { FEWEST_BUCKETS = 64 };
 
 static uint64_t mix(uint64_t hash, uint64_t bits) {
     return ((hash << 23 | hash >> 41) ^ bits) * UINT64_C(0x9E3779B97F4A7C15);
 }
 
 /* Any two operands hash alike in either order, which spares asking whether they commute. */
-inline ValueKey value_key(const Instruction *instruction, uint32_t epoch) {
+static ALWAYS_INLINE uint32_t hash_of(const Instruction *instruction, uint32_t epoch) {
     const Operand *const operands = instruction->operands;
     uint64_t hash = ((uint64_t)epoch << 16 | instruction->opcode) << 16 ^ (uintptr_t)instruction->type;
-    if (instruction->count == 2) {
-        hash = mix(hash, operands[0].bits * (operands[1].bits + 1) + operands[1].bits);
-    } else {
-        hash = mix(0, hash);
-        for (uint32_t index = 0; index < instruction->count; index++)
-            hash = mix(hash, operands[index].bits);
-    }
-    return (ValueKey){instruction, epoch, (uint32_t)(hash >> 32)};
+    if (instruction->count == 2)
+        return (uint32_t)(mix(hash, operands[0].bits * (operands[1].bits + 1) + operands[1].bits) >> 32);
+    for (const Operand *operand = operands; operand < operands + instruction->count; operand++)
+        hash = mix(hash, operand->bits);
+    return (uint32_t)(mix(hash, 0) >> 32);
 }
 
-inline Instruction *value_table_find(const ValueTable *table, ValueKey key) {
-    if (!table->buckets)
-        return NULL;
-    for (uint32_t number = table->buckets[key.hash & (table->bucket_count - 1)]; number;) {
+ValueKey value_key(const Instruction *instruction, uint32_t epoch) {
+    return (ValueKey){instruction, epoch, hash_of(instruction, epoch)};
+}
+
+static ALWAYS_INLINE uint32_t *bucket_of(const ValueTable *table, uint32_t hash) {
+    return &table->buckets[hash & (table->bucket_count - 1)];
+}
+
+/* The first entry from `number` on along a bucket's chain that has this hash, or 0. */
+static ALWAYS_INLINE uint32_t skip_to_hash(const ValueTable *table, uint32_t number, uint32_t hash) {
+    while (number && table->entries.items[number - 1].hash != hash)
+        number = table->entries.items[number - 1].previous;
+    return number;
+}
+
+Instruction *value_table_find(const ValueTable *table, ValueKey key) {
+    uint32_t number = table->buckets ? *bucket_of(table, key.hash) : 0;
+    while ((number = skip_to_hash(table, number, key.hash))) {
         const ValueEntry *const entry = &table->entries.items[number - 1];
-        if (entry->hash == key.hash && entry->epoch == key.epoch &&
-            same_instruction(entry->value, key.instruction))
+        if (entry->epoch == key.epoch && same_instruction(entry->value, key.instruction))
             return entry->value;
         number = entry->previous;
     }
     return NULL;
 }
 
-static void link_entry(ValueTable *table, uint32_t number) {
-    ValueEntry *const entry = &table->entries.items[number - 1];
-    uint32_t *const bucket = &table->buckets[entry->hash & (table->bucket_count - 1)];
-    entry->previous = *bucket;
-    *bucket = number;
-}
-
-static __attribute__((noinline)) void grow(Context *context, ValueTable *table) {
-    table->bucket_count = table->buckets ? table->bucket_count * 4 : FIRST_BUCKET_COUNT;
+void value_table_reserve(Context *context, ValueTable *table, uint32_t count) {
+    if (count <= table->bucket_count / 2)
+        return;
+    table->bucket_count = table->buckets ? table->bucket_count : FEWEST_BUCKETS;
+    while (table->bucket_count / 2 < count)
+        table->bucket_count *= 2;
     table->buckets = NEW_ARRAY(context, uint32_t, table->bucket_count);
     RESERVE(context, table->entries, table->bucket_count / 2 - table->entries.count);
-    for (uint32_t number = 1; number <= table->entries.count; number++)
-        link_entry(table, number);
+    for (uint32_t number = 1; number <= table->entries.count; number++) {
+        ValueEntry *const entry = &table->entries.items[number - 1];
+        entry->previous = *bucket_of(table, entry->hash);
+        *bucket_of(table, entry->hash) = number;
+    }
 }
 
-inline void value_table_add(Context *context, ValueTable *table, ValueKey key, Instruction *value) {
-    if (__builtin_expect(table->entries.count >= table->bucket_count / 2, false))
-        grow(context, table);
-    table->entries.items[table->entries.count++] = (ValueEntry){value, key.epoch, key.hash, 0};
-    link_entry(table, table->entries.count);
+static ALWAYS_INLINE bool is_full(const ValueTable *table) {
+    return table->entries.count >= table->bucket_count / 2;
 }
 
-Instruction *value_table_enter(Context *context, ValueTable *table, Instruction *instruction,
-                               uint32_t epoch) {
-    const ValueKey key = value_key(instruction, epoch);
+static ALWAYS_INLINE void push_entry(ValueTable *table, uint32_t *bucket, ValueKey key, Instruction *value) {
+    const uint32_t count = table->entries.count;
+    table->entries.items[count] = (ValueEntry){value, key.epoch, key.hash, *bucket};
+    *bucket = table->entries.count = count + 1;
+}
+
+void value_table_add(Context *context, ValueTable *table, ValueKey key, Instruction *value) {
+    if (UNLIKELY(is_full(table)))
+        value_table_reserve(context, table, 3 * table->entries.count + 1);
+    push_entry(table, bucket_of(table, key.hash), key, value);
+}
+
+static NEVER_INLINE Instruction *find_or_add(Context *context, ValueTable *table, Instruction *instruction,
+                                             uint32_t epoch, uint32_t hash) {
+    const ValueKey key = {instruction, epoch, hash};
     Instruction *const earlier = value_table_find(table, key);
     if (earlier)
         return earlier;
@@ -67,9 +86,19 @@ Instruction *value_table_enter(Context *context, ValueTable *table, Instruction 
     return instruction;
 }
 
+/* Most instructions are new, and their way through here has no call. */
+Instruction *value_table_enter(Context *context, ValueTable *table, Instruction *instruction,
+                               uint32_t epoch) {
+    const uint32_t hash = hash_of(instruction, epoch);
+    if (UNLIKELY(is_full(table)) || skip_to_hash(table, *bucket_of(table, hash), hash))
+        return find_or_add(context, table, instruction, epoch, hash);
+    push_entry(table, bucket_of(table, hash), (ValueKey){instruction, epoch, hash}, instruction);
+    return instruction;
+}
+
 void value_table_truncate(ValueTable *table, uint32_t count) {
-    while (table->entries.count > count) {
-        const ValueEntry entry = POP(table->entries);
-        table->buckets[entry.hash & (table->bucket_count - 1)] = entry.previous;
-    }
+    const ValueTable kept = *table;
+    for (uint32_t number = kept.entries.count; number > count; number--)
+        *bucket_of(&kept, kept.entries.items[number - 1].hash) = kept.entries.items[number - 1].previous;
+    table->entries.count = count < kept.entries.count ? count : kept.entries.count;
 }

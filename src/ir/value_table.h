@@ -41,6 +41,9 @@ ValueKey value_key(const Instruction *instruction, uint32_t epoch);
 /* The latest equal instruction with the same epoch, or NULL. */
 Instruction *value_table_find(const ValueTable *table, ValueKey key);
 
+/* Makes room for `count` entries in all, which spares growing by steps. */
+void value_table_reserve(Context *context, ValueTable *table, uint32_t count);
+
 /* Adds `value`, which equals the key's instruction. */
 void value_table_add(Context *context, ValueTable *table, ValueKey key, Instruction *value);
 

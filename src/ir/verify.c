@@ -261,7 +261,8 @@ void verify_module(const Module *module, const char *pass) {
     /* Last, since it overwrites the stamps that show an instruction shared by two functions. */
     for (verifier.function_index = 0; verifier.function_index < count; verifier.function_index++) {
         const Instruction *culprit = NULL;
-        const char *const complaint = check_dominance(module, current_function(&verifier), &culprit);
+        const char *const complaint =
+            check_dominance(module, current_function(&verifier), STRAY_DEBUG_BLAMED, &culprit);
         report(&verifier, culprit, complaint);
     }
 }

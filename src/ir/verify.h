@@ -19,10 +19,13 @@ const char *check_global(const Module *module, const Instruction *instruction);
  * return, or anything that can stand in a block except phis, branches, regions and exits. */
 const char *check_types(const Module *module, const Function *function, const Instruction *instruction);
 
+/* What becomes of a debug instruction with an operand that does not dominate it. Compilers do write such. */
+typedef enum { STRAY_DEBUG_DROPPED, STRAY_DEBUG_BLAMED } StrayDebug;
+
 /* Checks that every operand in a function's tree is global, or is defined in the function at a place that
- * dominates the use. Sets `culprit` to the user at fault. Uses `number`, `link` and FLAG_MARKED of local
- * instructions, and leaves that flag clear. */
-const char *check_dominance(const Module *module, const Function *function, const Instruction **culprit);
+ * dominates the use. Sets `culprit` to the user at fault. Uses `number` and `link` of local instructions. */
+const char *check_dominance(const Module *module, const Function *function, StrayDebug stray_debug,
+                            const Instruction **culprit);
 
 /* Checks all that tree.h promises, dominance and types, in every function. Fails with
  * SPRY_INTERNAL_ERROR and a message that names `pass`. */

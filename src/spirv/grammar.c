@@ -30,7 +30,7 @@ static uint32_t opcode_slot(uint32_t opcode) {
     return opcode_slots[opcode_pages[page] * OPCODES_PER_PAGE + opcode % OPCODES_PER_PAGE];
 }
 
-const OpcodeInfo *grammar_opcode(uint32_t opcode) {
+const OpcodeInfo *look_up_opcode(uint32_t opcode) {
     const uint32_t slot = opcode_slot(opcode);
     return slot ? &opcode_infos[slot - 1] : NULL;
 }

@@ -16,7 +16,8 @@ typedef enum {
     OPCODE_HAS_TYPE = 1,
     OPCODE_HAS_RESULT = 2,
     OPCODE_IS_SIMPLE = 4, /* its operands are `leading_ids` ids, then only numbers and plain enumerants */
-    OPCODE_IS_TYPE = 8    /* its name starts with OpType */
+    OPCODE_IS_TYPE = 8,   /* its name starts with OpType */
+    OPCODE_EXISTS = 16
 } OpcodeFlag;
 
 /* Here an operand is one word after the type and the result. */
@@ -29,8 +30,16 @@ typedef struct {
 
 typedef enum { GRAMMAR_MATCHES, GRAMMAR_UNKNOWN, GRAMMAR_MALFORMED } GrammarMatch;
 
+/* The parts of grammar_opcode: nearly every instruction has a low opcode. */
+enum { CORE_OPCODE_COUNT = 448 };
+extern const OpcodeInfo core_opcode_infos[CORE_OPCODE_COUNT];
+const OpcodeInfo *look_up_opcode(uint32_t opcode);
+
 /* NULL for an opcode that the grammar lacks. Takes constant time. */
-const OpcodeInfo *grammar_opcode(uint32_t opcode);
+static inline const OpcodeInfo *grammar_opcode(uint32_t opcode) {
+    return opcode < CORE_OPCODE_COUNT && core_opcode_infos[opcode].flags ? &core_opcode_infos[opcode]
+                                                                         : look_up_opcode(opcode);
+}
 
 /* Such as "OpIAdd"; NULL for an opcode that the grammar lacks. */
 const char *grammar_opcode_name(uint32_t opcode);

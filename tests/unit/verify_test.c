@@ -436,7 +436,9 @@ static void test_stray_debug_operand(void **state) {
     Instruction *const late = copy_instruction(&module, early);
     BODY(early, value, late, RETURN);
     const Instruction *culprit = NULL;
-    assert_null(check_dominance(&module, &function, &culprit));
+    assert_non_null(check_dominance(&module, &function, STRAY_DEBUG_BLAMED, &culprit));
+    assert_ptr_equal(culprit, early);
+    assert_null(check_dominance(&module, &function, STRAY_DEBUG_DROPPED, &culprit));
     assert_ptr_equal(function.body->next, early);
     assert_true(early->opcode == OpNop && early->count == 0 && !is_debug_information(early));
     assert_true(is_debug(late, DebugValue));
@@ -495,7 +497,7 @@ static void test_dominance_against_sets(void **state) {
                 set_value(tree.values[user], 0, tree.values[used]);
                 const Instruction *culprit = NULL;
                 const bool dominates = tree.dominators[user] >> used & 1;
-                assert_true(!check_dominance(&module, &function, &culprit) == dominates);
+                assert_true(!check_dominance(&module, &function, STRAY_DEBUG_BLAMED, &culprit) == dominates);
                 assert_ptr_equal(culprit, dominates ? NULL : tree.values[user]);
             }
             set_value(tree.values[user], 0, parameter);
