@@ -84,7 +84,7 @@ static void stop_at(Legalizer *legalizer, Instruction *region, Instruction *labe
 
 static void legalize_block(Legalizer *legalizer, const Instruction *block);
 
-static void legalize_region(Legalizer *legalizer, Instruction *region) {
+static NEVER_INLINE void legalize_region(Legalizer *legalizer, Instruction *region) {
     const uint32_t first = legalizer->exits.count;
     clear_edges(region);
     region->number = region->opcode == IrLoop ? TO_LOOP : region->opcode == IrIf ? TO_IF_OR_CASE : TO_SWITCH;

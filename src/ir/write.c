@@ -4,12 +4,18 @@
 #include "ir/type.h"
 #include "ir/writer.h"
 
-static void write_annotation(Writer *writer, uint32_t id, const Annotation *annotation) {
+NEVER_INLINE uint32_t want(Writer *writer, Instruction *global) {
+    PUSH(writer->context, writer->wanted, global);
+    return global->number = writer->next_id++;
+}
+
+static ALWAYS_INLINE void write_annotation(Writer *writer, uint32_t id, const Annotation *annotation) {
     const bool is_name = annotation->opcode == OpName || annotation->opcode == OpMemberName;
     uint32_t *const words = append_words(writer, is_name ? &writer->names : &writer->decorations,
                                          annotation->opcode, annotation->count + 1U);
     words[0] = id;
-    memcpy(words + 1, annotation->operands, annotation->count * sizeof(uint32_t));
+    for (uint32_t index = 0; index < annotation->count; index++)
+        words[index + 1] = annotation->operands[index];
     for (uint32_t index = first_annotation_id(annotation->opcode); index < annotation->count; index++) {
         Instruction *const operand = writer->module->input_ids[annotation->operands[index]];
         if (!is_global(operand))
@@ -19,33 +25,33 @@ static void write_annotation(Writer *writer, uint32_t id, const Annotation *anno
 }
 
 void write_annotations(Writer *writer, const Instruction *instruction) {
-    for (const Annotation *annotation = instruction->annotations; annotation; annotation = annotation->next)
+    const Annotation *annotation = instruction->annotations;
+    for (; annotation && annotation->next; annotation = annotation->next)
         PUSH(writer->context, writer->annotations, annotation);
-    while (writer->annotations.count)
-        write_annotation(writer, instruction->number, POP(writer->annotations));
-    const uint32_t flags = instruction->flags & ((1U << DECORATION_FLAG_COUNT) - 1);
-    for (uint32_t bit = 0; flags >> bit; bit++)
-        if (flags >> bit & 1)
-            write_annotation(writer, instruction->number,
-                             &(Annotation){NULL, &flag_decorations[bit], 1, OpDecorate});
+    for (; annotation; annotation = writer->annotations.count ? POP(writer->annotations) : NULL)
+        write_annotation(writer, instruction->number, annotation);
+    for (uint32_t flags = instruction->flags & ((1U << DECORATION_FLAG_COUNT) - 1); flags;
+         flags &= flags - 1) {
+        uint32_t *const words = append_words(writer, &writer->decorations, OpDecorate, 2);
+        words[0] = instruction->number;
+        words[1] = flag_decorations[__builtin_ctz(flags)];
+    }
 }
 
 void write_instruction(Writer *writer, Instruction *instruction) {
-    const bool has_result =
-        instruction->type || (grammar_opcode(instruction->opcode)->flags & OPCODE_HAS_RESULT);
-    const uint32_t count = instruction->opcode == OpFunction ? FUNCTION_INDEX : instruction->count;
-    uint32_t *words = append_words(writer, &writer->code, instruction->opcode,
-                                   (instruction->type != NULL) + has_result + count);
-    if (instruction->type)
-        *words++ = id_of(writer, instruction->type);
-    if (has_result) {
-        if (!is_global(instruction))
-            instruction->number = writer->next_id++;
-        *words++ = instruction->number;
-    }
-    for (uint32_t index = 0; index < count; index++)
-        words[index] = is_value(instruction->operands[index]) ? id_of(writer, value_at(instruction, index))
-                                                              : literal_at(instruction, index);
+    const uint32_t opcode = instruction->opcode;
+    const uint32_t count = opcode == OpFunction ? FUNCTION_INDEX : instruction->count;
+    Instruction *const type = instruction->type;
+    const uint32_t leading = type ? 2 : !!(grammar_opcode(opcode)->flags & OPCODE_HAS_RESULT);
+    uint32_t *words = append_words(writer, &writer->code, opcode, leading + count);
+    if (type)
+        *words++ = id_of(writer, type);
+    if (leading)
+        *words++ = is_global(instruction) ? instruction->number : (instruction->number = writer->next_id++);
+    const Operand *const operands = instruction->operands;
+    for (size_t index = 0; index < count; index++)
+        words[index] = is_value(operands[index]) ? id_of(writer, as_value(operands[index]))
+                                                 : as_literal(operands[index]);
     if (instruction->annotations || (instruction->flags & FLAGS_DECORATIONS))
         write_annotations(writer, instruction);
 }
@@ -90,15 +96,17 @@ static uint32_t described_variable(const Instruction *global) {
                : global->count;
 }
 
-static void want_operands(Writer *writer, const Instruction *global) {
+static ALWAYS_INLINE void want_operands(Writer *writer, const Instruction *global) {
     if (global->type)
         id_of(writer, global->type);
+    if (global->opcode == OpConstant && !(global->flags & FLAG_DECORATED))
+        return;
     const uint32_t count = needed_operand_count(global);
     const uint32_t unneeded = described_variable(global);
     for (uint32_t index = 0; index < count; index++)
         if (is_value(global->operands[index]) && index != unneeded)
             id_of(writer, value_at(global, index));
-    if (!(global->flags & FLAG_DECORATED))
+    if (!(global->flags & FLAG_DECORATED) || !writer->module->features.has_id_decorations)
         return;
     for (const Annotation *annotation = global->annotations; annotation; annotation = annotation->next) {
         for (uint32_t index = first_annotation_id(annotation->opcode); index < annotation->count; index++) {

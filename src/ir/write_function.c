@@ -23,6 +23,7 @@ typedef struct {
     Module *module;
     uint32_t block; /* the id of the open block, or 0 */
     bool is_merge_block;
+    bool has_sampled_images;
     uint32_t nesting; /* counts constructs that have a merge instruction */
     Loop *loop;
     Instruction *dead_end; /* in a continue construct, which may not stop short, the label to go to instead */
@@ -47,9 +48,10 @@ static void open_block(BlockWriter *blocks, uint32_t id) {
     blocks->writer->location = (Location){0};
 }
 
-static void move_to(const BlockWriter *blocks, const Instruction *instruction) {
+static ALWAYS_INLINE void move_to(const BlockWriter *blocks, const Instruction *instruction) {
     const Location *const current = &blocks->writer->location;
-    if (instruction->location || current->line || current->debug_line || current->scope)
+    if (UNLIKELY((uintptr_t)instruction->location | (uintptr_t)current->line |
+                 (uintptr_t)current->debug_line | (uintptr_t)current->scope))
         write_location(blocks->writer, instruction->location, true);
 }
 
@@ -320,12 +322,14 @@ static void write_loop(BlockWriter *blocks, Instruction *region) {
     blocks->dead_end = body;
     write_phis(blocks, continuing);
     write_block(blocks, continuing, NULL);
-    *blocks = outer;
+    blocks->nesting--;
+    blocks->loop = outer.loop;
+    blocks->dead_end = outer.dead_end;
     blocks->block = 0;
     write_merge_block(blocks, region);
 }
 
-static void write_region(BlockWriter *blocks, Instruction *region) {
+static NEVER_INLINE void write_region(BlockWriter *blocks, Instruction *region) {
     if (blocks->nesting >= MOST_NESTING)
         fail(blocks->module->context, SPRY_UNSUPPORTED, "module: control flow nests over %d deep",
              MOST_NESTING);
@@ -372,11 +376,12 @@ static void write_block(BlockWriter *blocks, Instruction *block, const Instructi
             return;
         } else if (instruction->opcode == OpSampledImage) {
             instruction->data = NULL;
+            blocks->has_sampled_images = true;
         } else if (instruction->opcode != OpUnreachable && instruction->opcode != OpNop) {
             if (instruction->effect == EFFECT_CONTROL)
                 leave_header(blocks);
             move_to(blocks, instruction);
-            if (write_sampled_images(blocks, instruction) &&
+            if ((!blocks->has_sampled_images || write_sampled_images(blocks, instruction)) &&
                 (blocks->module->features.structured || !write_by_members(blocks->writer, instruction)))
                 write_instruction(blocks->writer, instruction);
             blocks->block = instruction->effect == EFFECT_CONTROL ? 0 : blocks->block;

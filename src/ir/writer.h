@@ -17,12 +17,9 @@ typedef struct {
 } Writer;
 
 /* The id of an instruction. A global gets one, and is thereby wanted, when first asked. */
-static inline uint32_t id_of(Writer *writer, Instruction *instruction) {
-    if (!instruction->number) {
-        instruction->number = writer->next_id++;
-        PUSH(writer->context, writer->wanted, instruction);
-    }
-    return instruction->number;
+uint32_t want(Writer *writer, Instruction *global);
+static ALWAYS_INLINE uint32_t id_of(Writer *writer, Instruction *instruction) {
+    return LIKELY(instruction->number) ? instruction->number : want(writer, instruction);
 }
 
 /* Appends an instruction of `count` words after the first to a section, and returns those for filling. */
