@@ -15,7 +15,7 @@
 /* Before SPIR-V 1.4 an aggregate is selected member by member, so its size counts. */
 enum { MOST_SELECTED_MEMBERS = 64, MOST_FACT_DEPTH = 4 };
 
-Instruction *emit_numbered(Builder *builder, Instruction *instruction, uint32_t epoch) {
+inline Instruction *emit_numbered(Builder *builder, Instruction *instruction, uint32_t epoch) {
     Instruction *const value =
         value_table_enter(builder->optimizer->scratch, &builder->values, instruction, epoch);
     return value == instruction ? append(builder, instruction) : value;
@@ -27,13 +27,16 @@ Instruction *emit(Builder *builder, Instruction *instruction) {
         if (folded)
             return folded;
     }
-    const bool is_subgroup =
-        instruction->opcode >= OpGroupNonUniformElect && instruction->effect == EFFECT_CONVERGENT;
-    if (instruction->effect > EFFECT_CONVERGENT || is_subgroup || !builder->numbers)
-        return append(builder, instruction);
-    Instruction *const value =
-        emit_numbered(builder, instruction, instruction->effect == EFFECT_CONVERGENT ? builder->run : 0);
-    builder->optimizer->counters[COUNT_REUSED_VALUES] += value != instruction;
+    uint32_t epoch = 0;
+    if (UNLIKELY(instruction->effect > EFFECT_PURE || !builder->numbers)) {
+        const bool is_subgroup = instruction->opcode >= OpGroupNonUniformElect;
+        if (instruction->effect != EFFECT_CONVERGENT || is_subgroup || !builder->numbers)
+            return append(builder, instruction);
+        epoch = builder->run;
+    }
+    Instruction *const value = emit_numbered(builder, instruction, epoch);
+    if (value != instruction)
+        builder->optimizer->counters[COUNT_REUSED_VALUES]++;
     return value;
 }
 

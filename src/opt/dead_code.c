@@ -10,7 +10,7 @@
 #include "ir/type.h"
 #include "opt/optimizer.h"
 
-enum { USUAL_ITEM_COUNT = 2048 };
+enum { USUAL_ITEM_COUNT = 2048, GLOBAL_ITEM = 0 };
 
 typedef struct {
     Instruction *instruction;
@@ -18,105 +18,125 @@ typedef struct {
     bool is_live;
 } Item;
 
-/* An instruction's `number` indexes `list`, which is in tree order. A label's `link` chains its edges.
+/* A local instruction's `number` indexes `list`, which is in tree order. A label's `link` chains its edges.
  *
  * One backward pass over the items finds nearly all that is live, and reads memory in order. What turns out
  * to be live after the pass has gone by, as along a back edge, waits in `missed`. */
 typedef struct {
     Optimizer *optimizer;
     VECTOR(Item) list;
-    uint32_t next; /* the pass has gone by the items from this on */
     Words missed;
 } Liveness;
 
-static inline void mark_item(Liveness *liveness, uint32_t number) {
-    Item *const item = &liveness->list.items[number];
-    if (number >= liveness->next && !item->is_live)
-        PUSH(liveness->optimizer->scratch, liveness->missed, number);
-    item->is_live = true;
-}
-
-static inline void mark(Liveness *liveness, const Instruction *instruction) {
-    if (!is_global(instruction))
-        mark_item(liveness, instruction->number);
+static ALWAYS_INLINE uint32_t item_of(const Instruction *instruction) {
+    return instruction->number & (is_global(instruction) ? GLOBAL_ITEM : UINT32_MAX);
 }
 
 static inline bool is_live(const Liveness *liveness, const Instruction *instruction) {
-    return is_global(instruction) || liveness->list.items[instruction->number].is_live;
+    return liveness->list.items[item_of(instruction)].is_live;
 }
 
-static inline void add_item(Liveness *liveness, Instruction *instruction, uint32_t label, bool is_effect) {
+static ALWAYS_INLINE void add_item(Liveness *liveness, Instruction *instruction, uint32_t label,
+                                   bool is_effect) {
     instruction->number = liveness->list.count;
     PUSH(liveness->optimizer->scratch, liveness->list, (Item){instruction, label, is_effect});
 }
 
-/* A label's phis have the items straight after its own. */
-static void add_label(Liveness *liveness, Instruction *label, uint32_t holder) {
+/* A label's phis have the items straight after its own. Returns the last of them, or the label. */
+static ALWAYS_INLINE Instruction *add_label(Liveness *liveness, Instruction *label, uint32_t holder) {
+    const uint32_t number = liveness->list.count;
     add_item(liveness, label, holder, false);
-    FOR_EACH_PHI (phi, label)
-        add_item(liveness, phi, label->number, false);
+    while (label->next && label->next->opcode == OpPhi)
+        add_item(liveness, label = label->next, number, false);
+    return label;
 }
 
 static void find_effects(Liveness *liveness, Instruction *block, uint32_t region) {
-    add_label(liveness, block, region);
-    FOR_EACH_INSTRUCTION (instruction, block) {
+    const uint32_t own = liveness->list.count;
+    for (Instruction *instruction = add_label(liveness, block, region); (instruction = instruction->next);) {
         if (instruction->effect != EFFECT_CONTROL) {
-            add_item(liveness, instruction, block->number, instruction->effect > EFFECT_DEBUG);
+            add_item(liveness, instruction, own, instruction->effect > EFFECT_DEBUG);
         } else if (instruction->opcode == IrExit) {
-            add_item(liveness, instruction, block->number, false);
+            add_item(liveness, instruction, own, false);
             add_edge(instruction);
         } else if (is_region(instruction)) {
-            add_label(liveness, instruction, block->number);
+            Instruction *const last = add_label(liveness, instruction, own);
             clear_edges(instruction);
             FOR_EACH_BLOCK (index, instruction)
                 find_effects(liveness, block_at(instruction, index), instruction->number);
             if (instruction->opcode == IrLoop && !instruction->link)
                 liveness->list.items[instruction->number].is_live = true;
-        } else if (instruction->opcode != OpPhi) {
+            instruction = last;
+        } else {
             const bool is_never_entered = instruction->opcode == OpUnreachable &&
                                           instruction == block->next && (block->flags & FLAG_JOINED) &&
                                           !block->link;
-            add_item(liveness, instruction, block->number, !is_never_entered);
+            add_item(liveness, instruction, own, !is_never_entered);
         }
     }
 }
 
-static inline void mark_needs(Liveness *liveness, uint32_t number) {
+/* The backward pass has gone by the items from `passed` on. */
+static ALWAYS_INLINE void mark(Liveness *liveness, uint32_t number, uint32_t passed) {
+    Item *const item = &liveness->list.items[number];
+    if (number >= passed && !item->is_live)
+        PUSH(liveness->optimizer->scratch, liveness->missed, number);
+    item->is_live = true;
+}
+
+static ALWAYS_INLINE void mark_needs(Liveness *liveness, uint32_t number, uint32_t passed) {
     const Item item = liveness->list.items[number];
     const Instruction *const instruction = item.instruction;
-    mark_item(liveness, item.label);
+    mark(liveness, item.label, passed);
     if (instruction->opcode == OpPhi) {
         FOR_EACH_EDGE (exit, liveness->list.items[item.label].instruction)
-            mark(liveness, value_at(exit, FIRST_ARGUMENT + number - item.label - 1));
+            mark(liveness, item_of(value_at(exit, FIRST_ARGUMENT + number - item.label - 1)), passed);
     } else if (instruction->opcode != IrExit) {
         FOR_EACH_VALUE_OPERAND (index, instruction)
-            mark(liveness, value_at(instruction, index));
-        if (is_region(instruction) || instruction->opcode == IrBlock)
+            mark(liveness, item_of(value_at(instruction, index)), passed);
+        if (instruction->opcode >= IrIf)
             FOR_EACH_EDGE (exit, instruction)
-                mark(liveness, exit);
+                mark(liveness, exit->number, passed);
     }
+}
+
+/* Marks what an item needs. Returns how many of those the pass had gone by, and taken for dead. */
+static NEVER_INLINE uint32_t follow_control(Liveness *liveness, uint32_t number) {
+    uint32_t count = 0;
+    mark_needs(liveness, number, number);
+    while (liveness->missed.count) {
+        const uint32_t next = POP(liveness->missed);
+        count += liveness->list.items[next].instruction->effect != EFFECT_DEBUG;
+        mark_needs(liveness, next, number);
+    }
+    return count;
 }
 
 /* Returns whether anything but debug instructions is dead. */
 static bool find_live(Liveness *liveness) {
-    for (liveness->next = liveness->list.count; liveness->next;) {
-        if (!liveness->list.items[--liveness->next].is_live)
-            continue;
-        for (uint32_t number = liveness->next;; number = POP(liveness->missed)) {
-            mark_needs(liveness, number);
-            if (!liveness->missed.count)
-                break;
+    Item *const items = liveness->list.items;
+    uint32_t dead = 0;
+    for (uint32_t number = liveness->list.count - 1; number > GLOBAL_ITEM; number--) {
+        const Instruction *const instruction = items[number].instruction;
+        if (!items[number].is_live) {
+            dead += instruction->effect != EFFECT_DEBUG;
+        } else if (instruction->opcode == IrExit) {
+            items[items[number].label].is_live = true;
+        } else if (instruction->effect == EFFECT_CONTROL) {
+            dead -= follow_control(liveness, number);
+        } else { /* all that it needs comes before it */
+            items[items[number].label].is_live = true;
+            const Operand *const end = instruction->operands + instruction->count;
+            for (const Operand *operand = instruction->operands; operand != end; operand++)
+                if (is_value(*operand))
+                    items[item_of(as_value(*operand))].is_live = true;
         }
     }
-    for (uint32_t number = 0; number < liveness->list.count; number++)
-        if (!liveness->list.items[number].is_live &&
-            liveness->list.items[number].instruction->effect != EFFECT_DEBUG)
-            return true;
-    return false;
+    return dead;
 }
 
 /* A dead value in a DebugValue becomes undefined, so that an earlier value is not taken to last. */
-static bool keep_debug(const Liveness *liveness, Instruction *instruction) {
+static NEVER_INLINE bool keep_debug(const Liveness *liveness, Instruction *instruction) {
     FOR_EACH_VALUE_OPERAND (index, instruction) {
         const Instruction *const operand = value_at(instruction, index);
         if (is_live(liveness, operand))
@@ -147,9 +167,10 @@ static void drop_dead_arguments(const Liveness *liveness, const Instruction *lab
 static void sweep(const Liveness *liveness, Instruction *block) {
     drop_dead_arguments(liveness, block);
     for (Instruction *previous = block, *instruction; (instruction = previous->next);) {
-        const bool stays = instruction->effect == EFFECT_DEBUG
-                               ? keep_debug(liveness, instruction)
-                               : is_live(liveness, instruction) || instruction->opcode == OpUnreachable;
+        const bool stays =
+            UNLIKELY(instruction->effect == EFFECT_DEBUG)
+                ? keep_debug(liveness, instruction)
+                : liveness->list.items[instruction->number].is_live || instruction->opcode == OpUnreachable;
         if (!stays) {
             liveness->optimizer->counters[COUNT_DEAD_INSTRUCTIONS] += instruction->effect != EFFECT_DEBUG;
             previous->next = instruction->next;
@@ -167,7 +188,8 @@ static void sweep(const Liveness *liveness, Instruction *block) {
 void remove_dead_code(Optimizer *optimizer, Function *function) {
     Liveness liveness = {.optimizer = optimizer};
     RESERVE(optimizer->scratch, liveness.list, USUAL_ITEM_COUNT);
-    const uint32_t body = function->parameters.count + function->variables.count;
+    PUSH(optimizer->scratch, liveness.list, (Item){.is_live = true});
+    const uint32_t body = liveness.list.count + function->parameters.count + function->variables.count;
     for (uint32_t index = 0; index < function->parameters.count; index++)
         add_item(&liveness, function->parameters.items[index], body, true);
     for (uint32_t index = 0; index < function->variables.count; index++)

@@ -7,8 +7,8 @@
 #include "ir/type.h"
 #include "opt/optimizer.h"
 
-static bool is_visible(const Instruction *global) {
-    if ((global->flags & FLAG_DECORATED) && find_decoration(global, DecorationLinkageAttributes))
+static bool is_visible(const Module *module, const Instruction *global) {
+    if (module->features.has_linkage && find_decoration(global, DecorationLinkageAttributes))
         return true;
     switch (global->opcode) {
     case OpVariable:
@@ -50,9 +50,11 @@ static void release_section(Module *module, Instructions *section) {
     const Instruction *none = NULL;
     for (uint32_t place = 0; place < section->count; place++) {
         Instruction *const global = section->items[place];
-        if (!is_visible(global))
+        const bool is_basic =
+            is_constant(global) || (global->opcode >= OpTypeVoid && global->opcode <= OpTypePipe);
+        if ((is_basic && !(global->flags & FLAG_DECORATED)) || !is_visible(module, global))
             global->flags &= ~FLAG_KEEP;
-        if (is_constant(global))
+        if (is_basic)
             continue;
         FOR_EACH_VALUE_OPERAND (index, global) {
             Instruction *const operand = value_at(global, index);
@@ -72,7 +74,7 @@ void release_globals(Optimizer *optimizer) {
     Module *const module = optimizer->module;
     for (uint32_t index = 0; index < module->functions.count; index++) {
         const Function *const function = module->functions.items[index];
-        if (!function->is_entry_point && !is_visible(function->definition))
+        if (!function->is_entry_point && !is_visible(module, function->definition))
             function->definition->flags &= ~FLAG_KEEP;
     }
     release_section(module, &module->globals);

@@ -27,11 +27,6 @@ void set_slot(Walk *walk, uint32_t slot, Instruction *value) {
     walk->slots.items[slot].value = value;
 }
 
-Instruction *read_slot(Walk *walk, uint32_t slot) {
-    Instruction *const value = walk->slots.items[slot].value;
-    return value ? value : undefined_value(walk->module, walk->slots.items[slot].type);
-}
-
 void open_join(Walk *walk, Join *join, Instruction *old_label, Instruction *label) {
     *join = (Join){.label = label, .location = walk->builder.location, .revision = walk->revision};
     if (!old_label)

@@ -18,8 +18,8 @@ enum { MOST_NESTED_SCOPES = 32 };
 typedef struct {
     Optimizer *optimizer;
     Instruction *scope;
-    uint32_t deepest; /* block in it */
-    bool has_changed;
+    uint32_t deepest;  /* block in it */
+    bool has_replaced; /* some phi */
 } Merger;
 
 static uint32_t count_exits(Merger *merger, const Instruction *block, uint32_t depth) {
@@ -95,7 +95,8 @@ static Instruction *before(Instruction *block, const Instruction *instruction) {
 }
 
 /* Replaces a label's phis by the arguments of its only edge, and returns what follows them. */
-static Instruction *dissolve_phis(Instruction *label, const Instruction *edge) {
+static Instruction *dissolve_phis(Merger *merger, Instruction *label, const Instruction *edge) {
+    merger->has_replaced |= edge->count > FIRST_ARGUMENT;
     Instruction *phi = label->next;
     for (uint32_t place = FIRST_ARGUMENT; place < edge->count; place++, phi = phi->next)
         replace(phi, value_at(edge, place));
@@ -120,7 +121,7 @@ static void thread_edges(Module *module, const Instruction *region, Instruction 
 }
 
 /* Aims the exits to the scope at `label` instead. With `nests`, regions take them over on the way. */
-static void nest(const Merger *merger, const Instruction *block, const Instruction *label, bool nests) {
+static void nest(Merger *merger, const Instruction *block, const Instruction *label, bool nests) {
     Module *const module = merger->optimizer->module;
     FOR_EACH_INSTRUCTION (instruction, block) {
         if (is_exit_to(instruction, merger->scope)) {
@@ -135,7 +136,7 @@ static void nest(const Merger *merger, const Instruction *block, const Instructi
                 thread_edges(module, instruction, exit_after(instruction, merger->scope));
             else if (instruction->link)
                 before(only_arriving_block(instruction), instruction->link)->next =
-                    dissolve_phis(instruction, instruction->link);
+                    dissolve_phis(merger, instruction, instruction->link);
             instruction->link = instruction->next = NULL;
             Instruction *const exit = new_exit(module, merger->scope, 0);
             Instruction *tail = instruction;
@@ -162,18 +163,18 @@ static Instruction *remove_scope(Merger *merger, Instruction *previous, Instruct
     scope->link = NULL;
     nest(merger, body, scope, true);
     Instruction *const last = scope->link ? before(body, scope->link) : last_instruction(body);
-    last->next = scope->link ? dissolve_phis(scope, scope->link) : NULL;
+    last->next = scope->link ? dissolve_phis(merger, scope, scope->link) : NULL;
     previous->next = body->next;
     merger->optimizer->wants_another_round = true;
     return last == body ? previous : last;
 }
 
 /* Moves an arm's code to after the if, provided that it alone goes on, by an exit that follows `last`. */
-static bool move_arm_out(Instruction *region, Instruction *arm, Instruction *last) {
+static bool move_arm_out(Merger *merger, Instruction *region, Instruction *arm, Instruction *last) {
     Instruction *const edge = region->link;
     if (!edge || edge->link || !last || last->next != edge || lone_exit(arm))
         return false;
-    last->next = dissolve_phis(region, edge);
+    last->next = dissolve_phis(merger, region, edge);
     region->next = arm->next;
     arm->next = edge;
     edge->count = FIRST_ARGUMENT;
@@ -188,7 +189,8 @@ typedef struct {
 static Merged merge_in(Merger *merger, Instruction *block, uint32_t depth);
 
 /* Returns the last instruction that has moved to the region's list, or NULL. */
-static Instruction *merge_region(Merger *merger, Instruction *previous, uint32_t depth, uint32_t *scopes) {
+static NEVER_INLINE Instruction *merge_region(Merger *merger, Instruction *previous, uint32_t depth,
+                                              uint32_t *scopes) {
     Instruction *const region = previous->next;
     Merged parts[2] = {0};
     clear_edges(region);
@@ -200,7 +202,7 @@ static Instruction *merge_region(Merger *merger, Instruction *previous, uint32_t
     if (region->opcode == IrScope && parts[0].scopes < MOST_NESTED_SCOPES)
         return remove_scope(merger, previous, region, depth);
     for (uint32_t side = IF_THEN; side <= IF_ELSE && region->opcode == IrIf; side++)
-        if (move_arm_out(region, block_at(region, side), parts[side].before_exit))
+        if (move_arm_out(merger, region, block_at(region, side), parts[side].before_exit))
             return parts[side].before_exit;
     return NULL;
 }
@@ -215,10 +217,8 @@ static Merged merge_in(Merger *merger, Instruction *block, uint32_t depth) {
         } else if (is_region(instruction)) {
             last = merge_region(merger, previous, depth, &merged.scopes);
         }
-        if (last) {
+        if (last)
             merger->optimizer->counters[COUNT_MERGED_BLOCKS]++;
-            merger->has_changed = true;
-        }
         previous = last ? last : instruction;
     }
     return merged;
@@ -227,6 +227,6 @@ static Merged merge_in(Merger *merger, Instruction *block, uint32_t depth) {
 void merge_blocks(Optimizer *optimizer, Function *function) {
     Merger merger = {.optimizer = optimizer};
     merge_in(&merger, function->body, 0);
-    if (merger.has_changed)
+    if (merger.has_replaced)
         resolve_block(function->body);
 }

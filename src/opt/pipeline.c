@@ -8,7 +8,7 @@ enum { MOST_ROUNDS = 6 };
 enum { WALK_PASSES = PASS_BIT(PASS_DEAD_CODE) - 1 };
 
 static void print_module(Optimizer *optimizer, const char *when, PassSet passes) {
-    for (uint32_t pass = 0; pass < PASS_COUNT && passes; pass++) {
+    for (uint32_t pass = 0; pass < PASS_COUNT; pass++) {
         if (!(passes & PASS_BIT(pass)))
             continue;
         Words words;
@@ -31,15 +31,15 @@ static void run_on_functions(Optimizer *optimizer, void (*run)(Optimizer *, Func
 static void run_step(Optimizer *optimizer, PassSet passes) {
     const Settings *const settings = optimizer->settings;
     passes &= ~settings->disabled;
-    print_module(optimizer, "before", passes & settings->print_before);
+    if (passes & settings->print_before)
+        print_module(optimizer, "before", passes & settings->print_before);
     if (!passes || optimizer->cannot_write ||
         (settings->step_limit && optimizer->steps.count == settings->step_limit))
         return;
     PUSH(optimizer->context, optimizer->steps, passes);
     const Pass pass = (Pass)__builtin_ctz(passes);
-    for (uint32_t each = 0; each < PASS_COUNT; each++)
-        if (passes & PASS_BIT(each))
-            optimizer->declined[each].count = 0;
+    for (PassSet left = passes; left; left &= left - 1)
+        optimizer->declined[__builtin_ctz(left)].count = 0;
     if (pass == PASS_IF_CONVERT)
         optimizer->counters[COUNT_DECLINED_BRANCHES] = 0;
     const uint64_t start = clock_now(optimizer);
@@ -57,7 +57,8 @@ static void run_step(Optimizer *optimizer, PassSet passes) {
         clock_now(optimizer) - start;
     if (settings->reports & SPRY_REPORT_VERIFY)
         verify_module(optimizer->module, pass < PASS_DEAD_CODE ? "the rebuilding walk" : pass_name(pass));
-    print_module(optimizer, "after", passes & settings->print_after);
+    if (passes & settings->print_after)
+        print_module(optimizer, "after", passes & settings->print_after);
 }
 
 /* How often the walk has done what can give propagate something new. */

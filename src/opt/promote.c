@@ -245,8 +245,7 @@ static Instruction *reach_into(Walk *walk, uint32_t slot, uint32_t opcode, Instr
 }
 
 Instruction *load_promoted(Walk *walk, const Storage *storage, Instruction *pointer) {
-    if (pointer->opcode == OpVariable && !storage->is_split)
-        return read_slot(walk, storage->first_slot);
+
     Place place = find_place(walk, storage, pointer);
     if (!place.length)
         return storage->is_split ? gather(walk, place.type, &place.slot) : read_slot(walk, place.slot);
@@ -258,10 +257,7 @@ Instruction *load_promoted(Walk *walk, const Storage *storage, Instruction *poin
 void store_promoted(Walk *walk, const Storage *storage, Instruction *pointer, Instruction *value) {
     if (storage->declarations)
         describe_store(walk, storage, pointer, value);
-    if (pointer->opcode == OpVariable && !storage->is_split) {
-        set_slot(walk, storage->first_slot, value);
-        return;
-    }
+
     Place place = find_place(walk, storage, pointer);
     if (place.length) {
         place.operands[0] = value_operand(value);

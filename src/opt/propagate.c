@@ -8,7 +8,7 @@
  * It rewrites the uses of phis, and leaves the folding and clearing up to the next round. */
 #include "opt/fold/fold.h"
 
-enum { MOST_SWEEPS = 12 };
+enum { MOST_SWEEPS = 12, MOST_DEPTH = 3 };
 
 /* A value's `link` is what it is known to equal, or itself, and its `number` its place in tree order. A
  * label's `link` is set once an exit to it is reached. A loop phi that varies has FLAG_MARKED. */
@@ -23,6 +23,39 @@ static Instruction *known(Instruction *value) {
     return is_global(value) || !value->link ? value : value->link;
 }
 
+/* Whether a sweep could find a constant for a value. */
+static bool may_be_constant(const Instruction *value, uint32_t depth) {
+    if (is_global(value) || value->opcode == OpPhi || !depth)
+        return is_constant(value) || !is_global(value);
+    if (value->effect > EFFECT_PURE)
+        return false;
+    for (uint32_t index = first_argument(value); index < value->count; index++)
+        if (!is_value(value->operands[index]) || !may_be_constant(value_at(value, index), depth - 1))
+            return false;
+    return true;
+}
+
+/* Whether a loop's phi changes on any trip that goes round, as most do. Saying so at once spares sweeps. */
+static bool must_vary(const Instruction *phi, const Instruction *first, const Instruction *next) {
+    if (next->opcode == OpPhi || next == first)
+        return false;
+    const bool counts = next->opcode == OpIAdd && value_at(next, 0) == phi &&
+                        is_constant(value_at(next, 1)) && !is_splat(value_at(next, 1), 0);
+    return counts || !may_be_constant(next, MOST_DEPTH) || !may_be_constant(first, MOST_DEPTH);
+}
+
+static void add_loop_phis(Propagation *propagation, const Instruction *loop) {
+    const Instruction *const entry = block_at(loop, LOOP_ENTRY)->next;
+    const Instruction *const back = back_edge(loop);
+    uint32_t place = FIRST_ARGUMENT;
+    FOR_EACH_PHI (phi, block_at(loop, LOOP_BODY)) {
+        PUSH(propagation->optimizer->scratch, propagation->loop_phis, phi);
+        if (back && must_vary(phi, value_at(entry, place), value_at(back, place)))
+            phi->flags |= FLAG_MARKED;
+        place++;
+    }
+}
+
 static void prepare(Propagation *propagation, Instruction *block) {
     FOR_EACH_INSTRUCTION (instruction, block) {
         instruction->link = NULL;
@@ -34,8 +67,7 @@ static void prepare(Propagation *propagation, Instruction *block) {
             prepare(propagation, block_at(instruction, index));
         }
         if (instruction->opcode == IrLoop)
-            FOR_EACH_PHI (phi, block_at(instruction, LOOP_BODY))
-                PUSH(propagation->optimizer->scratch, propagation->loop_phis, phi);
+            add_loop_phis(propagation, instruction);
     }
 }
 

@@ -9,13 +9,11 @@
 #include "ir/write.h"
 #include "opt/walk.h"
 
-enum { KEPT_FLAGS = FLAGS_DECORATIONS | FLAG_VOLATILE };
+enum { KEPT_FLAGS = FLAGS_DECORATIONS | FLAG_VOLATILE, MOST_RESERVED_VALUES = 2048 };
 
-static inline void map_operands(Instruction *instruction, const Operand *old) {
-    for (uint32_t index = 0; index < instruction->count; index++) {
-        const Operand operand = old[index];
-        instruction->operands[index] = is_value(operand) ? value_operand(mapped(as_value(operand))) : operand;
-    }
+static ALWAYS_INLINE void map_operands(Operand *operands, const Operand *old, size_t count) {
+    for (size_t index = 0; index < count; index++)
+        operands[index] = is_value(old[index]) ? value_operand(mapped(as_value(old[index]))) : old[index];
 }
 
 Instruction *translate(Walk *walk, const Instruction *old) {
@@ -25,7 +23,7 @@ Instruction *translate(Walk *walk, const Instruction *old) {
     copy->set = old->set;
     copy->annotations = old->annotations;
     copy->location = walk->builder.location;
-    map_operands(copy, old->operands);
+    map_operands(copy->operands, old->operands, old->count);
     return copy;
 }
 
@@ -40,7 +38,7 @@ static inline Instruction *renew(Walk *walk, Instruction *old) {
 static inline Instruction *take(Walk *walk, Instruction *old) {
     if (!walk->frame.moves)
         return translate(walk, old);
-    map_operands(old, old->operands);
+    map_operands(old->operands, old->operands, old->count);
     return renew(walk, old);
 }
 
@@ -104,7 +102,7 @@ static bool is_taken(const Walk *walk, const Instruction *old, const Instruction
             is_exit_to(lone_exit(block_at(old, *taken ? IF_THEN : IF_ELSE)), walk->loop_body));
 }
 
-static void walk_if(Walk *walk, Instruction *old) {
+static NEVER_INLINE void walk_if(Walk *walk, Instruction *old) {
     Instruction *condition = mapped(value_at(old, REGION_CONDITION));
     bool taken;
     if (is_taken(walk, old, condition, &taken)) {
@@ -134,7 +132,7 @@ static void walk_if(Walk *walk, Instruction *old) {
         learn(&walk->builder, condition, then_arrives);
 }
 
-static void walk_switch(Walk *walk, Instruction *old) {
+static NEVER_INLINE void walk_switch(Walk *walk, Instruction *old) {
     const Instruction *const selector = mapped(value_at(old, REGION_CONDITION));
     if (is_constant(selector) && runs(walk, PASS_FOLD_BRANCHES)) {
         walk->optimizer->counters[COUNT_FOLDED_BRANCHES]++;
@@ -244,7 +242,7 @@ static void walk_continuing(Walk *walk, const Instruction *old, Join *continuing
     walk->loop_body = outer_body;
 }
 
-static void walk_loop(Walk *walk, Instruction *old) {
+static NEVER_INLINE void walk_loop(Walk *walk, Instruction *old) {
     const LoopFacts *const facts = old->data;
     const Instruction *const old_entry = block_at(old, LOOP_ENTRY);
     Join merge;
@@ -317,7 +315,7 @@ static void walk_control(Walk *walk, Instruction *old) {
     }
 }
 
-static void walk_opaque(Walk *walk, Instruction *old) {
+static NEVER_INLINE void walk_opaque(Walk *walk, Instruction *old) {
     if (old->opcode == OpFunctionCall) {
         Function *const callee = function_of(walk->module, value_at(old, 0));
         if (facts_of(callee)->is_inlined) {
@@ -338,7 +336,7 @@ static void walk_opaque(Walk *walk, Instruction *old) {
     clobber_memory(walk, old->link);
 }
 
-static void walk_debug(Walk *walk, Instruction *old) {
+static NEVER_INLINE void walk_debug(Walk *walk, Instruction *old) {
     Instruction *const copy = old->link = take(walk, old);
     const bool is_misplaced =
         walk->frame.returns && is_extended(old, SET_SHADER_DEBUG_INFO, DebugFunctionDefinition);
@@ -346,37 +344,65 @@ static void walk_debug(Walk *walk, Instruction *old) {
         append(&walk->builder, copy);
 }
 
-static void walk_value(Walk *walk, Instruction *old) {
+/* Frees a copy that folding, promotion or an equal value has made needless. */
+static inline void drop_unused(const Walk *walk, const Instruction *old, Instruction *copy) {
+    if (copy != old && copy != walk->builder.tail)
+        discard_instruction(walk->module, copy, old->count);
+}
+
+static inline void walk_value(Walk *walk, Instruction *old) {
+    if (UNLIKELY(old->opcode == OpNop))
+        return;
     Instruction *const copy = take(walk, old);
     if (copy->effect == EFFECT_PURE)
         copy->effect = (uint8_t)effect_of(walk->module, copy);
-    if (copy->opcode == OpLoad) {
-        bind(walk, old, emit_load(walk, copy));
-    } else if (copy->opcode == OpStore) {
-        emit_store(walk, copy);
-    } else if (copy->opcode != OpNop) {
-        old->link = emit(&walk->builder, copy);
-        if (copy->effect == EFFECT_READS)
-            walk->last_read = copy->order;
+    old->link = emit(&walk->builder, copy);
+    drop_unused(walk, old, copy);
+}
+
+static inline void walk_read(Walk *walk, Instruction *old) {
+    if (old->opcode != OpLoad) {
+        walk->last_read = (old->link = append(&walk->builder, take(walk, old)))->order;
+        return;
     }
-    /* Most loads and stores of an inlined function come to nothing. */
-    if (copy != old && copy != walk->builder.tail)
-        discard_instruction(walk->module, copy, old->count);
+    const Storage *const storage = single_slot_storage(mapped(value_at(old, 0)));
+    if (storage) {
+        bind(walk, old, read_slot(walk, storage->first_slot));
+        return;
+    }
+    Instruction *const copy = take(walk, old);
+    bind(walk, old, emit_load(walk, copy));
+    drop_unused(walk, old, copy);
+}
+
+static inline void walk_store(Walk *walk, Instruction *old) {
+    const Storage *const storage = single_slot_storage(mapped(value_at(old, 0)));
+    if (storage && !storage->declarations) {
+        set_slot(walk, storage->first_slot, mapped(value_at(old, 1)));
+        return;
+    }
+    Instruction *const copy = take(walk, old);
+    emit_store(walk, copy);
+    drop_unused(walk, old, copy);
 }
 
 static void walk_from(Walk *walk, Instruction *first) {
     for (Instruction *old = first, *next; old && !walk->has_ended; old = next) {
         next = old->next;
         walk->builder.location =
-            walk->frame.inlined_at ? inlined_location(walk, old->location) : old->location;
-        if (old->effect == EFFECT_CONTROL)
+            UNLIKELY(walk->frame.inlined_at) ? inlined_location(walk, old->location) : old->location;
+        if (old->effect <= EFFECT_CONVERGENT)
+            walk_value(walk, old);
+        else if (old->effect == EFFECT_READS)
+            walk_read(walk, old);
+        else if (old->effect == EFFECT_CONTROL)
             walk_control(walk, old);
+        else if (old->effect == EFFECT_WRITES)
+            walk_store(walk, old);
         else if (old->effect == EFFECT_OPAQUE)
             walk_opaque(walk, old);
-        else if (old->effect == EFFECT_DEBUG)
-            walk_debug(walk, old);
         else
-            walk_value(walk, old);
+            walk_debug(walk, old);
     }
 }
 
@@ -441,6 +467,9 @@ void rebuild(Optimizer *optimizer, PassSet passes) {
                              .numbers = runs(&walk, PASS_NUMBER_VALUES)};
     prepare(&walk);
     survey_module(&walk.survey, optimizer, runs(&walk, PASS_INLINE));
+    value_table_reserve(walk.context, &walk.builder.values,
+                        walk.survey.size < MOST_RESERVED_VALUES ? walk.survey.size / 2
+                                                                : MOST_RESERVED_VALUES / 2);
     optimizer->lacks_calls = optimizer->lacks_branches = optimizer->lacks_loops = true;
     for (uint32_t index = 0; index < module->variables.count; index++)
         module->variables.items[index]->data = NULL;

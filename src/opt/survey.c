@@ -9,6 +9,8 @@
 #include "ir/effect.h"
 #include "ir/type.h"
 
+enum { USUAL_VARIABLE_COUNT = 128 };
+
 typedef struct {
     Survey *survey;
     Module *module;
@@ -18,14 +20,14 @@ typedef struct {
     Instruction *block;        /* the innermost open one; all that are open have FLAG_MARKED */
 } Scan;
 
-static void add_usage(Survey *survey, Instruction *pointer, uint32_t uses) {
+static inline void add_usage(Survey *survey, Instruction *pointer, uint32_t uses) {
     pointer->number = survey->usages.count;
     PUSH(survey->optimizer->scratch, survey->usages, (Usage){.uses = uses});
 }
 
 /* A variable whose first use sets it whole, and whose other uses are all in that use's block, carries nothing
  * into that block. Any other may be read again on the next trip of each loop around a use. */
-static void note_lifetime(const Scan *scan, Usage *usage, bool sets_whole) {
+static ALWAYS_INLINE void note_lifetime(const Scan *scan, Usage *usage, bool sets_whole) {
     if (!usage->uses && sets_whole) {
         usage->home = scan->block;
         usage->home_depth = scan->loops.count;
@@ -39,7 +41,7 @@ static void note_lifetime(const Scan *scan, Usage *usage, bool sets_whole) {
         scan->loops.count > usage->home_depth ? scan->loops.items[usage->home_depth]->data : NULL;
 }
 
-static void note_use(const Scan *scan, Instruction *pointer, uint32_t uses) {
+static ALWAYS_INLINE void note_use(const Scan *scan, Instruction *pointer, uint32_t uses) {
     const Instruction *const root = pointer_root(pointer);
     if (!has_usage(root))
         return;
@@ -79,7 +81,8 @@ static void note_store(const Scan *scan, const Instruction *store) {
         pointer->opcode == OpVariable && !(usage_of(scan->survey, pointer)->uses & USE_STORED);
     note_use(scan, pointer, USE_STORED);
     note_write(scan, pointer);
-    note_escapes(scan, store, 1);
+    if (is_pointer(value->type))
+        note_escapes(scan, store, 1);
     if (is_first && is_constant(value) && pointer->count == 1)
         usage_of(scan->survey, pointer)->table = value;
 }
@@ -113,7 +116,7 @@ static void note_exit(const Scan *scan, const Instruction *exit) {
 
 static void scan_block(Scan *scan, Instruction *block);
 
-static void scan_region(Scan *scan, Instruction *region) {
+static NEVER_INLINE void scan_region(Scan *scan, Instruction *region) {
     LoopFacts *const facts =
         region->opcode == IrLoop ? NEW(scan->survey->optimizer->scratch, LoopFacts) : NULL;
     const uint32_t synchronizations = scan->synchronizations;
@@ -150,7 +153,7 @@ static bool synchronizes(uint32_t opcode) {
            opcode == OpAtomicFMinEXT || opcode == OpAtomicFMaxEXT;
 }
 
-static void scan_opaque(Scan *scan, const Instruction *instruction) {
+static NEVER_INLINE void scan_opaque(Scan *scan, const Instruction *instruction) {
     const Function *const callee =
         instruction->opcode == OpFunctionCall ? function_of(scan->module, value_at(instruction, 0)) : NULL;
     scan->synchronizations += callee ? facts_of(callee)->synchronizes : synchronizes(instruction->opcode);
@@ -163,6 +166,15 @@ static void scan_opaque(Scan *scan, const Instruction *instruction) {
     }
 }
 
+/* Whether an instruction certainly has no pointer among its operands, as most have not. */
+static inline bool takes_numbers(const Instruction *instruction) {
+    const uint32_t opcode = instruction->opcode;
+    return instruction->effect <= EFFECT_PURE &&
+           (is_arithmetic(opcode) || opcode == OpExtInst ||
+            (opcode >= OpConvertFToU && opcode <= OpQuantizeToF16) ||
+            (opcode >= OpVectorExtractDynamic && opcode <= OpTranspose && has_shape(instruction->type)));
+}
+
 static void scan_block(Scan *scan, Instruction *block) {
     Instruction *const outer = scan->block;
     scan->block = block;
@@ -171,7 +183,7 @@ static void scan_block(Scan *scan, Instruction *block) {
         if (instruction->effect == EFFECT_DEBUG)
             continue;
         instruction->number = scan->position++;
-        if (is_arithmetic(instruction->opcode))
+        if (takes_numbers(instruction))
             continue;
         if (instruction->effect == EFFECT_OPAQUE) {
             scan_opaque(scan, instruction);
@@ -186,7 +198,7 @@ static void scan_block(Scan *scan, Instruction *block) {
             note_exit(scan, instruction);
         } else if (is_region(instruction)) {
             scan_region(scan, instruction);
-        } else if (instruction->opcode != OpCopyObject) {
+        } else if (instruction->opcode != OpCopyObject && instruction->opcode != OpPhi) {
             note_escapes(scan, instruction, 0);
         }
     }
@@ -211,10 +223,12 @@ static void summarize_writes(Survey *survey, FunctionFacts *facts, uint32_t firs
 
 static void add_variable(const Scan *scan, Instruction *variable) {
     if (variable->opcode == OpVariable) {
-        const bool is_linked = is_global(variable) && find_decoration(variable, DecorationLinkageAttributes);
+        const bool is_linked = is_global(variable) && scan->module->features.has_linkage &&
+                               find_decoration(variable, DecorationLinkageAttributes);
         add_usage(scan->survey, variable, is_linked ? USE_ESCAPES : 0);
     }
-    note_escapes(scan, variable, 0);
+    if (variable->count > 1)
+        note_escapes(scan, variable, 0);
 }
 
 static void scan_function(Scan *scan, const Function *function) {
@@ -234,9 +248,12 @@ void survey_module(Survey *survey, Optimizer *optimizer, bool inlines) {
     *survey = (Survey){.optimizer = optimizer};
     Scan scan = {.survey = survey, .module = optimizer->module};
     const Functions functions = survey_calls(optimizer, inlines);
+    RESERVE(optimizer->scratch, survey->usages, scan.module->variables.count + USUAL_VARIABLE_COUNT);
+    RESERVE(optimizer->scratch, survey->writes, USUAL_VARIABLE_COUNT);
     for (uint32_t index = 0; index < scan.module->variables.count; index++)
         add_variable(&scan, scan.module->variables.items[index]);
     for (uint32_t index = 0; index < functions.count; index++)
         if (functions.items[index]->body)
             scan_function(&scan, functions.items[index]);
+    survey->size = scan.position;
 }

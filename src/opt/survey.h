@@ -80,6 +80,7 @@ typedef struct {
     VECTOR(Usage) usages; /* indexed by the `number` of a variable or parameter */
     Instructions writes;  /* the variable or parameter of each store, in order; NULL stands for anything */
     uint32_t stamp;
+    uint32_t size; /* in instructions, with inlining */
 } Survey;
 
 /* Surveys the functions that can be reached from those with FLAG_KEEP. */

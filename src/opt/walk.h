@@ -11,6 +11,7 @@
 #ifndef SPRY_OPT_WALK_H
 #define SPRY_OPT_WALK_H
 
+#include "ir/constant.h"
 #include "opt/builder.h"
 #include "opt/survey.h"
 
@@ -147,7 +148,8 @@ static inline bool runs(const Walk *walk, Pass pass) {
 }
 
 static inline Instruction *mapped(Instruction *value) {
-    return is_global(value) ? value : value->link;
+    Instruction *const link = value->link; /* loaded in any case, which spares a branch */
+    return is_global(value) ? value : link;
 }
 
 /* ---- rebuild.c ---- */
@@ -160,7 +162,8 @@ Instruction *translate(Walk *walk, const Instruction *old);
 
 /* Lets `value` stand for an old instruction. */
 static inline void bind(Walk *walk, Instruction *old, Instruction *value) {
-    old->link = keep_non_uniform(&walk->builder, old, value);
+    old->link =
+        UNLIKELY(old->flags & FLAG_NON_UNIFORM) ? keep_non_uniform(&walk->builder, old, value) : value;
 }
 
 /* Has a function rebuilt in its turn, because something still names it. */
@@ -176,7 +179,10 @@ void set_slot(Walk *walk, uint32_t slot, Instruction *value);
 void set_lifetime(Walk *walk, uint32_t first, const Usage *usage);
 
 /* A slot's value, which is undefined if it was never set. */
-Instruction *read_slot(Walk *walk, uint32_t slot);
+static inline Instruction *read_slot(const Walk *walk, uint32_t slot) {
+    Instruction *const value = walk->slots.items[slot].value;
+    return value ? value : undefined_value(walk->module, walk->slots.items[slot].type);
+}
 
 /* Starts a join at `label`, for the exits to `old_label`. */
 void open_join(Walk *walk, Join *join, Instruction *old_label, Instruction *label);
@@ -216,6 +222,12 @@ void declare_variables(Walk *walk, const Function *function);
 
 /* The storage of the variable that a new pointer points into; NULL if that is not known. */
 Storage *storage_of(Walk *walk, Instruction *pointer);
+
+/* The storage of a new pointer, if that is a whole promoted variable in one slot, as most are; or NULL. */
+static inline const Storage *single_slot_storage(const Instruction *pointer) {
+    const Storage *const storage = pointer->opcode == OpVariable ? pointer->data : NULL;
+    return storage && storage->is_promoted && !storage->is_split ? storage : NULL;
+}
 
 /* Notes a load or store that stays in memory. */
 void note_access(Storage *storage, const Instruction *pointer);

@@ -29,10 +29,11 @@ static uint32_t shared_length(Path left, Path right) {
 
 static Instruction *extract(Builder *builder, Instruction *type, Instruction *composite, Path first,
                             Path second) {
-    Operand operands[1 + MOST_INDICES] = {value_operand(composite)};
-    uint32_t count = 1;
     if (first.length + second.length > MOST_INDICES)
         return NULL;
+    Operand operands[1 + MOST_INDICES];
+    uint32_t count = 0;
+    operands[count++] = value_operand(composite);
     for (uint32_t index = 0; index < first.length; index++)
         operands[count++] = first.indices[index];
     for (uint32_t index = 0; index < second.length; index++)
@@ -67,11 +68,14 @@ static Instruction *extract_from_parts(Builder *builder, const Instruction *whol
     }
 }
 
-static Instruction *fold_extract(Builder *builder, const Instruction *instruction) {
+Instruction *fold_extract(Builder *builder, Instruction *instruction) {
     Instruction *const type = instruction->type;
     Instruction *const composite = value_at(instruction, 0);
     const Path path = path_from(instruction, 1);
-    if (!path.length || !member_count(composite->type) || !is_plain(type))
+    const bool may_show_members =
+        is_global(composite) || composite->opcode == OpCopyLogical ||
+        (composite->opcode >= OpVectorShuffle && composite->opcode <= OpCompositeInsert);
+    if (!may_show_members || !path.length || !member_count(composite->type) || !is_plain(type))
         return NULL;
     const uint32_t index = literal_at(instruction, 1);
     if (is_global(composite)) {
@@ -164,7 +168,7 @@ static bool is_member_of(const Instruction *member, uint32_t index, const Instru
            memcmp(member->operands, first->operands, (member->count - 1U) * sizeof(Operand)) == 0;
 }
 
-static Instruction *fold_construct(Builder *builder, Instruction *instruction) {
+Instruction *fold_construct(Builder *builder, Instruction *instruction) {
     Instruction *const type = instruction->type;
     if (!is_plain(type) || !member_count(type))
         return NULL;
@@ -197,10 +201,8 @@ Instruction *fold_composite(Builder *builder, Instruction *instruction) {
     Instruction *const first = value_at(instruction, 0);
     uint32_t index;
     switch (instruction->opcode) {
-    case OpCompositeExtract: return fold_extract(builder, instruction);
     case OpCompositeInsert: return fold_insert(builder, instruction);
-    case OpCompositeConstruct: return fold_construct(builder, instruction);
-    case OpVectorShuffle: return fold_vector(builder, instruction);
+
     case OpVectorExtractDynamic:
         if (!constant_index(value_at(instruction, 1), &index) || index >= member_count(first->type))
             return NULL;

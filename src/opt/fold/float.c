@@ -76,7 +76,7 @@ static Instruction *fold_product(Builder *builder, const Instruction *instructio
     return reassociate(builder, instruction, OpFMul);
 }
 
-Instruction *fold_float(Builder *builder, const Instruction *instruction) {
+Instruction *fold_float(Builder *builder, Instruction *instruction) {
     Instruction *const left = value_at(instruction, 0);
     if (!allows(builder, instruction, FLOATS_IDENTITIES))
         return NULL;
@@ -137,8 +137,8 @@ static Instruction *unchanged_argument(const Builder *builder, const Instruction
     }
 }
 
-Instruction *fold_glsl(Builder *builder, const Instruction *instruction) {
-    if (instruction->count == FIRST_EXTENDED_ARGUMENT)
+Instruction *fold_glsl(Builder *builder, Instruction *instruction) {
+    if (instruction->set != SET_GLSL)
         return NULL;
     if (literal_at(instruction, 1) == GlslFma && is_number(argument(instruction, 2), 0) &&
         allows(builder, instruction, FLOATS_IDENTITIES))

@@ -74,7 +74,7 @@ Instruction *fold_to_constant(Optimizer *optimizer, const Instruction *instructi
 }
 
 /* chain(chain(base, a), b) => chain(base, a, b), which lets pointers be compared by their operands. */
-static Instruction *fold_access_chain(Builder *builder, const Instruction *chain) {
+static Instruction *fold_access_chain(Builder *builder, Instruction *chain) {
     Instruction *const inner = value_at(chain, 0);
     if (chain->count == 1)
         return inner->type == chain->type ? inner : NULL;
@@ -87,80 +87,107 @@ static Instruction *fold_access_chain(Builder *builder, const Instruction *chain
     return build(builder, chain->opcode, chain->type, operands, inner->count + chain->count - 1U);
 }
 
-static Instruction *apply_rules(Builder *builder, Instruction *instruction) {
-    const uint32_t opcode = instruction->opcode;
-    switch (opcode) {
-    case OpAccessChain:
-    case OpInBoundsAccessChain: return fold_access_chain(builder, instruction);
-    case OpCopyObject: return value_at(instruction, 0);
-    case OpSelect: return fold_select(builder, instruction);
-    case OpExtInst: return instruction->set == SET_GLSL ? fold_glsl(builder, instruction) : NULL;
-    case OpCompositeExtract:
-    case OpCompositeInsert:
-    case OpCompositeConstruct:
-    case OpVectorShuffle:
-    case OpVectorExtractDynamic:
-    case OpVectorInsertDynamic:
-    case OpCopyLogical:
-    case OpTranspose: return fold_composite(builder, instruction);
-    case OpImage:
-        return is_plainly(value_at(instruction, 0), OpSampledImage) &&
-                       value_at(value_at(instruction, 0), 0)->type == instruction->type
-                   ? value_at(value_at(instruction, 0), 0)
-                   : NULL;
-    default: break;
-    }
-    if (!has_shape(instruction->type))
-        return NULL;
-    switch (opcode) {
-    case OpBitcast:
-    case OpUConvert:
-    case OpSConvert:
-    case OpFConvert: return fold_conversion(builder, instruction);
-    case OpFNegate:
-    case OpFAdd:
-    case OpFSub:
-    case OpFMul:
-    case OpFDiv:
-    case OpVectorTimesScalar: return fold_float(builder, instruction);
-    case OpLogicalNot:
-    case OpLogicalAnd:
-    case OpLogicalOr:
-    case OpLogicalEqual:
-    case OpLogicalNotEqual: return fold_logical(builder, instruction);
-    default:
-        if (opcode >= OpIEqual && opcode <= OpSLessThanEqual)
-            return fold_comparison(builder, instruction);
-        return lane_type(instruction->type)->opcode == OpTypeInt ? fold_integer(builder, instruction) : NULL;
-    }
+static Instruction *fold_copy(Builder *builder, Instruction *copy) {
+    (void)builder;
+    return value_at(copy, 0);
 }
 
-Instruction *fold(Builder *builder, Instruction *instruction) {
-    Optimizer *const optimizer = builder->optimizer;
-    if (!instruction->count || builder->depth == MOST_RULE_DEPTH)
+static Instruction *fold_image(Builder *builder, Instruction *image) {
+    (void)builder;
+    const Instruction *const pair = value_at(image, 0);
+    return is_plainly(pair, OpSampledImage) && value_at(pair, 0)->type == image->type ? value_at(pair, 0)
+                                                                                      : NULL;
+}
+
+typedef enum {
+    NO_RULES,
+    CHAINS,
+    COPIES,
+    IMAGES,
+    SELECTS,
+    GLSL_CALLS,
+    EXTRACTS,
+    CONSTRUCTS,
+    SHUFFLES,
+    OTHER_COMPOSITES,
+    /* These rules are only for types that have a shape. */
+    CONVERSIONS,
+    FLOATS,
+    LOGIC,
+    COMPARISONS,
+    INTEGERS
+} Family;
+
+static Rule *const rules[] = {
+    [CHAINS] = fold_access_chain,    [COPIES] = fold_copy,     [IMAGES] = fold_image,
+    [SELECTS] = fold_select,         [GLSL_CALLS] = fold_glsl, [EXTRACTS] = fold_extract,
+    [CONSTRUCTS] = fold_construct,   [SHUFFLES] = fold_vector, [OTHER_COMPOSITES] = fold_composite,
+    [CONVERSIONS] = fold_conversion, [FLOATS] = fold_float,    [LOGIC] = fold_logical,
+    [COMPARISONS] = fold_comparison, [INTEGERS] = fold_integer};
+
+// clang-format off
+static const uint8_t families[] = {
+    [OpAccessChain] = CHAINS, [OpInBoundsAccessChain] = CHAINS, [OpCopyObject] = COPIES, [OpImage] = IMAGES,
+    [OpSelect] = SELECTS, [OpExtInst] = GLSL_CALLS,
+
+    [OpCompositeExtract] = EXTRACTS, [OpCompositeConstruct] = CONSTRUCTS, [OpVectorShuffle] = SHUFFLES,
+    [OpCompositeInsert] = OTHER_COMPOSITES, [OpCopyLogical] = OTHER_COMPOSITES, [OpTranspose] = OTHER_COMPOSITES,
+    [OpVectorExtractDynamic] = OTHER_COMPOSITES, [OpVectorInsertDynamic] = OTHER_COMPOSITES,
+
+    [OpBitcast] = CONVERSIONS, [OpUConvert] = CONVERSIONS, [OpSConvert] = CONVERSIONS, [OpFConvert] = CONVERSIONS,
+
+    [OpFNegate] = FLOATS, [OpFAdd] = FLOATS, [OpFSub] = FLOATS, [OpFMul] = FLOATS, [OpFDiv] = FLOATS,
+    [OpVectorTimesScalar] = FLOATS,
+
+    [OpLogicalNot] = LOGIC, [OpLogicalAnd] = LOGIC, [OpLogicalOr] = LOGIC,
+    [OpLogicalEqual] = LOGIC, [OpLogicalNotEqual] = LOGIC,
+
+    [OpIEqual] = COMPARISONS, [OpINotEqual] = COMPARISONS,
+    [OpUGreaterThan] = COMPARISONS, [OpUGreaterThanEqual] = COMPARISONS,
+    [OpSGreaterThan] = COMPARISONS, [OpSGreaterThanEqual] = COMPARISONS,
+    [OpULessThan] = COMPARISONS, [OpULessThanEqual] = COMPARISONS,
+    [OpSLessThan] = COMPARISONS, [OpSLessThanEqual] = COMPARISONS,
+
+    [OpSNegate] = INTEGERS, [OpIAdd] = INTEGERS, [OpISub] = INTEGERS, [OpIMul] = INTEGERS,
+    [OpUDiv] = INTEGERS, [OpSDiv] = INTEGERS, [OpUMod] = INTEGERS, [OpSMod] = INTEGERS, [OpSRem] = INTEGERS,
+    [OpShiftLeftLogical] = INTEGERS, [OpShiftRightLogical] = INTEGERS, [OpShiftRightArithmetic] = INTEGERS,
+    [OpNot] = INTEGERS, [OpBitwiseAnd] = INTEGERS, [OpBitwiseOr] = INTEGERS, [OpBitwiseXor] = INTEGERS};
+// clang-format on
+
+/* Evaluates an instruction whose first argument is constant, or else moves that to the right if it may. */
+static NEVER_INLINE Instruction *fold_leading_constant(Optimizer *optimizer, Instruction *instruction) {
+    Operand *const arguments = instruction->operands + first_argument(instruction);
+    Instruction *const constant = fold_to_constant(optimizer, instruction, arguments);
+    optimizer->counters[COUNT_FOLDED_CONSTANTS] += constant != NULL;
+    if (!constant && is_commutative(instruction->opcode) && !is_constant(as_value(arguments[1]))) {
+        const Operand first = arguments[0];
+        arguments[0] = arguments[1];
+        arguments[1] = first;
+    }
+    return constant;
+}
+
+inline Instruction *fold(Builder *builder, Instruction *instruction) {
+    const uint32_t first = first_argument(instruction);
+    if (UNLIKELY(instruction->count <= first || builder->depth == MOST_RULE_DEPTH))
         return NULL;
-    const Operand *const arguments = instruction->operands + first_argument(instruction);
-    const bool starts_with_constant = instruction->count > first_argument(instruction) &&
-                                      is_value(arguments[0]) && is_constant(as_value(arguments[0]));
-    Instruction *result = starts_with_constant ? fold_to_constant(optimizer, instruction, arguments) : NULL;
-    if (result) {
-        optimizer->counters[COUNT_FOLDED_CONSTANTS]++;
+    const Operand leading = instruction->operands[first];
+    Instruction *result = is_value(leading) && is_constant(as_value(leading))
+                              ? fold_leading_constant(builder->optimizer, instruction)
+                              : NULL;
+    const Family family = instruction->opcode < COUNT_OF(families) ? families[instruction->opcode] : NO_RULES;
+    if (result || family == NO_RULES || (family >= CONVERSIONS && !has_shape(instruction->type)))
         return result;
-    }
-    if ((instruction->flags & FLAG_NON_UNIFORM) || has_binding_decoration(optimizer, instruction))
+    if (UNLIKELY(instruction->flags & (FLAG_NON_UNIFORM | FLAG_DECORATED)) &&
+        ((instruction->flags & FLAG_NON_UNIFORM) || has_binding_decoration(builder->optimizer, instruction)))
         return NULL;
-    if (starts_with_constant && is_commutative(instruction->opcode) &&
-        !is_constant(value_at(instruction, 1))) {
-        const Operand constant = instruction->operands[0];
-        instruction->operands[0] = instruction->operands[1];
-        instruction->operands[1] = constant;
-    }
     const uint16_t flags = builder->flags;
     builder->flags = instruction->flags & (FLAG_RELAXED_PRECISION | FLAG_NO_CONTRACTION);
     builder->depth++;
-    result = apply_rules(builder, instruction);
+    result = rules[family](builder, instruction);
     builder->depth--;
     builder->flags = flags;
-    optimizer->counters[COUNT_APPLIED_RULES] += result != NULL;
+    if (result)
+        builder->optimizer->counters[COUNT_APPLIED_RULES]++;
     return result;
 }

@@ -46,17 +46,12 @@ static inline void look_through(Builder *builder, const Instruction *operand) {
 /* Whether every lane of a constant has these bits. */
 static inline bool is_splat(const Instruction *value, uint64_t bits) {
     uint64_t actual;
-    return is_constant(value) && splat_bits(value, &actual) && actual == bits;
+    return splat_bits(value, &actual) && actual == bits;
 }
 
-Instruction *fold_integer(Builder *builder, const Instruction *instruction);
-Instruction *fold_conversion(Builder *builder, const Instruction *instruction);
-Instruction *fold_float(Builder *builder, const Instruction *instruction);
-Instruction *fold_glsl(Builder *builder, const Instruction *instruction);
-Instruction *fold_comparison(Builder *builder, const Instruction *instruction);
-Instruction *fold_logical(Builder *builder, const Instruction *instruction);
-Instruction *fold_select(Builder *builder, const Instruction *instruction);
-Instruction *fold_composite(Builder *builder, Instruction *instruction);
-Instruction *fold_vector(Builder *builder, Instruction *instruction);
+/* The rules of each family. fold_composite has those for the composite opcodes that have no entry here. */
+typedef Instruction *Rule(Builder *builder, Instruction *instruction);
+Rule fold_integer, fold_conversion, fold_float, fold_glsl, fold_comparison, fold_logical, fold_select;
+Rule fold_extract, fold_construct, fold_vector, fold_composite;
 
 #endif

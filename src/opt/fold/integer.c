@@ -135,14 +135,13 @@ static Instruction *fold_bitwise(Builder *builder, const Instruction *instructio
     return build_with(builder, opcode, type, value_at(left, 0), bits);
 }
 
-Instruction *fold_integer(Builder *builder, const Instruction *instruction) {
+Instruction *fold_integer(Builder *builder, Instruction *instruction) {
     Instruction *const type = instruction->type;
     Instruction *const left = value_at(instruction, 0);
     look_through(builder, left);
     if (instruction->opcode == OpSNegate || instruction->opcode == OpNot)
         return is_plainly(left, instruction->opcode) ? retype(builder, type, value_at(left, 0)) : NULL;
-    if (instruction->count != 2)
-        return NULL;
+
     Instruction *const right = value_at(instruction, 1);
     switch (instruction->opcode) {
     case OpIAdd: return fold_add(builder, type, left, right);
@@ -156,14 +155,11 @@ Instruction *fold_integer(Builder *builder, const Instruction *instruction) {
     case OpShiftLeftLogical:
     case OpShiftRightLogical:
     case OpShiftRightArithmetic: return fold_shift(builder, instruction, left, right);
-    case OpBitwiseAnd:
-    case OpBitwiseOr:
-    case OpBitwiseXor: return fold_bitwise(builder, instruction, left, right);
-    default: return NULL;
+    default: return fold_bitwise(builder, instruction, left, right);
     }
 }
 
-Instruction *fold_conversion(Builder *builder, const Instruction *instruction) {
+Instruction *fold_conversion(Builder *builder, Instruction *instruction) {
     Instruction *const type = instruction->type;
     Instruction *const value = value_at(instruction, 0);
     look_through(builder, value);

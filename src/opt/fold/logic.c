@@ -31,7 +31,7 @@ static Instruction *compare_choice(Builder *builder, const Instruction *comparis
     return build_select(builder, value_at(choice, 0), outcomes[0], outcomes[1]);
 }
 
-Instruction *fold_comparison(Builder *builder, const Instruction *instruction) {
+Instruction *fold_comparison(Builder *builder, Instruction *instruction) {
     const uint32_t opcode = instruction->opcode;
     const Instruction *const left = value_at(instruction, 0);
     const Instruction *const right = value_at(instruction, 1);
@@ -91,7 +91,7 @@ static Instruction *fold_junction(Builder *builder, const Instruction *instructi
     return NULL;
 }
 
-Instruction *fold_logical(Builder *builder, const Instruction *instruction) {
+Instruction *fold_logical(Builder *builder, Instruction *instruction) {
     Instruction *const left = value_at(instruction, 0);
     bool truth;
     switch (instruction->opcode) {
@@ -131,7 +131,7 @@ static Instruction *build_choice(Builder *builder, const Instruction *condition,
                  (Operand[]){value_operand(condition), value_operand(if_true), value_operand(if_false)}, 3);
 }
 
-Instruction *fold_select(Builder *builder, const Instruction *instruction) {
+Instruction *fold_select(Builder *builder, Instruction *instruction) {
     Instruction *const condition = value_at(instruction, 0);
     Instruction *const if_true = value_at(instruction, 1);
     Instruction *const if_false = value_at(instruction, 2);

@@ -281,7 +281,7 @@ static Totals totals(const Converter *converter) {
 }
 
 /* Leaves `previous` at the last instruction that is done with. */
-static void convert_region(Converter *converter, Totals before) {
+static NEVER_INLINE void convert_region(Converter *converter, Totals before) {
     Optimizer *const optimizer = converter->optimizer;
     Instruction *const region = converter->region;
     const char *objection = "it is marked DontFlatten";
