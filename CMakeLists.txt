@@ -27,6 +27,8 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${SPRY_WERROR}>:-Werror>)
+# The passes branch more than they loop, so -O3 makes them a fifth larger and no faster.
+string(REPLACE -O3 -O2 CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_RELEASE}")
 
 # Programs that load a Vulkan driver stay out of this: the driver's leaks are not ours.
 function(spry_sanitize target)
