@@ -12,6 +12,8 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -29,6 +31,7 @@ FLAG_SETS = [
     "--strip-reflect",
     "--compact-ids",
     "--canonicalize-ids",
+    "--max-id-bound=5000000 --compact-ids",
     "--trim-capabilities",
     "--spread-volatile-semantics",
     "--descriptor-scalar-replacement",
@@ -48,6 +51,7 @@ def run(program: str | Path, module: Path, flags: str) -> subprocess.CompletedPr
     return subprocess.run(command, capture_output=True, timeout=tools.TIMEOUT, check=False)
 
 
+@cache
 def complaint(binary: bytes) -> str:
     command = ["spirv-val", "--scalar-block-layout", "-"]
     return subprocess.run(command, input=binary, capture_output=True, check=False).stderr.decode(
@@ -75,6 +79,15 @@ def compare(module: Path, flags: str) -> tuple[str, str]:
     return "keeps more" if left > right else "differs", "\n    ".join(details)
 
 
+def gather(folder: Path, into: Path) -> list[Path]:
+    """A folder's modules, and those shaders of its Amber scripts that the judges can build."""
+    paths = modules.gather(folder, into)
+    for source, environment in modules.extract_amber_shaders(folder, into):
+        with suppress(tools.ToolError):
+            paths.append(tools.build_module(source, source.with_suffix(".spv"), environment))
+    return paths
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
@@ -86,8 +99,9 @@ def main() -> None:
         paths = [
             path
             for index, folder in enumerate(arguments.folders)
-            for path in modules.gather(folder, Path(name, str(index)))
+            for path in gather(folder, Path(name, str(index)))
         ][:: arguments.every]
+        print(f"{len(paths)} modules")
         print(f"{'flags':52}", *(f"{outcome:>14}" for outcome in OUTCOMES))
         for flags in arguments.flags or FLAG_SETS:
             results = [compare(path, flags) for path in paths]

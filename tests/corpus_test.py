@@ -5,16 +5,11 @@ usage: corpus_test.py [FOLDER...] [unittest's arguments]
 Folders, if given, are tested in place of the examples and the corpora.
 """
 
-import re
 import unittest
-from pathlib import Path
 
 from support import modules, tools
 
 FOLDERS = tools.take_folder_arguments()
-
-AMBER_SHADER = re.compile(r"^SHADER +compute +(\S+) +(GLSL|SPIRV-ASM)([^\n]*)\n(.*?)^END", re.M | re.S)
-VKSCRIPT_SHADER = re.compile(r"^\[compute shader spirv\]\n(.*?)(?=^\[|\Z)", re.M | re.S)
 
 # By minor version of SPIR-V, the first Vulkan that takes it.
 VULKAN = ["vulkan1.0", "vulkan1.1", "vulkan1.1", "vulkan1.1", "vulkan1.1spv1.4", "vulkan1.2", "vulkan1.3"]
@@ -38,18 +33,6 @@ def failures_of(source, environment, output, option_sets):
         except tools.ToolError as error:
             failures.setdefault(str(error).removeprefix(f"spry: {source}: "), []).append(options[0])
     return [f"{source} {' '.join(levels)}: {error}" for error, levels in failures.items()]
-
-
-def amber_shaders(script):
-    """Yields (name, suffix, environment, source). Many scripts leave their version to the test runner."""
-    text = script.read_text()
-    is_version_1_4 = "spirv1p4" in script.parts or "VK_KHR_spirv_1_4" in text
-    default = "spv1.4" if is_version_1_4 else "spv1.3"
-    for name, language, rest, source in AMBER_SHADER.findall(text):
-        environment = rest.split()[-1] if "TARGET_ENV" in rest else default
-        yield name, ".comp" if language == "GLSL" else ".spvasm", environment, source
-    for source in VKSCRIPT_SHADER.findall(text):
-        yield "compute", ".spvasm", default, source
 
 
 def leave_out(module, reason):
@@ -120,19 +103,12 @@ class Corpus(unittest.TestCase):
             corpus = tools.need_corpus("amber")
             tools.need("glslang")
             output = tools.output_folder("corpus/amber")
-            paths: dict[tuple[str, str], Path] = {}  # many scripts share a shader
-            for script in sorted(corpus.rglob("*.amber")):
-                for name, suffix, environment, source in amber_shaders(script):
-                    path = output / script.relative_to(corpus).with_suffix(f".{name}{suffix}")
-                    paths.setdefault((source, environment), path)
-
-            def build(shader):
-                (source, environment), path = shader
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(source)
-                return build_or_leave_out(path, path.with_suffix(".spv"), environment)
-
-            self.check_binaries(tools.parallel_map(build, paths.items()))
+            self.check_binaries(
+                tools.parallel_map(
+                    lambda source: build_or_leave_out(source[0], source[0].with_suffix(".spv"), source[1]),
+                    modules.extract_amber_shaders(corpus, output),
+                )
+            )
 
 
 if __name__ == "__main__":
