@@ -1,6 +1,7 @@
 #!/bin/sh
-# Builds the committed tree afresh, twice, and uses it as others get it: from the .deb, from the tarball, and through
-# FetchContent. Each must optimize a shader, and run it to the right words. Arguments go to CMake.
+# Builds the committed tree afresh, twice, and uses it as others get it: from `cmake --install`, from the .deb, from the
+# tarball, and through FetchContent. Each must optimize a shader, and run it to the right words. Arguments go to CMake:
+# -DCMAKE_BUILD_TYPE=None is the quickest.
 set -eu
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -24,7 +25,8 @@ add_executable(user ../source/examples/embed.c)
 target_link_libraries(user PRIVATE Spry::shared)
 spry_optimize_shaders(shaders SHADERS ../source/tests/flags/pointers.spvasm OPTIONS --legalize-hlsl
   --target-env=vulkan1.1 OUTPUT_VARIABLE shader)
-add_custom_target(run COMMAND Spry::command run ${shader} --groups 1,1,1 --buffer 0:0=../in.bin:out.bin)
+add_custom_target(run COMMAND Spry::spry-opt -O --strip-debug ${shader} -o stripped.spv
+  COMMAND Spry::command run stripped.spv --groups 1,1,1 --buffer 0:0=../in.bin:out.bin)
 add_dependencies(run shaders)
 END
 printf '\001\0\0\0\002\0\0\0' >in.bin
@@ -46,10 +48,12 @@ use() {
 
 quietly cmake -G Ninja -S source -B build "$@"
 quietly cmake --build build
+quietly cmake --install build --prefix "$work/prefix"
 quietly cpack --config build/CPackConfig.cmake -B packages
 dpkg-deb --extract packages/*.deb unpacked
 tar -xzf packages/*.tar.gz
 rm -rf build
+use installed -DCMAKE_PREFIX_PATH="$work/prefix"
 use deb -DCMAKE_PREFIX_PATH="$work/unpacked/usr"
 use tarball -DCMAKE_PREFIX_PATH="$(echo "$work"/spry-*)"
 use fetched -DURL="file://$work/source" -DCOMMIT="$(git -C source rev-parse HEAD)" "$@"
