@@ -102,8 +102,17 @@ Token CreateAnalyzeLiveInputPass(std::unordered_set<uint32_t> *live_locs,
     return token_of({"--analyze-live-input", false, live_locs, live_builtins});
 }
 
-Token CreateConvertToSampledImagePass(const std::vector<opt::DescriptorSetAndBinding> &) {
-    return token_of({"--convert-to-sampled-image"});
+/* The public headers only declare this, and its users define it likewise. */
+struct opt::DescriptorSetAndBinding {
+    uint32_t descriptor_set;
+    uint32_t binding;
+};
+
+Token CreateConvertToSampledImagePass(const std::vector<opt::DescriptorSetAndBinding> &bindings) {
+    std::string flag = "--convert-to-sampled-image= ";
+    for (const opt::DescriptorSetAndBinding &each : bindings)
+        flag += std::to_string(each.descriptor_set) + ":" + std::to_string(each.binding) + " ";
+    return token_of({flag});
 }
 
 Token CreateEliminateDeadOutputStoresPass(std::unordered_set<uint32_t> *live_locs,

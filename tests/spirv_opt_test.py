@@ -14,6 +14,7 @@ SOURCES = tools.ROOT / "tests" / "flags"
 OUTPUT = tools.output_folder("spirv-opt")
 COMMAND_FLAGS = {"-Oconfig", "--target-env", "-h", "--help", "--version"}
 ARGUMENTS = {
+    "--convert-to-sampled-image": "0:1",
     "--eliminate-dead-output-stores": "0",
     "--loop-fission": "2",
     "--loop-fusion": "2",
@@ -124,6 +125,7 @@ class Conventions(unittest.TestCase):
             "--no-such",
             "--strip-debug=1",
             "--loop-fission=0",
+            "--convert-to-sampled-image=0:1 2",
             "--max-id-bound=5",
             "--target-env=dos",
             "--set-spec-const-default-value=1",
@@ -177,6 +179,7 @@ class AgainstSpirvOpt(unittest.TestCase):
             (module("resources.frag"), ["--strip-reflect"]),
             (tidy, ["--compact-ids"]),
             (tidy, ["--trim-capabilities"]),
+            (self.without_shader(), ["--trim-capabilities"]),
             (tidy, ["--switch-descriptorset=0:3"]),
             (tidy, ["--modify-maximal-reconvergence=add"]),
             (
@@ -205,12 +208,20 @@ class AgainstSpirvOpt(unittest.TestCase):
             (resources, ["--remove-unused-interface-variables"]),
             (resources, ["--freeze-spec-const", "--fold-spec-const-op-composite"]),
             (module("first.vert"), ["--eliminate-dead-input-components"]),
+            (module("separate.frag"), ["--convert-to-sampled-image=0:1 4:4", "-O"]),
             (self.without_volatile(), ["--spread-volatile-semantics", "--skip-validation"]),
         ):
             with self.subTest(flags):
                 result = interface.describe(valid(ours(binary, *flags)))
                 self.assertEqual(result, interface.describe(theirs(binary, *flags)))
                 self.assertNotEqual(result, interface.describe(binary))
+
+    def without_shader(self):
+        """As from DXC: the stage's capability implies Shader, and another is declared just in case."""
+        source = OUTPUT / "implied.spvasm"
+        listing = text(module("lanes.rgen", environment="vulkan1.2"))
+        source.write_text("OpCapability MinLod\n" + re.sub(r".*OpCapability Shader\n", "", listing))
+        return tools.build_module(source, OUTPUT / "implied.spv", "vulkan1.2").read_bytes()
 
     def without_volatile(self):
         source = OUTPUT / "steady.spvasm"
@@ -252,6 +263,49 @@ class Edits(unittest.TestCase):
         done = run(SPRY_OPT, binary, "--legalize-hlsl", "--descriptor-scalar-replacement")
         self.assertEqual(done.returncode, 1)
         self.assertIn(b"--descriptor-scalar-replacement cannot be done", done.stderr)
+        flag = "--replace-desc-array-access-using-var-index"
+        self.assertIn(
+            f"{flag} cannot be done", run(SPRY_OPT, binary, "--legalize-hlsl", flag).stderr.decode()
+        )
+        self.assertEqual(ours(module("separate.frag"), flag), module("separate.frag"))
+
+    def test_calls_and_aliases_are_repaired(self):
+        for name, flag in (("chains.spvasm", "--fix-func-call-param"), ("aliases.spvasm", "--legalize-hlsl")):
+            with self.subTest(name):
+                path = OUTPUT / f"{name}.legal.spv"
+                path.write_bytes(valid(ours(module(name), flag)))
+                tools.need_vulkan()
+                self.assertEqual(tools.run_on_words(path, [1, 2, 3]), [1, 4, 3])
+
+    def test_legalizing_takes_images_from_their_resources_in_their_own_format(self):
+        binary = module("images.spvasm")
+        for flags in (["--legalize-hlsl"], ["--legalize-hlsl", "--spec=0=2"], ["-O"]):
+            listing = text(valid(ours(binary, *flags)))
+            self.assertRegex(
+                listing, r"(%\d+) = OpAccessChain \S+ %counts %\d+\n.*OpImageTexelPointer \S+ \1 "
+            )
+            self.assertRegex(
+                listing, r"(%\d+) = OpAccessChain \S+ %counts %uint_1\n.*OpLoad \S+ \1\n.*OpImageWrite"
+            )
+            self.assertNotIn("Rgba32ui", listing)
+        self.assertIn(b"needs --legalize-hlsl", run(SPRY_OPT, binary, "--fix-storage-class").stderr)
+
+    def test_legalizing_makes_offsets_constant_and_drops_an_empty_result(self):
+        listing = text(valid(ours(module("offsets.frag.hlsl", "-D", "-e", "main", "-Od"), "--legalize-hlsl")))
+        self.assertEqual(listing.count("|ConstOffset"), 4)
+        self.assertNotIn("Output", listing)
+
+    def test_a_copy_of_an_input_is_interpolated_at_that_input(self):
+        listing = text(valid(ours(module("copies.spvasm"), "-O", "--spec=0=3")))
+        self.assertIn("InterpolateAtSample %input %uint_3", listing)
+
+    def test_a_module_that_interpolates_values_can_be_specialized(self):
+        source = OUTPUT / "values.spvasm"
+        source.write_text((SOURCES / "copies.spvasm").read_text().replace("Sample %copy", "Sample %value"))
+        binary = tools.build_module(source, OUTPUT / "values.spv").read_bytes()
+        for flag in ("--legalize-hlsl", "--interpolate-fixup"):
+            listing = text(valid(ours(binary, "--strip-nonsemantic", flag, "--spec=0=3")))
+            self.assertIn("InterpolateAtSample %input %uint_3", listing)
 
     def test_legalizing_repairs_pointers(self):
         path = OUTPUT / "pointers.legal.spv"
@@ -268,6 +322,12 @@ class Edits(unittest.TestCase):
                 tools.validate(path, environment)
                 tools.need_vulkan()
                 self.assertEqual(tools.run_on_words(path, [1, 20, 300]), [320, 20, 305])
+
+    def test_optimizing_repairs_the_types_in_a_module_from_dxc(self):
+        binary = module("twins.spvasm")
+        self.assertEqual(run(SPRY_OPT, binary, "-O").returncode, 1)
+        result = ours(binary[:8] + struct.pack("=I", 14 << 16) + binary[12:], "-O")
+        self.assertEqual(valid(result)[20:], ours(binary, "--legalize-hlsl", "-O")[20:])
 
     def test_each_path_enters_the_interlock_once(self):
         listing = text(valid(ours(module("interlock.spvasm"), "--dedupe-interlock-invocation")))

@@ -3,7 +3,8 @@
 #include <string.h>
 
 bool takes_next_argument(const char *flag) {
-    static const char *const flags[] = {"--loop-fission",
+    static const char *const flags[] = {"--convert-to-sampled-image",
+                                        "--loop-fission",
                                         "--loop-fusion",
                                         "--loop-peeling-threshold",
                                         "--loop-unroll-partial",

@@ -181,6 +181,17 @@ static bool may_have_device_scope(const Listing *listing) {
     return uses_scope && declares_capability(listing, CapabilityVulkanMemoryModel);
 }
 
+/* Most capabilities imply Shader, so a module need not declare it. Every stage but the three that need only
+ * Shader keeps a capability that implies it. */
+static bool may_lose_shader(const Listing *listing) {
+    FOR_EACH_ENCODED(instruction, listing) {
+        if (encoded_opcode(instruction) == OpEntryPoint && instruction[1] != ExecutionModelVertex &&
+            instruction[1] != ExecutionModelFragment && instruction[1] != ExecutionModelGLCompute)
+            return false;
+    }
+    return !declares_capability(listing, CapabilityShader) && !declares_capability(listing, CapabilityKernel);
+}
+
 /* A capability that is not needed itself stays if it is all that declares one that is. */
 static void drop_capabilities(Needs *needs) {
     const Listing *const listing = &needs->listing;
@@ -190,9 +201,7 @@ static void drop_capabilities(Needs *needs) {
         if (encoded_opcode(instruction) == OpCapability && (!bit || (needs->capabilities & bit)))
             declared |= bit | of_capability(needs, instruction[1]).capabilities;
     }
-    /* Most of them imply Shader, which a module need not declare. */
-    bool lacks_shader =
-        !declares_capability(listing, CapabilityShader) && !declares_capability(listing, CapabilityKernel);
+    const bool lacks_shader = may_lose_shader(listing);
     FOR_EACH_ENCODED(instruction, listing) {
         if (encoded_opcode(instruction) != OpCapability)
             continue;

@@ -108,6 +108,16 @@ void split_descriptor_structs(Editor *editor) {
     split_chosen(editor, is_bound_struct);
 }
 
+static void check_index(void *editor, Function *function, Instruction *chain) {
+    if (function && is_access_chain(chain) && chain->count > 1 && value_at(chain, 0)->opcode == OpVariable &&
+        is_bound_array(value_at(chain, 0)) && !is_constant(value_at(chain, 1)))
+        refuse_edit(editor, "an array of resources has an index that is not a constant");
+}
+
+void require_constant_indices(Editor *editor) {
+    visit_module(open_module(editor), check_index, editor);
+}
+
 /* ---- One dimension ---- */
 
 typedef struct {

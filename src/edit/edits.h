@@ -51,6 +51,13 @@ Edit split_descriptor_arrays;
 Edit split_descriptor_structs;
 Edit flatten_descriptor_arrays;
 ModuleEdit flatten_arrays_of_resources;
+Edit require_constant_indices;
+
+/* combine_samplers.c */
+Edit combine_samplers;
+
+/* call_arguments.c */
+Edit fix_call_arguments;
 
 /* dead_members.c */
 Edit remove_dead_members;
@@ -70,9 +77,22 @@ Edit merge_returns;
 /* storage_classes.c */
 Edit fix_storage_classes;
 
+/* The same, but it may leave an IMAGE_CAST for legalization. Says whether it had to add anything. */
+bool repair_types(Editor *editor);
+
 /* legalize_hlsl.c */
 Edit legalize_hlsl;
+Edit legalize_if_needed;
+
+/* interpolation.c */
 Edit fix_interpolation;
+
+/* Lets the reader pass each InterpolateAt of a value, and with `traces_copies` turns one of a local into
+ * that. Then either the first of these undoes it, or the second finds the inputs. Says whether there was any.
+ */
+bool hide_interpolation(Editor *editor, bool traces_copies);
+Edit expose_interpolation;
+ModuleEdit restore_interpolation;
 
 /* interlock.c */
 Edit place_interlocks;

@@ -37,6 +37,15 @@ static bool is_pair(const char *text) {
     return rest && *rest == ':' && is_number(rest + 1);
 }
 
+static bool is_pair_list(const char *text) {
+    const bool is_given = *text;
+    while (text && *(text += strspn(text, " \t\n"))) {
+        text = after_number(text);
+        text = text && *text == ':' ? after_number(text + 1) : NULL;
+    }
+    return is_given && text;
+}
+
 static bool is_add_or_remove(const char *text) {
     return strcmp(text, "add") == 0 || strcmp(text, "remove") == 0;
 }
@@ -108,7 +117,9 @@ static const Flag flags[] = {
     {"--compact-ids", EDITS(compact_ids, "numbers ids from 1, without gaps", )},
     {"--convert-local-access-chains", PROMOTES},
     {"--convert-relaxed-to-half", REFUSED},
-    {"--convert-to-sampled-image", REFUSED},
+    {"--convert-to-sampled-image",
+     EDITS(combine_samplers, "joins the image and the sampler of each binding, as in \"0:1 0:2\"",
+           .accepts = is_pair_list)},
     {"--copy-propagate-arrays", PROMOTES},
     {"--dedupe-interlock-invocation", EDITS(place_interlocks, "makes each path enter the interlock once", )},
     {"--descriptor-array-scalar-replacement",
@@ -144,7 +155,7 @@ static const Flag flags[] = {
     {"--eliminate-local-single-block",
      RUNS("runs promote and forward-loads", P(PROMOTE) | P(FORWARD_LOADS) | P(DEAD_CODE), )},
     {"--eliminate-local-single-store", PROMOTES},
-    {"--fix-func-call-param", REFUSED},
+    {"--fix-func-call-param", EDITS(fix_call_arguments, "passes a local in place of an access chain", )},
     {"--fix-opextinst-opcodes",
      EDITS(mark_forward_references, "uses OpExtInstWithForwardRefsKHR exactly where it is needed", )},
     {"--fix-storage-class",
@@ -198,7 +209,9 @@ static const Flag flags[] = {
      EDITS(remove_duplicates, "merges equal capabilities, extensions, imports, types and decorations", )},
     {"--remove-unused-interface-variables",
      EDITS(remove_unused_interface_variables, "makes each entry point list just what it uses", )},
-    {"--replace-desc-array-access-using-var-index", REFUSED},
+    {"--replace-desc-array-access-using-var-index",
+     EDITS(require_constant_indices,
+           "refuses a module that has such an index, and leaves any other as it is", )},
     {"--replace-invalid-opcode",
      EDITS(replace_invalid_opcodes, "replaces derivatives and barriers in stages that have none", )},
     {"--resolve-binding-conflicts", REFUSED},

@@ -73,12 +73,9 @@ static void demote_in_block(Module *module, Function *function, Instruction *blo
         if (!is_region(instruction))
             continue;
         FOR_EACH_PHI (phi, instruction) {
-            if (!is_struct_phi(phi))
-                continue;
-            phi->link =
-                new_instruction(module, OpVariable, pointer_type(module, StorageClassFunction, phi->type), 1);
-            phi->link->operands[0] = literal_operand(StorageClassFunction);
-            PUSH(module->context, function->variables, phi->link);
+            if (is_struct_phi(phi))
+                phi->link =
+                    add_local(module, function, pointer_type(module, StorageClassFunction, phi->type));
         }
         FOR_EACH_BLOCK (index, instruction)
             demote_in_block(module, function, block_at(instruction, index));

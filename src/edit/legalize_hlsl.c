@@ -9,122 +9,16 @@
  * copy, or lose their variable indices by unrolling. What still cannot be traced gets a warning. */
 #include "edit/edits.h"
 #include "edit/handles.h"
+#include "edit/legalize_images.h"
 #include "edit/split.h"
 #include "ir/effect.h"
 #include "ir/type.h"
 
-enum { MOST_ROUNDS = 4 };
+enum { MOST_ROUNDS = 4, DXC_GENERATOR = 14 };
 
 #define P(pass) PASS_BIT(PASS_##pass)
 #define SIMPLIFYING_PASSES ((PASS_BIT(PASS_COUNT) - 1) & ~P(IF_CONVERT))
 #define TIDYING_PASSES (P(FOLD) | P(DEAD_CODE))
-
-/* ---- InterpolateAt, to which front ends give an input's value in place of its pointer ---- */
-
-/* The reader would refuse those instructions, so for a while they belong to a set that it knows nothing of.
- */
-static const char hiding_place[] = "NonSemantic.Spry.Interpolation";
-
-static void hide_interpolation(Editor *editor) {
-    Listing listing = open_listing(editor);
-    const uint32_t *const memory_model = find_opcode(&listing, OpMemoryModel);
-    uint32_t import = 0;
-    FOR_EACH_ENCODED(instruction, &listing) {
-        if (!memory_model || encoded_opcode(instruction) != OpExtInst ||
-            id_fact(&listing.facts, instruction[3]).set != SET_GLSL ||
-            instruction[4] < GlslInterpolateAtCentroid || instruction[4] > GlslInterpolateAtOffset ||
-            encoded_opcode(type_of_id(&listing, word_at(instruction, 5))) == OpTypePointer)
-            continue;
-        if (!import) {
-            Words operands = {0};
-            PUSH(editor->context, operands, import = new_id(&listing));
-            pack_string(editor->context, &operands, hiding_place);
-            insert_encoded(&listing, memory_model, OpExtInstImport, operands.items, operands.count);
-        }
-        instruction[3] = import;
-    }
-    if (import)
-        close_listing(editor, &listing);
-}
-
-typedef struct {
-    Editor *editor;
-    Module *module;
-    Instruction *hidden; /* the two imports */
-    Instruction *glsl;
-} Interpolation;
-
-/* Interpolates, after `*place`, the input that `value` was taken from, and takes the same part of that. */
-static Instruction *interpolate(const Interpolation *state, const Instruction *call, Instruction *value,
-                                Instruction **place) {
-    Module *const module = state->module;
-    Instruction *const source = value->count && is_value(value->operands[0]) ? value_at(value, 0) : value;
-    Instruction *pointer = value->opcode == OpLoad ? source : NULL;
-    if (value->opcode == OpCompositeExtract && source->opcode == OpLoad && !is_vector(source->type)) {
-        pointer = *place = insert_after(*place, copy_instruction(module, value));
-        pointer->opcode = OpAccessChain;
-        pointer->type = pointer_type(module, storage_class(value_at(source, 0)->type), value->type);
-        pointer->operands[0] = source->operands[0];
-        for (uint32_t index = 1; index < value->count; index++)
-            set_value(pointer, index, unsigned_constant(module, literal_at(value, index)));
-    }
-    if (pointer && storage_class(pointer->type) == StorageClassInput) {
-        Instruction *const result = *place = insert_after(*place, copy_instruction(module, call));
-        result->type = value->type;
-        result->set = SET_GLSL;
-        set_value(result, 0, state->glsl);
-        set_value(result, FIRST_EXTENDED_ARGUMENT, pointer);
-        result->effect = (uint8_t)effect_of(module, result);
-        return result;
-    }
-    const bool is_swizzle = value->opcode == OpVectorShuffle && value_at(value, 1) == source;
-    if ((!is_swizzle && value->opcode != OpCompositeExtract) || !is_vector(source->type) ||
-        source->opcode == OpVectorShuffle)
-        refuse_edit(state->editor, "what is interpolated is not an input");
-    const Instruction *const whole = interpolate(state, call, source, place);
-    *place = insert_after(*place, copy_instruction(module, value));
-    for (uint32_t index = 0; index <= is_swizzle; index++)
-        set_value(*place, index, whole);
-    return *place;
-}
-
-static void restore_call(void *state, Function *function, Instruction *call) {
-    const Interpolation *const interpolation = state;
-    if (call->opcode != OpExtInst || value_at(call, 0) != interpolation->hidden)
-        return;
-    if (!function || call->count <= FIRST_EXTENDED_ARGUMENT)
-        refuse_edit(interpolation->editor, "an interpolation is malformed");
-    Instruction *place = call;
-    replace(call, interpolate(interpolation, call, value_at(call, FIRST_EXTENDED_ARGUMENT), &place));
-}
-
-static void restore_interpolation(Editor *editor, Module *module) {
-    Interpolation interpolation = {editor, module, NULL, NULL};
-    for (uint32_t index = 0; index < module->preamble.count; index++) {
-        Instruction *const import = module->preamble.items[index];
-        char name[sizeof hiding_place + 1];
-        if (import->opcode != OpExtInstImport)
-            continue;
-        string_at(import, 0, name, sizeof name);
-        interpolation.hidden = strcmp(name, hiding_place) == 0 ? import : interpolation.hidden;
-        interpolation.glsl = import->set == SET_GLSL ? import : interpolation.glsl;
-    }
-    if (!interpolation.hidden || !interpolation.glsl)
-        return;
-    index_pointer_types(module);
-    visit_module(module, restore_call, &interpolation);
-    replace(interpolation.hidden, interpolation.glsl);
-    resolve_module(module);
-}
-
-void fix_interpolation(Editor *editor) {
-    hide_interpolation(editor);
-    Module *const module = open_module(editor);
-    restore_interpolation(editor, module);
-    close_module(editor, module);
-}
-
-/* ---- Legalization ---- */
 
 /* Functions that nothing calls any more lose their bodies, so that they hold no handles. */
 static void run_passes(Editor *editor, Module *module, PassSet passes) {
@@ -159,6 +53,25 @@ static void expand_copy(void *module, Function *function, Instruction *copy) {
     replace(copy, NULL);
 }
 
+/* Front ends write an empty or unset result to an output that they give no location. */
+static bool stores_nothing(const Instruction *store) {
+    if (store->opcode != OpStore || store->effect != EFFECT_WRITES)
+        return false;
+    const Instruction *const value = value_at(store, 1);
+    return value->opcode == OpUndef || (value->type->opcode == OpTypeStruct && !value->type->count);
+}
+
+/* A parameter that was given a part of a variable cannot be declared, once it is inlined. */
+static bool declares_part(const Instruction *declaration) {
+    return is_debug(declaration, DebugDeclare) && is_access_chain(value_at(declaration, DEBUG_VALUE_VALUE));
+}
+
+static void drop_if_illegal(void *state, Function *function, Instruction *instruction) {
+    (void)state;
+    if (function && (stores_nothing(instruction) || declares_part(instruction)))
+        replace(instruction, NULL);
+}
+
 static void find_stray_handle(void *is_found, Function *function, Instruction *instruction) {
     if (function && (instruction->opcode == OpPhi || instruction->opcode == OpSelect))
         *(bool *)is_found |= holds_handle(instruction->type) && !is_pointer(instruction->type);
@@ -173,13 +86,14 @@ static bool has_stray_handle(Module *module) {
 }
 
 void legalize_hlsl(Editor *editor) {
-    hide_interpolation(editor);
-    fix_storage_classes(editor);
+    hide_interpolation(editor, true);
+    repair_types(editor);
     Module *const module = open_module(editor);
     index_pointer_types(module);
     treat_handles_as_values(module);
     run_passes(editor, module, P(INLINE) | P(DEAD_GLOBALS));
     visit_module(module, expand_copy, module);
+    load_texel_images(module);
     demote_struct_phis(module);
     Splitter splitter = {.module = module, .chooses = is_struct_with_handle};
     while (split_variables(&splitter))
@@ -194,6 +108,9 @@ void legalize_hlsl(Editor *editor) {
     }
     reload_handles(module);
     run_passes(editor, module, TIDYING_PASSES);
+    finish_images(editor, module);
+    visit_module(module, drop_if_illegal, NULL);
+    resolve_module(module);
     flatten_arrays_of_resources(editor, module);
     restore_interpolation(editor, module);
     widen_interlocks(editor, module);
@@ -204,4 +121,56 @@ void legalize_hlsl(Editor *editor) {
     list_used_variables(editor, module);
     close_module(editor, module);
     mark_forward_references(editor);
+}
+
+/* ---- What DXC leaves to -O ---- */
+
+static bool allows_stored_handles(uint32_t capability) {
+    return capability == CapabilityKernel || capability == CapabilityAddresses ||
+           capability == CapabilityVariablePointers ||
+           capability == CapabilityVariablePointersStorageBuffer || capability == CapabilityBindlessTextureNV;
+}
+
+typedef struct {
+    bool has_local_handle;
+    bool may_interpolate;
+} Signs;
+
+/* This runs before every -O, so it reads only the declarations, and makes no listing. */
+static Signs find_signs(Context *context, Words words) {
+    const uint32_t bound = words.items[3];
+    bool *const is_handle = NEW_ARRAY(context, bool, bound);
+    bool may_store = false;
+    Signs signs = {0};
+    for (const uint32_t *type = words.items + SPIRV_HEADER_WORDS;
+         type < words.items + words.count && encoded_opcode(type) != OpFunction; type += encoded_size(type)) {
+        if (!encoded_size(type) || encoded_size(type) > words.items + words.count - type)
+            break;
+        const uint32_t opcode = encoded_opcode(type);
+        const uint32_t first = word_at(type, 1);
+        may_store |= opcode == OpCapability && allows_stored_handles(first);
+        signs.may_interpolate |= opcode == OpCapability && first == CapabilityInterpolationFunction;
+        bool holds = (opcode >= OpTypeImage && opcode <= OpTypeSampledImage) ||
+                     opcode == OpTypeAccelerationStructureKHR;
+        if ((!holds && (opcode < OpTypeArray || opcode > OpTypePointer)) || first >= bound)
+            continue;
+        for (uint32_t index = opcode == OpTypePointer ? 3 : 2; index < encoded_size(type); index++)
+            holds |= type[index] < bound && is_handle[type[index]];
+        if (opcode == OpTypePointer) {
+            const uint32_t storage = word_at(type, 2);
+            signs.has_local_handle |=
+                holds && !may_store && (storage == StorageClassFunction || storage == StorageClassPrivate);
+            holds = storage != StorageClassPhysicalStorageBuffer;
+        }
+        is_handle[first] = holds;
+    }
+    return signs;
+}
+
+void legalize_if_needed(Editor *editor) {
+    const Signs signs = find_signs(editor->context, editor->binary.words);
+    const bool is_from_dxc = editor->binary.words.items[2] >> 16 == DXC_GENERATOR;
+    if (signs.has_local_handle || (signs.may_interpolate && hide_interpolation(editor, true)) ||
+        (is_from_dxc && repair_types(editor)))
+        legalize_hlsl(editor);
 }

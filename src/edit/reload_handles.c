@@ -6,6 +6,7 @@
  * A phi's `link` is the one value that reaches it: NULL if none does, and the phi itself if several do. A
  * value's `number` is its block's, and that counts the blocks in order. */
 #include "edit/handles.h"
+#include "edit/twins.h"
 #include "ir/effect.h"
 #include "ir/type.h"
 
@@ -37,6 +38,7 @@ static bool is_repeatable(Instruction *value) {
     case OpInBoundsAccessChain:
     case OpCopyObject:
     case OpSampledImage:
+    case IMAGE_CAST:
     case OpImage: return true;
     default: return false;
     }

@@ -44,6 +44,8 @@ static uint32_t optimize_together(Editor *editor, const Step *steps, uint32_t fi
         favours_size |= steps[first].flag->favours_size;
         obeys_hints |= steps[first].flag->obeys_unroll_hints;
     }
+    if (passes == PASS_BIT(PASS_COUNT) - 1)
+        legalize_if_needed(editor);
     Optimization optimization = with_passes(editor, passes, drops);
     optimization.settings.level = favours_size ? SPRY_LEVEL_SIZE : SPRY_LEVEL_SPEED;
     optimization.settings.obeys_unroll_hints = obeys_hints;
@@ -76,20 +78,28 @@ static void run_steps(Editor *editor, const Step *steps, uint32_t first, uint32_
     }
 }
 
-/* Assigning reads the module, so a repair of its pointers that comes later in the script cannot wait. */
-static void repair_early(Editor *editor, const Script *script) {
+/* Assigning reads the module, so what a later repair does to make it readable cannot wait. Returns whether
+ * there is such a repair. */
+static bool repair_early(Editor *editor, const Script *script) {
+    bool has_repair = false;
     for (uint32_t index = 0; index < script->steps.count; index++) {
         const Flag *const flag = script->steps.items[index].flag;
-        if (flag->edit == legalize_hlsl || flag->edit == fix_storage_classes) {
-            editor->flag = flag->name;
+        if (flag->kind != KIND_REPAIRS)
+            continue;
+        editor->flag = flag->name;
+        if (!has_repair)
+            hide_interpolation(editor, false);
+        has_repair = true;
+        if (flag->edit == legalize_hlsl)
+            repair_types(editor);
+        else if (flag->edit == fix_storage_classes)
             fix_storage_classes(editor);
-            return;
-        }
     }
+    return has_repair;
 }
 
 static void assign_spec_constants(Editor *editor, const Script *script) {
-    repair_early(editor, script);
+    const bool has_repair = repair_early(editor, script);
     editor->flag = "--spec";
     Module *const module = open_module(editor);
     const SpecTable table = list_spec_constants(editor->context, module);
@@ -98,6 +108,8 @@ static void assign_spec_constants(Editor *editor, const Script *script) {
         values[index] = parse_assignment(editor->context, &table, script->assignments.items[index]);
     specialize_module(module, values, script->assignments.count, false);
     close_module(editor, module);
+    if (has_repair)
+        expose_interpolation(editor);
 }
 
 /* Bad input is to be refused with its own place, and even by steps that would not notice it. */

@@ -4,8 +4,8 @@
  *     call f(&shared); f(Function *p) { p.x }   =>   (Workgroup *)shared.x
  *
  * The reader refuses such a module, so this works on words. A call gets a bitcast of its argument and is
- * inlined; then the bitcast becomes a copy, and all that derives from it takes the right type. Values keep
- * their types, and are converted where they are loaded, stored or passed. */
+ * inlined, even against DontInline; then the bitcast becomes a copy, and all that derives from it takes the
+ * right type. Values keep their types, and are converted where they are loaded, stored or passed. */
 #include "edit/edits.h"
 #include "edit/twins.h"
 
@@ -13,6 +13,8 @@ typedef struct {
     Listing listing;
     const uint32_t *end_of_globals;
     VECTOR(const uint32_t *) pointer_types;
+    uint32_t first_new_id;
+    uint32_t result_type; /* of the current function */
     bool has_cast_argument;
 } Repair;
 
@@ -83,7 +85,13 @@ static void convert_operand(Listing *listing, uint32_t *instruction, uint32_t in
     instruction[index] = id;
 }
 
+/* A loaded image or pointer takes its true type, which its uses then follow. */
 static void convert_load(Listing *listing, uint32_t *load) {
+    const uint32_t *const loaded = definition_at(listing, target_of(listing, load[3]));
+    if ((encoded_opcode(loaded) == OpTypeImage && types_match(listing, loaded[1], load[1])) ||
+        (is_pointer_type(loaded) && loaded[2] != StorageClassPhysicalStorageBuffer &&
+         is_pointer_type(definition_at(listing, load[1]))))
+        load[1] = loaded[1];
     const uint32_t declared = load[1];
     const uint32_t result = load[2];
     if (!are_twins(listing, target_of(listing, load[3]), declared))
@@ -107,9 +115,41 @@ static void convert_copy(Listing *listing, uint32_t *copy) {
     convert_operand(listing, copy, 2, target_of(listing, copy[1]));
 }
 
+/* DXC builds a struct with a buffer from that buffer's pointer. Such a struct gets a type of its own. */
+static void convert_construct(Repair *repair, uint32_t *construct) {
+    Listing *const listing = &repair->listing;
+    const uint32_t *const type = definition_at(listing, construct[1]);
+    const bool is_struct = encoded_opcode(type) == OpTypeStruct;
+    if (!is_struct && encoded_opcode(type) != OpTypeArray)
+        return;
+    uint32_t *const operands = NEW_ARRAY(listing->context, uint32_t, encoded_size(construct));
+    bool needs_type = false;
+    for (uint32_t index = 3; index < encoded_size(construct); index++) {
+        const uint32_t wanted = word_at(type, is_struct ? index - 1 : 2);
+        convert_operand(listing, construct, index, wanted);
+        const uint32_t given = operands[index - 2] = encoded_result(type_of_id(listing, construct[index]));
+        needs_type |=
+            given != wanted && (target_of(listing, construct[index]) || given >= repair->first_new_id);
+    }
+    if (!is_struct || !needs_type)
+        return;
+    construct[1] = operands[0] = new_id(listing);
+    insert_encoded(listing, repair->end_of_globals, OpTypeStruct, operands, encoded_size(construct) - 2);
+}
+
+static void follow_construct(const Repair *repair, uint32_t *extract) {
+    const uint32_t *const type = type_of_id(&repair->listing, extract[3]);
+    if (encoded_result(type) >= repair->first_new_id && encoded_size(extract) == 5 &&
+        extract[4] < encoded_size(type) - 2)
+        extract[1] = type[2 + extract[4]];
+}
+
 static void cast_arguments(Repair *repair, uint32_t *call) {
     Listing *const listing = &repair->listing;
-    const uint32_t *const signature = definition_at(listing, word_at(definition_at(listing, call[3]), 4));
+    const uint32_t *const callee = definition_at(listing, call[3]);
+    if (encoded_opcode(callee) != OpFunction)
+        return;
+    const uint32_t *const signature = definition_at(listing, callee[4]);
     for (uint32_t index = 4; index < encoded_size(call); index++) {
         const uint32_t wanted = word_at(signature, index - 1);
         convert_operand(listing, call, index, wanted);
@@ -119,6 +159,7 @@ static void cast_arguments(Repair *repair, uint32_t *call) {
         insert_encoded(listing, call, OpBitcast, (uint32_t[]){wanted, id, call[index]}, 3);
         call[index] = id;
         repair->has_cast_argument = true;
+        listing->definitions.items[call[3]][3] &= ~(uint32_t)FunctionControlDontInline;
     }
 }
 
@@ -143,6 +184,10 @@ static void repair_instruction(Repair *repair, uint32_t *instruction) {
     case OpLoad: convert_load(listing, instruction); break;
     case OpStore: convert_operand(listing, instruction, 2, target_of(listing, instruction[1])); break;
     case OpCopyMemory: convert_copy(listing, instruction); break;
+    case OpCompositeConstruct: convert_construct(repair, instruction); break;
+    case OpCompositeExtract: follow_construct(repair, instruction); break;
+    case OpFunction: repair->result_type = instruction[1]; break;
+    case OpReturnValue: convert_operand(listing, instruction, 1, repair->result_type); break;
     case OpFunctionCall: cast_arguments(repair, instruction); break;
     default: break;
     }
@@ -151,6 +196,7 @@ static void repair_instruction(Repair *repair, uint32_t *instruction) {
 /* Returns whether a call has an argument of the wrong type. */
 static bool repair_pointers(Editor *editor) {
     Repair repair = {.listing = open_listing(editor)};
+    repair.first_new_id = repair.listing.bound;
     if (declares_capability(&repair.listing, CapabilityAddresses))
         return false;
     FOR_EACH_ENCODED(instruction, &repair.listing) {
@@ -165,10 +211,19 @@ static bool repair_pointers(Editor *editor) {
     return repair.has_cast_argument;
 }
 
-void fix_storage_classes(Editor *editor) {
+bool repair_types(Editor *editor) {
+    const uint32_t bound = editor->binary.words.items[3];
     if (!repair_pointers(editor))
-        return;
+        return editor->binary.words.items[3] > bound;
     optimize_words(editor, with_passes(editor, PASS_BIT(PASS_INLINE) | PASS_BIT(PASS_DEAD_GLOBALS), 0));
     if (repair_pointers(editor))
         refuse_edit(editor, "a call that cannot be inlined passes a pointer of the wrong type");
+    return true;
+}
+
+void fix_storage_classes(Editor *editor) {
+    repair_types(editor);
+    const Listing listing = open_listing(editor);
+    if (find_opcode(&listing, IMAGE_CAST) && !declares_capability(&listing, CapabilityKernel))
+        refuse_edit(editor, "an image is kept as one of another format, which needs --legalize-hlsl");
 }

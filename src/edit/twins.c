@@ -1,9 +1,11 @@
-/* Compares and converts types that match logically. OpCopyLogical came with SPIR-V 1.4; before that, a value
- * is taken apart and put together again. */
+/* Compares and converts types that match logically, or but for the formats of images. OpCopyLogical came with
+ * SPIR-V 1.4 and casts no image; without it, a value is taken apart and put together again. */
 #include "edit/twins.h"
 
 /* The types may be malformed, and so cyclic or vast. */
 enum { MOST_COMPARED_TYPES = 1 << 12, MOST_INSERTIONS = 1 << 18 };
+
+enum { WORDS_BEFORE_FORMAT = 6 };
 
 /* 0 unless the length is a plain constant of one word. */
 static uint32_t array_length(const Listing *listing, const uint32_t *array) {
@@ -11,20 +13,28 @@ static uint32_t array_length(const Listing *listing, const uint32_t *array) {
     return encoded_opcode(length) == OpConstant && encoded_size(length) == 4 ? length[3] : 0;
 }
 
-static bool match(const Listing *listing, uint32_t type, uint32_t other, uint32_t *budget) {
+typedef struct {
+    uint32_t budget;
+    bool has_other_format;
+} Comparison;
+
+static bool match(const Listing *listing, uint32_t type, uint32_t other, Comparison *comparison) {
     if (type == other)
         return true;
     const uint32_t *const left = definition_at(listing, type);
     const uint32_t *const right = definition_at(listing, other);
-    if (left[0] != right[0] || !*budget)
+    if (left[0] != right[0] || !comparison->budget)
         return false;
-    --*budget;
+    comparison->budget--;
     switch (encoded_opcode(left)) {
-    case OpTypeArray: return left[3] == right[3] && match(listing, left[2], right[2], budget);
-    case OpTypeRuntimeArray: return match(listing, left[2], right[2], budget);
+    case OpTypeImage:
+        comparison->has_other_format = true;
+        return memcmp(left + 2, right + 2, WORDS_BEFORE_FORMAT * sizeof *left) == 0;
+    case OpTypeArray: return left[3] == right[3] && match(listing, left[2], right[2], comparison);
+    case OpTypeRuntimeArray: return match(listing, left[2], right[2], comparison);
     case OpTypeStruct:
         for (uint32_t index = 2; index < encoded_size(left); index++)
-            if (!match(listing, left[index], right[index], budget))
+            if (!match(listing, left[index], right[index], comparison))
                 return false;
         return true;
     default: return false;
@@ -32,7 +42,7 @@ static bool match(const Listing *listing, uint32_t type, uint32_t other, uint32_
 }
 
 bool types_match(const Listing *listing, uint32_t type, uint32_t other) {
-    return match(listing, type, other, &(uint32_t){MOST_COMPARED_TYPES});
+    return match(listing, type, other, &(Comparison){MOST_COMPARED_TYPES, false});
 }
 
 static void copy_members(Listing *listing, const uint32_t *place, uint32_t type, uint32_t result,
@@ -58,13 +68,17 @@ static void copy_members(Listing *listing, const uint32_t *place, uint32_t type,
         if (source[word] == target[word])
             continue;
         operands[2 + index] = new_id(listing);
-        copy_members(listing, place, target[word], operands[2 + index], member);
+        copy_to_twin(listing, place, target[word], operands[2 + index], member);
     }
     insert_encoded(listing, place, OpCompositeConstruct, operands, 2 + count);
 }
 
 void copy_to_twin(Listing *listing, const uint32_t *place, uint32_t type, uint32_t result, uint32_t value) {
-    if (listing->words.items[1] >= SPIRV_VERSION(1, 4))
+    Comparison comparison = {MOST_COMPARED_TYPES, false};
+    match(listing, type, encoded_result(type_of_id(listing, value)), &comparison);
+    if (encoded_opcode(definition_at(listing, type)) == OpTypeImage)
+        insert_encoded(listing, place, IMAGE_CAST, (uint32_t[]){type, result, value}, 3);
+    else if (listing->words.items[1] >= SPIRV_VERSION(1, 4) && !comparison.has_other_format)
         insert_encoded(listing, place, OpCopyLogical, (uint32_t[]){type, result, value}, 3);
     else
         copy_members(listing, place, type, result, value);

@@ -1,8 +1,13 @@
-/* Twins are types that match logically: structs and arrays that differ only in their decorations. */
+/* Twins are types that match logically: structs and arrays that differ only in their decorations.
+ * Images that differ only in their format are twins too. */
 #ifndef SPRY_EDIT_TWINS_H
 #define SPRY_EDIT_TWINS_H
 
 #include "edit/listing.h"
+
+/* Stands for its operand, an image, as one of another format or as the pointer that it was loaded from, until
+ * legalization ends. No shader has this opcode, it has no effect, and nothing checks or folds it. */
+enum { IMAGE_CAST = OpImageQueryFormat };
 
 /* Whether two types are the same or twins. */
 bool types_match(const Listing *listing, uint32_t type, uint32_t other);

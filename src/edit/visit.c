@@ -181,7 +181,8 @@ void renumber_member_annotations(Module *module, Instruction *structure, const u
 void index_pointer_types(Module *module) {
     for (uint32_t index = 0; index < module->globals.count; index++) {
         Instruction *const type = module->globals.items[index];
-        if (type->opcode == OpTypePointer && !value_table_find(&module->unique, value_key(type, 0)))
+        if ((type->opcode == OpTypePointer || type->opcode == OpTypeSampledImage) &&
+            !value_table_find(&module->unique, value_key(type, 0)))
             value_table_add(module->context, &module->unique, value_key(type, 0), type);
     }
 }
@@ -206,6 +207,13 @@ Instruction *add_after(Module *module, Instruction *place, uint32_t opcode, Inst
     instruction->effect = (uint8_t)effect_of(module, instruction);
     instruction->location = place->location;
     return insert_after(place, instruction);
+}
+
+Instruction *add_local(Module *module, Function *function, Instruction *type) {
+    Instruction *const variable = new_instruction(module, OpVariable, type, 1);
+    variable->operands[0] = literal_operand(StorageClassFunction);
+    PUSH(module->context, function->variables, variable);
+    return variable;
 }
 
 static bool uses_any_marked(const Instruction *global) {

@@ -35,7 +35,8 @@ const uint32_t *find_member_decoration(const Instruction *structure, uint32_t me
 void renumber_member_annotations(Module *module, Instruction *structure, const uint32_t *indices,
                                  uint32_t count);
 
-/* Lets pointer_type find the pointer types that the module has. Call it once, first. */
+/* Lets pointer_type find the pointer types that the module has, and intern_global its sampled image types.
+ * Call it once, first. */
 void index_pointer_types(Module *module);
 Instruction *pointer_type(Module *module, uint32_t storage, const Instruction *target);
 
@@ -44,6 +45,9 @@ Instruction *unsigned_constant(Module *module, uint32_t value);
 /* A new instruction of a function, with its effect, put after `place` and given its location. */
 Instruction *add_after(Module *module, Instruction *place, uint32_t opcode, Instruction *type,
                        const Operand *operands, uint32_t count);
+
+/* A new variable of a function, of this pointer type. */
+Instruction *add_local(Module *module, Function *function, Instruction *type);
 
 /* Puts a global variable, whose type has changed, after all other globals. */
 void move_to_end(Module *module, Instruction *variable);
