@@ -26,7 +26,10 @@ static Instruction *close_region(Reader *reader, Instruction *region, BasicBlock
                                  Edge *next) {
     leave_region(reader);
     retarget(merge, outer);
-    return region->link ? place_phis(reader, region, merge, next) : NULL;
+    if (!region->link)
+        return NULL;
+    const bool comes_next = !outer && !merge->is_placed && !is_loop_header(merge);
+    return comes_next ? move_phis(region, merge, next) : place_phis(reader, region, merge, next);
 }
 
 /* Takes from the open joins, from number `first` on, one whose edges have all been placed. */

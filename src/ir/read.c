@@ -100,7 +100,8 @@ NEVER_INLINE Instruction *reference_ahead(Reader *reader, uint32_t id) {
 }
 
 /* Moves the definition of an id that was used earlier into what has stood for it. */
-static Instruction *fill_stand_in(Parser *parser, Instruction *stand_in, Instruction *instruction) {
+static ALWAYS_INLINE Instruction *fill_stand_in(Parser *parser, Instruction *stand_in,
+                                                Instruction *instruction) {
     if (stand_in->opcode != IrForward)
         refuse(&parser->reader, parser->reader.position, "its result id is defined twice");
     if ((stand_in->flags & FLAG_PLAIN) && !is_pointer(instruction))
@@ -108,9 +109,18 @@ static Instruction *fill_stand_in(Parser *parser, Instruction *stand_in, Instruc
     if (instruction->opcode == OpDecorationGroup && stand_in->link)
         refuse(&parser->reader, parser->reader.position, "it is the target of another decoration group");
     parser->reader.forward_count--;
-    instruction->flags = stand_in->flags;
-    instruction->annotations = stand_in->annotations;
-    *stand_in = *instruction;
+    stand_in->opcode = instruction->opcode;
+    stand_in->count = instruction->count;
+    stand_in->set = instruction->set;
+    stand_in->order = instruction->order;
+    stand_in->number = instruction->number;
+    stand_in->type = instruction->type;
+    stand_in->link = NULL;
+    stand_in->location = instruction->location;
+    if (instruction->count)
+        stand_in->operands = instruction->operands;
+    else
+        discard_instruction(parser->reader.module, instruction, 0);
     return stand_in;
 }
 
@@ -318,9 +328,8 @@ static void begin_block(Parser *parser, Instruction *label) {
     parser->early_debug.count = 0;
 }
 
-static void read_in_block(Parser *parser, Instruction *instruction) {
+static ALWAYS_INLINE void read_in_block(Parser *parser, uint32_t opcode, Instruction *instruction) {
     BasicBlock *const block = parser->block;
-    const uint32_t opcode = instruction->opcode;
     if (opcode == OpBranch || opcode == OpBranchConditional || opcode == OpSwitch ||
         leaves_function(opcode)) {
         if (leaves_function(opcode))
@@ -353,10 +362,8 @@ static void read_in_block(Parser *parser, Instruction *instruction) {
     }
 }
 
-static void read_in_function(Parser *parser, Instruction *instruction) {
-    if (parser->block) {
-        read_in_block(parser, instruction);
-    } else if (instruction->opcode == OpLabel) {
+static void read_between_blocks(Parser *parser, Instruction *instruction) {
+    if (instruction->opcode == OpLabel) {
         begin_block(parser, instruction);
     } else if (instruction->opcode == OpFunctionParameter && !LAST(parser->bodies).count) {
         PUSH(parser->reader.module->context, parser->function->parameters, instruction);
@@ -385,8 +392,10 @@ static ALWAYS_INLINE void file_instruction(Parser *parser, uint32_t opcode, Role
                                            Instruction *instruction, uint32_t id, bool is_referenced) {
     if (role == ROLE_PREAMBLE || (role == ROLE_ALIASING && !parser->reader.module->globals.count))
         read_preamble(parser, instruction);
+    else if (parser->block && opcode != OpUndef)
+        read_in_block(parser, opcode, instruction);
     else if (parser->function && opcode != OpUndef)
-        read_in_function(parser, instruction);
+        read_between_blocks(parser, instruction);
     else if (opcode == OpFunction)
         begin_function(parser, instruction);
     else if (opcode != OpDecorationGroup && opcode != OpNop)

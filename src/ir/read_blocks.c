@@ -152,6 +152,16 @@ BasicBlocks order_blocks(Reader *reader, BasicBlocks blocks) {
     return ordered;
 }
 
+Instruction *move_phis(Instruction *tail, BasicBlock *block, Edge *arrival) {
+    *arrival = (Edge){.to = block};
+    for (; block->phi_count; block->phi_count--) {
+        Instruction *const phi = block->label->next;
+        block->label->next = phi->next;
+        tail = insert_after(tail, phi);
+    }
+    return tail;
+}
+
 Instruction *place_phis(Reader *reader, Instruction *tail, BasicBlock *block, Edge *arrival) {
     *arrival = (Edge){.to = block, .exit = new_exit(reader->module, NULL, block->phi_count)};
     Instruction *original = block->label;

@@ -131,6 +131,9 @@ void reach_depth(Reader *reader, uint32_t depth);
 /* Appends new phis like those of `block`, and sets `arrival` to an edge that passes them on to it. */
 Instruction *place_phis(Reader *reader, Instruction *tail, BasicBlock *block, Edge *arrival);
 
+/* The same for a block that is certain to be placed next. Its own phis move, so their uses need no change. */
+Instruction *move_phis(Instruction *tail, BasicBlock *block, Edge *arrival);
+
 /* Appends the instructions of the block that an edge leads to, with its phis replaced by the arguments. */
 Instruction *place_block(Reader *reader, Instruction *tail, const Edge *edge);
 

@@ -83,21 +83,6 @@ Instruction *last_instruction(Instruction *instruction) {
     return instruction;
 }
 
-bool leaves_function(uint32_t opcode) {
-    switch (opcode) {
-    case OpReturn:
-    case OpReturnValue:
-    case OpUnreachable:
-    case OpKill:
-    case OpTerminateInvocation:
-    case OpIgnoreIntersectionKHR:
-    case OpTerminateRayKHR:
-    case OpEmitMeshTasksEXT:
-    case OpAbortKHR: return true;
-    default: return false;
-    }
-}
-
 Instruction *lone_exit(const Instruction *block) {
     Instruction *instruction = block->next;
     while (instruction && instruction->effect == EFFECT_DEBUG)

@@ -106,7 +106,20 @@ Instruction *last_phi(Instruction *label);
 Instruction *last_instruction(Instruction *instruction);
 
 /* Whether a block leaves the function with this opcode. */
-bool leaves_function(uint32_t opcode);
+static inline bool leaves_function(uint32_t opcode) {
+    switch (opcode) {
+    case OpReturn:
+    case OpReturnValue:
+    case OpUnreachable:
+    case OpKill:
+    case OpTerminateInvocation:
+    case OpIgnoreIntersectionKHR:
+    case OpTerminateRayKHR:
+    case OpEmitMeshTasksEXT:
+    case OpAbortKHR: return true;
+    default: return false;
+    }
+}
 
 /* The exit of a block that holds nothing else but debug instructions, or NULL. */
 Instruction *lone_exit(const Instruction *block);
