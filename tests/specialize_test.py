@@ -48,6 +48,18 @@ class Specialize(unittest.TestCase):
                 self.assertEqual(done.returncode, 1)
                 self.assertIn("a workgroup's size is 0", done.stderr)
 
+    def test_a_prepared_module_unrolls_only_what_frees_an_array(self):
+        tools.need("measure-specialize")
+        module = tools.build_module(SOURCE.with_name("marked_loops.comp"), OUTPUT / "loops.spv", "vulkan1.2")
+        whole = tools.optimize(module, OUTPUT / "whole.spv", "--spec=0=4")
+        tools.check("measure-specialize", "1", module, OUTPUT / "prepared.spv", "0=4")
+        tools.validate(OUTPUT / "prepared.spv", "vulkan1.2")
+        for result, hints in ((whole, []), (OUTPUT / "prepared.spv", ["Unroll"])):
+            listing = tools.check("spirv-dis", result)
+            self.assertEqual(re.findall(r"OpLoopMerge .* (\w+)", listing), hints)
+            self.assertNotIn("OpTypeArray", listing)
+        tools.check("spry", "check", whole, OUTPUT / "prepared.spv")
+
     def test_bad_values_are_errors(self):
         for value, message in (
             ("99=1", "no spec constant has the id 99"),

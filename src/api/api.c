@@ -162,7 +162,8 @@ void start_api_run(spry_optimizer *optimizer) {
     optimizer->output_size = 0;
 }
 
-void edit_input(spry_optimizer *optimizer, const Script *script, const void *input, size_t size) {
+void edit_input(spry_optimizer *optimizer, const Script *script, const Settings *settings, const void *input,
+                size_t size) {
     Editor *const editor = &optimizer->editor;
     const Binary binary = editor->binary = load_input(optimizer, input, size);
     const uint32_t version = binary.words.items[1];
@@ -170,11 +171,11 @@ void edit_input(spry_optimizer *optimizer, const Script *script, const void *inp
         fail(editor->context, SPRY_INVALID_INPUT, "module: SPIR-V 1.%u is too new for the target environment",
              version >> 8 & 0xFF);
     optimizer->input = binary.words;
-    run_script(editor, script, &optimizer->settings);
-    if (optimizer->settings.print_before || optimizer->settings.print_after) {
+    run_script(editor, script, settings);
+    if (settings->print_before || settings->print_after) {
         /* Printing legalizes the module on the way, so the result comes from a run that does not print. */
         const Text log = editor->run.log;
-        Settings quiet = optimizer->settings;
+        Settings quiet = *settings;
         quiet.print_before = quiet.print_after = 0;
         editor->binary = binary;
         run_script(editor, script, &quiet);
@@ -196,7 +197,7 @@ void format_output(spry_optimizer *optimizer) {
 spry_status spry_optimize(spry_optimizer *optimizer, const void *input, size_t size) {
     start_api_run(optimizer);
     if (setjmp(optimizer->context.on_failure) == 0) {
-        edit_input(optimizer, &optimizer->script, input, size);
+        edit_input(optimizer, &optimizer->script, &optimizer->settings, input, size);
         format_output(optimizer);
     }
     return optimizer->context.status;

@@ -30,7 +30,8 @@ struct spry_optimizer {
 
 /* The parts of spry_optimize. The first forgets the latest run; the others may fail. */
 void start_api_run(spry_optimizer *optimizer);
-void edit_input(spry_optimizer *optimizer, const Script *script, const void *input, size_t size);
+void edit_input(spry_optimizer *optimizer, const Script *script, const Settings *settings, const void *input,
+                size_t size);
 void format_output(spry_optimizer *optimizer);
 
 #endif

@@ -38,7 +38,9 @@ spry_status spry_prepare(spry_optimizer *optimizer, const void *input, size_t si
     /* A constant that turns out unused must still take a value. */
     Script script = optimizer->script;
     script.options |= OPTION_PRESERVE_SPEC_CONSTANTS;
-    edit_input(optimizer, &script, input, size);
+    Settings settings = optimizer->settings;
+    settings.defers_unrolling = true;
+    edit_input(optimizer, &script, &settings, input, size);
     *prepared = calloc(1, sizeof **prepared);
     if (!*prepared)
         fail(context, SPRY_OUT_OF_MEMORY, "module: out of memory");

@@ -21,6 +21,7 @@ typedef struct {
     uint32_t count;
     bool freeze_rest;
     bool has_resized_type;
+    bool has_replaced;
 } Specializer;
 
 static void set_bits(Module *module, Instruction *constant, uint64_t bits) {
@@ -278,13 +279,11 @@ static void settle(Specializer *specializer, Instruction *global) {
     default: break;
     }
     if (global->opcode != IrReplaced && is_declared_once(global)) {
-        const ValueKey key = value_key(global, 0);
-        Instruction *const earlier = value_table_find(&module->unique, key);
-        if (earlier)
-            replace(global, earlier);
-        else
-            value_table_add(module->context, &module->unique, key, global);
+        Instruction *const entered = value_table_enter(module->context, &module->unique, global, 0);
+        if (entered != global)
+            replace(global, entered);
     }
+    specializer->has_replaced |= global->opcode == IrReplaced;
     if (global->opcode == IrReplaced)
         global->link->flags |= global->flags & FLAG_KEEP;
     else
@@ -299,11 +298,12 @@ static void check_sizes(void *module, Function *function, Instruction *instructi
 }
 
 void specialize_module(Module *module, const SpecValue *values, uint32_t count, bool freeze_rest) {
-    Specializer specializer = {module, values, count, freeze_rest, false};
+    Specializer specializer = {module, values, count, freeze_rest, false, false};
     const Instructions globals = module->globals;
     module->globals = (Instructions){0};
     RESERVE(module->context, module->globals, globals.count + 16);
     value_table_truncate(&module->unique, 0);
+    value_table_reserve(module->context, &module->unique, globals.count);
     for (uint32_t index = 0; index < globals.count; index++)
         settle(&specializer, globals.items[index]);
     for (uint32_t index = 0; index < module->preamble.count; index++) {
@@ -313,7 +313,8 @@ void specialize_module(Module *module, const SpecValue *values, uint32_t count, 
     }
     for (uint32_t index = 0; index < globals.count; index++)
         globals.items[index]->flags &= ~FLAG_MARKED;
-    resolve_module(module);
+    if (specializer.has_replaced)
+        resolve_module(module);
     if (specializer.has_resized_type)
         visit_module(module, check_sizes, module);
 }

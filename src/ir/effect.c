@@ -166,6 +166,7 @@ static Effect effect_by_opcode(const Module *module, const Instruction *instruct
     case OpImageSparseGather:
     case OpImageSparseDrefGather: return image_effect(instruction, 3, EFFECT_PURE);
     case OpImageRead:
+    case OpImageSparseRead:
         return module->features.has_volatile ? EFFECT_OPAQUE : image_effect(instruction, 2, EFFECT_READS);
     default: return effect_by_range(instruction->opcode);
     }
@@ -205,6 +206,14 @@ bool is_read_only(Instruction *pointer) {
     case StorageClassUniform: return is_uniform_buffer(pointer_root(pointer));
     default: return false;
     }
+}
+
+bool is_internal(const Module *module, const Instruction *root) {
+    const uint32_t storage = storage_class(root->type);
+    return root->opcode == OpVariable &&
+           (storage == StorageClassFunction || storage == StorageClassPrivate ||
+            (storage == StorageClassWorkgroup && !module->features.has_linkage &&
+             !module->features.aliased_workgroup_memory));
 }
 
 /* Whether a variable's memory is its own, unlike a buffer's, which may be bound twice. */

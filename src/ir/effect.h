@@ -27,6 +27,9 @@ static inline Instruction *pointer_root(Instruction *pointer) {
 /* Whether nothing can change what a pointer points at while the shader runs. */
 bool is_read_only(Instruction *pointer);
 
+/* Whether `root` is a variable that nothing but this module's own code can read. */
+bool is_internal(const Module *module, const Instruction *root);
+
 /* Whether two pointers certainly name places that do not overlap. */
 bool are_apart(Instruction *left, Instruction *right);
 

@@ -6,7 +6,7 @@
  *
  * A loop that has no exit stays. A debug instruction stays as long as its operands and its region do, and
  * keeps nothing alive. */
-#include "ir/constant.h"
+#include "ir/effect.h"
 #include "ir/type.h"
 #include "opt/optimizer.h"
 
@@ -26,6 +26,8 @@ typedef struct {
     Optimizer *optimizer;
     VECTOR(Item) list;
     Words missed;
+    uint32_t dead_count; /* among those that the pass has gone by, debug instructions aside */
+    Words dead_loads;    /* as the pass found them; one that it missed may be live after all */
 } Liveness;
 
 static ALWAYS_INLINE uint32_t item_of(const Instruction *instruction) {
@@ -76,12 +78,31 @@ static void find_effects(Liveness *liveness, Instruction *block, uint32_t region
     }
 }
 
+static ALWAYS_INLINE void revive(Liveness *liveness, Item *item) {
+    liveness->dead_count -= !item->is_live && item->instruction->effect != EFFECT_DEBUG;
+    item->is_live = true;
+}
+
 /* The backward pass has gone by the items from `passed` on. */
 static ALWAYS_INLINE void mark(Liveness *liveness, uint32_t number, uint32_t passed) {
     Item *const item = &liveness->list.items[number];
-    if (number >= passed && !item->is_live)
+    if (number < passed) {
+        item->is_live = true;
+    } else if (!item->is_live) {
+        revive(liveness, item);
         PUSH(liveness->optimizer->scratch, liveness->missed, number);
-    item->is_live = true;
+    }
+}
+
+/* An exit needs nothing but its block. */
+static ALWAYS_INLINE void mark_edges(Liveness *liveness, const Instruction *label, uint32_t passed) {
+    FOR_EACH_EDGE (exit, label) {
+        Item *const item = &liveness->list.items[exit->number];
+        if (exit->number >= passed)
+            revive(liveness, item);
+        item->is_live = true;
+        mark(liveness, item->label, passed);
+    }
 }
 
 static ALWAYS_INLINE void mark_needs(Liveness *liveness, uint32_t number, uint32_t passed) {
@@ -95,35 +116,32 @@ static ALWAYS_INLINE void mark_needs(Liveness *liveness, uint32_t number, uint32
         FOR_EACH_VALUE_OPERAND (index, instruction)
             mark(liveness, item_of(value_at(instruction, index)), passed);
         if (instruction->opcode >= IrIf)
-            FOR_EACH_EDGE (exit, instruction)
-                mark(liveness, exit->number, passed);
+            mark_edges(liveness, instruction, passed);
     }
 }
 
-/* Marks what an item needs. Returns how many of those the pass had gone by, and taken for dead. */
-static NEVER_INLINE uint32_t follow_control(Liveness *liveness, uint32_t number) {
-    uint32_t count = 0;
-    mark_needs(liveness, number, number);
-    while (liveness->missed.count) {
-        const uint32_t next = POP(liveness->missed);
-        count += liveness->list.items[next].instruction->effect != EFFECT_DEBUG;
+static NEVER_INLINE void follow_control(Liveness *liveness, uint32_t number) {
+    for (uint32_t next = number;; next = POP(liveness->missed)) {
         mark_needs(liveness, next, number);
+        if (!liveness->missed.count)
+            return;
     }
-    return count;
 }
 
 /* Returns whether anything but debug instructions is dead. */
 static bool find_live(Liveness *liveness) {
     Item *const items = liveness->list.items;
-    uint32_t dead = 0;
+
     for (uint32_t number = liveness->list.count - 1; number > GLOBAL_ITEM; number--) {
         const Instruction *const instruction = items[number].instruction;
         if (!items[number].is_live) {
-            dead += instruction->effect != EFFECT_DEBUG;
-        } else if (instruction->opcode == IrExit) {
+            liveness->dead_count += instruction->effect != EFFECT_DEBUG;
+            if (instruction->opcode == OpLoad)
+                PUSH(liveness->optimizer->scratch, liveness->dead_loads, number);
+        } else if (instruction->opcode == IrExit || (instruction->opcode == IrBlock && !instruction->link)) {
             items[items[number].label].is_live = true;
         } else if (instruction->effect == EFFECT_CONTROL) {
-            dead -= follow_control(liveness, number);
+            follow_control(liveness, number);
         } else { /* all that it needs comes before it */
             items[items[number].label].is_live = true;
             const Operand *const end = instruction->operands + instruction->count;
@@ -132,7 +150,36 @@ static bool find_live(Liveness *liveness) {
                     items[item_of(as_value(*operand))].is_live = true;
         }
     }
-    return dead;
+    return liveness->dead_count;
+}
+
+/* The variable that an item loads from, if only this module's loads can see what is stored there; or NULL. */
+static Instruction *loaded_variable(const Module *module, const Instruction *instruction) {
+    Instruction *const root = instruction->opcode == OpLoad ? pointer_root(value_at(instruction, 0)) : NULL;
+    return root && is_internal(module, root) ? root : NULL;
+}
+
+/* Whether some variable has lost its last load, which leaves its stores for the next walk to drop. */
+static bool has_unread_variable(const Liveness *liveness) {
+    Instructions unread = {0};
+    const Item *const items = liveness->list.items;
+    for (uint32_t index = 0; index < liveness->dead_loads.count; index++) {
+        const Item item = items[liveness->dead_loads.items[index]];
+        Instruction *const variable = loaded_variable(liveness->optimizer->module, item.instruction);
+        if (variable && !item.is_live && !(variable->flags & FLAG_MARKED)) {
+            variable->flags |= FLAG_MARKED;
+            PUSH(liveness->optimizer->scratch, unread, variable);
+        }
+    }
+    for (uint32_t number = GLOBAL_ITEM + 1; unread.count && number < liveness->list.count; number++)
+        if (items[number].is_live && items[number].instruction->opcode == OpLoad)
+            pointer_root(value_at(items[number].instruction, 0))->flags &= ~FLAG_MARKED;
+    bool found = false;
+    for (uint32_t index = 0; index < unread.count; index++) {
+        found |= (unread.items[index]->flags & FLAG_MARKED) && is_live(liveness, unread.items[index]);
+        unread.items[index]->flags &= ~FLAG_MARKED;
+    }
+    return found;
 }
 
 /* A dead value in a DebugValue becomes undefined, so that an earlier value is not taken to last. */
@@ -198,6 +245,7 @@ void remove_dead_code(Optimizer *optimizer, Function *function) {
     find_effects(&liveness, function->body, body);
     if (!find_live(&liveness))
         return;
+    optimizer->wants_another_round |= has_unread_variable(&liveness);
     sweep(&liveness, function->body);
     uint32_t kept = 0;
     for (uint32_t index = 0; index < function->variables.count; index++)

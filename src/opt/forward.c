@@ -102,6 +102,7 @@ Instruction *emit_load(Walk *walk, Instruction *load) {
         /* Through an untyped pointer, the same place may be read as another type. */
         if (value && value->type == load->type) {
             walk->optimizer->counters[COUNT_FORWARDED_LOADS]++;
+            walk->may_have_dropped_loads = true;
             return value;
         }
         value = emit_shared_load(walk, load, epoch);
@@ -132,6 +133,15 @@ static void remove_overwritten(Walk *walk, const Storage *storage, const Instruc
     }
 }
 
+/* Notes that a new instruction may read and write any memory. */
+static void clobber_memory(Walk *walk, Instruction *instruction) {
+    set_slot(walk, SLOT_ANYTHING, instruction);
+    walk->last_read = instruction->order;
+    /* It may also demote invocations, or in a callee end them. */
+    if (instruction->opcode != OpLoad && instruction->opcode != OpStore)
+        start_run(walk);
+}
+
 void emit_store(Walk *walk, Instruction *store) {
     Storage *const storage = storage_of(walk, value_at(store, 0));
     if (!storage) {
@@ -142,6 +152,7 @@ void emit_store(Walk *walk, Instruction *store) {
         walk->optimizer->counters[COUNT_DEAD_STORES]++;
     } else {
         note_access(storage, value_at(store, 0));
+        storage->keeps_stores = true;
         if (runs(walk, PASS_DEAD_STORES))
             remove_overwritten(walk, storage, store);
         store->link = walk->slots.items[storage->first_slot].value;
@@ -149,10 +160,22 @@ void emit_store(Walk *walk, Instruction *store) {
     }
 }
 
-void clobber_memory(Walk *walk, Instruction *instruction) {
-    set_slot(walk, SLOT_ANYTHING, instruction);
-    walk->last_read = instruction->order;
-    /* It may also demote invocations, or in a callee end them. */
-    if (instruction->opcode != OpLoad && instruction->opcode != OpStore)
-        start_run(walk);
+void emit_opaque(Walk *walk, Instruction *instruction) {
+    FOR_EACH_VALUE_OPERAND (index, instruction) {
+        Instruction *const operand = value_at(instruction, index);
+        const bool is_data_pointer =
+            operand->type && is_pointer(operand->type) && operand->opcode != OpFunction;
+        Storage *const storage = is_data_pointer ? storage_of(walk, operand) : NULL;
+        if (!storage)
+            continue;
+        if (index || !is_ordered_store(instruction)) {
+            storage->last_read = instruction->order;
+        } else if (storage->ignores_stores) {
+            walk->optimizer->counters[COUNT_DEAD_STORES]++;
+            return;
+        } else {
+            storage->keeps_stores = true;
+        }
+    }
+    clobber_memory(walk, append(&walk->builder, instruction));
 }

@@ -73,6 +73,7 @@ typedef struct {
     uint8_t list[MOST_LISTED_PASSES];
     bool obeys_unroll_hints; /* whatever a loop's size, its exits and the loops in it */
     bool unrolls_freely;     /* as if small loops were marked Unroll, since no driver comes after */
+    bool defers_unrolling;   /* to the driver, of marked loops that would only grow */
     uint32_t step_limit;     /* if not 0, the pipeline stops after so many steps */
 } Settings;
 

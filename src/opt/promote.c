@@ -77,9 +77,11 @@ static Storage *new_storage(Walk *walk, const Instruction *variable, uint32_t us
         add_slots(walk, type, storage->is_split, variable->flags & FLAG_RELAXED_PRECISION, initial);
         walk->optimizer->counters[COUNT_PROMOTED_VARIABLES]++;
     } else {
-        const bool is_local = is_own || storage_class(variable->type) == StorageClassPrivate;
-        storage->ignores_stores =
-            is_local && !(uses & (USE_LOADED | USE_ESCAPES)) && runs(walk, PASS_DEAD_STORES);
+        const bool shows_all_reads = is_internal(walk->module, variable) &&
+                                     !(variable->flags & FLAG_VOLATILE) && runs(walk, PASS_DEAD_STORES);
+        storage->ignores_stores = shows_all_reads && !(uses & USE_LOADED);
+        if (shows_all_reads && (uses & USE_LOADED) && (uses & USE_STORED))
+            PUSH(walk->context, walk->internal, storage);
         add_slot(walk, NULL, 0);
     }
     const bool is_candidate =
@@ -174,6 +176,9 @@ void note_access(Storage *storage, const Instruction *pointer) {
 }
 
 bool has_freed_variables(const Walk *walk) {
+    for (uint32_t index = 0; index < walk->internal.count && walk->may_have_dropped_loads; index++)
+        if (walk->internal.items[index]->keeps_stores && !walk->internal.items[index]->last_read)
+            return true;
     for (uint32_t index = 0; index < walk->indexed.count; index++)
         if (!walk->indexed.items[index]->is_indexed)
             return true;

@@ -75,6 +75,7 @@ static void enter(Walk *walk, Instruction *block) {
 
 /* Emits an old region's block `first`, and the cases that it falls into, without the region. */
 static void walk_chosen(Walk *walk, Instruction *old, uint32_t first) {
+    walk->may_have_dropped_loads |= old->opcode != IrScope;
     uint32_t end = first + 1;
     /* Each case that is fallen into stands after its own entry, which is skipped. */
     while (end < block_count(old) &&
@@ -284,7 +285,8 @@ static NEVER_INLINE void walk_loop(Walk *walk, Instruction *old) {
     /* Unrolling must look again at a loop that has new phis, or that has turned out never to repeat. */
     const Instruction *const last = last_instruction(block_at(loop, LOOP_CONTINUING));
     const bool is_constant_test = last->opcode == IrIf && is_constant(value_at(last, REGION_CONDITION));
-    if (!header.first || is_constant_test || (slots.count && may_be_counted(loop)))
+    if (!header.first || is_constant_test ||
+        (slots.count && !walk->optimizer->wants_another_round && may_be_unrolled(walk, loop)))
         walk->optimizer->wants_another_round = true;
 }
 
@@ -332,8 +334,7 @@ static NEVER_INLINE void walk_opaque(Walk *walk, Instruction *old) {
             walk->optimizer->lacks_calls = false;
         }
     }
-    old->link = append(&walk->builder, take(walk, old));
-    clobber_memory(walk, old->link);
+    emit_opaque(walk, old->link = take(walk, old));
 }
 
 static NEVER_INLINE void walk_debug(Walk *walk, Instruction *old) {

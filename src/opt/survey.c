@@ -9,7 +9,7 @@
 #include "ir/effect.h"
 #include "ir/type.h"
 
-enum { USUAL_VARIABLE_COUNT = 128 };
+enum { USUAL_VARIABLE_COUNT = 128, MOST_INDEX_DEPTH = 6 };
 
 typedef struct {
     Survey *survey;
@@ -17,7 +17,8 @@ typedef struct {
     VECTOR(Instruction *) loops; /* that are open */
     uint32_t position;
     uint32_t synchronizations; /* met so far */
-    Instruction *block;        /* the innermost open one; all that are open have FLAG_MARKED */
+
+    Instruction *block; /* the innermost open one; all that are open have FLAG_MARKED */
 } Scan;
 
 static inline void add_usage(Survey *survey, Instruction *pointer, uint32_t uses) {
@@ -70,7 +71,7 @@ static void note_escapes(const Scan *scan, const Instruction *instruction, uint3
             continue;
         Instruction *const operand = value_at(instruction, index);
         if (operand->type && is_pointer(operand->type))
-            note_use(scan, operand, USE_ESCAPES);
+            note_use(scan, operand, USE_ESCAPES | USE_LOADED);
     }
 }
 
@@ -85,6 +86,40 @@ static void note_store(const Scan *scan, const Instruction *store) {
         note_escapes(scan, store, 1);
     if (is_first && is_constant(value) && pointer->count == 1)
         usage_of(scan->survey, pointer)->table = value;
+}
+
+/* Finds the open loops on whose phis an index into a local variable depends. */
+static void note_counters(const Scan *scan, const Instruction *value, uint32_t depth) {
+    if (!depth || is_global(value))
+        return;
+    if (value->effect <= EFFECT_PURE)
+        FOR_EACH_VALUE_OPERAND (index, value)
+            note_counters(scan, value_at(value, index), depth - 1);
+    for (uint32_t level = scan->loops.count; value->opcode == OpPhi && level--;) {
+        const Instruction *const loop = scan->loops.items[level];
+        LoopFacts *const facts = loop->data;
+        const Instruction *const entry = block_at(loop, LOOP_ENTRY)->next;
+        if (value->number < facts->start)
+            continue;
+        /* The phis of the header come straight after the entry. */
+        const uint32_t place = value->number - entry->number - 1 + FIRST_ARGUMENT;
+        if (place >= FIRST_ARGUMENT && place < entry->count) {
+            facts->indexes_local = true;
+            note_counters(scan, value_at(entry, place), depth - 1);
+        }
+        return;
+    }
+}
+
+static inline void note_chain(const Scan *scan, const Instruction *chain) {
+    const uint32_t storage = storage_class(chain->type);
+    const bool is_local = storage == StorageClassFunction || storage == StorageClassPrivate;
+    /* Indices matter only to promotion. */
+    if (is_local && !has_constant_path(chain)) {
+        note_use(scan, value_at(chain, 0), USE_VARYING_INDEX);
+        for (uint32_t index = 1; index < chain->count && scan->loops.count; index++)
+            note_counters(scan, value_at(chain, index), MOST_INDEX_DEPTH);
+    }
 }
 
 static void note_inlined_call(const Scan *scan, const Instruction *call, const Function *callee) {
@@ -103,6 +138,9 @@ static void note_inlined_call(const Scan *scan, const Instruction *call, const F
 
 static void note_exit(const Scan *scan, const Instruction *exit) {
     const Instruction *const label = exit_label(exit);
+    if (label->opcode == IrBlock && label->number && label->number <= scan->loops.count &&
+        label == block_at(scan->loops.items[label->number - 1], LOOP_CONTINUING))
+        ((LoopFacts *)scan->loops.items[label->number - 1]->data)->continues++;
     for (uint32_t depth = scan->loops.count; depth > label->number; depth--) {
         const Instruction *const loop = scan->loops.items[depth - 1];
         LoopFacts *const facts = loop->data;
@@ -120,6 +158,7 @@ static NEVER_INLINE void scan_region(Scan *scan, Instruction *region) {
     LoopFacts *const facts =
         region->opcode == IrLoop ? NEW(scan->survey->optimizer->scratch, LoopFacts) : NULL;
     const uint32_t synchronizations = scan->synchronizations;
+
     region->number = scan->loops.count;
     if (facts) {
         region->data = facts;
@@ -143,6 +182,7 @@ static NEVER_INLINE void scan_region(Scan *scan, Instruction *region) {
         scan->loops.count--;
         facts->end_write = scan->survey->writes.count;
         facts->synchronizes = scan->synchronizations != synchronizations;
+
         facts->size = scan->position - facts->start;
     }
 }
@@ -161,7 +201,10 @@ static NEVER_INLINE void scan_opaque(Scan *scan, const Instruction *instruction)
         note_inlined_call(scan, instruction, callee);
         scan->position += (uint32_t)facts_of(callee)->size;
     } else {
-        note_escapes(scan, instruction, 0);
+        const bool only_stores = is_ordered_store(instruction);
+        if (only_stores)
+            note_use(scan, value_at(instruction, 0), USE_ESCAPES | USE_STORED);
+        note_escapes(scan, instruction, only_stores);
         note_write(scan, NULL);
     }
 }
@@ -192,8 +235,7 @@ static void scan_block(Scan *scan, Instruction *block) {
         } else if (instruction->opcode == OpStore) {
             note_store(scan, instruction);
         } else if (is_access_chain(instruction)) {
-            if (!has_constant_path(instruction))
-                note_use(scan, value_at(instruction, 0), USE_VARYING_INDEX);
+            note_chain(scan, instruction);
         } else if (instruction->opcode == IrExit) {
             note_exit(scan, instruction);
         } else if (is_region(instruction)) {
@@ -225,7 +267,7 @@ static void add_variable(const Scan *scan, Instruction *variable) {
     if (variable->opcode == OpVariable) {
         const bool is_linked = is_global(variable) && scan->module->features.has_linkage &&
                                find_decoration(variable, DecorationLinkageAttributes);
-        add_usage(scan->survey, variable, is_linked ? USE_ESCAPES : 0);
+        add_usage(scan->survey, variable, is_linked ? USE_ESCAPES | USE_LOADED : 0);
     }
     if (variable->count > 1)
         note_escapes(scan, variable, 0);

@@ -8,7 +8,7 @@
 typedef enum {
     USE_ESCAPES = 1,       /* its address goes to something other than plain loads and stores */
     USE_VARYING_INDEX = 2, /* some index into it is not a constant in range */
-    USE_LOADED = 4,
+    USE_LOADED = 4,        /* or may be, where it escapes to */
     USE_STORED = 8,
     USE_STORED_IN_PART = 16,
     USE_PASSED = 32 /* to a function that will be inlined */
@@ -18,10 +18,12 @@ typedef enum {
 typedef struct {
     uint32_t first_write; /* its stretch of `writes` */
     uint32_t end_write;
-    uint32_t start;   /* the `number` of its first value */
-    uint32_t size;    /* in instructions */
-    uint32_t breaks;  /* exits to the loop */
-    uint32_t escapes; /* exits to labels outside it */
+    uint32_t start;     /* the `number` of its first value */
+    uint32_t size;      /* in instructions */
+    uint32_t breaks;    /* exits to the loop */
+    uint32_t escapes;   /* exits to labels outside it */
+    uint32_t continues; /* exits to its continuing block, the one at the end of its body included */
+    bool indexes_local; /* an index into a Function or Private variable depends on its phis */
     bool holds_loop;
     bool synchronizes;  /* it holds a barrier or an atomic, at any depth */
     bool passes_opaque; /* one of those exits has an argument of a type that allows no phi */
@@ -40,6 +42,13 @@ typedef struct {
     const Instruction *home; /* the block that holds all its uses, if the first sets it whole */
     uint32_t home_depth;     /* in loops */
 } Usage;
+
+/* Whether an opaque instruction is a store that only a load could notice, such as one that makes its pointer
+ * available. */
+static inline bool is_ordered_store(const Instruction *instruction) {
+    return instruction->opcode == OpStore && instruction->count > 2 &&
+           !(literal_at(instruction, 2) & MemoryAccessVolatile);
+}
 
 /* Whether a loop is to be unrolled if that is at all possible. */
 static inline bool must_unroll(const Optimizer *optimizer, const Instruction *loop) {

@@ -7,7 +7,10 @@
  * A loop is unrolled if it never repeats, if it is marked Unroll, or if its copies are hardly larger than it
  * is. One that repeats must be in SSA form, and have no exit but its test, returns aside. It must also hold
  * no loop that would stay: copying that gains nothing, and the driver still gets the hint, and the spec
- * constants. Neither holds for a marked loop when hints are to be obeyed, as legalizing needs. */
+ * constants. The driver is also left a marked loop that has a continue, and in a prepared module any, unless
+ * its counter indexes a local array. None of this holds for a marked loop when hints are to be obeyed, as
+ * legalizing needs. */
+#include "ir/effect.h"
 #include "opt/fold/fold.h"
 #include "opt/walk.h"
 
@@ -35,6 +38,7 @@ typedef struct Simulation {
     LoopCounter counters[MOST_COUNTERS]; /* the phis that the test depends on */
     uint32_t counter_count;
     bool has_advanced;
+    bool is_new;    /* the loop is in the new tree */
     uint32_t start; /* of the loop to unroll; the walk has mapped the values before it */
 } Simulation;
 
@@ -64,7 +68,7 @@ static bool read_counter(Simulation *simulation, Instruction *phi, uint32_t dept
 
 /* What an old value is on the present trip. */
 static bool simulate(Simulation *simulation, Instruction *value, uint32_t depth, Datum *result) {
-    if (is_global(value) || has_usage(value) || value->number < simulation->start)
+    if (is_global(value) || (!simulation->is_new && (has_usage(value) || value->number < simulation->start)))
         return constant_datum(mapped(value), result);
     if (value->opcode == OpPhi)
         return read_counter(simulation, value, depth, result);
@@ -174,7 +178,12 @@ static uint32_t size_limit(const Optimizer *optimizer, const Instruction *loop) 
                    : MOST_MODULE_GROWTH;
     if (facts->breaks != 1 || facts->escapes || (control & LoopControlDontUnroll))
         return 0;
-    if (optimizer->settings->level == SPRY_LEVEL_SIZE || optimizer->unrolled_size > MOST_MODULE_GROWTH)
+
+    const bool is_left_to_driver =
+        !facts->indexes_local && (optimizer->settings->defers_unrolling ||
+                                  (facts->continues > 1 && !optimizer->settings->unrolls_freely));
+    if (is_left_to_driver || optimizer->settings->level == SPRY_LEVEL_SIZE ||
+        optimizer->unrolled_size > MOST_MODULE_GROWTH)
         return facts->size + LOOP_OVERHEAD;
     const uint32_t unmarked =
         optimizer->settings->unrolls_freely && !facts->synchronizes ? MOST_FREE_GROWTH : TINY_GROWTH;
@@ -238,21 +247,42 @@ static void emit_trips(Walk *walk, Instruction *loop, Test test, uint32_t repeat
     close_scope(walk, &whole);
 }
 
-/* Whether a new value is made of constants and phis alone. */
-static bool may_be_simulated(const Instruction *value, uint32_t depth) {
-    if (is_constant(value) || value->opcode == OpPhi)
-        return true;
-    if (!depth || is_global(value) || value->effect > EFFECT_PURE)
-        return false;
-    for (uint32_t index = first_argument(value); index < value->count; index++)
-        if (!is_value(value->operands[index]) || !may_be_simulated(value_at(value, index), depth - 1))
-            return false;
-    return true;
+/* Counts the instructions under a block that are unlikely to be dead, and stops soon after `most`. */
+static uint32_t count_substance(const Instruction *block, uint32_t most) {
+    uint32_t count = 0;
+    for (const Instruction *each = block->next; each && count <= most; each = each->next) {
+        const bool only_moves =
+            is_access_chain(each) || (each->opcode >= OpVectorShuffle && each->opcode <= OpCompositeInsert);
+        count += each->effect != EFFECT_DEBUG && each->opcode != OpPhi && !only_moves;
+        if (is_region(each))
+            FOR_EACH_BLOCK (index, each)
+                count += count_substance(block_at(each, index), most);
+    }
+    return count;
 }
 
-bool may_be_counted(const Instruction *loop) {
-    const Instruction *const test = find_test(loop).region;
-    return test && may_be_simulated(value_at(test, REGION_CONDITION), MOST_EXPRESSION_DEPTH);
+bool may_be_unrolled(Walk *walk, const Instruction *loop) {
+    enum { NEVER_TINY = 2 * (TINY_GROWTH + 2 * LOOP_OVERHEAD) };
+    const Test test = find_test(loop);
+    Simulation simulation = {.walk = walk, .loop = loop, .is_new = true};
+    const bool may_grow =
+        (literal_at(loop, REGION_CONTROL) & LoopControlUnroll) || walk->optimizer->settings->unrolls_freely;
+    const uint32_t size =
+        may_grow || !test.region ? 0 : count_substance(block_at(loop, LOOP_BODY), NEVER_TINY) / 2;
+    const uint32_t trip_size = size > LOOP_OVERHEAD ? size - LOOP_OVERHEAD : 1;
+    for (uint32_t repeats = 0;
+         test.region && (repeats < 2 || (repeats - 1) * trip_size <= TINY_GROWTH + 2 * LOOP_OVERHEAD);
+         repeats++) {
+        Datum condition;
+        if (!simulate(&simulation, value_at(test.region, REGION_CONDITION), MOST_EXPRESSION_DEPTH,
+                      &condition))
+            return false;
+        if (may_grow || (condition.lanes[0] ? IF_THEN : IF_ELSE) == test.leaving_side)
+            return true;
+        if (!advance(&simulation, back_edge(loop)))
+            return false;
+    }
+    return false;
 }
 
 bool try_unroll(Walk *walk, Instruction *loop) {

@@ -59,6 +59,7 @@ struct Storage {
     bool is_split;   /* into a slot for each scalar, vector or matrix */
     bool is_private; /* only this function's loads and stores reach it */
     bool ignores_stores;
+    bool keeps_stores;  /* in the new tree */
     bool is_indexed;    /* at run time, in the new tree */
     uint32_t last_read; /* the `order` of the latest load that stays */
     const Declaration *declarations;
@@ -116,12 +117,14 @@ typedef struct {
     Frame frame;
     bool promotes_private;
     bool has_unrolled;
-    bool has_escapes; /* some variable stays in memory because its address is used */
+    bool may_have_dropped_loads; /* with an arm, or by forwarding */
+    bool has_escapes;            /* some variable stays in memory because its address is used */
     bool has_promoted_pointers;
-    VECTOR(const Storage *) indexed; /* those that stay in memory only because of their indices */
-    Instructions stored_globals;     /* the global variables that have a Storage */
-    VECTOR(Storage *) declared;      /* once for each Declaration in force, in their order */
-    Instructions tables;             /* the variables of `result` that hold a constant */
+    VECTOR(const Storage *) indexed;  /* those that stay in memory only because of their indices */
+    VECTOR(const Storage *) internal; /* those whose stores matter only to this module */
+    Instructions stored_globals;      /* the global variables that have a Storage */
+    VECTOR(Storage *) declared;       /* once for each Declaration in force, in their order */
+    Instructions tables;              /* the variables of `result` that hold a constant */
 
     VECTOR(Slot) slots;
     VECTOR(Revision) history; /* number 0 is the root */
@@ -270,15 +273,15 @@ void describe_slot(Walk *walk, uint32_t slot, const Location *location);
 Instruction *emit_load(Walk *walk, Instruction *load);
 void emit_store(Walk *walk, Instruction *store);
 
-/* Notes that a new instruction may read and write any memory. */
-void clobber_memory(Walk *walk, Instruction *instruction);
+/* Emits a new opaque instruction, unless it is a store that nothing reads. */
+void emit_opaque(Walk *walk, Instruction *instruction);
 
 /* ---- unroll.c ---- */
 
 /* Emits a loop as straight code, if it should be. */
 bool try_unroll(Walk *walk, Instruction *loop);
 
-/* Whether the next round might be able to count the trips of a loop in the new tree. */
-bool may_be_counted(const Instruction *loop);
+/* Whether the next round might unroll a loop of the new tree, which has a back edge. */
+bool may_be_unrolled(Walk *walk, const Instruction *loop);
 
 #endif
