@@ -329,6 +329,17 @@ class Edits(unittest.TestCase):
         result = ours(binary[:8] + struct.pack("=I", 14 << 16) + binary[12:], "-O")
         self.assertEqual(valid(result)[20:], ours(binary, "--legalize-hlsl", "-O")[20:])
 
+    def test_passes_that_inline_and_promote_legalize(self):
+        flags = [
+            "--eliminate-dead-branches",
+            "--merge-return",
+            "--inline-entry-points-exhaustive",
+            "--ssa-rewrite",
+        ]
+        for name in ("structs.frag.hlsl", "interpolation.frag.hlsl", "offsets.frag.hlsl"):
+            with self.subTest(name):
+                valid(ours(module(name, "-D", "-e", "main", "-Od"), *flags))
+
     def test_each_path_enters_the_interlock_once(self):
         listing = text(valid(ours(module("interlock.spvasm"), "--dedupe-interlock-invocation")))
         steps = re.findall(r"Op(Begin|End(?=Inv)|BranchConditional|Return)", listing)

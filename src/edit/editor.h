@@ -41,11 +41,12 @@ typedef struct {
     Context *context;
     Binary binary;
     Settings settings;
-    uint32_t options;     /* EditOption */
-    const char *flag;     /* of the running step */
-    const char *argument; /* likewise, or "" */
-    Optimizer run;        /* its log, counters and times are those of all steps so far */
-    Optimized optimized;  /* the level's pipeline, or else the last optimizing step */
+    uint32_t options;       /* EditOption */
+    bool owes_legalization; /* to the first step that optimizes, if the module needs it */
+    const char *flag;       /* of the running step */
+    const char *argument;   /* likewise, or "" */
+    Optimizer run;          /* its log, counters and times are those of all steps so far */
+    Optimized optimized;    /* the level's pipeline, or else the last optimizing step */
 } Editor;
 
 typedef void Edit(Editor *editor);

@@ -123,7 +123,7 @@ void legalize_hlsl(Editor *editor) {
     mark_forward_references(editor);
 }
 
-/* ---- What DXC leaves to -O ---- */
+/* ---- What front ends leave to the passes that optimize ---- */
 
 static bool allows_stored_handles(uint32_t capability) {
     return capability == CapabilityKernel || capability == CapabilityAddresses ||
@@ -134,6 +134,8 @@ static bool allows_stored_handles(uint32_t capability) {
 typedef struct {
     bool has_local_handle;
     bool may_interpolate;
+    bool may_have_offset;
+    bool is_from_hlsl;
 } Signs;
 
 /* This runs before every -O, so it reads only the declarations, and makes no listing. */
@@ -141,7 +143,7 @@ static Signs find_signs(Context *context, Words words) {
     const uint32_t bound = words.items[3];
     bool *const is_handle = NEW_ARRAY(context, bool, bound);
     bool may_store = false;
-    Signs signs = {0};
+    Signs signs = {.is_from_hlsl = words.items[2] >> 16 == DXC_GENERATOR};
     for (const uint32_t *type = words.items + SPIRV_HEADER_WORDS;
          type < words.items + words.count && encoded_opcode(type) != OpFunction; type += encoded_size(type)) {
         if (!encoded_size(type) || encoded_size(type) > words.items + words.count - type)
@@ -150,6 +152,8 @@ static Signs find_signs(Context *context, Words words) {
         const uint32_t first = word_at(type, 1);
         may_store |= opcode == OpCapability && allows_stored_handles(first);
         signs.may_interpolate |= opcode == OpCapability && first == CapabilityInterpolationFunction;
+        signs.may_have_offset |= opcode == OpCapability && first == CapabilityImageGatherExtended;
+        signs.is_from_hlsl |= opcode == OpSource && first == SourceLanguageHLSL;
         bool holds = (opcode >= OpTypeImage && opcode <= OpTypeSampledImage) ||
                      opcode == OpTypeAccelerationStructureKHR;
         if ((!holds && (opcode < OpTypeArray || opcode > OpTypePointer)) || first >= bound)
@@ -169,8 +173,7 @@ static Signs find_signs(Context *context, Words words) {
 
 void legalize_if_needed(Editor *editor) {
     const Signs signs = find_signs(editor->context, editor->binary.words);
-    const bool is_from_dxc = editor->binary.words.items[2] >> 16 == DXC_GENERATOR;
     if (signs.has_local_handle || (signs.may_interpolate && hide_interpolation(editor, true)) ||
-        (is_from_dxc && repair_types(editor)))
+        (signs.is_from_hlsl && (signs.may_have_offset || repair_types(editor))))
         legalize_hlsl(editor);
 }

@@ -44,8 +44,9 @@ static uint32_t optimize_together(Editor *editor, const Step *steps, uint32_t fi
         favours_size |= steps[first].flag->favours_size;
         obeys_hints |= steps[first].flag->obeys_unroll_hints;
     }
-    if (passes == PASS_BIT(PASS_COUNT) - 1)
+    if (editor->owes_legalization)
         legalize_if_needed(editor);
+    editor->owes_legalization = false;
     Optimization optimization = with_passes(editor, passes, drops);
     optimization.settings.level = favours_size ? SPRY_LEVEL_SIZE : SPRY_LEVEL_SPEED;
     optimization.settings.obeys_unroll_hints = obeys_hints;
@@ -126,12 +127,24 @@ static bool needs_check(const Script *script, bool starts_by_reading) {
     return true;
 }
 
+/* In spirv-opt, any list of passes that inlines and promotes also legalizes, and front ends rely on that. */
+static bool implies_legalization(const Script *script) {
+    PassSet passes = 0;
+    for (uint32_t index = 0; index < script->steps.count; index++) {
+        if (script->steps.items[index].flag->edit == legalize_hlsl)
+            return false;
+        passes |= script->steps.items[index].flag->passes;
+    }
+    return (passes & PASS_BIT(PASS_INLINE)) && (passes & PASS_BIT(PASS_PROMOTE));
+}
+
 void run_script(Editor *editor, const Script *script, const Settings *settings) {
     const Step *const steps = script->steps.items;
     const uint32_t count = script->steps.count;
     editor->settings = *settings;
     editor->settings.reports |= script->options & OPTION_VALIDATE_AFTER_ALL ? SPRY_REPORT_VERIFY : 0;
     editor->options = script->options;
+    editor->owes_legalization = implies_legalization(script);
     editor->run = (Optimizer){.settings = &editor->settings, .context = editor->context};
 
     const bool has_pipeline = settings->has_list || settings->level != SPRY_LEVEL_NONE || !count;
