@@ -17,8 +17,9 @@
 extern "C" {
 #endif
 
-/* A module that is optimized as far as it can be while its spec constants are unknown. It never changes, so
- * any number of threads may use it at once, and it does not depend on the optimizer that made it. */
+/* A module that is optimized while its spec constants are unknown, for a driver that obeys Unroll itself. It
+ * never changes, so any number of threads may use it at once, and it does not depend on the optimizer that
+ * made it. */
 typedef struct spry_prepared spry_prepared;
 
 typedef struct {

@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { REDRAW_MILLISECONDS = 100 };
+enum { REDRAW_MILLISECONDS = 100, LONGEST_RUN = 32 };
 
 typedef struct {
     bool is_done;
@@ -24,7 +24,6 @@ typedef struct {
     void *data;
     size_t job_count;
     bool wants_bar;
-    atomic_size_t next_job;
 
     pthread_mutex_t lock; /* guards all below */
     Outcome *outcomes;
@@ -35,7 +34,15 @@ typedef struct {
 } Batch;
 
 typedef struct {
-    Batch *batch;
+    void (*do_job)(void *data, size_t thread, size_t job);
+    void *data;
+    size_t job_count;
+    size_t thread_count;
+    atomic_size_t next_job;
+} Team;
+
+typedef struct {
+    Team *team;
     size_t number;
     pthread_t handle;
 } Thread;
@@ -88,24 +95,29 @@ static void finish_job(Batch *batch, size_t job, char *messages) {
     pthread_mutex_unlock(&batch->lock);
 }
 
+/* A thread takes a run of jobs at a time, since neighbours share a folder, and the system lets only one
+ * thread create files there. The runs get shorter towards the end, so that all finish together. */
 static void *work(void *argument) {
     const Thread *const thread = argument;
-    Batch *const batch = thread->batch;
-    for (size_t job = batch->next_job++; job < batch->job_count; job = batch->next_job++)
-        finish_job(batch, job, batch->do_job(batch->data, thread->number, job));
+    Team *const team = thread->team;
+    for (size_t job = team->next_job; job < team->job_count;) {
+        const size_t share = 1 + (team->job_count - job) / (4 * team->thread_count);
+        const size_t end = job + (share < LONGEST_RUN ? share : LONGEST_RUN);
+        if (!atomic_compare_exchange_weak(&team->next_job, &job, end))
+            continue;
+        for (; job < end; job++)
+            team->do_job(team->data, thread->number, job);
+        job = team->next_job;
+    }
     return NULL;
 }
 
-void run_batch(size_t job_count, size_t thread_count, DoJob *do_job, void *data) {
-    Batch batch = {.do_job = do_job,
-                   .data = data,
-                   .job_count = job_count,
-                   .wants_bar = job_count > 1 && isatty(STDERR_FILENO),
-                   .lock = PTHREAD_MUTEX_INITIALIZER,
-                   .outcomes = or_exit(calloc(job_count, sizeof(Outcome)))};
+void run_in_parallel(size_t job_count, size_t thread_count,
+                     void (*do_job)(void *data, size_t thread, size_t job), void *data) {
+    Team team = {do_job, data, job_count, thread_count, 0};
     Thread *const threads = or_exit(calloc(thread_count, sizeof(Thread)));
     for (size_t number = 0; number < thread_count; number++)
-        threads[number] = (Thread){.batch = &batch, .number = number};
+        threads[number] = (Thread){.team = &team, .number = number};
 
     /* Should the system refuse a thread, those that did start do all the work. */
     size_t started = 1;
@@ -115,8 +127,22 @@ void run_batch(size_t job_count, size_t thread_count, DoJob *do_job, void *data)
     work(&threads[0]);
     for (size_t number = 1; number < started; number++)
         pthread_join(threads[number].handle, NULL);
-
-    erase_bar(&batch);
     free(threads);
+}
+
+static void do_and_finish(void *data, size_t thread, size_t job) {
+    Batch *const batch = data;
+    finish_job(batch, job, batch->do_job(batch->data, thread, job));
+}
+
+void run_batch(size_t job_count, size_t thread_count, DoJob *do_job, void *data) {
+    Batch batch = {.do_job = do_job,
+                   .data = data,
+                   .job_count = job_count,
+                   .wants_bar = job_count > 1 && isatty(STDERR_FILENO),
+                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                   .outcomes = or_exit(calloc(job_count, sizeof(Outcome)))};
+    run_in_parallel(job_count, thread_count, do_and_finish, &batch);
+    erase_bar(&batch);
     free(batch.outcomes);
 }

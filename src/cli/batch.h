@@ -11,7 +11,9 @@ typedef char *DoJob(void *data, size_t thread, size_t job);
 /* How many cores this process may use. */
 size_t count_cores(void);
 
-/* Returns when every job is done. The caller is thread 0. */
+/* Both return when every job is done. The caller is thread 0. The first is for jobs that have no messages. */
+void run_in_parallel(size_t job_count, size_t thread_count,
+                     void (*do_job)(void *data, size_t thread, size_t job), void *data);
 void run_batch(size_t job_count, size_t thread_count, DoJob *do_job, void *data);
 
 #endif

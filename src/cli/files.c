@@ -135,7 +135,7 @@ int create_parents(const char *path) {
     const char *const slash = strrchr(path, '/');
     if (!slash || slash == path)
         return 0;
-    char *const folder = new_string("%.*s", (int)(slash - path), path);
+    char *const folder = or_exit(strndup(path, (size_t)(slash - path)));
     int error = mkdir(folder, ACCESSPERMS) == 0 ? 0 : errno;
     if (error == ENOENT) {
         error = create_parents(folder);

@@ -30,6 +30,17 @@ char *new_string(const char *format, ...) {
     return or_exit(length < 0 ? NULL : string);
 }
 
+char *join_strings(const char *const *strings) {
+    size_t size = 1;
+    for (const char *const *each = strings; *each; each++)
+        size += strlen(*each);
+    char *const joined = or_exit(malloc(size));
+    char *end = joined;
+    for (*end = '\0'; *strings; strings++)
+        end = stpcpy(end, *strings);
+    return joined;
+}
+
 bool starts_with(const char *string, const char *prefix) {
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }

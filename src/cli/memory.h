@@ -14,6 +14,10 @@ void *with_room(void *items, size_t count, size_t item_size) __attribute__((retu
 /* What printf would print, for the caller to free. */
 char *new_string(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
+/* The strings one after another, for the caller to free. The list ends in NULL. */
+char *join_strings(const char *const *strings) __attribute__((returns_nonnull));
+#define JOIN(...) join_strings((const char *const[]){__VA_ARGS__, NULL})
+
 bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);
 

@@ -91,15 +91,15 @@ static bool passes_check(const Worker *worker, char **log) {
 /* Returns "PLACE: CAUSE", or NULL on success, and sets `log` if the library ran. The caller frees both. */
 static char *optimize_file(const Run *run, Worker *worker, const Job *job, char **log) {
     if (job->problem)
-        return new_string("%s", job->problem);
+        return JOIN(job->problem);
     int error = read_file(job->input, &worker->input);
     if (error)
         return new_string("cannot read: %s", strerror(error));
 
     const spry_status status = spry_optimize(worker->optimizer, worker->input.bytes, worker->input.size);
-    *log = new_string("%s", spry_log(worker->optimizer));
+    *log = JOIN(spry_log(worker->optimizer));
     if (status != SPRY_OK)
-        return new_string("%s", spry_error(worker->optimizer));
+        return JOIN(spry_error(worker->optimizer));
     if (worker->checker && !passes_check(worker, log))
         return new_string("module: the result does not do what the input does");
 
@@ -155,8 +155,9 @@ static ExitStatus optimize_all(const OptOptions *options) {
     if (!first_optimizer)
         return EXIT_USAGE;
     Run run = {.options = options};
-    run.plan = make_plan(options->inputs, options->input_count, options->output, extensions[options->format]);
     const size_t most_threads = options->thread_count ? options->thread_count : count_cores();
+    run.plan = make_plan(options->inputs, options->input_count, options->output, extensions[options->format],
+                         most_threads);
     const size_t thread_count = most_threads < run.plan.count ? most_threads : run.plan.count;
     run.workers = or_exit(calloc(thread_count, sizeof(Worker)));
     for (size_t thread = 0; thread < thread_count; thread++) {

@@ -22,7 +22,8 @@ bool is_folder(const char *path);
 
 /* A single file goes to `output` itself, unless that names a folder. Otherwise each file goes into the
  * folder `output`, under its path within its input folder, and its name ends in `extension`. */
-Plan make_plan(char *const *inputs, size_t input_count, const char *output, const char *extension);
+Plan make_plan(char *const *inputs, size_t input_count, const char *output, const char *extension,
+               size_t thread_count);
 
 void free_plan(Plan *plan);
 
