@@ -38,13 +38,15 @@ void check_postponed(const Reader *reader) {
     }
 }
 
+static bool is_derived(const Instruction *value) {
+    return is_access_chain(value) || (value->opcode == OpCopyObject && is_pointer(value->type));
+}
+
 /* Passes follow a pointer back to its root, often by recursion. Its `number` is how many steps that takes. */
 static void limit_derivation(const Module *module, Instruction *instruction) {
-    const bool is_derived = is_access_chain(instruction) ||
-                            (instruction->opcode == OpCopyObject && is_pointer(instruction->type));
-    instruction->number = !is_derived                           ? 0
-                          : is_global(value_at(instruction, 0)) ? 1
-                                                                : value_at(instruction, 0)->number + 1;
+    if (!is_derived(instruction))
+        return;
+    instruction->number = is_derived(value_at(instruction, 0)) ? value_at(instruction, 0)->number + 1 : 1;
     if (instruction->number > MOST_NESTING)
         fail(module->context, SPRY_UNSUPPORTED, "module: a pointer is derived in over %d steps",
              MOST_NESTING);

@@ -46,6 +46,10 @@ begin("f")
 print("%p0 = OpVariable %pointer Function\nOpStore %p0 %f_x")
 for n in range(count if shape == "pointers" else 0):
     print(f"%p{n + 1} = OpCopyObject %pointer %p{n}")
+for n in range(count if shape == "siblings" else 0):
+    print(f"%q{n} = OpVariable %pointer Function")
+for n in range(count if shape == "siblings" else 0):
+    print(f"%p{n + 1} = OpCopyObject %pointer %q{n}")
 # Ifs in a row, whose arms meet before the merge block.
 for n in range(count if shape == "joins" else 0):
     print(f"OpSelectionMerge %merge{n} None\nOpBranchConditional %f_c %then{n} %join{n}")
