@@ -4,14 +4,16 @@ With no folder, the modules are the examples and the kernels.
 """
 
 import argparse
+import os
 import re
-import resource
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +25,9 @@ from support import kernels, modules, tools
 PARTS = ("in-process", "size", "memory", "debug", "whole-process", "kernels")
 SPRY, PEER = "spry", "spirv-opt"
 PEER_COMMAND = (PEER, "-O", "--skip-validation")
-SMALL_MODULE_RUNS = 20
+BATCHES, SMALLEST_BATCH, LARGEST_BATCH = 8, 32, 1000
+SMALL_MODULE_RUNS = 100
+FOLDER_RUNS = 4  # in each round
 DISPATCHES = 5  # of a kernel, in each round
 
 
@@ -46,6 +50,7 @@ class Duration(NamedTuple):
 
 
 Results = dict[Path, Measurement]
+Command = Sequence[tools.Argument]
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
@@ -73,44 +78,72 @@ def total(measurements: Iterable[Measurement]) -> Measurement:
 # ---- In process ----
 
 
-def answers_of(optimizer: str, paths: list[Path], level: str = "-O") -> list[str]:
-    """One line for each module. After a crash, it starts again with the next."""
-    answers: list[str] = []
-    while len(answers) < len(paths):
-        names = "".join(f"{path}\n" for path in paths[len(answers) :])
-        done = subprocess.run([f"measure-{optimizer}", level], input=names, stdout=subprocess.PIPE, text=True)
-        answers += done.stdout.splitlines()
-        if len(answers) < len(paths):
-            answers.append(f"failed it crashed, with status {done.returncode}")
-    return answers
+class Measurer:
+    """One optimizer's measuring program, which is started again after a crash."""
+
+    def __init__(self, optimizer: str, level: str = "-O") -> None:
+        self.command = [f"measure-{optimizer}", level]
+        self.process: subprocess.Popen[str] | None = None
+
+    def close(self) -> None:
+        if self.process:
+            self.process.communicate()
+        self.process = None
+
+    def answers(self, paths: list[Path]) -> list[str]:
+        """One line for each module."""
+        if not paths:
+            return []
+        process = self.process = self.process or subprocess.Popen(
+            self.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+        assert process.stdin and process.stdout
+        print(*paths, "", sep="\n", file=process.stdin, flush=True)
+        answers = [process.stdout.readline().strip() for _ in paths]
+        if answers[-1]:
+            return answers
+        self.close()
+        if len(paths) == 1:
+            return [f"failed it crashed, with status {process.returncode}"]
+        return self.answers(paths[: len(paths) // 2]) + self.answers(paths[len(paths) // 2 :])
 
 
-def measure_alone(optimizer: str, path: Path, rounds: int = 1) -> Measurement:
-    """One module's best time, in a process of its own, so that the memory is its own too."""
-    answers = [answer.split() for answer in answers_of(optimizer, [path] * rounds)]
-    if answers[0][0] != "ok":
-        raise tools.ToolError(f"{optimizer} fails on {path.name}: {' '.join(answers[0][1:])}")
-    runs = [Measurement(*map(int, answer[1:])) for answer in answers]
-    return runs[0]._replace(nanoseconds=min(runs).nanoseconds)
+def measure_alone(optimizer: str, path: Path) -> Measurement:
+    """One module in a process of its own, so that the memory is its own too."""
+    with closing(Measurer(optimizer)) as measurer:
+        status, _space, rest = measurer.answers([path])[0].partition(" ")
+    if status != "ok":
+        raise tools.ToolError(f"{optimizer} fails on {path.name}: {rest}")
+    return Measurement(*map(int, rest.split()))
 
 
 def measure(optimizers: list[str], root: Path, rounds: int, level: str = "-O") -> dict[str, Results]:
-    """Each module's best time. A round visits every module once, so none runs twice in a row."""
+    """Each module's best time. A round visits every module once, in new processes. The optimizers take turns
+    on each batch, so that a slow spell of the machine falls on all."""
     paths = modules.find_modules(root)
     results: dict[str, Results] = {optimizer: {} for optimizer in optimizers}
     failed: set[tuple[str, Path]] = set()
+
+    def visit(optimizer: str, measurer: Measurer, batch: list[Path]) -> None:
+        best = results[optimizer]
+        remaining = [path for path in batch if (optimizer, path) not in failed]
+        for path, answer in zip(remaining, measurer.answers(remaining)):
+            status, _space, rest = answer.partition(" ")
+            if status == "ok":
+                measurement = Measurement(*map(int, rest.split()))
+                best[path] = min(measurement, best.get(path, measurement))
+            else:
+                print(f"  {optimizer} fails on {path.relative_to(root)}: {rest}")
+                failed.add((optimizer, path))
+                best.pop(path, None)
+
+    size = min(LARGEST_BATCH, max(SMALLEST_BATCH, len(paths) // BATCHES))
     for _ in range(rounds):
-        for optimizer, best in results.items():
-            remaining = [path for path in paths if (optimizer, path) not in failed]
-            for path, answer in zip(remaining, answers_of(optimizer, remaining, level)):
-                status, _space, rest = answer.partition(" ")
-                if status == "ok":
-                    measurement = Measurement(*map(int, rest.split()))
-                    best[path] = min(measurement, best.get(path, measurement))
-                else:
-                    print(f"  {optimizer} fails on {path.relative_to(root)}: {rest}")
-                    failed.add((optimizer, path))
-                    best.pop(path, None)
+        with ExitStack() as stack:
+            measurers = {name: stack.enter_context(closing(Measurer(name, level))) for name in optimizers}
+            for start in range(0, len(paths), size):
+                for optimizer, measurer in measurers.items():
+                    visit(optimizer, measurer, paths[start : start + size])
     return results
 
 
@@ -280,64 +313,91 @@ def find_sources(folder: Path | None) -> list[Path]:
 # ---- Whole processes ----
 
 
-def children_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def time_together(*commands: Command) -> Duration:
+    """Starts the commands at once. subprocess would add half the time of a short one."""
+    lines = [[tools.find(str(program)) or str(program), *map(str, rest)] for program, *rest in commands]
+    environment = dict(os.environb)
+    silence = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+    start = time.perf_counter()
+    children = [os.posix_spawn(line[0], line, environment, file_actions=silence) for line in lines]
+    ends = [os.wait4(child, 0) for child in children]
+    wall = time.perf_counter() - start
+    for line, (_, status, _) in zip(lines, ends):
+        if status:
+            raise tools.ToolError(f"this fails: {' '.join(line)}")
+    return Duration(wall, sum(usage.ru_utime + usage.ru_stime for _, _, usage in ends))
 
 
-def time_commands(name: str, commands: Sequence[Sequence[tools.Argument]]) -> Duration:
-    cpu, wall = children_cpu_seconds(), time.perf_counter()
-    failures = sum(subprocess.run(command, stderr=subprocess.DEVNULL).returncode != 0 for command in commands)
-    duration = Duration(time.perf_counter() - wall, children_cpu_seconds() - cpu)
-    if failures:
-        print(f"  {name}: {failures} of {len(commands)} runs fail; their time is included")
-    return duration
+def best_in_turns(rounds: int, *contestants: Callable[[Path], Sequence[Command]]) -> list[Duration]:
+    """Each gives the commands that write under a new folder. They take turns, so that noise falls on all."""
+    with tempfile.TemporaryDirectory(prefix="spry-bench.") as name:
+        turns = [
+            [time_together(*each(Path(tempfile.mkdtemp(dir=name)))) for each in contestants]
+            for _ in range(rounds)
+        ]
+    return [min(durations) for durations in zip(*turns)]
 
 
-def small_module_rows(root: Path, scratch: Path, peer_program: str) -> list[list[str]]:
+def small_module_rows(paths: list[Path]) -> list[list[str]]:
     """A whole process of each on one module, which a quarter of the others are smaller than."""
-    paths = sorted(modules.find_modules(root), key=lambda path: path.stat().st_size)
-    small = paths[len(paths) // 4]
-    commands: list[list[tools.Argument]] = [[tools.SPRY, "opt"], [peer_program, *PEER_COMMAND[1:]]]
-    turns = [
-        [time_commands(small.name, [[*command, small, "-o", scratch / "small.spv"]]) for command in commands]
-        for _ in range(SMALL_MODULE_RUNS)
-    ]
-    spry, peer = map(min, zip(*turns))
+    small = sorted(paths, key=lambda path: path.stat().st_size)[len(paths) // 4]
+    spry, peer, idle = best_in_turns(
+        SMALL_MODULE_RUNS,
+        lambda output: [[tools.SPRY, "opt", small, "-o", output / small.name]],
+        lambda output: [[*PEER_COMMAND, small, "-o", output / small.name]],
+        lambda _: [[tools.SPRY, "--version"]],
+    )
     return [
         [f"spry opt, one module of {small.stat().st_size:,} bytes", *map(milliseconds, spry), "", ""],
         [f"{PEER} on the same", *map(milliseconds, peer), *map(speedup, peer, spry)],
+        ["spry --version, for scale", *map(milliseconds, idle), "", ""],
     ]
 
 
-def report_whole_process(root: Path, scratch: Path, rounds: int, peer_results: Results | None) -> None:
-    """Every run writes a new folder, on the file system of TMPDIR."""
+def report_whole_process(root: Path, scratch: Path, rounds: int, results: dict[str, Results]) -> None:
+    """Every run writes a new folder, on the file system of TMPDIR. Modules that have failed are left out."""
+    paths = [path for path in modules.find_modules(root) if all(path in each for each in results.values())]
+    folder = scratch / "whole"
+    for path in paths:
+        (folder / path.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, folder / path.relative_to(root))
 
-    def best_of_rounds(name: str, command: Callable[[Path], Sequence[tools.Argument]]) -> Duration:
-        return min(time_commands(name, [command(scratch / f"{name}-{number}")]) for number in range(rounds))
+    def optimize(threads: int, output: Path) -> Command:
+        return [tools.SPRY, "opt", "-j", str(threads), folder, "-o", output]
 
-    print(f"\nWhole processes, file work included; best of {rounds}, but {PEER}'s are run once")
-    spry = best_of_rounds(SPRY, lambda output: [tools.SPRY, "opt", "-j", "1", root, "-o", output])
-    two = best_of_rounds("two", lambda output: [tools.SPRY, "opt", "-j", "2", root, "-o", output])
-    copy = best_of_rounds("cp", lambda output: ["cp", "-r", root, output])
+    print(f"\nWhole processes, file work included; best of {FOLDER_RUNS * rounds}, but {PEER}'s are run once")
+    spry, two, pair, copy = best_in_turns(
+        FOLDER_RUNS * rounds,
+        lambda output: [optimize(1, output)],
+        lambda output: [optimize(2, output)],
+        lambda output: [optimize(1, output / "first"), optimize(1, output / "second")],
+        lambda output: [["cp", "-r", folder, output]],
+    )
     rows = [
         ["", "wall ms", "CPU ms", "Spry's speedup, wall", "CPU"],
         ["spry opt -j 1 FOLDER", *map(milliseconds, spry), "", ""],
         ["the same with -j 2, against -j 1", *map(milliseconds, two), f"{spry.wall / two.wall:.2f}x", ""],
+        ["two of -j 1 at once, for scale", *map(milliseconds, pair), f"{2 * spry.wall / pair.wall:.2f}x", ""],
         ["cp -r FOLDER, for scale", *map(milliseconds, copy), "", ""],
     ]
-    if peer_results:
-        seconds = total(peer_results.values()).nanoseconds / 1e9
+    if PEER in results:
+        seconds = total(results[PEER][path] for path in paths).nanoseconds / 1e9
         faster = [speedup(seconds, ours) for ours in spry]
         rows.append([f"{PEER} in process, no file work", "", milliseconds(seconds), *faster])
-    if program := tools.find(PEER):
-        commands: list[list[tools.Argument]] = [
-            [program, *PEER_COMMAND[1:], path, "-o", scratch / f"{PEER}-{number}.spv"]
-            for number, path in enumerate(modules.find_modules(root))
-        ]
-        peer = time_commands(PEER, commands)
+    if tools.find(PEER):
+        runs = [time_together([*PEER_COMMAND, path, "-o", scratch / "peer.spv"]) for path in paths]
+        peer = Duration(*map(sum, zip(*runs)))
         rows.append([f"{PEER}, a process for each file", *map(milliseconds, peer), *map(speedup, peer, spry)])
-        rows += small_module_rows(root, scratch, program)
+        rows += small_module_rows(paths)
+    print_table(rows)
+
+
+def report_program_sizes(scratch: Path) -> None:
+    print("\nBytes of each program, stripped")
+    rows = []
+    for name in ("spry-opt", "spry"):
+        tools.check("strip", "-o", scratch / "stripped", tools.SPRY.with_name(name))
+        rows.append([name, f"{(scratch / 'stripped').stat().st_size:,}"])
     print_table(rows)
 
 
@@ -397,7 +457,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="searched for *.spv, *.spvasm and GLSL")
     parser.add_argument("--only", action="append", choices=PARTS, help="run this part; may be repeated")
-    parser.add_argument("--rounds", type=int, default=3, help="take the best of so many (default 3)")
+    parser.add_argument("--rounds", type=int, default=5, help="take the best of so many (default 5)")
     parser.add_argument("--modules", action="store_true", help="also print a line for each module")
     parser.add_argument("--without-peer", action="store_true", help="in process, measure Spry alone")
     arguments = parser.parse_args()
@@ -423,12 +483,13 @@ def main() -> int:
             succeeded = len(results[SPRY]) == len(modules.find_modules(root))
         if "size" in parts:
             report_size(root, optimizers)
+            report_program_sizes(Path(name))
         if "memory" in parts:
             report_memory(root, Path(name), optimizers)
         if "debug" in parts:
             succeeded &= report_debug(find_sources(arguments.folder), Path(name), arguments.rounds)
         if "whole-process" in parts:
-            report_whole_process(root, Path(name), arguments.rounds, results.get(PEER))
+            report_whole_process(root, Path(name), arguments.rounds, results)
         if "kernels" in parts and not tools.has_vulkan():
             tools.note_skip("kernels", "needs vkrun and lavapipe")
         elif "kernels" in parts:

@@ -20,7 +20,7 @@ COMMANDS = {bench.SPRY: (str(tools.SPRY), "opt"), bench.PEER: bench.PEER_COMMAND
 def measure(optimizer: str, module: Path) -> tuple[float, float, float]:
     """Milliseconds as a command and in process, and kilobytes."""
     output = module.with_suffix(".out")
-    command = bench.time_commands(optimizer, [[*COMMANDS[optimizer], module, "-o", output]])
+    command = bench.time_together([*COMMANDS[optimizer], module, "-o", output])
     run = bench.measure_alone(optimizer, module)
     return command.cpu * 1e3, run.nanoseconds / 1e6, max(1, run.peak_kilobytes - run.idle_kilobytes)
 
