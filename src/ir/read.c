@@ -5,7 +5,7 @@
 #include "ir/type.h"
 #include "ir/verify.h"
 
-enum { DEBUG_LINE_OPERANDS = FIRST_EXTENDED_ARGUMENT + 5, LARGE_MODULE_WORDS = 1 << 14 };
+enum { DEBUG_LINE_OPERANDS = FIRST_EXTENDED_ARGUMENT + 5, LARGE_MODULE_WORDS = 1 << 16 };
 
 /* What the reader does with an opcode, besides decoding it. */
 typedef enum {
@@ -539,8 +539,7 @@ static Module *read_words(Context *context, const Binary *binary, Text *reason) 
     Reader *const reader = &parser.reader;
     /* Most modules' globals fit in this, and a vector that grows is copied. */
     RESERVE(context, module->globals, size / 16 + 32);
-    value_table_reserve(context, &module->unique,
-                        size < LARGE_MODULE_WORDS ? size / 24 + 16 : LARGE_MODULE_WORDS / 24);
+    value_table_reserve(context, &module->unique, size < LARGE_MODULE_WORDS ? size / 24 + 16 : size / 8);
     if (!read_instructions(&parser, words, size))
         return NULL;
     if (parser.function)

@@ -2,7 +2,7 @@
 
 #include "ir/module.h"
 
-enum { FEWEST_BUCKETS = 64 };
+enum { FEWEST_ENTRIES = 32, MOST_SPARSE_ENTRIES = 4096 };
 
 static uint64_t mix(uint64_t hash, uint64_t bits) {
     return ((hash << 23 | hash >> 41) ^ bits) * UINT64_C(0x9E3779B97F4A7C15);
@@ -46,13 +46,14 @@ Instruction *value_table_find(const ValueTable *table, ValueKey key) {
 }
 
 void value_table_reserve(Context *context, ValueTable *table, uint32_t count) {
-    if (count <= table->bucket_count / 2)
+    if (count <= table->entries.capacity)
         return;
-    table->bucket_count = table->buckets ? table->bucket_count : FEWEST_BUCKETS;
-    while (table->bucket_count / 2 < count)
-        table->bucket_count *= 2;
+    RESERVE(context, table->entries, count - table->entries.count);
+    /* Empty buckets save time while the table is in the cache, and beyond that only cost memory. */
+    const uint32_t capacity = table->entries.capacity;
+    const uint32_t wanted = capacity <= MOST_SPARSE_ENTRIES ? 3 * capacity : capacity;
+    table->bucket_count = 1U << (32 - __builtin_clz(wanted - 1));
     table->buckets = NEW_ARRAY(context, uint32_t, table->bucket_count);
-    RESERVE(context, table->entries, table->bucket_count / 2 - table->entries.count);
     for (uint32_t number = 1; number <= table->entries.count; number++) {
         ValueEntry *const entry = &table->entries.items[number - 1];
         entry->previous = *bucket_of(table, entry->hash);
@@ -61,7 +62,7 @@ void value_table_reserve(Context *context, ValueTable *table, uint32_t count) {
 }
 
 static ALWAYS_INLINE bool is_full(const ValueTable *table) {
-    return table->entries.count >= table->bucket_count / 2;
+    return table->entries.count == table->entries.capacity;
 }
 
 static ALWAYS_INLINE void push_entry(ValueTable *table, uint32_t *bucket, ValueKey key, Instruction *value) {
@@ -72,7 +73,7 @@ static ALWAYS_INLINE void push_entry(ValueTable *table, uint32_t *bucket, ValueK
 
 void value_table_add(Context *context, ValueTable *table, ValueKey key, Instruction *value) {
     if (UNLIKELY(is_full(table)))
-        value_table_reserve(context, table, 3 * table->entries.count + 1);
+        value_table_reserve(context, table, table->entries.count + FEWEST_ENTRIES);
     push_entry(table, bucket_of(table, key.hash), key, value);
 }
 

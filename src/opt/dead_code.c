@@ -10,7 +10,7 @@
 #include "ir/type.h"
 #include "opt/optimizer.h"
 
-enum { USUAL_ITEM_COUNT = 2048, GLOBAL_ITEM = 0 };
+enum { USUAL_ITEM_COUNT = 1024, GLOBAL_ITEM = 0 };
 
 typedef struct {
     Instruction *instruction;
@@ -234,7 +234,8 @@ static void sweep(const Liveness *liveness, Instruction *block) {
 
 void remove_dead_code(Optimizer *optimizer, Function *function) {
     Liveness liveness = {.optimizer = optimizer};
-    RESERVE(optimizer->scratch, liveness.list, USUAL_ITEM_COUNT);
+    RESERVE(optimizer->scratch, liveness.list,
+            USUAL_ITEM_COUNT + (optimizer->functions.count == 1 ? optimizer->size : 0));
     PUSH(optimizer->scratch, liveness.list, (Item){.is_live = true});
     const uint32_t body = liveness.list.count + function->parameters.count + function->variables.count;
     for (uint32_t index = 0; index < function->parameters.count; index++)

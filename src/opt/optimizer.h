@@ -87,6 +87,7 @@ typedef struct {
     Functions functions;   /* that have a body and may end up in the output */
     VECTOR(PassSet) steps; /* the passes of each step that has run */
     bool wants_another_round;
+    uint32_t size; /* of the functions before the latest walk, with inlining and without debug instructions */
     bool lacks_calls;    /* the latest walk left no instruction that names a function */
     bool lacks_branches; /* it left no region */
     bool lacks_loops;

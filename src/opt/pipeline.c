@@ -4,7 +4,7 @@
 #include "opt/optimizer.h"
 #include "spirv/assembly.h"
 
-enum { MOST_ROUNDS = 6 };
+enum { MOST_ROUNDS = 6, SMALL_SIZE = 100, WALKED_PER_MOVE = 32 };
 enum { WALK_PASSES = PASS_BIT(PASS_DEAD_CODE) - 1 };
 
 static void print_module(Optimizer *optimizer, const char *when, PassSet passes) {
@@ -67,6 +67,28 @@ static uint64_t count_discoveries(const Optimizer *optimizer) {
            optimizer->counters[COUNT_FOLDED_BRANCHES] + optimizer->counters[COUNT_PROPAGATED_PHIS];
 }
 
+/* How many instructions have come to stand where they may meet an equal one, or a rule. */
+static uint64_t count_moves(const Optimizer *optimizer) {
+    return optimizer->counters[COUNT_MERGED_BLOCKS] + optimizer->counters[COUNT_SELECTED_PHIS] +
+           optimizer->counters[COUNT_DELETED_BRANCHES] + optimizer->counters[COUNT_HOISTED] +
+           optimizer->counters[COUNT_SPECULATED] + optimizer->counters[COUNT_MERGED_STORES];
+}
+
+/* A whole walk would find next to nothing after a few moves in much code, so dead-code alone clears up then.
+ */
+static void simplify_branches(Optimizer *optimizer) {
+    const bool was_wanted = optimizer->wants_another_round;
+    const uint64_t earlier_moves = count_moves(optimizer);
+    run_step(optimizer, PASS_BIT(PASS_MERGE_BLOCKS));
+    run_step(optimizer, PASS_BIT(PASS_IF_CONVERT));
+    const uint64_t moves = count_moves(optimizer) - earlier_moves;
+    if (!was_wanted && optimizer->wants_another_round &&
+        optimizer->size > SMALL_SIZE + moves * WALKED_PER_MOVE) {
+        optimizer->wants_another_round = false;
+        run_step(optimizer, PASS_BIT(PASS_DEAD_CODE));
+    }
+}
+
 static void optimize(Optimizer *optimizer) {
     run_step(optimizer, PASS_BIT(PASS_DEAD_GLOBALS));
     uint64_t discoveries = UINT64_MAX;
@@ -82,10 +104,8 @@ static void optimize(Optimizer *optimizer) {
         if (has_discovered && !optimizer->lacks_loops)
             run_step(optimizer, PASS_BIT(PASS_PROPAGATE));
         if ((has_discovered || optimizer->counters[COUNT_UNROLLED_LOOPS] != unrolled) &&
-            !optimizer->lacks_branches) {
-            run_step(optimizer, PASS_BIT(PASS_MERGE_BLOCKS));
-            run_step(optimizer, PASS_BIT(PASS_IF_CONVERT));
-        }
+            !optimizer->lacks_branches)
+            simplify_branches(optimizer);
         if (!optimizer->wants_another_round)
             return;
     }

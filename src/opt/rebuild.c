@@ -9,7 +9,7 @@
 #include "ir/write.h"
 #include "opt/walk.h"
 
-enum { KEPT_FLAGS = FLAGS_DECORATIONS | FLAG_VOLATILE, MOST_RESERVED_VALUES = 2048 };
+enum { KEPT_FLAGS = FLAGS_DECORATIONS | FLAG_VOLATILE, MOST_RESERVED_VALUES = 1 << 17 };
 
 static ALWAYS_INLINE void map_operands(Operand *operands, const Operand *old, size_t count) {
     for (size_t index = 0; index < count; index++)
@@ -486,5 +486,6 @@ void rebuild(Optimizer *optimizer, PassSet passes) {
     for (uint32_t index = 0; index < walk.queue.count; index++)
         *walk.queue.items[index] = *results.items[index];
     optimizer->functions = walk.queue;
+    optimizer->size = walk.survey.size;
     optimizer->wants_another_round |= has_freed_variables(&walk);
 }

@@ -262,27 +262,29 @@ static uint32_t count_substance(const Instruction *block, uint32_t most) {
 }
 
 bool may_be_unrolled(Walk *walk, const Instruction *loop) {
-    enum { NEVER_TINY = 2 * (TINY_GROWTH + 2 * LOOP_OVERHEAD) };
+    enum { MOST_GROWTH = TINY_GROWTH + 2 * LOOP_OVERHEAD, PROBED_TRIPS = 2 };
     const Test test = find_test(loop);
-    Simulation simulation = {.walk = walk, .loop = loop, .is_new = true};
+    if (!test.region)
+        return false;
     const bool may_grow =
         (literal_at(loop, REGION_CONTROL) & LoopControlUnroll) || walk->optimizer->settings->unrolls_freely;
     const uint32_t size =
-        may_grow || !test.region ? 0 : count_substance(block_at(loop, LOOP_BODY), NEVER_TINY) / 2;
-    const uint32_t trip_size = size > LOOP_OVERHEAD ? size - LOOP_OVERHEAD : 1;
-    for (uint32_t repeats = 0;
-         test.region && (repeats < 2 || (repeats - 1) * trip_size <= TINY_GROWTH + 2 * LOOP_OVERHEAD);
-         repeats++) {
+        may_grow ? 0 : count_substance(block_at(loop, LOOP_BODY), MOST_GROWTH + LOOP_OVERHEAD);
+    const uint32_t most_repeats =
+        may_grow ? PROBED_TRIPS : 1 + MOST_GROWTH / (size > LOOP_OVERHEAD ? size - LOOP_OVERHEAD : 1);
+    Simulation simulation = {.walk = walk, .loop = loop, .is_new = true};
+    for (uint32_t repeats = 0;; repeats++) {
         Datum condition;
         if (!simulate(&simulation, value_at(test.region, REGION_CONDITION), MOST_EXPRESSION_DEPTH,
                       &condition))
             return false;
-        if (may_grow || (condition.lanes[0] ? IF_THEN : IF_ELSE) == test.leaving_side)
+        if ((condition.lanes[0] ? IF_THEN : IF_ELSE) == test.leaving_side)
             return true;
+        if (repeats == most_repeats)
+            return may_grow;
         if (!advance(&simulation, back_edge(loop)))
             return false;
     }
-    return false;
 }
 
 bool try_unroll(Walk *walk, Instruction *loop) {
