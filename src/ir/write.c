@@ -99,7 +99,8 @@ static uint32_t described_variable(const Instruction *global) {
 static ALWAYS_INLINE void want_operands(Writer *writer, const Instruction *global) {
     if (global->type)
         id_of(writer, global->type);
-    if (global->opcode == OpConstant && !(global->flags & FLAG_DECORATED))
+    const bool is_leaf = global->opcode == OpConstant || (global->opcode == OpVariable && global->count == 1);
+    if (is_leaf && !writer->module->features.has_id_decorations)
         return;
     const uint32_t count = needed_operand_count(global);
     const uint32_t unneeded = described_variable(global);
@@ -117,11 +118,9 @@ static ALWAYS_INLINE void want_operands(Writer *writer, const Instruction *globa
     }
 }
 
-static void want_kept(Writer *writer, Instructions section) {
-    for (uint32_t index = 0; index < section.count; index++) {
-        Instruction *const global = section.items[index];
-        if (!(global->flags & FLAG_KEEP))
-            continue;
+static void want_kept(Writer *writer, Instructions kept) {
+    for (uint32_t index = 0; index < kept.count; index++) {
+        Instruction *const global = kept.items[index];
         if (grammar_opcode(global->opcode)->flags & OPCODE_HAS_RESULT)
             id_of(writer, global);
         else
@@ -174,11 +173,6 @@ static void write_section(Writer *writer, Instructions section) {
     write_location(writer, NULL, false);
 }
 
-static void forget_ids(Instructions section) {
-    for (uint32_t index = 0; index < section.count; index++)
-        section.items[index]->number = 0;
-}
-
 typedef struct {
     uint32_t start, end;
 } Span;
@@ -205,35 +199,38 @@ static Span write_span(Writer *writer, Instructions section) {
     return (Span){start, writer->code.count};
 }
 
-/* spirv-val 2026.2 checks a shuffle of OpTypeVectorIdEXT against the id of its length and not the value, so
- * ids start at the greatest such length. */
-static uint32_t first_id(const Module *module) {
+/* Takes the ids from a section, and notes which of it is kept. spirv-val 2026.2 checks a shuffle of
+ * OpTypeVectorIdEXT against the id of its length and not the value, so ids start at the greatest such length.
+ */
+static void start_section(Writer *writer, Instructions section, Instructions *kept) {
     enum { LONGEST_VECTOR = 1 << 16 };
-    uint32_t first = 1;
-    for (uint32_t index = 0; index < module->globals.count; index++) {
-        const Instruction *const type = module->globals.items[index];
+    for (uint32_t index = 0; index < section.count; index++) {
+        Instruction *const global = section.items[index];
+        global->number = 0;
+        kept->items[kept->count] = global;
+        kept->count += !!(global->flags & FLAG_KEEP);
         uint32_t length;
-        if (type->opcode == OpTypeVectorIdEXT && constant_index(value_at(type, 1), &length) &&
-            length > first && length <= LONGEST_VECTOR)
-            first = length;
+        if (UNLIKELY(global->opcode == OpTypeVectorIdEXT) && constant_index(value_at(global, 1), &length) &&
+            length > writer->next_id && length <= LONGEST_VECTOR)
+            writer->next_id = length;
     }
-    return first;
 }
 
 static bool write_words(Module *module, Words *output) {
-    Writer writer = {.module = module, .context = open_scratch(module->context), .next_id = first_id(module)};
+    Writer writer = {.module = module, .context = open_scratch(module->context), .next_id = 1};
     RESERVE(writer.context, writer.code, (size_t)module->globals.count * 8 + 1024);
     RESERVE(writer.context, writer.wanted, module->globals.count + module->preamble.count + 16);
     RESERVE(writer.context, writer.names, (size_t)module->globals.count * 4);
     RESERVE(writer.context, writer.decorations, (size_t)module->globals.count * 4);
-    forget_ids(module->preamble);
-    forget_ids(module->globals);
-    forget_ids(module->trailer);
+    Instructions kept = {0};
+    RESERVE(writer.context, kept,
+            (size_t)module->preamble.count + module->globals.count + module->trailer.count);
+    start_section(&writer, module->preamble, &kept);
+    start_section(&writer, module->globals, &kept);
+    start_section(&writer, module->trailer, &kept);
     for (uint32_t index = 0; index < module->functions.count; index++)
         module->functions.items[index]->definition->number = 0;
-    want_kept(&writer, module->preamble);
-    want_kept(&writer, module->globals);
-    want_kept(&writer, module->trailer);
+    want_kept(&writer, kept);
     for (uint32_t index = 0; index < module->functions.count; index++)
         if (module->functions.items[index]->definition->flags & FLAG_KEEP)
             id_of(&writer, module->functions.items[index]->definition);

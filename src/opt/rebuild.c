@@ -9,7 +9,11 @@
 #include "ir/write.h"
 #include "opt/walk.h"
 
-enum { KEPT_FLAGS = FLAGS_DECORATIONS | FLAG_VOLATILE, MOST_RESERVED_VALUES = 1 << 17 };
+enum {
+    KEPT_FLAGS = FLAGS_DECORATIONS | FLAG_VOLATILE,
+    MOST_RESERVED_VALUES = 1 << 17,
+    USUAL_SLOT_COUNT = 128
+};
 
 static ALWAYS_INLINE void map_operands(Operand *operands, const Operand *old, size_t count) {
     for (size_t index = 0; index < count; index++)
@@ -421,6 +425,8 @@ static Function *rebuild_function(Walk *walk, const Function *function) {
     walk->promotes_private =
         function->is_entry_point && !facts->keeps_calls && !facts->caller_count && !facts->is_named;
     walk->tables.count = walk->slots.count = walk->changes.count = walk->history.count = walk->revision = 0;
+    RESERVE(walk->context, walk->history, USUAL_SLOT_COUNT);
+    RESERVE(walk->context, walk->slots, USUAL_SLOT_COUNT);
     PUSH(walk->context, walk->history, (Revision){0});
     while (walk->slots.count < FIXED_SLOT_COUNT)
         add_slot(walk, NULL, 0);

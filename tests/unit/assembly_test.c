@@ -80,7 +80,7 @@ static void assert_same_words(Words left, Words right) {
 
 static void describes_opcodes(void **state) {
     (void)state;
-    enum { VALUE = OPCODE_HAS_TYPE | OPCODE_HAS_RESULT };
+    enum { RESULT = OPCODE_EXISTS | OPCODE_HAS_RESULT, VALUE = RESULT | OPCODE_HAS_TYPE };
     static const struct {
         uint32_t opcode;
         OpcodeInfo info;
@@ -89,8 +89,8 @@ static void describes_opcodes(void **state) {
         {OpPhi, {VALUE | OPCODE_IS_SIMPLE, 0, ANY_NUMBER, ANY_NUMBER}},
         {OpCompositeExtract, {VALUE | OPCODE_IS_SIMPLE, 1, ANY_NUMBER, 1}},
         {OpLoad, {VALUE, 1, ANY_NUMBER, 1}},
-        {OpTypeFloat, {OPCODE_HAS_RESULT | OPCODE_IS_SIMPLE | OPCODE_IS_TYPE, 1, 2, 0}},
-        {OpGroupMemberDecorate, {0, 1, ANY_NUMBER, 2}},
+        {OpTypeFloat, {RESULT | OPCODE_IS_SIMPLE | OPCODE_IS_TYPE, 1, 2, 0}},
+        {OpGroupMemberDecorate, {OPCODE_EXISTS, 1, ANY_NUMBER, 2}},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_memory_equal(grammar_opcode(cases[i].opcode), &cases[i].info, sizeof(OpcodeInfo));

@@ -165,11 +165,27 @@ static Instruction *existing_vector(Module *module, Instruction *type, const Lan
     return vector && vector->type == type && count_changes(lanes, vector, &changed) == 0 ? vector : NULL;
 }
 
+/* Whether a construct is of scalars that are computed, as many are. No other instruction could gather those.
+ */
+static bool is_final(const Instruction *instruction) {
+    if (instruction->opcode != OpCompositeConstruct || instruction->count != lane_count(instruction->type))
+        return false;
+    bool has_computed = false;
+    for (uint32_t index = 0; index < instruction->count; index++) {
+        if (value_at(instruction, index)->opcode == OpCompositeExtract)
+            return false;
+        has_computed |= !is_global(value_at(instruction, index));
+    }
+    return has_computed;
+}
+
 Instruction *fold_vector(Builder *builder, Instruction *instruction) {
     Module *const module = builder->module;
     Instruction *const type = instruction->type;
     const uint32_t count = lane_count(type);
     if (!is_vector(type) || !has_shape(type))
+        return NULL;
+    if (is_final(instruction))
         return NULL;
     /* Looking far back may find too many sources, and then the instruction's own operands may still do. */
     for (uint32_t steps = MOST_STEPS; steps; steps = steps > 1) {
