@@ -95,7 +95,10 @@ typedef struct {
     Instruction *scope;      /* DebugScope */
 } Location;
 
+/* What most passes read comes last, next to the operands, which usually follow the record. */
 struct Instruction {
+    const Annotation *annotations;
+    const Location *location;
     uint16_t opcode;
     uint16_t count;  /* of operands */
     uint16_t flags;  /* InstructionFlag */
@@ -110,8 +113,6 @@ struct Instruction {
         Instruction *link;
         void *data;
     };
-    const Annotation *annotations;
-    const Location *location;
 };
 
 /* Making and taking apart operands. */
