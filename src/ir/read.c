@@ -90,7 +90,7 @@ static inline Instruction **definition_of(const Reader *reader, uint32_t id) {
 
 NEVER_INLINE Instruction *reference_ahead(Reader *reader, uint32_t id) {
     Instruction **const definition = definition_of(reader, id);
-    reader->looks_ahead = true;
+    reader->is_doubtful = true;
     if (!*definition) {
         *definition = new_instruction(reader->module, IrForward, NULL, 0);
         (*definition)->number = reader->position;
@@ -233,7 +233,7 @@ static void read_preamble(Parser *parser, Instruction *instruction) {
     note_features(&module->features, instruction);
     instruction->flags |= FLAG_GLOBAL | FLAG_KEEP;
     PUSH(module->context, module->preamble, instruction);
-    if (parser->reader.looks_ahead || instruction->opcode == OpEntryPoint)
+    if (parser->reader.is_doubtful || instruction->opcode == OpEntryPoint)
         PUSH(parser->reader.context, parser->reader.doubtful_globals, instruction);
 }
 
@@ -274,7 +274,7 @@ static ALWAYS_INLINE void read_global(Parser *parser, uint32_t opcode, const Opc
         global->flags |= (uint16_t)type_flags(module, global);
     if (opcode == OpVariable || opcode == OpUntypedVariableKHR)
         PUSH(module->context, module->variables, global);
-    if (parser->reader.looks_ahead || module->functions.count)
+    if (parser->reader.is_doubtful || module->functions.count)
         PUSH(parser->reader.context, parser->reader.doubtful_globals, global);
     Instruction *const earlier = find_or_enter(module, opcode, global);
     if (earlier && !is_referenced)
@@ -292,7 +292,7 @@ static void postpone_check(Parser *parser, Instruction *instruction) {
 /* A refusal waits too, since an unknown opcode further on would have the module passed through. */
 static ALWAYS_INLINE bool check_at_once(Parser *parser, Instruction *instruction) {
     const bool fits =
-        !parser->reader.looks_ahead && !check_types(parser->reader.module, parser->function, instruction);
+        !parser->reader.is_doubtful && !check_types(parser->reader.module, parser->function, instruction);
     if (!fits)
         postpone_check(parser, instruction);
     return fits;
@@ -343,7 +343,7 @@ static ALWAYS_INLINE void read_in_block(Parser *parser, uint32_t opcode, Instruc
         block->merge = instruction;
     } else if (opcode == OpVariable || opcode == OpUntypedVariableKHR) {
         PUSH(parser->reader.module->context, parser->function->variables, instruction);
-        parser->reader.looks_ahead |= instruction->count > 1; /* since it moves ahead of its initializer */
+        parser->reader.is_doubtful |= instruction->count > 1; /* since it moves ahead of its initializer */
         check_at_once(parser, instruction);
     } else if (opcode == OpPhi) {
         /* Debug instructions may stand between phis, so each goes straight after the last. */
@@ -398,7 +398,9 @@ static ALWAYS_INLINE void file_instruction(Parser *parser, uint32_t opcode, Role
         read_between_blocks(parser, instruction);
     else if (opcode == OpFunction)
         begin_function(parser, instruction);
-    else if (opcode != OpDecorationGroup && opcode != OpNop)
+    else if (opcode == OpDecorationGroup)
+        parser->reader.has_groups = true;
+    else if (opcode != OpNop)
         read_global(parser, opcode, info, instruction, id, is_referenced);
 }
 
@@ -426,10 +428,10 @@ static ALWAYS_INLINE bool read_like(Parser *parser, uint32_t model, uint32_t opc
         return true;
     }
 
-    reader->looks_ahead = false;
+    reader->is_doubtful = reader->has_groups;
     Instruction *const type = has_type ? reference(reader, words[0]) : NULL;
     /* Checks that are made at once look through an operand to its type. */
-    if (reader->looks_ahead && parser->function)
+    if (type && type->opcode == IrForward && parser->function)
         refuse(reader, reader->position, "its result type is not defined earlier");
     Instruction *instruction = new_instruction(reader->module, opcode, type, count);
     instruction->number = reader->position;

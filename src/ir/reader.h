@@ -71,7 +71,9 @@ typedef struct {
     VECTOR(Call) calls;     /* in the input's order */
     bool has_replacements;
 
-    bool looks_ahead;              /* the instruction being read uses an id that is not yet defined */
+    bool has_groups; /* of decorations, whose ids are neither global nor local */
+    bool
+        is_doubtful; /* the instruction being read uses an id that is not yet defined, or may use a group's */
     uint32_t derivation_count;     /* of access chains and copies */
     Instructions doubtful_globals; /* entry points, and those whose operands may turn out to be local */
     VECTOR(Local) postponed;       /* whose types could not be checked when they were read, or did not fit */

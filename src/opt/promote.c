@@ -78,7 +78,8 @@ static Storage *new_storage(Walk *walk, const Instruction *variable, uint32_t us
         walk->optimizer->counters[COUNT_PROMOTED_VARIABLES]++;
     } else {
         const bool shows_all_reads = is_internal(walk->module, variable) &&
-                                     !(variable->flags & FLAG_VOLATILE) && runs(walk, PASS_DEAD_STORES);
+                                     !((variable->flags | type->flags) & FLAG_VOLATILE) &&
+                                     runs(walk, PASS_DEAD_STORES);
         storage->ignores_stores = shows_all_reads && !(uses & USE_LOADED);
         if (shows_all_reads && (uses & USE_LOADED) && (uses & USE_STORED))
             PUSH(walk->context, walk->internal, storage);

@@ -27,7 +27,7 @@ static Instruction *known(Instruction *value) {
 static bool may_be_constant(const Instruction *value, uint32_t depth) {
     if (is_global(value) || value->opcode == OpPhi || !depth)
         return is_constant(value) || !is_global(value);
-    if (value->effect > EFFECT_PURE)
+    if (value->effect > EFFECT_PURE || value->count - first_argument(value) > MOST_ARGUMENTS)
         return false;
     for (uint32_t index = first_argument(value); index < value->count; index++)
         if (!is_value(value->operands[index]) || !may_be_constant(value_at(value, index), depth - 1))

@@ -9,7 +9,7 @@
 #include "ir/effect.h"
 #include "ir/type.h"
 
-enum { USUAL_VARIABLE_COUNT = 128, MOST_INDEX_DEPTH = 6 };
+enum { USUAL_VARIABLE_COUNT = 128, MOST_INDEX_DEPTH = 6, MOST_INDEX_OPERANDS = 4 };
 
 typedef struct {
     Survey *survey;
@@ -92,7 +92,7 @@ static void note_store(const Scan *scan, const Instruction *store) {
 static void note_counters(const Scan *scan, const Instruction *value, uint32_t depth) {
     if (!depth || is_global(value))
         return;
-    if (value->effect <= EFFECT_PURE)
+    if (value->effect <= EFFECT_PURE && value->count <= MOST_INDEX_OPERANDS)
         FOR_EACH_VALUE_OPERAND (index, value)
             note_counters(scan, value_at(value, index), depth - 1);
     for (uint32_t level = scan->loops.count; value->opcode == OpPhi && level--;) {
@@ -286,6 +286,13 @@ static void scan_function(Scan *scan, const Function *function) {
         summarize_writes(scan->survey, facts_of(function), first);
 }
 
+/* A constant can hold a variable's address, where pointers are values. */
+static void note_constant_addresses(const Scan *scan, Instructions section) {
+    for (uint32_t index = 0; index < section.count; index++)
+        if (section.items[index]->type && !is_debug_information(section.items[index]))
+            note_escapes(scan, section.items[index], 0);
+}
+
 void survey_module(Survey *survey, Optimizer *optimizer, bool inlines) {
     *survey = (Survey){.optimizer = optimizer};
     Scan scan = {.survey = survey, .module = optimizer->module};
@@ -294,6 +301,11 @@ void survey_module(Survey *survey, Optimizer *optimizer, bool inlines) {
     RESERVE(optimizer->scratch, survey->writes, USUAL_VARIABLE_COUNT);
     for (uint32_t index = 0; index < scan.module->variables.count; index++)
         add_variable(&scan, scan.module->variables.items[index]);
+    const Features features = scan.module->features;
+    if (features.kernel || features.physical_addressing || features.variable_pointers) {
+        note_constant_addresses(&scan, scan.module->globals);
+        note_constant_addresses(&scan, scan.module->trailer);
+    }
     for (uint32_t index = 0; index < functions.count; index++)
         if (functions.items[index]->body)
             scan_function(&scan, functions.items[index]);

@@ -47,7 +47,8 @@ typedef struct {
  * available. */
 static inline bool is_ordered_store(const Instruction *instruction) {
     return instruction->opcode == OpStore && instruction->count > 2 &&
-           !(literal_at(instruction, 2) & MemoryAccessVolatile);
+           (literal_at(instruction, 2) & (MemoryAccessNonPrivatePointer | MemoryAccessVolatile)) ==
+               MemoryAccessNonPrivatePointer;
 }
 
 /* Whether a loop is to be unrolled if that is at all possible. */
