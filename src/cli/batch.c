@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { REDRAW_MILLISECONDS = 100, LONGEST_RUN = 32 };
+enum { REDRAW_MILLISECONDS = 100 };
 
 typedef struct {
     bool is_done;
@@ -20,7 +20,7 @@ typedef struct {
 } Outcome;
 
 typedef struct {
-    DoJob *do_job;
+    DoAndTell *do_jobs;
     void *data;
     size_t job_count;
     bool wants_bar;
@@ -34,7 +34,7 @@ typedef struct {
 } Batch;
 
 typedef struct {
-    void (*do_job)(void *data, size_t thread, size_t job);
+    DoJobs *do_jobs;
     void *data;
     size_t job_count;
     size_t thread_count;
@@ -105,16 +105,14 @@ static void *work(void *argument) {
         const size_t end = job + (share < LONGEST_RUN ? share : LONGEST_RUN);
         if (!atomic_compare_exchange_weak(&team->next_job, &job, end))
             continue;
-        for (; job < end; job++)
-            team->do_job(team->data, thread->number, job);
+        team->do_jobs(team->data, thread->number, job, end - job);
         job = team->next_job;
     }
     return NULL;
 }
 
-void run_in_parallel(size_t job_count, size_t thread_count,
-                     void (*do_job)(void *data, size_t thread, size_t job), void *data) {
-    Team team = {do_job, data, job_count, thread_count, 0};
+void run_in_parallel(size_t job_count, size_t thread_count, DoJobs *do_jobs, void *data) {
+    Team team = {do_jobs, data, job_count, thread_count, 0};
     Thread *const threads = or_exit(calloc(thread_count, sizeof(Thread)));
     for (size_t number = 0; number < thread_count; number++)
         threads[number] = (Thread){.team = &team, .number = number};
@@ -130,13 +128,16 @@ void run_in_parallel(size_t job_count, size_t thread_count,
     free(threads);
 }
 
-static void do_and_finish(void *data, size_t thread, size_t job) {
+static void do_and_finish(void *data, size_t thread, size_t first, size_t count) {
     Batch *const batch = data;
-    finish_job(batch, job, batch->do_job(batch->data, thread, job));
+    char *messages[LONGEST_RUN];
+    batch->do_jobs(batch->data, thread, first, count, messages);
+    for (size_t index = 0; index < count; index++)
+        finish_job(batch, first + index, messages[index]);
 }
 
-void run_batch(size_t job_count, size_t thread_count, DoJob *do_job, void *data) {
-    Batch batch = {.do_job = do_job,
+void run_batch(size_t job_count, size_t thread_count, DoAndTell *do_jobs, void *data) {
+    Batch batch = {.do_jobs = do_jobs,
                    .data = data,
                    .job_count = job_count,
                    .wants_bar = job_count > 1 && isatty(STDERR_FILENO),

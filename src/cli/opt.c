@@ -12,11 +12,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A thread reads a few files, then optimizes them, then writes them. That keeps the optimizer's code in the
+ * caches, and then the system's, and saves a tenth of the time. */
+enum { MOST_GROUPED_FILES = 8, MOST_GROUPED_BYTES = 1 << 19 };
+
+/* A job on its way. */
+typedef struct {
+    const Job *job;
+    Buffer module; /* the input, and then the result */
+    char *log;     /* NULL unless the library ran */
+    char *failure; /* "PLACE: CAUSE", or NULL while all is well */
+    Totals totals;
+} Task;
+
 /* What one thread keeps from file to file. */
 typedef struct {
     spry_optimizer *optimizer;
     spry_checker *checker; /* with --check */
-    Buffer input;
+    Task tasks[MOST_GROUPED_FILES];
     Totals totals;
 } Worker;
 
@@ -66,14 +79,12 @@ static char *compose_messages(const Run *run, const Job *job, const char *log, c
 }
 
 /* Folders are created only when a write misses them, which spares most files the system calls. */
-static int write_output(const Run *run, const char *path, const spry_optimizer *optimizer) {
-    size_t size;
-    const void *const bytes = spry_output(optimizer, &size);
-    int error = write_file(path, bytes, size);
+static int write_output(const Run *run, const char *path, Buffer result) {
+    int error = write_file(path, result.bytes, result.size);
     if (error != ENOENT || !run->plan.fills_folder)
         return error;
     error = create_parents(path);
-    return error ? error : write_file(path, bytes, size);
+    return error ? error : write_file(path, result.bytes, result.size);
 }
 
 /* Adds what the checker has to say to `log`. False if the result does not do what the input does. */
@@ -88,49 +99,70 @@ static bool passes_check(const Worker *worker, char **log) {
     return verdict != SPRY_VERDICT_DIFFERENT;
 }
 
-/* Returns "PLACE: CAUSE", or NULL on success, and sets `log` if the library ran. The caller frees both. */
-static char *optimize_file(const Run *run, Worker *worker, const Job *job, char **log) {
-    if (job->problem)
-        return JOIN(job->problem);
-    int error = read_file(job->input, &worker->input);
-    if (error)
-        return new_string("cannot read: %s", strerror(error));
-
-    const spry_status status = spry_optimize(worker->optimizer, worker->input.bytes, worker->input.size);
-    *log = JOIN(spry_log(worker->optimizer));
-    if (status != SPRY_OK)
-        return JOIN(spry_error(worker->optimizer));
-    if (worker->checker && !passes_check(worker, log))
-        return new_string("module: the result does not do what the input does");
-
-    error = job->output ? write_output(run, job->output, worker->optimizer) : 0;
-    if (error)
-        return new_string("cannot write %s: %s", is_standard_stream(job->output) ? "<stdout>" : job->output,
-                          strerror(error));
-    return NULL;
-}
-
 static bool wants_times(const OptOptions *options) {
     return options->reports & SPRY_REPORT_TIMES;
 }
 
-static char *do_job(void *data, size_t thread, size_t number) {
+static void start_task(Task *task, const Job *job) {
+    *task = (Task){.job = job, .module = task->module};
+    const int error = job->problem ? 0 : read_file(job->input, &task->module);
+    if (job->problem || error)
+        task->failure = job->problem ? JOIN(job->problem) : JOIN("cannot read: ", strerror(error));
+}
+
+static void keep_result(Buffer *buffer, const spry_optimizer *optimizer) {
+    const void *const bytes = spry_output(optimizer, &buffer->size);
+    if (buffer->size > buffer->capacity)
+        buffer->bytes = or_exit(realloc(buffer->bytes, buffer->capacity = buffer->size));
+    memcpy(buffer->bytes, bytes, buffer->size);
+}
+
+static void optimize_task(const Run *run, const Worker *worker, Task *task) {
+    const spry_status status = spry_optimize(worker->optimizer, task->module.bytes, task->module.size);
+    task->log = JOIN(spry_log(worker->optimizer));
+    if (status != SPRY_OK) {
+        task->failure = JOIN(spry_error(worker->optimizer));
+    } else if (worker->checker && !passes_check(worker, &task->log)) {
+        task->failure = JOIN("module: the result does not do what the input does");
+    } else {
+        keep_result(&task->module, worker->optimizer);
+        if (run->options->statistics != STATISTICS_NONE || wants_times(run->options))
+            add_statistics(&task->totals, worker->optimizer);
+    }
+}
+
+/* Returns the job's messages. */
+static char *finish_task(const Run *run, Worker *worker, Task *task) {
+    const char *const output = task->job->output;
+    const int error = output && !task->failure ? write_output(run, output, task->module) : 0;
+    if (error)
+        task->failure =
+            JOIN("cannot write ", is_standard_stream(output) ? "<stdout>" : output, ": ", strerror(error));
+    task->totals.modules = 1;
+    add_totals(&worker->totals, task->failure ? &(Totals){.failures = 1} : &task->totals);
+    char *const messages = compose_messages(run, task->job, task->log ? task->log : "", task->failure);
+    free(task->totals.statistics);
+    free(task->log);
+    free(task->failure);
+    return messages;
+}
+
+static void do_jobs(void *data, size_t thread, size_t first, size_t count, char **messages) {
     const Run *const run = data;
     Worker *const worker = &run->workers[thread];
-    const Job *const job = &run->plan.jobs[number];
-    char *log = NULL;
-    char *const failure = optimize_file(run, worker, job, &log);
-    if (failure) {
-        worker->totals.failures++;
-    } else {
-        worker->totals.modules++;
-        if (run->options->statistics != STATISTICS_NONE || wants_times(run->options))
-            add_statistics(&worker->totals, worker->optimizer);
+    for (size_t done = 0, size; done < count; done += size) {
+        size_t bytes = 0;
+        for (size = 0; done + size < count && size < MOST_GROUPED_FILES && bytes < MOST_GROUPED_BYTES;
+             size++) {
+            start_task(&worker->tasks[size], &run->plan.jobs[first + done + size]);
+            bytes += worker->tasks[size].module.size;
+        }
+        for (size_t index = 0; index < size; index++)
+            if (!worker->tasks[index].failure)
+                optimize_task(run, worker, &worker->tasks[index]);
+        for (size_t index = 0; index < size; index++)
+            messages[done + index] = finish_task(run, worker, &worker->tasks[index]);
     }
-    char *const messages = compose_messages(run, job, log ? log : "", failure);
-    free(log);
-    free(failure);
-    return messages;
 }
 
 static void report(const OptOptions *options, const Totals *totals) {
@@ -168,14 +200,15 @@ static ExitStatus optimize_all(const OptOptions *options) {
             spry_checker_set_float_mode(worker->checker, options->float_mode);
     }
 
-    run_batch(run.plan.count, thread_count, do_job, &run);
+    run_batch(run.plan.count, thread_count, do_jobs, &run);
 
     Totals totals = {0};
     for (Worker *worker = run.workers; worker < run.workers + thread_count; worker++) {
         add_totals(&totals, &worker->totals);
         spry_optimizer_destroy(worker->optimizer);
         spry_checker_destroy(worker->checker);
-        free(worker->input.bytes);
+        for (size_t index = 0; index < MOST_GROUPED_FILES; index++)
+            free(worker->tasks[index].module.bytes);
         free(worker->totals.statistics);
     }
     report(options, &totals);

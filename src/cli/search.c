@@ -72,9 +72,7 @@ static int compare_entries(const struct dirent **left, const struct dirent **rig
     return strcmp((*left)->d_name, (*right)->d_name);
 }
 
-static void list_folder(void *level, size_t thread, size_t number) {
-    (void)thread;
-    Node *const folder = ((const Level *)level)->items[number];
+static void list_folder(Node *folder) {
     const bool exists = identify(folder, folder->path);
     if (exists && is_barred(folder))
         return;
@@ -95,6 +93,12 @@ static void list_folder(void *level, size_t thread, size_t number) {
         free(entries[index]);
     }
     free(entries);
+}
+
+static void list_folders(void *level, size_t thread, size_t first, size_t count) {
+    (void)thread;
+    for (size_t index = first; index < first + count; index++)
+        list_folder(((const Level *)level)->items[index]);
 }
 
 static void add_to_level(Level *level, Node *folder) {
@@ -128,7 +132,7 @@ void search_folder(const char *folder, const char *barred, size_t thread_count, 
     Level level = {0};
     for (add_to_level(&level, &root); level.count; level = level_below(level)) {
         const size_t useful = 1 + level.count / FOLDERS_PER_THREAD;
-        run_in_parallel(level.count, useful < thread_count ? useful : thread_count, list_folder, &level);
+        run_in_parallel(level.count, useful < thread_count ? useful : thread_count, list_folders, &level);
     }
     report_and_free(&root, found, data);
 }
