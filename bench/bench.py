@@ -356,7 +356,8 @@ def small_module_rows(paths: list[Path]) -> list[list[str]]:
 
 def report_whole_process(root: Path, scratch: Path, rounds: int, results: dict[str, Results]) -> None:
     """Every run writes a new folder, on the file system of TMPDIR. Modules that have failed are left out."""
-    paths = [path for path in modules.find_modules(root) if all(path in each for each in results.values())]
+    known = results if len(results) > 1 else measure(choose_optimizers(without_peer=False), root, 1)
+    paths = [path for path in modules.find_modules(root) if all(path in each for each in known.values())]
     folder = scratch / "whole"
     for path in paths:
         (folder / path.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
@@ -384,7 +385,7 @@ def report_whole_process(root: Path, scratch: Path, rounds: int, results: dict[s
         seconds = total(results[PEER][path] for path in paths).nanoseconds / 1e9
         faster = [speedup(seconds, ours) for ours in spry]
         rows.append([f"{PEER} in process, no file work", "", milliseconds(seconds), *faster])
-    if tools.find(PEER):
+    if tools.find(PEER) and PEER in known:
         runs = [time_together([*PEER_COMMAND, path, "-o", scratch / "peer.spv"]) for path in paths]
         peer = Duration(*map(sum, zip(*runs)))
         rows.append([f"{PEER}, a process for each file", *map(milliseconds, peer), *map(speedup, peer, spry)])

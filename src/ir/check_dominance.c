@@ -84,15 +84,7 @@ static bool blame(Dominance *dominance, const Instruction *user) {
     return false;
 }
 
-static void blank_out(Instruction *instruction) {
-    instruction->opcode = OpNop;
-    instruction->effect = EFFECT_SAFE;
-    instruction->count = 0;
-    instruction->set = SET_UNKNOWN;
-    instruction->type = NULL;
-}
-
-static bool walk_block(Dominance *dominance, const Instruction *block, uint32_t stretch);
+static bool walk_block(Dominance *dominance, Instruction *block, uint32_t stretch);
 
 static NEVER_INLINE bool walk_region(Dominance *dominance, Instruction *region, uint32_t stretch) {
     if (!has_operands(dominance, region, REGION_CONDITION, FIRST_BLOCK, stretch))
@@ -103,15 +95,16 @@ static NEVER_INLINE bool walk_region(Dominance *dominance, Instruction *region, 
         block->number = block->flags & FLAG_JOINED ? UNREACHABLE : stretch;
     }
     FOR_EACH_BLOCK (index, region) {
-        const Instruction *const block = block_at(region, index);
+        Instruction *const block = block_at(region, index);
         if (!walk_block(dominance, block, new_stretch(dominance, block->number)))
             return false;
     }
     return true;
 }
 
-static bool walk_block(Dominance *dominance, const Instruction *block, uint32_t stretch) {
-    FOR_EACH_INSTRUCTION (instruction, block) {
+static bool walk_block(Dominance *dominance, Instruction *block, uint32_t stretch) {
+    for (Instruction *previous = block, *instruction; (instruction = previous->next);
+         previous = instruction) {
         if (is_region(instruction)) {
             if (!walk_region(dominance, instruction, stretch))
                 return false;
@@ -124,7 +117,8 @@ static bool walk_block(Dominance *dominance, const Instruction *block, uint32_t 
         } else if (has_operands(dominance, instruction, 0, instruction->count, stretch)) {
             define(dominance, instruction, stretch);
         } else if (is_debug_information(instruction) && dominance->stray_debug == STRAY_DEBUG_DROPPED) {
-            blank_out(instruction);
+            previous->next = instruction->next;
+            instruction = previous;
         } else {
             return blame(dominance, instruction);
         }

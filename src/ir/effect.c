@@ -117,7 +117,6 @@ static Effect effect_by_opcode(const Module *module, const Instruction *instruct
     case OpSampledImage:
     case OpImage:
     case OpUndef:
-    case OpNop:
     case OpCooperativeMatrixLengthKHR:
     case OpCooperativeMatrixLengthNV: return EFFECT_SAFE;
 

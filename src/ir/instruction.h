@@ -192,10 +192,9 @@ static inline Instruction *resolve(Instruction *value) {
     return value;
 }
 static inline void resolve_operands(Instruction *instruction) {
-    Operand *const end = instruction->operands + instruction->count;
-    for (Operand *operand = instruction->operands; operand != end; operand++)
-        if (is_value(*operand) && UNLIKELY(as_value(*operand)->opcode == IrReplaced))
-            *operand = value_operand(resolve(as_value(*operand)));
+    FOR_EACH_VALUE_OPERAND (index, instruction)
+        if (UNLIKELY(value_at(instruction, index)->opcode == IrReplaced))
+            set_value(instruction, index, resolve(value_at(instruction, index)));
 }
 
 #endif

@@ -14,8 +14,8 @@ static ALWAYS_INLINE uint32_t hash_of(const Instruction *instruction, uint32_t e
     uint64_t hash = ((uint64_t)epoch << 16 | instruction->opcode) << 16 ^ (uintptr_t)instruction->type;
     if (instruction->count == 2)
         return (uint32_t)(mix(hash, operands[0].bits * (operands[1].bits + 1) + operands[1].bits) >> 32);
-    for (const Operand *operand = operands; operand < operands + instruction->count; operand++)
-        hash = mix(hash, operand->bits);
+    for (size_t index = 0; index < instruction->count; index++)
+        hash = mix(hash, operands[index].bits);
     return (uint32_t)(mix(hash, 0) >> 32);
 }
 

@@ -144,10 +144,10 @@ static bool find_live(Liveness *liveness) {
             follow_control(liveness, number);
         } else { /* all that it needs comes before it */
             items[items[number].label].is_live = true;
-            const Operand *const end = instruction->operands + instruction->count;
-            for (const Operand *operand = instruction->operands; operand != end; operand++)
-                if (is_value(*operand))
-                    items[item_of(as_value(*operand))].is_live = true;
+            const Operand *const operands = instruction->operands;
+            for (size_t index = instruction->count; index--;)
+                if (is_value(operands[index]))
+                    items[item_of(as_value(operands[index]))].is_live = true;
         }
     }
     return liveness->dead_count;

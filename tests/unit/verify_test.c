@@ -439,9 +439,8 @@ static void test_stray_debug_operand(void **state) {
     assert_non_null(check_dominance(&module, &function, STRAY_DEBUG_BLAMED, &culprit));
     assert_ptr_equal(culprit, early);
     assert_null(check_dominance(&module, &function, STRAY_DEBUG_DROPPED, &culprit));
-    assert_ptr_equal(function.body->next, early);
-    assert_true(early->opcode == OpNop && early->count == 0 && !is_debug_information(early));
-    assert_true(is_debug(late, DebugValue));
+    assert_ptr_equal(function.body->next, value);
+    assert_ptr_equal(value->next, late);
 }
 
 /* A random tree of ifs with up to 64 values, each of which knows the set of those that dominate it. */
