@@ -1,4 +1,4 @@
-/* What check_global.c and check_types.c share. A check returns NULL, or says what is wrong. */
+/* What the checks of globals and of types share. A check returns NULL, or says what is wrong. */
 #ifndef SPRY_IR_CHECK_OPERANDS_H
 #define SPRY_IR_CHECK_OPERANDS_H
 

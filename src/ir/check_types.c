@@ -607,8 +607,7 @@ static const char *check_without_result(const Module *module, const Function *fu
     }
 }
 
-static NEVER_INLINE const char *check_fully(const Module *module, const Function *function,
-                                            const Instruction *instruction) {
+const char *check_types(const Module *module, const Function *function, const Instruction *instruction) {
     if (!instruction->type)
         return check_without_result(module, function, instruction);
     if (!is_type(instruction->type))
@@ -644,54 +643,4 @@ static NEVER_INLINE const char *check_fully(const Module *module, const Function
             return "an operand is not a value";
         return require_fit(operation_fits(instruction));
     }
-}
-
-/* Whether an operand is a value of this type, which is that of some datum. */
-static ALWAYS_INLINE bool has_type(const Instruction *operand, const Instruction *type) {
-    return operand->type == type && operand->opcode != OpFunction && operand->opcode < IrIf;
-}
-
-static ALWAYS_INLINE bool is_pointer_to(const Instruction *operand, const Instruction *type) {
-    return operand->type && operand->type->opcode == OpTypePointer && pointee(operand->type) == type &&
-           has_type(operand, operand->type);
-}
-
-static ALWAYS_INLINE bool combines(const Instruction *instruction, uint32_t scalar_opcode) {
-    return lane_type(instruction->type)->opcode == scalar_opcode &&
-           has_type(value_at(instruction, 0), instruction->type) &&
-           has_type(value_at(instruction, 1), instruction->type);
-}
-
-/* Accepts the plainest forms of the commonest instructions, which are most of any module. */
-static ALWAYS_INLINE bool plainly_fits(const Instruction *instruction) {
-    Instruction *const type = instruction->type;
-    switch (instruction->opcode) {
-    case OpLoad:
-        return instruction->count == 1 && is_pointer_to(value_at(instruction, 0), type) && is_type(type);
-    case OpStore:
-        return instruction->count == 2 && is_datum(value_at(instruction, 1)) &&
-               is_pointer_to(value_at(instruction, 0), type_at(instruction, 1));
-    case OpIAdd:
-    case OpISub:
-    case OpIMul:
-    case OpUDiv:
-    case OpUMod:
-    case OpBitwiseOr:
-    case OpBitwiseAnd: return combines(instruction, OpTypeInt);
-    case OpFAdd:
-    case OpFSub:
-    case OpFMul:
-    case OpFDiv: return combines(instruction, OpTypeFloat);
-    case OpCompositeExtract: {
-        const Instruction *const whole = type_at(instruction, 0);
-        return instruction->count == 2 && whole && is_vector(whole) && value_at(whole, 0) == type &&
-               literal_at(instruction, 1) < lane_count(whole) && has_type(value_at(instruction, 0), whole) &&
-               is_type(type);
-    }
-    default: return false;
-    }
-}
-
-const char *check_types(const Module *module, const Function *function, const Instruction *instruction) {
-    return plainly_fits(instruction) ? NULL : check_fully(module, function, instruction);
 }

@@ -1,6 +1,7 @@
 /* Decodes each instruction once, files it under its section or block, checks it, and hands each function's
  * blocks to an importer. */
 
+#include "ir/plain_forms.h"
 #include "ir/reader.h"
 #include "ir/type.h"
 #include "ir/verify.h"
@@ -290,7 +291,7 @@ static void postpone_check(Parser *parser, Instruction *instruction) {
 }
 
 /* A refusal waits too, since an unknown opcode further on would have the module passed through. */
-static ALWAYS_INLINE bool check_at_once(Parser *parser, Instruction *instruction) {
+static bool check_at_once(Parser *parser, Instruction *instruction) {
     const bool fits =
         !parser->reader.is_doubtful && !check_types(parser->reader.module, parser->function, instruction);
     if (!fits)
@@ -298,10 +299,18 @@ static ALWAYS_INLINE bool check_at_once(Parser *parser, Instruction *instruction
     return fits;
 }
 
-static ALWAYS_INLINE void add_to_block(Parser *parser, Instruction *instruction) {
-    parser->block->last = parser->block->last->next = instruction;
+static NEVER_INLINE void check_and_classify(Parser *parser, Instruction *instruction) {
     if (check_at_once(parser, instruction))
         set_first_effect(parser->reader.module, instruction);
+}
+
+static ALWAYS_INLINE void add_to_block(Parser *parser, uint32_t opcode, Instruction *instruction) {
+    parser->block->last = parser->block->last->next = instruction;
+    const Effect effect = parser->reader.is_doubtful ? EFFECT_CONTROL : plain_effect(opcode, instruction);
+    if (effect == EFFECT_CONTROL)
+        check_and_classify(parser, instruction);
+    else
+        instruction->effect = (uint8_t)effect;
 }
 
 static void begin_function(Parser *parser, Instruction *definition) {
@@ -358,7 +367,7 @@ static ALWAYS_INLINE void read_in_block(Parser *parser, uint32_t opcode, Instruc
                  (Call){parser->function->definition, value_at(instruction, 0), instruction->number});
         else if (opcode == OpCopyMemory || opcode == OpLifetimeStart || opcode == OpLifetimeStop)
             parser->reader.module->features.has_copies_or_lifetimes = true;
-        add_to_block(parser, instruction);
+        add_to_block(parser, opcode, instruction);
     }
 }
 
@@ -413,9 +422,9 @@ static ALWAYS_INLINE bool read_like(Parser *parser, uint32_t model, uint32_t opc
     if (!found || role == ROLE_RESHAPES)
         return give_up(parser, opcode, found ? "is not supported" : "is not in the grammar");
     const OpcodeInfo info = *found;
-    const bool has_type = info.flags & OPCODE_HAS_TYPE;
+    const bool is_typed = info.flags & OPCODE_HAS_TYPE;
     const bool has_result = info.flags & OPCODE_HAS_RESULT;
-    const uint32_t skipped = (uint32_t)has_type + has_result;
+    const uint32_t skipped = (uint32_t)is_typed + has_result;
     const uint32_t count = length - skipped;
     if (length < skipped + info.fewest_operands ||
         (count > info.most_operands && info.most_operands != ANY_NUMBER))
@@ -429,7 +438,7 @@ static ALWAYS_INLINE bool read_like(Parser *parser, uint32_t model, uint32_t opc
     }
 
     reader->is_doubtful = reader->has_groups;
-    Instruction *const type = has_type ? reference(reader, words[0]) : NULL;
+    Instruction *const type = is_typed ? reference(reader, words[0]) : NULL;
     /* Checks that are made at once look through an operand to its type. */
     if (type && type->opcode == IrForward && parser->function)
         refuse(reader, reader->position, "its result type is not defined earlier");
@@ -441,7 +450,7 @@ static ALWAYS_INLINE bool read_like(Parser *parser, uint32_t model, uint32_t opc
         read_location(parser, instruction))
         return true;
     instruction->location = parser->location;
-    const uint32_t id = has_result ? words[has_type] : 0;
+    const uint32_t id = has_result ? words[is_typed] : 0;
     const bool is_referenced = has_result && *definition_of(reader, id);
     if (is_referenced)
         instruction = fill_stand_in(parser, reader->ids[id], instruction);
@@ -450,8 +459,8 @@ static ALWAYS_INLINE bool read_like(Parser *parser, uint32_t model, uint32_t opc
 
     reader->derivation_count += role == ROLE_DERIVES;
     const BasicBlock *const block = parser->block;
-    if (role <= ROLE_DERIVES && block && !block->merge && (has_type || !leaves_function(opcode)))
-        add_to_block(parser, instruction);
+    if (role <= ROLE_DERIVES && block && !block->merge && (is_typed || !leaves_function(opcode)))
+        add_to_block(parser, opcode, instruction);
     else
         file_instruction(parser, opcode, role, found, instruction, id, is_referenced);
     return true;
