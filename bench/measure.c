@@ -1,17 +1,16 @@
 /* Times an optimizer in process, on one thread, and counts what it leaves. bench.py runs this.
  *
  * The argument is -O or -Os. Each line of standard input names a binary module, and an empty line ends a
- * batch of fewer than 1,024. Those are read, then optimized one after another, and then each gets one line in
- * answer:
+ * batch of fewer than 1,024. Those are read, then optimized one after another, and then each is answered:
  *
  *     ok NANOSECONDS INSTRUCTIONS BRANCHES INSTRUCTIONS_AFTER BRANCHES_AFTER BYTES_AFTER IDLE_KB PEAK_KB
  *     failed REASON
  *
- *  The time is CPU time from words in
- * memory to words in memory, less that of reading the clock. Instructions are all from each OpFunction to its
- * OpFunctionEnd, both included, so labels, parameters and debug instructions too. Branches are
- * OpBranchConditional and OpSwitch. The kilobytes are the process's peak resident memory before and after its
- * first module; they are 0 for the others, since asking would disturb the caches. */
+ * The time is CPU time from words in memory to words in memory, less that of reading the clock. Instructions
+ * are all from each OpFunction to its OpFunctionEnd, both included, so labels, parameters and debug
+ * instructions too. Branches are OpBranchConditional and OpSwitch. The kilobytes are the process's peak
+ * resident memory before and after its first module; they are 0 for the others, since asking would disturb
+ * the caches. */
 #include "measure.h"
 
 #include <inttypes.h>

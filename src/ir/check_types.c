@@ -238,7 +238,7 @@ static bool shuffle_fits(const Instruction *shuffle) {
 static bool match_logically(const Instruction *left, const Instruction *right, uint32_t *budget) {
     if (left == right)
         return true;
-    /* A type in a function is refused when its turn comes. Until then it may contain itself. */
+    /* A type in a function is refused only with the postponed checks. Until then it may contain itself. */
     if (!is_global(left) || left->opcode != right->opcode || member_count(left) != member_count(right) ||
         !*budget)
         return false;

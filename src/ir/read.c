@@ -168,11 +168,13 @@ static ALWAYS_INLINE bool decode_operands(Parser *parser, uint32_t opcode, Opcod
     uint32_t ids = info.leading_ids == ANY_NUMBER || info.leading_ids > count ? count : info.leading_ids;
     uint32_t index = 0;
     if (ids < count && !(info.flags & OPCODE_IS_SIMPLE)) {
-        if (opcode == OpExtInst && is_glsl_call(reference(&parser->reader, words[0]), words[1])) {
+        const bool calls_glsl =
+            opcode == OpExtInst && is_glsl_call(reference(&parser->reader, words[0]), words[1]);
+        if (calls_glsl) {
             instruction->set = SET_GLSL;
             operands[index++] = value_operand(parser->reader.ids[words[0]]);
         }
-        if (index || opcode == OpTypePointer || opcode == OpVariable ||
+        if (calls_glsl || opcode == OpTypePointer || opcode == OpVariable ||
             (opcode == OpSpecConstantOp && count == 3 && is_binary_operation(words[0]))) {
             /* These are common, and go on with one literal and then ids. */
             operands[index] = literal_operand(words[index]);
@@ -432,8 +434,10 @@ static ALWAYS_INLINE bool read_like(Parser *parser, uint32_t model, uint32_t opc
     if (role == ROLE_ANNOTATION) {
         if (reader->module->globals.count || reader->module->functions.count)
             refuse(reader, reader->position, "it must come before types and functions");
-        (model == OpName || model == OpMemberName ? read_name : read_decoration)(reader, opcode, words,
-                                                                                 count);
+        if (model == OpName || model == OpMemberName)
+            read_name(reader, opcode, words, count);
+        else
+            read_decoration(reader, opcode, words, count);
         return true;
     }
 

@@ -52,14 +52,14 @@ static void limit_derivation(const Module *module, Instruction *instruction) {
              MOST_NESTING);
 }
 
-/* Only now is it certain that following a pointer back comes to an end. */
-static void follow_pointers(const Module *module, const Instruction *block) {
+/* Whether an access is volatile depends on its root, and only now is the way there certain to end. */
+static void check_pointers_and_effects(const Module *module, const Instruction *block) {
     FOR_EACH_INSTRUCTION (instruction, block) {
         limit_derivation(module, instruction);
         instruction->effect = (uint8_t)effect_of(module, instruction);
         if (is_region(instruction))
             FOR_EACH_BLOCK (index, instruction)
-                follow_pointers(module, block_at(instruction, index));
+                check_pointers_and_effects(module, block_at(instruction, index));
     }
 }
 
@@ -76,9 +76,10 @@ static uint32_t position_of(const Reader *reader, const Function *function, cons
     return function->definition->number;
 }
 
-/* Many shaders are one block, in which all was defined before its use. The function itself is postponed. */
+/* Many shaders are one function of one block, in which all was defined before its use. */
 static bool is_in_order(const Reader *reader, BasicBlocks blocks) {
-    return blocks.count == 1 && reader->postponed.count == 1;
+    const bool only_definitions_waited = reader->postponed.count == reader->module->functions.count;
+    return reader->module->functions.count == 1 && blocks.count == 1 && only_definitions_waited;
 }
 
 void check_tree(const Reader *reader, const Function *function, BasicBlocks blocks) {
@@ -89,5 +90,5 @@ void check_tree(const Reader *reader, const Function *function, BasicBlocks bloc
     if (cause)
         refuse(reader, position_of(reader, function, culprit), cause);
     if (module->features.has_volatile || reader->derivation_count > MOST_NESTING)
-        follow_pointers(module, function->body);
+        check_pointers_and_effects(module, function->body);
 }

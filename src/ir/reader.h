@@ -71,9 +71,8 @@ typedef struct {
     VECTOR(Call) calls;     /* in the input's order */
     bool has_replacements;
 
-    bool has_groups; /* of decorations, whose ids are neither global nor local */
-    bool
-        is_doubtful; /* the instruction being read uses an id that is not yet defined, or may use a group's */
+    bool has_groups;               /* of decorations, whose ids are neither global nor local */
+    bool is_doubtful;              /* the instruction at hand uses an id too early, or may use a group */
     uint32_t derivation_count;     /* of access chains and copies */
     Instructions doubtful_globals; /* entry points, and those whose operands may turn out to be local */
     VECTOR(Local) postponed;       /* whose types could not be checked when they were read, or did not fit */
@@ -89,7 +88,7 @@ static ALWAYS_INLINE Instruction *reference(Reader *reader, uint32_t id) {
     return LIKELY(definition && definition->opcode != IrForward) ? definition : reference_ahead(reader, id);
 }
 
-/* Sets the effect of a checked instruction. Whether an access is volatile is left to check_tree. */
+/* Sets the effect of a checked instruction, unless something is volatile. Then check_tree sets them all. */
 static inline void set_first_effect(const Module *module, Instruction *instruction) {
     if (!module->features.has_volatile)
         instruction->effect = (uint8_t)effect_of(module, instruction);

@@ -31,7 +31,8 @@ typedef struct {
 } Liveness;
 
 static ALWAYS_INLINE uint32_t item_of(const Instruction *instruction) {
-    return instruction->number & (is_global(instruction) ? GLOBAL_ITEM : UINT32_MAX);
+    const uint32_t number = instruction->number; /* loaded in any case, which spares a branch */
+    return is_global(instruction) ? GLOBAL_ITEM : number;
 }
 
 static inline bool is_live(const Liveness *liveness, const Instruction *instruction) {
@@ -131,7 +132,6 @@ static NEVER_INLINE void follow_control(Liveness *liveness, uint32_t number) {
 /* Returns whether anything but debug instructions is dead. */
 static bool find_live(Liveness *liveness) {
     Item *const items = liveness->list.items;
-
     for (uint32_t number = liveness->list.count - 1; number > GLOBAL_ITEM; number--) {
         const Instruction *const instruction = items[number].instruction;
         if (!items[number].is_live) {
@@ -153,7 +153,8 @@ static bool find_live(Liveness *liveness) {
     return liveness->dead_count;
 }
 
-/* The variable that an item loads from, if only this module's loads can see what is stored there; or NULL. */
+/* The variable that an instruction loads from, if only this module's loads can see what is stored there; or
+ * NULL. */
 static Instruction *loaded_variable(const Module *module, const Instruction *instruction) {
     Instruction *const root = instruction->opcode == OpLoad ? pointer_root(value_at(instruction, 0)) : NULL;
     return root && is_internal(module, root) ? root : NULL;

@@ -5,7 +5,9 @@
  * Each variable's slot, and one slot for all buffers, holds its latest store, and each store links to the one
  * before. A load looks back along that chain, past stores to other places, to its own place's store or to
  * whatever blocks its view; loads that are blocked by the same thing are equal. Volatile, coherent and atomic
- * accesses are opaque, so they never come here, and they block every view. */
+ * accesses are opaque, and block every view.
+ *
+ * A variable that nothing reads, a Workgroup one too, loses all its stores but the volatile ones. */
 #include "ir/constant.h"
 #include "ir/effect.h"
 #include "ir/type.h"

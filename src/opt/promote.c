@@ -251,7 +251,6 @@ static Instruction *reach_into(Walk *walk, uint32_t slot, uint32_t opcode, Instr
 }
 
 Instruction *load_promoted(Walk *walk, const Storage *storage, Instruction *pointer) {
-
     Place place = find_place(walk, storage, pointer);
     if (!place.length)
         return storage->is_split ? gather(walk, place.type, &place.slot) : read_slot(walk, place.slot);
@@ -263,7 +262,6 @@ Instruction *load_promoted(Walk *walk, const Storage *storage, Instruction *poin
 void store_promoted(Walk *walk, const Storage *storage, Instruction *pointer, Instruction *value) {
     if (storage->declarations)
         describe_store(walk, storage, pointer, value);
-
     Place place = find_place(walk, storage, pointer);
     if (place.length) {
         place.operands[0] = value_operand(value);

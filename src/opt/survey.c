@@ -17,8 +17,7 @@ typedef struct {
     VECTOR(Instruction *) loops; /* that are open */
     uint32_t position;
     uint32_t synchronizations; /* met so far */
-
-    Instruction *block; /* the innermost open one; all that are open have FLAG_MARKED */
+    Instruction *block;        /* the innermost open one; all that are open have FLAG_MARKED */
 } Scan;
 
 static inline void add_usage(Survey *survey, Instruction *pointer, uint32_t uses) {
@@ -158,7 +157,6 @@ static NEVER_INLINE void scan_region(Scan *scan, Instruction *region) {
     LoopFacts *const facts =
         region->opcode == IrLoop ? NEW(scan->survey->optimizer->scratch, LoopFacts) : NULL;
     const uint32_t synchronizations = scan->synchronizations;
-
     region->number = scan->loops.count;
     if (facts) {
         region->data = facts;
@@ -182,7 +180,6 @@ static NEVER_INLINE void scan_region(Scan *scan, Instruction *region) {
         scan->loops.count--;
         facts->end_write = scan->survey->writes.count;
         facts->synchronizes = scan->synchronizations != synchronizations;
-
         facts->size = scan->position - facts->start;
     }
 }

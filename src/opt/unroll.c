@@ -66,7 +66,7 @@ static bool read_counter(Simulation *simulation, Instruction *phi, uint32_t dept
     return simulation->outer && read_counter(simulation->outer, phi, depth, result);
 }
 
-/* What an old value is on the present trip. */
+/* What a value of the loop's own tree is on the present trip. */
 static bool simulate(Simulation *simulation, Instruction *value, uint32_t depth, Datum *result) {
     if (is_global(value) || (!simulation->is_new && (has_usage(value) || value->number < simulation->start)))
         return constant_datum(mapped(value), result);
@@ -178,7 +178,6 @@ static uint32_t size_limit(const Optimizer *optimizer, const Instruction *loop) 
                    : MOST_MODULE_GROWTH;
     if (facts->breaks != 1 || facts->escapes || (control & LoopControlDontUnroll))
         return 0;
-
     const bool is_left_to_driver =
         !facts->indexes_local && (optimizer->settings->defers_unrolling ||
                                   (facts->continues > 1 && !optimizer->settings->unrolls_freely));

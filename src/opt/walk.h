@@ -235,7 +235,7 @@ static inline const Storage *single_slot_storage(const Instruction *pointer) {
 /* Notes a load or store that stays in memory. */
 void note_access(Storage *storage, const Instruction *pointer);
 
-/* Whether the walk has removed what kept some variable in memory, as far as it can tell. */
+/* Whether the walk has removed what kept some variable in memory, or its last load, as far as it can tell. */
 bool has_freed_variables(const Walk *walk);
 
 Instruction *load_promoted(Walk *walk, const Storage *storage, Instruction *pointer);

@@ -202,7 +202,6 @@ Instruction *fold_composite(Builder *builder, Instruction *instruction) {
     uint32_t index;
     switch (instruction->opcode) {
     case OpCompositeInsert: return fold_insert(builder, instruction);
-
     case OpVectorExtractDynamic:
         if (!constant_index(value_at(instruction, 1), &index) || index >= member_count(first->type))
             return NULL;

@@ -131,10 +131,12 @@ static const uint8_t families[] = {
     [OpSelect] = SELECTS, [OpExtInst] = GLSL_CALLS,
 
     [OpCompositeExtract] = EXTRACTS, [OpCompositeConstruct] = CONSTRUCTS, [OpVectorShuffle] = SHUFFLES,
-    [OpCompositeInsert] = OTHER_COMPOSITES, [OpCopyLogical] = OTHER_COMPOSITES, [OpTranspose] = OTHER_COMPOSITES,
+    [OpCompositeInsert] = OTHER_COMPOSITES, [OpCopyLogical] = OTHER_COMPOSITES,
+    [OpTranspose] = OTHER_COMPOSITES,
     [OpVectorExtractDynamic] = OTHER_COMPOSITES, [OpVectorInsertDynamic] = OTHER_COMPOSITES,
 
-    [OpBitcast] = CONVERSIONS, [OpUConvert] = CONVERSIONS, [OpSConvert] = CONVERSIONS, [OpFConvert] = CONVERSIONS,
+    [OpBitcast] = CONVERSIONS, [OpUConvert] = CONVERSIONS,
+    [OpSConvert] = CONVERSIONS, [OpFConvert] = CONVERSIONS,
 
     [OpFNegate] = FLOATS, [OpFAdd] = FLOATS, [OpFSub] = FLOATS, [OpFMul] = FLOATS, [OpFDiv] = FLOATS,
     [OpVectorTimesScalar] = FLOATS,

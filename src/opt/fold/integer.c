@@ -141,7 +141,6 @@ Instruction *fold_integer(Builder *builder, Instruction *instruction) {
     look_through(builder, left);
     if (instruction->opcode == OpSNegate || instruction->opcode == OpNot)
         return is_plainly(left, instruction->opcode) ? retype(builder, type, value_at(left, 0)) : NULL;
-
     Instruction *const right = value_at(instruction, 1);
     switch (instruction->opcode) {
     case OpIAdd: return fold_add(builder, type, left, right);
