@@ -26,7 +26,8 @@ static const uint8_t roles[] = {
 
     [OpFunctionCall] = ROLE_STRUCTURE, [OpCopyMemory] = ROLE_STRUCTURE,
     [OpLifetimeStart] = ROLE_STRUCTURE, [OpLifetimeStop] = ROLE_STRUCTURE,
-    [OpNop] = ROLE_STRUCTURE, [OpUndef] = ROLE_STRUCTURE, [OpPhi] = ROLE_STRUCTURE, [OpLabel] = ROLE_STRUCTURE,
+    [OpNop] = ROLE_STRUCTURE, [OpUndef] = ROLE_STRUCTURE, [OpPhi] = ROLE_STRUCTURE,
+    [OpLabel] = ROLE_STRUCTURE,
     [OpVariable] = ROLE_STRUCTURE, [OpUntypedVariableKHR] = ROLE_STRUCTURE,
     [OpFunction] = ROLE_STRUCTURE, [OpFunctionParameter] = ROLE_STRUCTURE, [OpFunctionEnd] = ROLE_STRUCTURE,
     [OpSelectionMerge] = ROLE_STRUCTURE, [OpLoopMerge] = ROLE_STRUCTURE,

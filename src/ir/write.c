@@ -224,7 +224,7 @@ static bool write_words(Module *module, Words *output) {
     RESERVE(writer.context, writer.decorations, (size_t)module->globals.count * 4);
     Instructions kept = {0};
     RESERVE(writer.context, kept,
-            (size_t)module->preamble.count + module->globals.count + module->trailer.count);
+            (size_t)module->preamble.count + module->globals.count + module->trailer.count + 1);
     start_section(&writer, module->preamble, &kept);
     start_section(&writer, module->globals, &kept);
     start_section(&writer, module->trailer, &kept);
