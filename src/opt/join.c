@@ -28,7 +28,10 @@ void set_slot(Walk *walk, uint32_t slot, Instruction *value) {
 }
 
 void open_join(Walk *walk, Join *join, Instruction *old_label, Instruction *label) {
-    *join = (Join){.label = label, .location = walk->builder.location, .revision = walk->revision};
+    *join = (Join){.label = label,
+                   .order = label ? label->order : walk->module->next_order++,
+                   .location = walk->builder.location,
+                   .revision = walk->revision};
     if (!old_label)
         return;
     old_label->data = join;
@@ -42,6 +45,8 @@ void leave(Walk *walk, Join *join, Instruction *old, uint32_t first) {
     walk->has_ended = true;
     walk->leaving = join;
     walk->spare_exit = walk->frame.moves && old->opcode == IrExit ? old : NULL;
+    if (!join->phi_count)
+        return;
     walk->leaving_arguments = allocate(walk->context, join->phi_count * sizeof(Instruction *));
     for (uint32_t index = 0; index < join->phi_count; index++)
         walk->leaving_arguments[index] = mapped(value_at(old, first + index));
@@ -67,6 +72,11 @@ static void list_changes(Walk *walk, const Join *join, Arrival *arrival) {
 }
 
 static void record_arrival(Walk *walk, Join *join) {
+    if (!join->label) {
+        join->label = new_region(walk->module, IrScope, NULL, 0, 1);
+        join->label->order = join->order;
+        join->label->location = join->location;
+    }
     Arrival *const arrival = NEW(walk->context, Arrival);
     arrival->exit =
         append(&walk->builder,
@@ -76,6 +86,7 @@ static void record_arrival(Walk *walk, Join *join) {
     arrival->arguments = walk->leaving_arguments;
     list_changes(walk, join, arrival);
     join->arrived = walk->revision;
+    join->has_changes |= arrival->end_change != arrival->first_change;
     *(join->last ? &join->last->next : &join->first) = arrival;
     join->last = arrival;
     join->arrival_count++;
@@ -155,7 +166,7 @@ static bool agrees(const Table *table, uint32_t row, bool is_memory, Instruction
     if (!*value)
         *value = cells[0];
     else if (has_undefined)
-        return !is_memory && (is_global(*value) || (*value)->order < table->join->label->order);
+        return !is_memory && (is_global(*value) || (*value)->order < table->join->order);
     return true;
 }
 
@@ -195,6 +206,11 @@ bool resume_at(Walk *walk, Join *join) {
     start_run(walk);
     if (walk->has_ended)
         return false;
+    if (!join->phi_count && !join->has_changes) {
+        for (const Arrival *arrival = join->first; arrival; arrival = arrival->next)
+            arrival->exit->count = FIRST_ARGUMENT;
+        return true;
+    }
     Table table = make_table(walk, join);
     Instruction *old = join->phis;
     for (uint32_t row = 0; row < join->phi_count; row++, old = old->next) {
@@ -241,8 +257,7 @@ bool flow_into(Walk *walk, const Join *join) {
 }
 
 void open_scope(Walk *walk, Scope *scope, Instruction *old_label) {
-    open_join(walk, &scope->join, old_label, new_region(walk->module, IrScope, NULL, 0, 1));
-    scope->join.label->location = walk->builder.location;
+    open_join(walk, &scope->join, old_label, NULL);
     scope->before = walk->builder.tail;
     scope->knowledge = knowledge(&walk->builder);
 }

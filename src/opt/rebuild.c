@@ -20,7 +20,7 @@ static ALWAYS_INLINE void map_operands(Operand *operands, const Operand *old, si
         operands[index] = is_value(old[index]) ? value_operand(mapped(as_value(old[index]))) : old[index];
 }
 
-Instruction *translate(Walk *walk, const Instruction *old) {
+inline Instruction *translate(Walk *walk, const Instruction *old) {
     Instruction *const copy = new_instruction(walk->module, old->opcode, old->type, old->count);
     copy->flags = old->flags & KEPT_FLAGS;
     copy->effect = old->effect;

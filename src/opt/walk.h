@@ -76,7 +76,8 @@ typedef struct Arrival {
 } Arrival;
 
 typedef struct {
-    Instruction *label; /* in the new tree */
+    Instruction *label; /* in the new tree; a scope has none until an exit arrives */
+    uint32_t order;     /* of the label */
     const Location *location;
     Instruction *phis; /* in the old tree; they are `phi_count` instructions in a row */
     uint32_t phi_count;
@@ -84,6 +85,7 @@ typedef struct {
     uint32_t arrived;  /* the latest at the last arrival, if there is one */
     uint32_t position; /* at which control goes on; slots that are dead by then are left out */
     uint32_t arrival_count;
+    bool has_changes; /* on some arrival, to a slot that matters */
     Arrival *first;
     Arrival *last;
 } Join;
