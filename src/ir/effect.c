@@ -192,7 +192,7 @@ static bool is_uniform_buffer(const Instruction *root) {
     const Instruction *type = pointee(root->type);
     while (is_array(type))
         type = value_at(type, 0);
-    return find_decoration(type, DecorationBlock);
+    return type->flags & FLAG_BLOCK;
 }
 
 bool is_read_only(Instruction *pointer) {
@@ -231,8 +231,9 @@ static uint32_t descriptor_dimensions(const Instruction *pointer) {
     uint32_t dimensions = 0;
     for (; is_array(type); type = value_at(type, 0))
         dimensions++;
-    return find_decoration(type, DecorationBlock) || find_decoration(type, DecorationBufferBlock) ? dimensions
-                                                                                                  : 0;
+    return dimensions && ((type->flags & FLAG_BLOCK) || find_decoration(type, DecorationBufferBlock))
+               ? dimensions
+               : 0;
 }
 
 bool are_apart(Instruction *left, Instruction *right) {

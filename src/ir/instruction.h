@@ -58,6 +58,7 @@ typedef enum {
     FLAG_KNOWN_FALSE = 1 << 15,
 
     FLAG_SHAPED = FLAG_JOINED, /* a type for which shape_of succeeds */
+    FLAG_BLOCK = FLAG_DEFAULT, /* a struct that is a Block; its annotations say so too, among its members' */
 
     FLAGS_KNOWN = FLAG_KNOWN_TRUE | FLAG_KNOWN_FALSE,
     FLAGS_NO_WRAP = FLAG_NO_SIGNED_WRAP | FLAG_NO_UNSIGNED_WRAP,

@@ -42,6 +42,7 @@ static ALWAYS_INLINE void annotate(Reader *reader, Instruction *target, uint32_t
         if (has_annotation(target, (Annotation){NULL, operands, (uint16_t)count, OpDecorate}))
             return;
         note_decoration(&reader->module->features, target, operands, count);
+        target->flags |= operands[0] == DecorationBlock ? FLAG_BLOCK : 0;
     } else if (opcode == OpMemberDecorate) {
         note_decoration(&reader->module->features, target, operands + 1, count - 1);
     }
