@@ -108,9 +108,10 @@ struct opt::DescriptorSetAndBinding {
     uint32_t binding;
 };
 
-Token CreateConvertToSampledImagePass(const std::vector<opt::DescriptorSetAndBinding> &bindings) {
+Token CreateConvertToSampledImagePass(
+    const std::vector<opt::DescriptorSetAndBinding> &descriptor_set_binding_pairs) {
     std::string flag = "--convert-to-sampled-image= ";
-    for (const opt::DescriptorSetAndBinding &each : bindings)
+    for (const opt::DescriptorSetAndBinding &each : descriptor_set_binding_pairs)
         flag += std::to_string(each.descriptor_set) + ":" + std::to_string(each.binding) + " ";
     return token_of({flag});
 }

@@ -222,9 +222,9 @@ static bool write_words(Module *module, Words *output) {
     RESERVE(writer.context, writer.wanted, module->globals.count + module->preamble.count + 16);
     RESERVE(writer.context, writer.names, (size_t)module->globals.count * 4);
     RESERVE(writer.context, writer.decorations, (size_t)module->globals.count * 4);
-    Instructions kept = {0};
-    RESERVE(writer.context, kept,
-            (size_t)module->preamble.count + module->globals.count + module->trailer.count + 1);
+    const size_t global_count =
+        (size_t)module->preamble.count + module->globals.count + module->trailer.count;
+    Instructions kept = {.items = allocate(writer.context, global_count * sizeof(Instruction *))};
     start_section(&writer, module->preamble, &kept);
     start_section(&writer, module->globals, &kept);
     start_section(&writer, module->trailer, &kept);
