@@ -2,8 +2,8 @@
 
 enum { FIRST_CAPACITY = 16 };
 
-static NEVER_INLINE void *move_to_larger(Context *context, const void *items, uint32_t count,
-                                         uint32_t *capacity, size_t extra, size_t item_size) {
+void *vector_grow(Context *context, const void *items, uint32_t count, uint32_t *capacity, size_t extra,
+                  size_t item_size) {
     uint64_t wanted = (uint64_t)*capacity * 2;
     if (wanted < (uint64_t)count + extra)
         wanted = (uint64_t)count + extra;
@@ -16,13 +16,4 @@ static NEVER_INLINE void *move_to_larger(Context *context, const void *items, ui
         memcpy(grown, items, count * item_size);
     *capacity = (uint32_t)wanted;
     return grown;
-}
-
-void *vector_grow(Context *context, const void *items, uint32_t count, uint32_t *capacity, size_t extra,
-                  size_t item_size) {
-    if (!*capacity && !count && extra <= FIRST_CAPACITY) { /* most vectors stay this small */
-        *capacity = FIRST_CAPACITY;
-        return allocate(context, FIRST_CAPACITY * item_size);
-    }
-    return move_to_larger(context, items, count, capacity, extra, item_size);
 }

@@ -8,7 +8,6 @@ typedef struct {
     Context *context;
     Instructions found; /* each has FLAG_MARKED, and then its new place in `link` */
     VECTOR(const Location *) locations;
-    bool has_decoration_ids;
 } Collection;
 
 static void collect(Collection *collection, Instruction *instruction) {
@@ -33,9 +32,6 @@ static void collect_reachable(Collection *collection) {
         collect(collection, instruction->next);
         FOR_EACH_VALUE_OPERAND (index, instruction)
             collect(collection, value_at(instruction, index));
-        for (const Annotation *annotation = instruction->annotations; annotation;
-             annotation = annotation->next)
-            collection->has_decoration_ids |= first_annotation_id(annotation->opcode) != UINT32_MAX;
         if (!location || (collection->locations.count && LAST(collection->locations) == location))
             continue;
         PUSH(collection->context, collection->locations, location);
@@ -86,7 +82,8 @@ Snapshot take_snapshot(Module *module, uint32_t id_bound) {
     Collection collection = {.context = module->context};
     visit_module(module, collect_listed, &collection);
     collect_reachable(&collection);
-    Snapshot snapshot = {.module = module, .input_id_count = collection.has_decoration_ids ? id_bound : 0};
+    Snapshot snapshot = {.module = module,
+                         .input_id_count = module->features.has_id_decorations ? id_bound : 0};
     for (uint32_t place = 0; place < collection.found.count; place++)
         snapshot.instructions_size += record_size(collection.found.items[place]);
     snapshot.size = snapshot.instructions_size + collection.locations.count * sizeof(Location);

@@ -1,6 +1,5 @@
 /* Decodes each instruction once, files it under its section or block, checks it, and hands each function's
  * blocks to an importer. */
-
 #include "ir/plain_forms.h"
 #include "ir/reader.h"
 #include "ir/type.h"

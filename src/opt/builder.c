@@ -164,8 +164,7 @@ bool is_decided(const Instruction *condition, bool *value) {
 }
 
 void forget(Builder *builder, Knowledge kept) {
-    if (builder->values.entries.count > kept.values)
-        value_table_truncate(&builder->values, kept.values);
+    value_table_truncate(&builder->values, kept.values);
     while (builder->facts.count > kept.facts)
         POP(builder->facts)->flags &= ~FLAGS_KNOWN;
 }

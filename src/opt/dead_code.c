@@ -153,11 +153,10 @@ static bool find_live(Liveness *liveness) {
     return liveness->dead_count;
 }
 
-/* The variable that an instruction loads from, if only this module's loads can see what is stored there; or
- * NULL. */
-static Instruction *loaded_variable(const Module *module, const Instruction *instruction) {
-    Instruction *const root = instruction->opcode == OpLoad ? pointer_root(value_at(instruction, 0)) : NULL;
-    return root && is_internal(module, root) ? root : NULL;
+/* The variable that a load reads, if only this module's loads can see what is stored there; or NULL. */
+static Instruction *loaded_variable(const Module *module, const Instruction *load) {
+    Instruction *const root = pointer_root(value_at(load, 0));
+    return is_internal(module, root) ? root : NULL;
 }
 
 /* Whether some variable has lost its last load, which leaves its stores for the next walk to drop. */

@@ -8,14 +8,12 @@ enum { MOST_ROUNDS = 6, SMALL_SIZE = 100, WALKED_PER_MOVE = 32 };
 enum { WALK_PASSES = PASS_BIT(PASS_DEAD_CODE) - 1 };
 
 static void print_module(Optimizer *optimizer, const char *when, PassSet passes) {
-    for (uint32_t pass = 0; pass < PASS_COUNT; pass++) {
-        if (!(passes & PASS_BIT(pass)))
-            continue;
+    for (; passes; passes &= passes - 1) {
         Words words;
         optimizer->cannot_write |= !write_module(optimizer->module, &words);
         if (optimizer->cannot_write)
             return;
-        text_print(optimizer->context, &optimizer->log, "; %s %s\n", when, pass_name(pass));
+        text_print(optimizer->context, &optimizer->log, "; %s %s\n", when, pass_name(__builtin_ctz(passes)));
         disassemble(optimizer->context, words.items, words.count, &optimizer->log);
     }
 }
@@ -31,8 +29,7 @@ static void run_on_functions(Optimizer *optimizer, void (*run)(Optimizer *, Func
 static void run_step(Optimizer *optimizer, PassSet passes) {
     const Settings *const settings = optimizer->settings;
     passes &= ~settings->disabled;
-    if (passes & settings->print_before)
-        print_module(optimizer, "before", passes & settings->print_before);
+    print_module(optimizer, "before", passes & settings->print_before);
     if (!passes || optimizer->cannot_write ||
         (settings->step_limit && optimizer->steps.count == settings->step_limit))
         return;
@@ -57,8 +54,7 @@ static void run_step(Optimizer *optimizer, PassSet passes) {
         clock_now(optimizer) - start;
     if (settings->reports & SPRY_REPORT_VERIFY)
         verify_module(optimizer->module, pass < PASS_DEAD_CODE ? "the rebuilding walk" : pass_name(pass));
-    if (passes & settings->print_after)
-        print_module(optimizer, "after", passes & settings->print_after);
+    print_module(optimizer, "after", passes & settings->print_after);
 }
 
 /* How often the walk has done what can give propagate something new. */
