@@ -54,7 +54,7 @@ target_link_libraries(spry_internals PUBLIC m Threads::Threads)
 spry_sanitize(spry_internals)
 
 # The edits that flags ask for take little of a run's time, and much of the optimizer's size.
-file(GLOB cold_sources src/edit/*.c)
+file(GLOB cold_sources src/edit/*.c src/flags/*.c src/legalize/*.c src/specialize/*.c)
 list(FILTER cold_sources EXCLUDE REGEX "/(editor|listing|prepared|snapshot|specialize|visit)\\.c$")
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 

@@ -2,7 +2,7 @@
 #ifndef SPRY_API_OPTIMIZER_H
 #define SPRY_API_OPTIMIZER_H
 
-#include "edit/script.h"
+#include "flags/script.h"
 
 /* A module's bytes, its instructions in functions, and its branches. */
 enum { FIGURE_BYTES, FIGURE_INSTRUCTIONS, FIGURE_BRANCHES, FIGURE_COUNT };

@@ -1,6 +1,6 @@
 /* The public API for prepared modules. */
 #include "api/optimizer.h"
-#include "edit/prepared.h"
+#include "specialize/prepared.h"
 
 #include <stdlib.h>
 

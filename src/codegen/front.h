@@ -3,8 +3,8 @@
 #define SPRY_CODEGEN_FRONT_H
 
 #include "codegen/interface.h"
-#include "edit/specialize.h"
 #include "opt/optimizer.h"
+#include "specialize/specialize.h"
 
 typedef struct {
     const void *input; /* in any form that load_binary takes; it must last as long as the result */

@@ -4,7 +4,7 @@
  *     t: texture[2], binding 3; use t[1]   =>   "t[1]": texture, binding 4; use it
  *     t: texture[2][3]; use t[i][j]        =>   t: texture[6]; use t[i * 3 + j] */
 #include "edit/edits.h"
-#include "edit/handles.h"
+#include "edit/handle_types.h"
 #include "edit/split.h"
 #include "ir/constant.h"
 #include "ir/effect.h"

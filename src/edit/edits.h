@@ -17,12 +17,6 @@ Edit canonicalize_ids;
 Edit unify_constants;
 Edit remove_duplicates;
 
-/* spec_constants.c */
-Edit set_spec_defaults;
-Edit set_spec_default_bits;
-Edit freeze_spec_constants;
-Edit fold_spec_constants;
-
 /* capabilities.c */
 Edit trim_capabilities;
 
@@ -56,9 +50,6 @@ Edit require_constant_indices;
 /* combine_samplers.c */
 Edit combine_samplers;
 
-/* call_arguments.c */
-Edit fix_call_arguments;
-
 /* dead_members.c */
 Edit remove_dead_members;
 
@@ -73,29 +64,5 @@ Edit remove_dead_output_stores;
 
 /* merge_returns.c */
 Edit merge_returns;
-
-/* storage_classes.c */
-Edit fix_storage_classes;
-
-/* The same, but it may leave an IMAGE_CAST for legalization. Says whether it had to add anything. */
-bool repair_types(Editor *editor);
-
-/* legalize_hlsl.c */
-Edit legalize_hlsl;
-Edit legalize_if_needed;
-
-/* interpolation.c */
-Edit fix_interpolation;
-
-/* Lets the reader pass each InterpolateAt of a value, and with `traces_copies` turns one of a local into
- * that. Then either the first of these undoes it, or the second finds the inputs. Says whether there was any.
- */
-bool hide_interpolation(Editor *editor, bool traces_copies);
-Edit expose_interpolation;
-ModuleEdit restore_interpolation;
-
-/* interlock.c */
-Edit place_interlocks;
-ModuleEdit widen_interlocks;
 
 #endif

@@ -4,8 +4,8 @@
 #define SPRY_INTERP_INTERPRETER_H
 
 #include "base/text.h"
-#include "edit/specialize.h"
 #include "ir/names.h"
+#include "ir/spec_value.h"
 
 enum {
     MOST_INVOCATIONS = 1024, /* in a workgroup */

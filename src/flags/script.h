@@ -1,6 +1,6 @@
 /* spirv-opt's flags, and the list of steps that some of them add up to. */
-#ifndef SPRY_EDIT_SCRIPT_H
-#define SPRY_EDIT_SCRIPT_H
+#ifndef SPRY_FLAGS_SCRIPT_H
+#define SPRY_FLAGS_SCRIPT_H
 
 #include "edit/editor.h"
 

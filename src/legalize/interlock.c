@@ -3,7 +3,7 @@
  * to the last.
  *
  *     if (c) { begin; a; end } begin; b; end   =>   begin; if (c) a; b; end */
-#include "edit/edits.h"
+#include "legalize/legalize.h"
 
 typedef struct {
     Module *module;

@@ -1,8 +1,9 @@
 /* The separate steps by which spirv-opt specializes: setting defaults, freezing, and folding. As there, an id
  * that the module lacks is passed over, so that one list of defaults serves many modules. */
+#include "specialize/spec_constants.h"
+
 #include "base/number.h"
-#include "edit/edits.h"
-#include "edit/spec_table.h"
+#include "specialize/spec_table.h"
 
 #include <stdlib.h>
 

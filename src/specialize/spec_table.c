@@ -1,4 +1,4 @@
-#include "edit/spec_table.h"
+#include "specialize/spec_table.h"
 
 #include "base/number.h"
 

@@ -1,6 +1,6 @@
 /* The steps of legalization that concern images alone, in their order. */
-#ifndef SPRY_EDIT_LEGALIZE_IMAGES_H
-#define SPRY_EDIT_LEGALIZE_IMAGES_H
+#ifndef SPRY_LEGALIZE_IMAGES_H
+#define SPRY_LEGALIZE_IMAGES_H
 
 #include "edit/editor.h"
 

@@ -1,10 +1,10 @@
 /* A module that is optimized once, and then specialized many times. */
-#ifndef SPRY_EDIT_PREPARED_H
-#define SPRY_EDIT_PREPARED_H
+#ifndef SPRY_SPECIALIZE_PREPARED_H
+#define SPRY_SPECIALIZE_PREPARED_H
 
 #include "edit/editor.h"
-#include "edit/snapshot.h"
-#include "edit/spec_table.h"
+#include "specialize/snapshot.h"
+#include "specialize/spec_table.h"
 
 /* Specializing only reads it. */
 typedef struct {

@@ -6,7 +6,7 @@
  *
  * The globals are listed afresh in one sweep, so that equal constants become one instruction again, defined
  * ahead of all its uses. So do types that turn out equal and may not be declared twice. */
-#include "edit/specialize.h"
+#include "specialize/specialize.h"
 
 #include "edit/visit.h"
 #include "ir/constant.h"

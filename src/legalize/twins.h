@@ -1,7 +1,7 @@
 /* Twins are types that match logically: structs and arrays that differ only in their decorations.
  * Images that differ only in their format are twins too. */
-#ifndef SPRY_EDIT_TWINS_H
-#define SPRY_EDIT_TWINS_H
+#ifndef SPRY_LEGALIZE_TWINS_H
+#define SPRY_LEGALIZE_TWINS_H
 
 #include "edit/listing.h"
 

@@ -1,7 +1,7 @@
 /* A module that nothing changes, from which copies to work on are made several times faster than by reading.
  */
-#ifndef SPRY_EDIT_SNAPSHOT_H
-#define SPRY_EDIT_SNAPSHOT_H
+#ifndef SPRY_SPECIALIZE_SNAPSHOT_H
+#define SPRY_SPECIALIZE_SNAPSHOT_H
 
 #include "ir/module.h"
 

@@ -1,6 +1,6 @@
 /* A snapshot has all of a module's instructions in one stretch of memory. Restoring it copies that, and adds
  * the distance to each pointer. */
-#include "edit/snapshot.h"
+#include "specialize/snapshot.h"
 
 #include "edit/visit.h"
 

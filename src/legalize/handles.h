@@ -1,16 +1,10 @@
-/* Handles: the values that Vulkan lets a shader take from a resource and use, but never store, pass or
- * choose. They are images, samplers, acceleration structures, and the pointers that stand for buffers. */
-#ifndef SPRY_EDIT_HANDLES_H
-#define SPRY_EDIT_HANDLES_H
+/* The steps that take handles out of locals, structs and phis. All need treat_handles_as_values, and indexed
+ * pointer types. */
+#ifndef SPRY_LEGALIZE_HANDLES_H
+#define SPRY_LEGALIZE_HANDLES_H
 
+#include "edit/handle_types.h"
 #include "edit/visit.h"
-
-/* Gives FLAG_PLAIN to handles and to what holds them, so that the optimizer treats them as any other value.
- */
-void treat_handles_as_values(Module *module);
-
-/* Whether a type is or holds a handle. This and all below need the call above, and indexed pointer types. */
-bool holds_handle(const Instruction *type);
 
 /* Whether this is a Function or Private variable that holds one. */
 bool is_handle_variable(const Instruction *variable);

@@ -1,10 +1,10 @@
 /* Runs a script: first the spec constants that it assigns, then its steps in order. The pipeline of the level
  * comes after the last step that prepares for it, or else before the first. */
-#include "edit/script.h"
+#include "flags/script.h"
 
-#include "edit/edits.h"
-#include "edit/spec_table.h"
 #include "ir/read.h"
+#include "legalize/legalize.h"
+#include "specialize/spec_table.h"
 
 #include <time.h>
 

@@ -8,11 +8,12 @@
  * but without if-convert, which would select between them. Arrays that remain are traced to the resource they
  * copy, or lose their variable indices by unrolling. What still cannot be traced gets a warning. */
 #include "edit/edits.h"
-#include "edit/handles.h"
-#include "edit/legalize_images.h"
 #include "edit/split.h"
 #include "ir/effect.h"
 #include "ir/type.h"
+#include "legalize/handles.h"
+#include "legalize/images.h"
+#include "legalize/legalize.h"
 
 enum { MOST_ROUNDS = 4, DXC_GENERATOR = 14 };
 

@@ -1,8 +1,8 @@
 /* The spec constants that a module offers, for checking and parsing the values that users give them. */
-#ifndef SPRY_EDIT_SPEC_TABLE_H
-#define SPRY_EDIT_SPEC_TABLE_H
+#ifndef SPRY_SPECIALIZE_SPEC_TABLE_H
+#define SPRY_SPECIALIZE_SPEC_TABLE_H
 
-#include "edit/specialize.h"
+#include "specialize/specialize.h"
 #include "spirv/literal.h"
 
 typedef struct {

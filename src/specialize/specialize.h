@@ -1,13 +1,9 @@
 /* Giving specialization constants their values. */
-#ifndef SPRY_EDIT_SPECIALIZE_H
-#define SPRY_EDIT_SPECIALIZE_H
+#ifndef SPRY_SPECIALIZE_SPECIALIZE_H
+#define SPRY_SPECIALIZE_SPECIALIZE_H
 
 #include "ir/module.h"
-
-typedef struct {
-    uint32_t id;   /* the SpecId */
-    uint64_t bits; /* cut to the constant's width; a bool is true unless they are 0 */
-} SpecValue;
+#include "ir/spec_value.h"
 
 /* Turns the spec constants that `values` name into plain constants, and with `freeze_rest` all others too, at
  * their defaults. Then folds the composites and operations that no longer depend on any, which settles array

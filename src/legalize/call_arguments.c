@@ -1,9 +1,9 @@
 /* Passes a local in place of each access chain that a call takes, as logical addressing demands.
  *
  *     f(&s.x)   =>   local = s.x; f(&local); s.x = local */
-#include "edit/edits.h"
 #include "ir/effect.h"
 #include "ir/type.h"
+#include "legalize/legalize.h"
 
 static Instruction *add_copy(Module *module, Instruction *place, const Instruction *target,
                              const Instruction *source) {

@@ -1,48 +1,11 @@
-/* The steps of legalization that the optimizer lacks. A type's `link` is itself if it holds a handle; no pass
- * uses that field of a type. */
-#include "edit/handles.h"
+/* The steps of legalization that the optimizer lacks. */
+#include "legalize/handles.h"
 
 #include "ir/constant.h"
 #include "ir/effect.h"
 #include "ir/type.h"
 
 enum { MOST_HANDLE_DEPTH = 16 };
-
-bool holds_handle(const Instruction *type) {
-    return type->link == type;
-}
-
-static bool is_aggregate(const Instruction *type) {
-    return type->opcode == OpTypeStruct || type->opcode == OpTypeArray;
-}
-
-static void mark_handle(Instruction *type) {
-    type->link = type;
-    type->flags |= FLAG_PLAIN;
-}
-
-void treat_handles_as_values(Module *module) {
-    for (uint32_t place = 0; place < module->globals.count; place++) {
-        const Instruction *const type = module->globals.items[place];
-        if (!is_aggregate(type) && type->opcode != OpTypePointer && type->opcode != OpTypeFunction)
-            continue;
-        FOR_EACH_VALUE_OPERAND (index, type)
-            if (is_pointer(value_at(type, index)) && !is_plain(value_at(type, index)) &&
-                (type->opcode != OpTypeFunction || !index))
-                mark_handle(value_at(type, index));
-    }
-    for (uint32_t place = 0; place < module->globals.count; place++) {
-        Instruction *const type = module->globals.items[place];
-        if ((type->opcode >= OpTypeImage && type->opcode <= OpTypeSampledImage) ||
-            type->opcode == OpTypeAccelerationStructureKHR)
-            mark_handle(type);
-        for (uint32_t index = 0; is_aggregate(type) && index < type->count; index++)
-            if (holds_handle(value_at(type, index)))
-                type->link = type;
-        if (is_aggregate(type))
-            type->flags |= (uint16_t)type_flags(module, type);
-    }
-}
 
 bool is_handle_variable(const Instruction *variable) {
     if (variable->opcode != OpVariable)

@@ -2,9 +2,9 @@
  * pointer.
  *
  *     copy = load input; InterpolateAtCentroid(copy)   =>   InterpolateAtCentroid(&input) */
-#include "edit/edits.h"
 #include "ir/effect.h"
 #include "ir/type.h"
+#include "legalize/legalize.h"
 
 /* The reader would refuse those instructions, so for a while they belong to a set that it knows nothing of.
  */

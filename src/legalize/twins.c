@@ -1,6 +1,6 @@
 /* Compares and converts types that match logically, or but for the formats of images. OpCopyLogical came with
  * SPIR-V 1.4 and casts no image; without it, a value is taken apart and put together again. */
-#include "edit/twins.h"
+#include "legalize/twins.h"
 
 /* The types may be malformed, and so cyclic or vast. */
 enum { MOST_COMPARED_TYPES = 1 << 12, MOST_INSERTIONS = 1 << 18 };

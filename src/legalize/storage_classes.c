@@ -6,8 +6,8 @@
  * The reader refuses such a module, so this works on words. A call gets a bitcast of its argument and is
  * inlined, even against DontInline; then the bitcast becomes a copy, and all that derives from it takes the
  * right type. Values keep their types, and are converted where they are loaded, stored or passed. */
-#include "edit/edits.h"
-#include "edit/twins.h"
+#include "legalize/legalize.h"
+#include "legalize/twins.h"
 
 typedef struct {
     Listing listing;

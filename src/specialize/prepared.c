@@ -1,7 +1,7 @@
 /* Preparing does all that does not depend on the values: reading, checking, inlining and the rest of the
  * pipeline. A specialization starts from a snapshot of that, and its walk never enters the arms that the
  * values rule out. If nothing uses the constants that are given, it only copies the words without them. */
-#include "edit/prepared.h"
+#include "specialize/prepared.h"
 
 #include "base/number.h"
 #include "ir/read.h"

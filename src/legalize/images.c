@@ -2,11 +2,11 @@
  * format, and leave it to the optimizer to find that an offset is constant.
  *
  *     local = load image; texel pointer (&local)   =>   texel pointer (&image) */
-#include "edit/legalize_images.h"
+#include "legalize/images.h"
 
-#include "edit/twins.h"
 #include "ir/effect.h"
 #include "ir/type.h"
+#include "legalize/twins.h"
 
 static void load_texel_image(void *module, Function *function, Instruction *texel) {
     if (!function || texel->opcode != OpImageTexelPointer ||

@@ -1,6 +1,8 @@
 /* Every flag that spirv-opt has, and what Spry does for it. docs/spirv-opt.md has the same table. */
 #include "edit/edits.h"
-#include "edit/script.h"
+#include "flags/script.h"
+#include "legalize/legalize.h"
+#include "specialize/spec_constants.h"
 
 #include <stdlib.h>
 

@@ -5,10 +5,10 @@
  * The same goes for access chains, for which the writer may need a phi if they are used outside their region.
  * A phi's `link` is the one value that reaches it: NULL if none does, and the phi itself if several do. A
  * value's `number` is its block's, and that counts the blocks in order. */
-#include "edit/handles.h"
-#include "edit/twins.h"
 #include "ir/effect.h"
 #include "ir/type.h"
+#include "legalize/handles.h"
+#include "legalize/twins.h"
 
 enum { MOST_DEPTH = 8 };
 
