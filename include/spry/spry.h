@@ -10,5 +10,6 @@
 #include "spry/optimizer.h"
 #include "spry/program.h"
 #include "spry/specializer.h"
+#include "spry/validator.h"
 
 #endif

@@ -19,7 +19,19 @@ void disassemble(Context *context, const uint32_t *words, uint32_t count, Text *
 /* Appends a Graphviz graph of each function's blocks. */
 void draw_control_flow(Context *context, const uint32_t *words, uint32_t count, Text *text);
 
-/* The newest SPIR-V version that a target environment, named as spirv-opt does, accepts; 0 if unknown. */
-uint32_t target_env_version(const char *name);
+typedef enum { CLIENT_NONE, CLIENT_VULKAN, CLIENT_OPENCL, CLIENT_OPENCL_EMBEDDED, CLIENT_OPENGL } Client;
+
+typedef struct {
+    uint32_t version; /* the newest of SPIR-V that it accepts */
+    uint8_t client;   /* a Client */
+    uint8_t release;  /* of the client, such as 12 for 1.2 */
+} TargetEnv;
+
+/* The target environment that spirv-opt knows by this name; all zeros if there is none. */
+TargetEnv find_target_env(const char *name);
+
+static inline uint32_t target_env_version(const char *name) {
+    return find_target_env(name).version;
+}
 
 #endif
