@@ -89,7 +89,7 @@ void survey_pair(Pair *pair) {
     for (uint32_t index = 0; index < globals.count; index++) {
         const Instruction *const global = globals.items[index];
         const uint32_t *const id = find_decoration(global, DecorationSpecId);
-        if (id && global->opcode >= OpSpecConstantTrue && global->opcode <= OpSpecConstant)
+        if (id && is_kind(global->opcode, KIND_SPEC_SCALAR))
             add_spec_constant(pair, global, *id);
     }
     add_number(pair, 1);

@@ -204,9 +204,7 @@ static void run_member(const Machine *machine, const Team *team, uint32_t opcode
 }
 
 bool run_collective(Machine *machine, uint32_t opcode) {
-    if (!(opcode >= OpGroupAll && opcode <= OpGroupSMax) &&
-        !(opcode >= OpGroupNonUniformElect && opcode <= OpGroupNonUniformQuadSwap) &&
-        opcode != OpGroupNonUniformRotateKHR)
+    if (!is_kind(opcode, KIND_GROUP | KIND_SUBGROUP))
         return false;
     const bool is_workgroup = argument(machine, 0).cells->bits == ScopeWorkgroup;
     const uint32_t size = is_workgroup ? machine->invocation_count : machine->launch->subgroup_size;

@@ -205,8 +205,7 @@ static bool run_for_invocation(Machine *machine, uint32_t opcode) {
         result_of(machine).cells->bits = measured_type(machine)->cell_count;
         break;
     default:
-        if (!machine->instruction->type || machine->instruction->type->opcode != OpTypeTensorLayoutNV ||
-            machine->instruction->effect > EFFECT_PURE || opcode < OpCreateTensorLayoutNV)
+        if (!is_kind(opcode, KIND_TENSOR) || machine->instruction->type->opcode != OpTypeTensorLayoutNV)
             return false;
         derive_layout(machine, opcode);
     }

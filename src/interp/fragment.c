@@ -25,17 +25,17 @@ double quad_difference(const Machine *machine, uint32_t operand, uint64_t cell, 
            real_operand(machine, a.bits, before.type->width);
 }
 
-/* The opcodes come in threes, plain, fine and coarse: along x, along y, and the width. */
 static void take_derivative(const Machine *machine, uint32_t opcode) {
     const Value result = result_of(machine);
-    const uint32_t form = (opcode - OpDPdx) % 3;
-    const bool is_fine = opcode < OpDPdxCoarse;
+    const bool is_along_y = opcode == OpDPdy || opcode == OpDPdyFine || opcode == OpDPdyCoarse;
+    const bool is_width = opcode == OpFwidth || opcode == OpFwidthFine || opcode == OpFwidthCoarse;
+    const bool is_fine = opcode != OpDPdxCoarse && opcode != OpDPdyCoarse && opcode != OpFwidthCoarse;
     require(machine, result.type->is_float && argument(machine, 0).type == result.type);
     make_undefined(result);
     for (uint64_t index = 0; quad_is_whole(machine) && index < result.type->cell_count; index++) {
         bool undefined = false;
-        double value = quad_difference(machine, 0, index, form % 2, is_fine, &undefined);
-        if (form == 2)
+        double value = quad_difference(machine, 0, index, is_along_y, is_fine, &undefined);
+        if (is_width)
             value = fabs(value) + fabs(quad_difference(machine, 0, index, 1, is_fine, &undefined));
         result.cells[index] = real_result(machine, value, result.type->width, undefined, true);
     }
@@ -55,7 +55,7 @@ void discard_fragment(Machine *machine) {
 }
 
 bool run_fragment(Machine *machine, uint32_t opcode) {
-    if (opcode >= OpDPdx && opcode <= OpFwidthCoarse)
+    if (is_kind(opcode, KIND_DERIVATIVE))
         take_derivative(machine, opcode);
     else if (opcode == OpDemoteToHelperInvocation)
         discard_fragment(machine);

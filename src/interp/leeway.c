@@ -65,12 +65,14 @@ static Precision precision_of(const Instruction *instruction) {
         return glsl_precision(literal_at(instruction, 1));
     if (opcode == OpExtInst && instruction->set == SET_OPENCL)
         return opencl_precision(literal_at(instruction, 1));
-    if ((opcode >= OpVectorTimesScalar && opcode <= OpDot) || (opcode >= OpDPdx && opcode <= OpFwidthCoarse))
+    if (is_kind(opcode, KIND_PRODUCT | KIND_DERIVATIVE))
         return PRECISION_ROUNDED;
     switch (opcode) {
     case OpFAdd:
     case OpFSub:
     case OpFMul:
+    case OpVectorTimesScalar:
+    case OpMatrixTimesScalar:
     case OpFDiv:
     case OpFRem:
     case OpFMod:
@@ -86,8 +88,8 @@ uint32_t leeway_of(const Machine *machine, const Instruction *instruction) {
     const Precision precision = precision_of(instruction);
     const FloatRules rules = machine->world->float_rules;
     const uint32_t inherent = precision == PRECISION_APPROXIMATE ? LEEWAY_OPERANDS | LEEWAY_ALWAYS
-                              : opcode >= OpVectorTimesMatrix && opcode <= OpDot ? LEEWAY_OPERANDS
-                                                                                 : 0;
+                              : is_kind(opcode, KIND_PRODUCT)    ? LEEWAY_OPERANDS
+                                                                 : 0;
     if (precision == PRECISION_NONE || rules == FLOAT_RULES_STRICT ||
         find_decoration(instruction, DecorationFPRoundingMode))
         return inherent;

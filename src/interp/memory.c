@@ -107,9 +107,7 @@ Scalar scalar_at(const Machine *machine, Site site, const Type *type, const Inst
 typedef enum { ACCESS_LOAD, ACCESS_STORE, ACCESS_SET } Access;
 
 static bool is_atomic(const Instruction *instruction) {
-    const uint32_t opcode = instruction->opcode;
-    return (opcode >= OpAtomicLoad && opcode <= OpAtomicXor) || opcode == OpAtomicFAddEXT ||
-           opcode == OpAtomicFMinEXT || opcode == OpAtomicFMaxEXT;
+    return is_kind(instruction->opcode, KIND_ATOMIC);
 }
 
 /* Whether an access, in a world, races with another invocation's. */

@@ -99,9 +99,7 @@ static void digest_pointer(Machine *machine, Digest *digest, Value pointer) {
 }
 
 static bool is_image_instruction(uint32_t opcode) {
-    return (opcode >= OpImageSampleImplicitLod && opcode <= OpImageQuerySamples) ||
-           (opcode >= OpImageSparseSampleImplicitLod && opcode <= OpImageSparseDrefGather) ||
-           opcode == OpImageSparseRead;
+    return is_kind(opcode, KINDS_IMAGE) || opcode == OpImage;
 }
 
 /* An operand that is a function, a type or a string has no cells, and does not count. */
@@ -144,7 +142,7 @@ Cell made_up_scalar(Machine *machine, const Digest *digest, const Type *type, ui
     const uint32_t opcode = machine->instruction->opcode;
     const double range =
         type->width == 1 ? 2 : ranges[mix_bits(machine->image_seed, opcode) % COUNT_OF(ranges)];
-    const bool is_size = opcode >= OpImageQuerySizeLod && opcode <= OpImageQuerySamples;
+    const bool is_size = is_kind(opcode, KIND_IMAGE_SIZE);
     return make_cell((uint64_t)fmin((0.5 + 0.5 * wave) * range, range - 1) + is_size, type->width,
                      digest->undefined);
 }

@@ -131,7 +131,7 @@ typedef enum {
 } Seen;
 
 static inline bool is_comparison(uint32_t opcode) {
-    return opcode >= OpIEqual && opcode <= OpFUnordGreaterThanEqual;
+    return is_kind(opcode, KINDS_COMPARISON);
 }
 
 /* The operands of a comparison, or a switch's selector twice, when it first ran. */

@@ -10,16 +10,13 @@ static inline const char *require(bool condition, const char *complaint) {
 }
 
 static inline bool is_type(const Instruction *instruction) {
-    if (instruction->opcode <= OpTypePipe)
-        return instruction->opcode >= OpTypeVoid;
-    const OpcodeInfo *const info = grammar_opcode(instruction->opcode);
-    return info && (info->flags & OPCODE_IS_TYPE);
+    return is_type_opcode(instruction->opcode);
 }
 
 /* Whether it gives something to compute with. */
 static inline bool is_datum(const Instruction *instruction) {
     return instruction->type && instruction->type->opcode != OpTypeVoid &&
-           instruction->opcode != OpFunction && instruction->opcode < IrIf;
+           instruction->opcode != OpFunction && !is_internal_opcode(instruction->opcode);
 }
 
 static inline bool are_data(const Instruction *instruction, uint32_t first, uint32_t end) {
@@ -43,12 +40,10 @@ static inline bool is_number(const Instruction *type) {
 
 /* Whether passes may take all the ids of an instruction for values. */
 static inline bool is_operation(const Module *module, const Instruction *instruction) {
-    const uint32_t opcode = instruction->opcode;
-    /* The ranges are the common case, and effect_of would look at a division's operands, which are not
-     * checked yet. */
-    return (opcode >= OpConvertFToU && opcode <= OpBitCount) ||
-           (opcode >= OpVectorExtractDynamic && opcode <= OpTranspose) ||
-           (opcode >= OpAtomicLoad && opcode <= OpAtomicXor) ||
+    /* The kinds are the common case, and effect_of would look at a division's operands, which are not checked
+     * yet. */
+    return is_kind(instruction->opcode,
+                   KINDS_NUMERIC | KIND_COMPOSITE | KIND_MOVE | KIND_ATOMIC | KINDS_IMAGE) ||
            effect_of(module, instruction) != EFFECT_OPAQUE;
 }
 

@@ -436,7 +436,7 @@ static uint32_t fewest_debug_arguments(const Instruction *instruction) {
 const char *check_opaque_operands(const Instruction *instruction) {
     FOR_EACH_VALUE_OPERAND (index, instruction) {
         const uint32_t opcode = value_at(instruction, index)->opcode;
-        if (opcode == OpLabel || (opcode >= IrIf && opcode != IrForward))
+        if (opcode == OpLabel || (is_internal_opcode(opcode) && opcode != IrForward))
             return "an operand is a label";
     }
     return NULL;
@@ -561,10 +561,9 @@ static bool operation_fits(const Instruction *instruction) {
     case OpSampledImage: return type->opcode == OpTypeSampledImage;
     case OpImage: return type->opcode == OpTypeImage;
     default:
-        if (instruction->opcode >= OpIEqual && instruction->opcode <= OpSLessThanEqual)
+        if (is_kind(instruction->opcode, KIND_INTEGER_ORDER))
             return compares(instruction, OpTypeInt);
-        if ((instruction->opcode >= OpIsNan && instruction->opcode <= OpUnordered) ||
-            (instruction->opcode >= OpFOrdEqual && instruction->opcode <= OpFUnordGreaterThanEqual))
+        if (is_kind(instruction->opcode, KIND_FLOAT_TEST | KIND_FLOAT_ORDER))
             return compares(instruction, OpTypeFloat);
         return true;
     }
@@ -577,8 +576,7 @@ static ALWAYS_INLINE bool starts_access(const Instruction *access, uint32_t coun
 }
 
 static const char *check_other(const Instruction *instruction) {
-    if (is_type(instruction) ||
-        (instruction->opcode >= OpConstantTrue && instruction->opcode <= OpSpecConstantOp))
+    if (is_type(instruction) || is_kind(instruction->opcode, KIND_CONSTANT | KINDS_SPEC_CONSTANT))
         return "the instruction belongs outside functions";
     return check_opaque_operands(instruction);
 }

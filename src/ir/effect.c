@@ -1,15 +1,10 @@
-/* The table of effects. The grammar has none, so it is written out here. Whatever it does not list is
- * opaque, so a new extension is safe without a line of code. */
+/* An instruction has its opcode's effect, unless its operands make that more or less. */
 #include "ir/effect.h"
 
 #include "base/number.h"
 #include "ir/constant.h"
-#include "ir/tree.h"
+#include "ir/descriptor.h"
 #include "ir/type.h"
-
-static bool between(uint32_t opcode, uint32_t first, uint32_t last) {
-    return opcode >= first && opcode <= last;
-}
 
 /* A division traps on zero, and a signed one on the lowest number over -1. */
 static Effect division_effect(const Instruction *division, bool is_signed) {
@@ -39,10 +34,14 @@ static Effect access_effect(const Module *module, const Instruction *access, uin
     return may_be_volatile(module, value_at(access, 0)) ? EFFECT_OPAQUE : plain;
 }
 
-/* An image instruction's operands, whose mask is at `mask_index`, may make it more than `plain`. */
-static Effect image_effect(const Instruction *instruction, uint32_t mask_index, Effect plain) {
-    const uint32_t mask = instruction->count > mask_index ? literal_at(instruction, mask_index) : 0;
-    if (mask & (ImageOperandsVolatileTexel | ImageOperandsMakeTexelVisible))
+/* An image instruction's one literal is its mask of image operands, which may make it more than `plain`. A
+ * texel that is not private is ordered with other invocations' accesses, as an atomic is. */
+static Effect image_effect(const Instruction *instruction, Effect plain) {
+    uint32_t index = 0;
+    while (index < instruction->count && is_value(instruction->operands[index]))
+        index++;
+    const uint32_t mask = index < instruction->count ? literal_at(instruction, index) : 0;
+    if (mask & (ImageOperandsVolatileTexel | ImageOperandsMakeTexelVisible | ImageOperandsNonPrivateTexel))
         return EFFECT_OPAQUE;
     /* A bias is added to a level of detail that comes from derivatives. */
     return (mask & ImageOperandsBias) && plain == EFFECT_PURE ? EFFECT_CONVERGENT : plain;
@@ -63,7 +62,8 @@ static Effect extended_effect(const Instruction *instruction) {
     const uint32_t number = literal_at(instruction, 1);
     switch (instruction->set) {
     case SET_GLSL:
-        if (between(number, GlslInterpolateAtCentroid, GlslInterpolateAtOffset))
+        if (number == GlslInterpolateAtCentroid || number == GlslInterpolateAtSample ||
+            number == GlslInterpolateAtOffset)
             return EFFECT_CONVERGENT;
         return has_pointer_operand(instruction) ? EFFECT_OPAQUE : EFFECT_SAFE;
     case SET_OPENCL: return has_pointer_operand(instruction) ? EFFECT_OPAQUE : EFFECT_SAFE;
@@ -71,103 +71,23 @@ static Effect extended_effect(const Instruction *instruction) {
     }
 }
 
-static Effect effect_by_range(uint32_t opcode) {
-    if (between(opcode, OpConvertFToU, OpQuantizeToF16) || between(opcode, OpSNegate, OpSMulExtended) ||
-        between(opcode, OpAny, OpFUnordGreaterThanEqual) ||
-        between(opcode, OpShiftRightLogical, OpBitCount) || between(opcode, OpSDot, OpSUDotAccSat) ||
-        between(opcode, OpFDot2MixAcc32VALVE, OpFDot4MixAcc32VALVE))
-        return EFFECT_SAFE;
-    if (between(opcode, OpImageQueryFormat, OpImageQuerySamples) ||
-        between(opcode, OpCreateTensorLayoutNV, OpTensorViewSetStrideNV))
-        return EFFECT_PURE;
-    if (between(opcode, OpDPdx, OpFwidthCoarse) ||
-        between(opcode, OpGroupNonUniformElect, OpGroupNonUniformQuadSwap))
-        return EFFECT_CONVERGENT;
-    return leaves_function(opcode) || opcode >= IrIf ? EFFECT_CONTROL : EFFECT_OPAQUE;
-}
-
 static Effect effect_by_opcode(const Module *module, const Instruction *instruction) {
-    switch (instruction->opcode) {
-    case OpLoad: return access_effect(module, instruction, 1, EFFECT_READS);
-    case OpStore: return access_effect(module, instruction, 2, EFFECT_WRITES);
-    case OpExtInst:
-    case OpExtInstWithForwardRefsKHR: return extended_effect(instruction);
-    case OpUDiv:
-    case OpUMod: return division_effect(instruction, false);
-    case OpSDiv:
-    case OpSRem:
-    case OpSMod: return division_effect(instruction, true);
-    case OpPhi: return EFFECT_CONTROL;
-
-    case OpAccessChain:
-    case OpVectorShuffle:
-    case OpCompositeConstruct:
-    case OpCompositeExtract:
-    case OpCompositeInsert:
-    case OpCopyObject:
-    case OpCopyLogical:
-    case OpTranspose:
-    case OpBitcast:
-    case OpCompositeConstructReplicateEXT:
-    case OpConvertPtrToU:
-    case OpConvertUToPtr:
-    case OpSatConvertSToU:
-    case OpSatConvertUToS:
-    case OpPtrCastToGeneric:
-    case OpSampledImage:
-    case OpImage:
-    case OpUndef:
-    case OpCooperativeMatrixLengthKHR:
-    case OpCooperativeMatrixLengthNV: return EFFECT_SAFE;
-
-    case OpInBoundsAccessChain:
-    case OpPtrAccessChain:
-    case OpInBoundsPtrAccessChain:
-    case OpUntypedAccessChainKHR:
-    case OpUntypedInBoundsAccessChainKHR:
-    case OpUntypedPtrAccessChainKHR:
-    case OpUntypedInBoundsPtrAccessChainKHR:
-    case OpArrayLength:
-    case OpUntypedArrayLengthKHR:
-    case OpImageTexelPointer:
-    case OpGenericCastToPtr:
-    case OpGenericCastToPtrExplicit:
-    case OpPtrEqual:
-    case OpPtrNotEqual:
-    case OpPtrDiff:
-    case OpVectorExtractDynamic:
-    case OpVectorInsertDynamic:
-    case OpImageSampleExplicitLod:
-    case OpImageSampleDrefExplicitLod:
-    case OpImageSampleProjExplicitLod:
-    case OpImageSampleProjDrefExplicitLod:
-    case OpImageSparseSampleExplicitLod:
-    case OpImageSparseSampleDrefExplicitLod:
-    case OpImageSparseTexelsResident:
-    case OpTensorViewSetClipNV:
-    case OpTensorLayoutSetBlockSizeNV: return EFFECT_PURE;
-
-    case OpImageSampleImplicitLod:
-    case OpImageSampleDrefImplicitLod:
-    case OpImageSampleProjImplicitLod:
-    case OpImageSampleProjDrefImplicitLod:
-    case OpImageSparseSampleImplicitLod:
-    case OpImageSparseSampleDrefImplicitLod:
-    case OpImageQueryLod:
-    case OpGroupNonUniformRotateKHR:
-    case OpCooperativeMatrixMulAddKHR:
-    case OpCooperativeMatrixMulAddNV: return EFFECT_CONVERGENT;
-
-    case OpImageFetch:
-    case OpImageSparseFetch: return image_effect(instruction, 2, EFFECT_PURE);
-    case OpImageGather:
-    case OpImageDrefGather:
-    case OpImageSparseGather:
-    case OpImageSparseDrefGather: return image_effect(instruction, 3, EFFECT_PURE);
-    case OpImageRead:
-    case OpImageSparseRead:
-        return module->features.has_volatile ? EFFECT_OPAQUE : image_effect(instruction, 2, EFFECT_READS);
-    default: return effect_by_range(instruction->opcode);
+    const OpcodeRow row = opcode_row(instruction->opcode);
+    if (!(row.kind & (KIND_ACCESS | KIND_DIVISION | KIND_SAMPLE | KIND_TEXEL))) {
+        if (row.kind)
+            return row.effect;
+        if (instruction->opcode == OpExtInst || instruction->opcode == OpExtInstWithForwardRefsKHR)
+            return extended_effect(instruction);
+        return is_internal_opcode(instruction->opcode) ? EFFECT_CONTROL : EFFECT_OPAQUE;
+    }
+    switch (row.kind) {
+    case KIND_ACCESS:
+        return access_effect(module, instruction, 1 + (instruction->opcode == OpStore), row.effect);
+    case KIND_DIVISION: return division_effect(instruction, row.traits & IS_SIGNED);
+    default:
+        return row.effect == EFFECT_READS && module->features.has_volatile
+                   ? EFFECT_OPAQUE
+                   : image_effect(instruction, row.effect);
     }
 }
 
@@ -220,20 +140,6 @@ static bool is_unshared(const Instruction *root) {
     const uint32_t storage = storage_class(root->type);
     return root->opcode == OpVariable && (storage == StorageClassFunction || storage == StorageClassPrivate ||
                                           storage == StorageClassOutput);
-}
-
-/* How many indices it takes to get from a pointer to one buffer: 0 unless it points at an array of them. */
-static uint32_t descriptor_dimensions(const Instruction *pointer) {
-    const uint32_t storage = storage_class(pointer->type);
-    if (storage != StorageClassUniform && storage != StorageClassStorageBuffer)
-        return 0;
-    const Instruction *type = pointee(pointer->type);
-    uint32_t dimensions = 0;
-    for (; is_array(type); type = value_at(type, 0))
-        dimensions++;
-    return dimensions && ((type->flags & FLAG_BLOCK) || find_decoration(type, DecorationBufferBlock))
-               ? dimensions
-               : 0;
 }
 
 bool are_apart(Instruction *left, Instruction *right) {

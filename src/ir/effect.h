@@ -7,12 +7,6 @@
 /* The effect of an instruction in a function, given its operands as they are now. */
 Effect effect_of(const Module *module, const Instruction *instruction);
 
-/* The run of opcodes that compute on numbers and booleans, and take no pointers. OpSelect lies in it, but
- * does. */
-static inline bool is_arithmetic(uint32_t opcode) {
-    return opcode >= OpSNegate && opcode <= OpBitCount && opcode != OpSelect;
-}
-
 static inline bool is_access_chain(const Instruction *instruction) {
     return instruction->opcode == OpAccessChain || instruction->opcode == OpInBoundsAccessChain;
 }

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "base/vector.h"
-#include "spirv/grammar.h"
+#include "ir/opcodes.h"
 
 typedef struct Instruction Instruction;
 typedef VECTOR(Instruction *) Instructions;
@@ -24,18 +24,9 @@ enum {
     IrReplaced, /* its uses are to read `link` instead */
     IrForward   /* while reading: an id that is used but not yet defined */
 };
-
-/* What running an instruction involves, from least to most. */
-typedef enum {
-    EFFECT_SAFE,       /* a function of its operands, which may run where the source did not run it */
-    EFFECT_PURE,       /* a function of its operands, but it may trap */
-    EFFECT_CONVERGENT, /* also depends on which invocations run it together */
-    EFFECT_READS,      /* reads memory, and may be dropped when its result is unused */
-    EFFECT_DEBUG,      /* describes the program; never decides what happens to other instructions */
-    EFFECT_WRITES,     /* a plain OpStore */
-    EFFECT_OPAQUE,     /* stays in place, and may read and write any memory that it can reach */
-    EFFECT_CONTROL     /* regions, blocks, phis and terminators */
-} Effect;
+static inline bool is_internal_opcode(uint32_t opcode) {
+    return (opcode & IrIf) == IrIf;
+}
 
 typedef enum {
     /* Decorations that are held as flags alone. */

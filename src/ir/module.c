@@ -65,8 +65,9 @@ static bool same_operands(const Instruction *left, const Instruction *right) {
     uint32_t index = 0;
     while (index < left->count && left->operands[index].bits == right->operands[index].bits)
         index++;
-    return index == left->count || (is_commutative(left->opcode) && value_at(left, 0) == value_at(right, 1) &&
-                                    value_at(left, 1) == value_at(right, 0));
+    return index == left->count ||
+           (has_trait(left->opcode, COMMUTES) && value_at(left, 0) == value_at(right, 1) &&
+            value_at(left, 1) == value_at(right, 0));
 }
 
 bool same_instruction(const Instruction *left, const Instruction *right) {

@@ -159,7 +159,8 @@ static inline bool is_glsl_call(const Instruction *import, uint32_t number) {
 }
 
 static inline bool is_binary_operation(uint32_t opcode) {
-    return (opcode >= OpIAdd && opcode <= OpFMod) || (opcode >= OpIEqual && opcode <= OpSLessThanEqual);
+    return is_kind(opcode, KINDS_NUMERIC) && grammar_opcode(opcode)->fewest_operands == 2 &&
+           grammar_opcode(opcode)->most_operands == 2;
 }
 
 static ALWAYS_INLINE bool decode_operands(Parser *parser, uint32_t opcode, OpcodeInfo info,

@@ -32,7 +32,8 @@ enum { EXIT_LABEL, FIRST_ARGUMENT };
 enum { MOST_NESTING = 1023 };
 
 static inline bool is_region(const Instruction *instruction) {
-    return instruction->opcode >= IrIf && instruction->opcode <= IrScope;
+    const uint32_t opcode = instruction->opcode;
+    return opcode == IrIf || opcode == IrSwitch || opcode == IrLoop || opcode == IrScope;
 }
 static inline uint32_t block_count(const Instruction *region) {
     return region->count - FIRST_BLOCK;
@@ -107,18 +108,7 @@ Instruction *last_instruction(Instruction *instruction);
 
 /* Whether a block leaves the function with this opcode. */
 static inline bool leaves_function(uint32_t opcode) {
-    switch (opcode) {
-    case OpReturn:
-    case OpReturnValue:
-    case OpUnreachable:
-    case OpKill:
-    case OpTerminateInvocation:
-    case OpIgnoreIntersectionKHR:
-    case OpTerminateRayKHR:
-    case OpEmitMeshTasksEXT:
-    case OpAbortKHR: return true;
-    default: return false;
-    }
+    return is_kind(opcode, KIND_END);
 }
 
 /* The exit of a block that holds nothing else but debug instructions, or NULL. */

@@ -24,17 +24,6 @@ typedef struct {
     uint32_t bucket_count;
 } ValueTable;
 
-/* Whether the two operands of this opcode may change places. */
-static inline bool is_commutative(uint32_t opcode) {
-    static const bool commutes[] = {
-        [OpIAdd] = true,        [OpIMul] = true,          [OpFAdd] = true,         [OpFMul] = true,
-        [OpDot] = true,         [OpBitwiseAnd] = true,    [OpBitwiseOr] = true,    [OpBitwiseXor] = true,
-        [OpLogicalAnd] = true,  [OpLogicalOr] = true,     [OpLogicalEqual] = true, [OpLogicalNotEqual] = true,
-        [OpIEqual] = true,      [OpINotEqual] = true,     [OpFOrdEqual] = true,    [OpFOrdNotEqual] = true,
-        [OpFUnordEqual] = true, [OpFUnordNotEqual] = true};
-    return opcode < COUNT_OF(commutes) && commutes[opcode];
-}
-
 /* The key under which `instruction` is found and added. */
 ValueKey value_key(const Instruction *instruction, uint32_t epoch);
 

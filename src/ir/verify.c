@@ -16,7 +16,7 @@ typedef struct {
 static const char *name_of(const Instruction *instruction) {
     static const char names[][12] = {"IrIf",    "IrSwitch", "IrLoop",     "IrScope",
                                      "IrBlock", "IrExit",   "IrReplaced", "IrForward"};
-    if (instruction->opcode >= IrIf && instruction->opcode <= IrForward)
+    if (is_internal_opcode(instruction->opcode) && instruction->opcode - IrIf < (int)COUNT_OF(names))
         return names[instruction->opcode - IrIf];
     const char *const name = grammar_opcode_name(instruction->opcode);
     return name ? name : "an unknown opcode";
@@ -49,7 +49,8 @@ static void visit(const Verifier *verifier, Instruction *instruction) {
     instruction->data = verifier->stamp;
     FOR_EACH_VALUE_OPERAND (index, instruction) {
         const Instruction *const operand = value_at(instruction, index);
-        expect(verifier, instruction, operand && operand->opcode < IrReplaced,
+        expect(verifier, instruction,
+               operand && operand->opcode != IrReplaced && operand->opcode != IrForward,
                "an operand is missing or replaced");
     }
 }

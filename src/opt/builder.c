@@ -29,7 +29,7 @@ Instruction *emit(Builder *builder, Instruction *instruction) {
     }
     uint32_t epoch = 0;
     if (UNLIKELY(instruction->effect > EFFECT_PURE || !builder->numbers)) {
-        const bool is_subgroup = instruction->opcode >= OpGroupNonUniformElect;
+        const bool is_subgroup = is_kind(instruction->opcode, KIND_SUBGROUP);
         if (instruction->effect != EFFECT_CONVERGENT || is_subgroup || !builder->numbers)
             return append(builder, instruction);
         epoch = builder->run;

@@ -116,7 +116,7 @@ static ALWAYS_INLINE void mark_needs(Liveness *liveness, uint32_t number, uint32
     } else if (instruction->opcode != IrExit) {
         FOR_EACH_VALUE_OPERAND (index, instruction)
             mark(liveness, item_of(value_at(instruction, index)), passed);
-        if (instruction->opcode >= IrIf)
+        if (is_internal_opcode(instruction->opcode))
             mark_edges(liveness, instruction, passed);
     }
 }

@@ -29,7 +29,7 @@ static bool is_visible(const Module *module, const Instruction *global) {
     case OpSpecConstantCompositeReplicateEXT:
         return (global->flags & FLAG_DECORATED) &&
                (find_decoration(global, DecorationSpecId) || find_decoration(global, DecorationBuiltIn));
-    default: return !(grammar_opcode(global->opcode)->flags & OPCODE_IS_TYPE);
+    default: return !is_type_opcode(global->opcode);
     }
 }
 
@@ -50,8 +50,7 @@ static void release_section(Module *module, Instructions *section) {
     const Instruction *none = NULL;
     for (uint32_t place = 0; place < section->count; place++) {
         Instruction *const global = section->items[place];
-        const bool is_basic =
-            is_constant(global) || (global->opcode >= OpTypeVoid && global->opcode <= OpTypePipe);
+        const bool is_basic = is_constant(global) || is_type_opcode(global->opcode);
         if ((is_basic && !(global->flags & FLAG_DECORATED)) || !is_visible(module, global))
             global->flags &= ~FLAG_KEEP;
         if (is_basic)

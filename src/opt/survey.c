@@ -184,16 +184,11 @@ static NEVER_INLINE void scan_region(Scan *scan, Instruction *region) {
     }
 }
 
-static bool synchronizes(uint32_t opcode) {
-    return opcode == OpControlBarrier || opcode == OpMemoryBarrier ||
-           (opcode >= OpAtomicLoad && opcode <= OpAtomicXor) || opcode == OpAtomicFAddEXT ||
-           opcode == OpAtomicFMinEXT || opcode == OpAtomicFMaxEXT;
-}
-
 static NEVER_INLINE void scan_opaque(Scan *scan, const Instruction *instruction) {
     const Function *const callee =
         instruction->opcode == OpFunctionCall ? function_of(scan->module, value_at(instruction, 0)) : NULL;
-    scan->synchronizations += callee ? facts_of(callee)->synchronizes : synchronizes(instruction->opcode);
+    scan->synchronizations +=
+        callee ? facts_of(callee)->synchronizes : is_kind(instruction->opcode, KIND_BARRIER | KIND_ATOMIC);
     if (callee && facts_of(callee)->is_inlined) {
         note_inlined_call(scan, instruction, callee);
         scan->position += (uint32_t)facts_of(callee)->size;
@@ -208,11 +203,11 @@ static NEVER_INLINE void scan_opaque(Scan *scan, const Instruction *instruction)
 
 /* Whether an instruction certainly has no pointer among its operands, as most have not. */
 static inline bool takes_numbers(const Instruction *instruction) {
-    const uint32_t opcode = instruction->opcode;
-    return instruction->effect <= EFFECT_PURE &&
-           (is_arithmetic(opcode) || opcode == OpExtInst ||
-            (opcode >= OpConvertFToU && opcode <= OpQuantizeToF16) ||
-            (opcode >= OpVectorExtractDynamic && opcode <= OpTranspose && has_shape(instruction->type)));
+    if (instruction->effect > EFFECT_PURE)
+        return false;
+    const uint32_t kind = opcode_row(instruction->opcode).kind;
+    return (kind & KINDS_NUMERIC) || instruction->opcode == OpExtInst ||
+           ((kind & KIND_COMPOSITE) && has_shape(instruction->type));
 }
 
 static void scan_block(Scan *scan, Instruction *block) {

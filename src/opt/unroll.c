@@ -250,8 +250,7 @@ static void emit_trips(Walk *walk, Instruction *loop, Test test, uint32_t repeat
 static uint32_t count_substance(const Instruction *block, uint32_t most) {
     uint32_t count = 0;
     for (const Instruction *each = block->next; each && count <= most; each = each->next) {
-        const bool only_moves =
-            is_access_chain(each) || (each->opcode >= OpVectorShuffle && each->opcode <= OpCompositeInsert);
+        const bool only_moves = is_access_chain(each) || is_kind(each->opcode, KIND_COMPOSITE);
         count += each->effect != EFFECT_DEBUG && each->opcode != OpPhi && !only_moves;
         if (is_region(each))
             FOR_EACH_BLOCK (index, each)

@@ -129,7 +129,7 @@ const Value *lower_atomic(Lowering *lowering, uint32_t opcode) {
             emit_barrier(&lowering->out);
         return &no_value;
     }
-    for (uint32_t row = 0; opcode >= OpAtomicLoad && row < COUNT_OF(updates); row++)
+    for (uint32_t row = 0; is_kind(opcode, KIND_ATOMIC) && row < COUNT_OF(updates); row++)
         if (updates[row].source == opcode)
             return update(lowering, row);
     return NULL;

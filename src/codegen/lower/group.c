@@ -192,7 +192,7 @@ static Bits in_workgroup(Lowering *lowering, uint32_t opcode, uint32_t index) {
         return reduce_workgroup(lowering, opcode == OpGroupAll ? MIR_AND : MIR_OR, GroupOperationReduce,
                                 operand_lane(lowering, FIRST, index));
     if (opcode != OpGroupBroadcast) {
-        if (opcode > OpGroupSMax)
+        if (!is_kind(opcode, KIND_GROUP))
             reject_instruction(out);
         return reduce_workgroup(lowering, combining_opcode(opcode), group_operation(lowering),
                                 operand_lane(lowering, SECOND, index));
@@ -304,9 +304,7 @@ static Bits in_subgroup(Lowering *lowering, uint32_t opcode, uint32_t index) {
 }
 
 const Value *lower_group(Lowering *lowering, uint32_t opcode) {
-    if (!(opcode >= OpGroupAll && opcode <= OpGroupSMax) &&
-        !(opcode >= OpGroupNonUniformElect && opcode <= OpGroupNonUniformQuadSwap) &&
-        opcode != OpGroupNonUniformRotateKHR)
+    if (!is_kind(opcode, KIND_GROUP | KIND_SUBGROUP))
         return NULL;
     const Layout *const layout = result_layout(lowering);
     const bool is_workgroup = operand_constant(lowering, 0) == ScopeWorkgroup;

@@ -72,9 +72,8 @@ Instruction *fold_extract(Builder *builder, Instruction *instruction) {
     Instruction *const type = instruction->type;
     Instruction *const composite = value_at(instruction, 0);
     const Path path = path_from(instruction, 1);
-    const bool may_show_members =
-        is_global(composite) || composite->opcode == OpCopyLogical ||
-        (composite->opcode >= OpVectorShuffle && composite->opcode <= OpCompositeInsert);
+    const bool may_show_members = is_global(composite) || composite->opcode == OpCopyLogical ||
+                                  is_kind(composite->opcode, KIND_COMPOSITE);
     if (!may_show_members || !path.length || !member_count(composite->type) || !is_plain(type))
         return NULL;
     const uint32_t index = literal_at(instruction, 1);

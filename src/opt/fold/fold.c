@@ -161,7 +161,7 @@ static NEVER_INLINE Instruction *fold_leading_constant(Optimizer *optimizer, Ins
     Operand *const arguments = instruction->operands + first_argument(instruction);
     Instruction *const constant = fold_to_constant(optimizer, instruction, arguments);
     optimizer->counters[COUNT_FOLDED_CONSTANTS] += constant != NULL;
-    if (!constant && is_commutative(instruction->opcode) && !is_constant(as_value(arguments[1]))) {
+    if (!constant && has_trait(instruction->opcode, COMMUTES) && !is_constant(as_value(arguments[1]))) {
         const Operand first = arguments[0];
         arguments[0] = arguments[1];
         arguments[1] = first;

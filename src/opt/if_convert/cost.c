@@ -96,7 +96,7 @@ static const char *hazard_of(const Converter *converter, const Instruction *inst
     case EFFECT_SAFE:
     case EFFECT_DEBUG: return NULL;
     case EFFECT_PURE:
-        if (instruction->opcode >= OpUDiv && instruction->opcode <= OpSMod)
+        if (is_kind(instruction->opcode, KIND_DIVISION))
             return "a division in it may trap";
         return is_safe_sample(instruction->opcode) && !module->features.kernel
                    ? NULL
