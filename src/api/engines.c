@@ -1,9 +1,8 @@
 /* The tables of engines, which run a program, and of targets, for which it can be written to a file. */
 #include "api/program.h"
 
-#include "ir/read.h"
-#include "ir/write.h"
 #include "runtime/regions.h"
+#include "specialize/finish.h"
 #include "target/r600/compile.h"
 #include "target/r600/disassemble.h"
 #include "target/r600/machine.h"
@@ -18,13 +17,18 @@ static void add_statistic(Build *build, const char *name, uint64_t value) {
 
 static void add_optimizer_statistics(Build *build) {
     for (uint32_t counter = 0; counter < COUNTER_COUNT; counter++)
-        add_statistic(build, counter_name(counter), build->front.optimizer.counters[counter]);
+        add_statistic(build, counter_name(counter), build->optimizer.counters[counter]);
 }
 
 static void require_one_entry_point(spry_program *program) {
     if (names_every_entry_point(program->entry_name))
         fail(&program->build.context, SPRY_INVALID_OPTION,
              "program: only an object or a listing for r600 can hold every entry point");
+}
+
+static FinishRequest finish_request(spry_program *program) {
+    return (FinishRequest){&program->build.context, program->input.bytes, program->input.size,
+                           &program->options.optimizer, &program->build.optimizer};
 }
 
 /* Leaves the lowered function in the build, and its `codegen` ready for a back end. */
@@ -36,15 +40,12 @@ static void lower_program(spry_program *program, const MirTarget *target) {
     if (program->has_subgroup_size && target->subgroup_size && launch->subgroup_size != target->subgroup_size)
         fail(&build->context, SPRY_INVALID_OPTION, "program: a subgroup on %s has %u invocations, not %u",
              target->name, target->subgroup_size, launch->subgroup_size);
-    FrontRequest request = {program->input.bytes,
-                            program->input.size,
-                            program->entry_name,
-                            (const SpecValue *)launch->specializations.items,
-                            launch->specializations.count,
-                            .settings = &program->options.optimizer,
+    Module *const module = finish_for_back_end(finish_request(program), launch->specializations.items,
+                                               launch->specializations.count);
+    FrontRequest request = {module, program->entry_name, .float_mode = program->options.optimizer.float_mode,
                             .target = target};
     memcpy(request.local_size, launch->local_size, sizeof request.local_size);
-    run_front_end(&build->context, &request, &build->front);
+    run_front_end(&request, &build->front);
     build->codegen = (Codegen){.context = &build->context, .settings = &program->options.codegen};
 }
 
@@ -57,27 +58,11 @@ static void add_shared_statistics(Build *build) {
 
 /* ---- The interpreter ---- */
 
-/* Goes through words as `spry opt` does, so that what runs is what that would write. */
-static const Module *optimized_module(spry_program *program) {
-    Context *const context = &program->build.context;
-    Optimizer *const optimizer = &program->build.front.optimizer;
-    Binary binary = load_binary(context, program->input.bytes, program->input.size, 0);
-    Text reason = {0};
-    *optimizer = (Optimizer){.settings = &program->options.optimizer, .context = context};
-    optimizer->module = read_module(context, &binary, &reason);
-    run_pipeline(optimizer);
-    Words words;
-    if (optimizer->cannot_write || !write_module(optimizer->module, &words))
-        fail(context, SPRY_UNSUPPORTED,
-             "module: its control flow cannot be given the structure that shaders need");
-    binary = load_binary(context, words.items, words.count * sizeof(uint32_t), 0);
-    return read_module(context, &binary, &reason);
-}
-
 static void prepare_interpreter(spry_program *program) {
     Build *const build = &program->build;
     require_one_entry_point(program);
-    build->module = program->options.has_level ? optimized_module(program) : program->launch.module;
+    build->module =
+        program->options.has_level ? finish_for_interpreter(finish_request(program)) : program->launch.module;
     build->entry_point = find_compute_entry_point(build->module, program->entry_name);
     add_optimizer_statistics(build);
     if (program->lacks_processor)

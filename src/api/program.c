@@ -294,7 +294,7 @@ static void build(spry_program *program, const char *target, spry_file file, Spa
         build->is_ready = !target;
     }
     CATCH(program, program->scratch);
-    const Text logs[] = {build->front.optimizer.log, build->codegen.log};
+    const Text logs[] = {build->optimizer.log, build->codegen.log};
     for (uint32_t index = 0; index < COUNT_OF(logs); index++)
         if (logs[index].count)
             text_append(&program->scratch, &program->log, logs[index].items, logs[index].count);

@@ -4,6 +4,7 @@
 
 #include "codegen/codegen.h"
 #include "codegen/front.h"
+#include "opt/optimizer.h"
 #include "runtime/native.h"
 #include "target/r600/decode.h"
 
@@ -24,7 +25,8 @@ typedef struct {
 /* One compilation, and all that it made. */
 typedef struct {
     Context context;
-    bool is_ready; /* to be dispatched, with the settings as they are */
+    bool is_ready;       /* to be dispatched, with the settings as they are */
+    Optimizer optimizer; /* its counters and its log */
     FrontResult front;
     Codegen codegen;
     VECTOR(Statistic) statistics;

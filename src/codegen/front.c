@@ -1,9 +1,8 @@
-/* From a module's bytes to lowered machine IR. */
+/* From a finished module to lowered machine IR. */
 #include "codegen/front.h"
 
 #include "codegen/lower/lower.h"
 #include "ir/names.h"
-#include "ir/read.h"
 
 static Instruction *find_entry_point(const Module *module, const char *name) {
     const char *const wanted = name ? name : "main";
@@ -59,41 +58,26 @@ Instruction *find_compute_entry_point(const Module *module, const char *name) {
     return require_compute(module, find_entry_point(module, name));
 }
 
-static void lower(FrontResult *result, const Instruction *entry_point, const MirTarget *target) {
-    const Optimizer *const optimizer = &result->optimizer;
-    memcpy(result->interface.local_size, result->local_size, sizeof result->local_size);
+static void lower(FrontResult *result, const Instruction *entry_point) {
+    const FrontRequest *const request = &result->request;
+    memcpy(result->interface.local_size, request->local_size, sizeof request->local_size);
     result->entry_point = entry_point;
-    result->function = lower_entry_point(optimizer->module, entry_point, target,
-                                         optimizer->settings->float_mode, &result->interface);
+    result->function = lower_entry_point(request->module, entry_point, request->target, request->float_mode,
+                                         &result->interface);
 }
 
-void run_front_end(Context *context, const FrontRequest *request, FrontResult *result) {
-    Settings *const settings = NEW(context, Settings);
-    *settings = *request->settings;
-    settings->unrolls_freely = true;
-    *result = (FrontResult){.optimizer = {.settings = settings, .context = context}};
-    Optimizer *const optimizer = &result->optimizer;
-    const uint64_t start = clock_now(optimizer);
-    const Binary binary = load_binary(context, request->input, request->size, 0);
-    Text reason = {0};
-    Module *const module = optimizer->module = read_module(context, &binary, &reason);
-    if (!module)
-        fail(context, SPRY_UNSUPPORTED, "module: %s", reason.items);
-    optimizer->nanoseconds[STEP_READ] = clock_now(optimizer) - start;
-    const Instruction *const entry_point = find_compute_entry_point(module, request->entry_point);
-    specialize_module(module, request->spec_values, request->spec_count, true);
-    run_pipeline(optimizer);
-    memcpy(result->local_size, request->local_size, sizeof request->local_size);
-    lower(result, entry_point, request->target);
+void run_front_end(const FrontRequest *request, FrontResult *result) {
+    *result = (FrontResult){.request = *request};
+    lower(result, find_compute_entry_point(request->module, request->entry_point));
 }
 
 bool lower_next_entry_point(FrontResult *result) {
-    const Module *const module = result->optimizer.module;
+    const Module *const module = result->request.module;
     bool has_passed = false;
     for (uint32_t index = 0; index < module->preamble.count; index++) {
         Instruction *const entry = module->preamble.items[index];
         if (has_passed && entry->opcode == OpEntryPoint) {
-            lower(result, require_compute(module, entry), result->function->target);
+            lower(result, require_compute(module, entry));
             return true;
         }
         has_passed |= entry == result->entry_point;

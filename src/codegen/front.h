@@ -1,33 +1,27 @@
-/* What every target's compile starts with: from a module's bytes to lowered machine IR. */
+/* What every target's compile starts with: from a finished module to lowered machine IR. */
 #ifndef SPRY_CODEGEN_FRONT_H
 #define SPRY_CODEGEN_FRONT_H
 
 #include "codegen/interface.h"
-#include "opt/optimizer.h"
-#include "specialize/specialize.h"
+#include "ir/module.h"
 
 typedef struct {
-    const void *input; /* in any form that load_binary takes; it must last as long as the result */
-    size_t size;
+    Module *module;          /* optimized, and with every spec constant frozen */
     const char *entry_point; /* NULL for the only one, or else "main"; "*" for the first of all */
-    const SpecValue *spec_values;
-    uint32_t spec_count;
-    uint32_t local_size[3];   /* zeros leave it to the module; one that the module contradicts is an error */
-    const Settings *settings; /* the optimizer's */
+    uint32_t local_size[3];  /* zeros leave it to the module; one that the module contradicts is an error */
+    spry_float_mode float_mode;
     const MirTarget *target;
 } FrontRequest;
 
 typedef struct {
+    FrontRequest request;
+    const Instruction *entry_point;
     MirFunction *function; /* as lower/lower.h describes it */
     MirInterface interface;
-    Optimizer optimizer; /* its counters and its log */
-    const Instruction *entry_point;
-    uint32_t local_size[3]; /* as requested */
 } FrontResult;
 
-/* Reads, specializes, optimizes and lowers one entry point. After a failure the optimizer's log still holds
- * what was written until then. */
-void run_front_end(Context *context, const FrontRequest *request, FrontResult *result);
+/* Lowers one entry point. */
+void run_front_end(const FrontRequest *request, FrontResult *result);
 
 static inline bool names_every_entry_point(const char *name) {
     return name && strcmp(name, "*") == 0;

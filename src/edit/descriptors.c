@@ -79,12 +79,8 @@ static void split_chosen(Editor *editor, bool (*chooses)(const Instruction *vari
     const uint32_t first_order = module->next_order;
     while (split_variables(&splitter) && !splitter.obstacle) {
         /* The loads of parts that nothing extracts must not bind them. */
-        if (splitter.has_loaded_all) {
-            const Optimization tidying =
-                with_passes(editor, PASS_BIT(PASS_FOLD) | PASS_BIT(PASS_DEAD_CODE), 0);
-            run_pipeline(
-                &(Optimizer){.settings = &tidying.settings, .context = editor->context, .module = module});
-        }
+        if (splitter.has_loaded_all)
+            run_passes(editor, module, PASS_BIT(PASS_FOLD) | PASS_BIT(PASS_DEAD_CODE));
         splitter.has_loaded_all = false;
     }
     if (splitter.obstacle)

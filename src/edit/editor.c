@@ -6,6 +6,13 @@
 
 static const char unstructured[] = "its control flow cannot be given the structure that shaders need";
 
+void start_editor(Editor *editor, const Settings *settings, uint32_t options) {
+    editor->settings = *settings;
+    editor->settings.reports |= options & OPTION_VALIDATE_AFTER_ALL ? SPRY_REPORT_VERIFY : 0;
+    editor->options = options;
+    editor->run = (Optimizer){.settings = &editor->settings, .context = editor->context};
+}
+
 void refuse_edit(const Editor *editor, const char *cause) {
     fail(editor->context, SPRY_UNSUPPORTED, "module: %s cannot be done, because %s", editor->flag, cause);
 }
@@ -61,14 +68,14 @@ void close_listing(Editor *editor, const Listing *listing) {
 }
 
 Optimization with_passes(const Editor *editor, PassSet passes, uint32_t drops) {
-    Optimization optimization = {editor->settings, drops, NULL, NULL};
+    Optimization optimization = {.settings = editor->settings, .drops = drops};
     optimization.settings.level = SPRY_LEVEL_SPEED;
     optimization.settings.has_list = false;
     optimization.settings.disabled |= ~passes;
     return optimization;
 }
 
-bool optimize_module(Editor *editor, Module *module, const Optimization *optimization) {
+static bool try_optimizing(Editor *editor, Module *module, const Optimization *optimization) {
     if (optimization->before)
         optimization->before(editor, module);
     Optimizer run = {.settings = &optimization->settings, .context = editor->context, .module = module};
@@ -78,7 +85,7 @@ bool optimize_module(Editor *editor, Module *module, const Optimization *optimiz
     if (optimization->after)
         optimization->after(editor, module);
     choose_interface(module, optimization->drops, editor->options);
-    if (!write_timed(editor, module))
+    if (!optimization->is_unwritten && !write_timed(editor, module))
         return false;
     for (uint32_t counter = 0; counter < COUNTER_COUNT; counter++)
         editor->run.counters[counter] += run.counters[counter];
@@ -89,25 +96,48 @@ bool optimize_module(Editor *editor, Module *module, const Optimization *optimiz
     return true;
 }
 
-void retreat(const Editor *editor, Optimization *optimization) {
+Module *optimize_module(Editor *editor, Optimization *optimization, ModuleSource *source, const void *state) {
     /* Only these make exits that need legalizing, which fails if a pointer or image is live across one. */
     const PassSet bold = PASS_BIT(PASS_INLINE) | PASS_BIT(PASS_UNROLL) | PASS_BIT(PASS_FOLD_BRANCHES);
-    if ((optimization->settings.disabled & bold) == bold)
-        fail(editor->context, SPRY_UNSUPPORTED, "module: %s", unstructured);
-    optimization->settings.disabled |= bold;
+    for (;; optimization->settings.disabled |= bold) {
+        Module *const module = source(editor, state);
+        if (!module || try_optimizing(editor, module, optimization))
+            return module;
+        if ((optimization->settings.disabled & bold) == bold)
+            fail(editor->context, SPRY_UNSUPPORTED, "module: %s", unstructured);
+    }
 }
 
-void optimize_words(Editor *editor, Optimization optimization) {
+static Module *read_if_possible(Editor *editor, const void *state) {
+    const Optimization *const optimization = state;
+    if (optimization->before || optimization->after)
+        return open_module(editor);
     Text reason = {0};
-    Module *module = read_timed(editor, &reason);
-    if (!module && (optimization.before || optimization.after))
-        refuse_edit(editor, reason.items);
-    if (!module) {
+    Module *const module = read_timed(editor, &reason);
+    if (!module)
         text_print(editor->context, &editor->run.log, "warning: left unchanged, because %s\n", reason.items);
-        return;
-    }
-    while (!optimize_module(editor, module, &optimization)) {
-        retreat(editor, &optimization);
-        module = open_module(editor);
+    return module;
+}
+
+Optimized optimize_words(Editor *editor, Optimization optimization) {
+    const Words input = editor->binary.words;
+    optimize_module(editor, &optimization, read_if_possible, &optimization);
+    return (Optimized){input, editor->binary.words, optimization.settings};
+}
+
+void run_passes(Editor *editor, Module *module, PassSet passes) {
+    Optimization optimization = with_passes(editor, passes, 0);
+    optimization.settings.disabled = ~passes;
+    optimization.settings.print_before = optimization.settings.print_after = 0;
+    optimization.settings.obeys_unroll_hints = true;
+    Optimizer run = {.settings = &optimization.settings, .context = editor->context, .module = module};
+    run_pipeline(&run);
+    for (uint32_t index = 0; index < run.functions.count; index++)
+        run.functions.items[index]->definition->flags |= FLAG_MARKED;
+    for (uint32_t index = 0; index < module->functions.count; index++) {
+        Function *const function = module->functions.items[index];
+        if (!(function->definition->flags & FLAG_MARKED))
+            *function = (Function){.definition = function->definition, .parameters = function->parameters};
+        function->definition->flags &= ~FLAG_MARKED;
     }
 }

@@ -58,20 +58,31 @@ typedef struct {
     uint32_t drops;     /* Drop */
     ModuleEdit *before; /* may be NULL */
     ModuleEdit *after;  /* likewise */
+    bool is_unwritten;  /* for a back end, which takes the tree with exits that SPIR-V has no form for */
 } Optimization;
+
+/* Makes an editor ready for steps with these settings and `options` (EditOption). It keeps its context and
+ * binary. */
+void start_editor(Editor *editor, const Settings *settings, uint32_t options);
 
 /* The editor's settings, for the usual pipeline with only these passes. */
 Optimization with_passes(const Editor *editor, PassSet passes, uint32_t drops);
 
-/* Reads, optimizes and writes. A module that cannot be read stays as it is, with a warning, unless there is
- * an edit to make too. */
-void optimize_words(Editor *editor, Optimization optimization);
+/* Gives a fresh copy of one module at each call, or NULL if there is none to optimize. */
+typedef Module *ModuleSource(Editor *editor, const void *state);
 
-/* The same for a module that the caller read. False if the result cannot be given a shader's structure. */
-bool optimize_module(Editor *editor, Module *module, const Optimization *optimization);
+/* The one way into the pipeline. Optimizes a module, writes it to the editor's binary, and returns it. If the
+ * result cannot be given a shader's structure, it starts again without the passes that may be the cause, and
+ * leaves those disabled in `optimization`. */
+Module *optimize_module(Editor *editor, Optimization *optimization, ModuleSource *source, const void *state);
 
-/* After that: leaves out the passes that may be the cause, for another try. Fails if none is left. */
-void retreat(const Editor *editor, Optimization *optimization);
+/* The same for the editor's binary. A module that cannot be read stays as it is, with a warning, unless there
+ * is an edit to make too. */
+Optimized optimize_words(Editor *editor, Optimization optimization);
+
+/* Runs exactly these passes in the middle of an edit, silently, and unrolls all loops that are marked so.
+ * Functions that nothing calls any more lose their bodies. */
+void run_passes(Editor *editor, Module *module, PassSet passes);
 
 /* The IR of the current words, and the way back. Both fail rather than leave the step undone. */
 Module *open_module(Editor *editor);

@@ -26,12 +26,6 @@ static void print_words(Editor *editor, const char *when, const char *subject) {
     disassemble(editor->context, editor->binary.words.items, editor->binary.words.count, &editor->run.log);
 }
 
-static Optimized run_optimizer(Editor *editor, Optimization optimization) {
-    const Words input = editor->binary.words;
-    optimize_words(editor, optimization);
-    return (Optimized){input, editor->binary.words, optimization.settings};
-}
-
 /* Runs the optimizing steps from `first` on as one, and returns the step after them. */
 static uint32_t optimize_together(Editor *editor, const Step *steps, uint32_t first, uint32_t end) {
     PassSet passes = 0;
@@ -50,7 +44,7 @@ static uint32_t optimize_together(Editor *editor, const Step *steps, uint32_t fi
     Optimization optimization = with_passes(editor, passes, drops);
     optimization.settings.level = favours_size ? SPRY_LEVEL_SIZE : SPRY_LEVEL_SPEED;
     optimization.settings.obeys_unroll_hints = obeys_hints;
-    editor->optimized = run_optimizer(editor, optimization);
+    editor->optimized = optimize_words(editor, optimization);
     return first;
 }
 
@@ -141,11 +135,8 @@ static bool implies_legalization(const Script *script) {
 void run_script(Editor *editor, const Script *script, const Settings *settings) {
     const Step *const steps = script->steps.items;
     const uint32_t count = script->steps.count;
-    editor->settings = *settings;
-    editor->settings.reports |= script->options & OPTION_VALIDATE_AFTER_ALL ? SPRY_REPORT_VERIFY : 0;
-    editor->options = script->options;
+    start_editor(editor, settings, script->options);
     editor->owes_legalization = implies_legalization(script);
-    editor->run = (Optimizer){.settings = &editor->settings, .context = editor->context};
 
     const bool has_pipeline = settings->has_list || settings->level != SPRY_LEVEL_NONE || !count;
     uint32_t place = has_pipeline ? count : 0;
@@ -161,7 +152,7 @@ void run_script(Editor *editor, const Script *script, const Settings *settings) 
     if (has_pipeline) {
         print_words(editor, "before", "the level's passes");
         by_level =
-            run_optimizer(editor, (Optimization){.settings = editor->settings, .drops = DROPS_OF_SPRY});
+            optimize_words(editor, (Optimization){.settings = editor->settings, .drops = DROPS_OF_SPRY});
     }
     run_steps(editor, steps, place, count);
     editor->optimized = has_pipeline ? by_level : editor->optimized;

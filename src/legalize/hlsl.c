@@ -21,24 +21,6 @@ enum { MOST_ROUNDS = 4, DXC_GENERATOR = 14 };
 #define SIMPLIFYING_PASSES ((PASS_BIT(PASS_COUNT) - 1) & ~P(IF_CONVERT))
 #define TIDYING_PASSES (P(FOLD) | P(DEAD_CODE))
 
-/* Functions that nothing calls any more lose their bodies, so that they hold no handles. */
-static void run_passes(Editor *editor, Module *module, PassSet passes) {
-    Optimization optimization = with_passes(editor, passes, 0);
-    optimization.settings.disabled = ~passes;
-    optimization.settings.print_before = optimization.settings.print_after = 0;
-    optimization.settings.obeys_unroll_hints = true;
-    Optimizer run = {.settings = &optimization.settings, .context = editor->context, .module = module};
-    run_pipeline(&run);
-    for (uint32_t index = 0; index < run.functions.count; index++)
-        run.functions.items[index]->definition->flags |= FLAG_MARKED;
-    for (uint32_t index = 0; index < module->functions.count; index++) {
-        Function *const function = module->functions.items[index];
-        if (!(function->definition->flags & FLAG_MARKED))
-            *function = (Function){.definition = function->definition, .parameters = function->parameters};
-        function->definition->flags &= ~FLAG_MARKED;
-    }
-}
-
 static bool is_struct_with_handle(const Instruction *variable) {
     return is_handle_variable(variable) && pointee(variable->type)->opcode == OpTypeStruct;
 }

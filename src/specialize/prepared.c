@@ -79,11 +79,22 @@ static Words copy_without(Context *context, Words words, const bool *is_dropped)
     return result;
 }
 
+typedef struct {
+    const Prepared *prepared;
+    const SpecValue *values;
+    uint32_t count;
+} Variant;
+
+static Module *restore_specialized(Editor *editor, const void *state) {
+    const Variant *const variant = state;
+    Module *const module = restore_snapshot(editor->context, &variant->prepared->snapshot);
+    specialize_module(module, variant->values, variant->count, false);
+    return module;
+}
+
 void specialize_prepared(Editor *editor, const Prepared *prepared, const SpecValue *values, uint32_t count) {
     Context *const context = editor->context;
-    editor->settings = prepared->settings;
-    editor->options = prepared->options;
-    editor->run.settings = &editor->settings;
+    start_editor(editor, &prepared->settings, prepared->options);
     bool *const is_dropped = NEW_ARRAY(context, bool, prepared->words.items[3]);
     bool are_all_idle = true;
     for (uint32_t index = 0; index < count; index++) {
@@ -98,10 +109,5 @@ void specialize_prepared(Editor *editor, const Prepared *prepared, const SpecVal
         return;
     }
     Optimization optimization = {.settings = editor->settings, .drops = DROPS_OF_SPRY};
-    for (;; retreat(editor, &optimization)) {
-        Module *const module = restore_snapshot(context, &prepared->snapshot);
-        specialize_module(module, values, count, false);
-        if (optimize_module(editor, module, &optimization))
-            return;
-    }
+    optimize_module(editor, &optimization, restore_specialized, &(Variant){prepared, values, count});
 }
