@@ -48,8 +48,10 @@ list(FILTER library_sources EXCLUDE REGEX "/src/cli/([^/]+/)?[^/]+$")
 add_library(spry_internals STATIC ${library_sources})
 target_include_directories(spry_internals PUBLIC include src)
 target_compile_definitions(spry_internals PUBLIC
-  _GNU_SOURCE SPRY_VERSION="${PROJECT_VERSION}" $<$<BOOL:${SPRY_VERIFY}>:SPRY_VERIFY=1>)
-target_compile_options(spry_internals PRIVATE -fno-semantic-interposition ${section_flags})
+  SPRY_VERSION="${PROJECT_VERSION}" $<$<BOOL:${SPRY_VERIFY}>:SPRY_VERIFY=1>
+  INTERFACE _GNU_SOURCE)
+target_compile_options(spry_internals PRIVATE -Wpedantic -Wvla $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-static-in-inline>
+  -fno-semantic-interposition ${section_flags})
 target_link_libraries(spry_internals PUBLIC m Threads::Threads)
 spry_sanitize(spry_internals)
 

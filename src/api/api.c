@@ -142,9 +142,9 @@ static Binary load_input(spry_optimizer *optimizer, const void *input, size_t si
     uint32_t header[SPIRV_HEADER_WORDS] = {0};
     if (optimizer->script.id_bound && size >= sizeof header)
         memcpy(header, input, sizeof header);
-    const uint32_t bound = header[0] == SPIRV_MAGIC                      ? header[3]
-                           : header[0] == __builtin_bswap32(SPIRV_MAGIC) ? __builtin_bswap32(header[3])
-                                                                         : 0;
+    const uint32_t bound = header[0] == SPIRV_MAGIC               ? header[3]
+                           : header[0] == swap_bytes(SPIRV_MAGIC) ? swap_bytes(header[3])
+                                                                  : 0;
     if (bound <= LARGEST_ID_BOUND || bound > optimizer->script.id_bound)
         return load_binary(context, input, size, optimizer->newest_version);
     uint32_t *const copy = memcpy(allocate(context, size), input, size);

@@ -1,5 +1,6 @@
 /* The tables of engines, which run a program, and of targets, for which it can be written to a file. */
 #include "api/program.h"
+#include "base/os.h"
 
 #include "runtime/regions.h"
 #include "specialize/finish.h"
@@ -111,7 +112,7 @@ static void prepare_native(spry_program *program) {
 
 static void dispatch_native(spry_program *program) {
     run_natively(&program->scratch, &program->build.native, &program->launch, &program->pool,
-                 program->threads ? program->threads : processor_count());
+                 program->threads ? program->threads : os_processor_count());
 }
 
 static Span emit_x86(spry_program *program, spry_file file) {

@@ -3,9 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
+
+#include "base/os.h"
+#include "base/printable.h"
 
 #ifndef CHUNK_SIZE /* a test makes it tiny, so that any allocation can fail */
 #define CHUNK_SIZE ((size_t)128 * 1024)
@@ -15,7 +15,7 @@ enum { MOST_SPARE_BYTES = 128 * 1024 * 1024 };
 
 /* Beyond so many bytes, misses in the TLB would make time grow faster than size, so chunks become huge pages.
  */
-enum { MOST_SMALL_BYTES = 8 * 1024 * 1024, HUGE_PAGE = 2 * 1024 * 1024 };
+enum { MOST_SMALL_BYTES = 8 * 1024 * 1024 };
 
 struct Chunk {
     Chunk *next;
@@ -89,34 +89,16 @@ void fail(Context *context, spry_status status, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(context->error, sizeof context->error, format, arguments);
     va_end(arguments);
+    make_printable(context->error);
     context->status = status;
     longjmp(context->on_failure, 1);
 }
 
-/* Asking for a chunk's pages at once costs a fraction of a fault for each. */
-static void populate(Chunk *chunk) {
-#ifdef MADV_POPULATE_WRITE
-    enum { PAGE = 4096 };
-    const size_t skipped = -(uintptr_t)chunk->memory % PAGE;
-    if (chunk->size > skipped)
-        madvise(chunk->memory + skipped, chunk->size - skipped, MADV_POPULATE_WRITE);
-#else
-    (void)chunk;
-#endif
-}
-
-/* NULL where there are no huge pages, or no memory. */
 static Chunk *huge_chunk(void) {
-#ifdef MADV_HUGEPAGE
-    Chunk *const chunk = aligned_alloc(HUGE_PAGE, HUGE_PAGE);
-    if (chunk) {
-        madvise(chunk, HUGE_PAGE, MADV_HUGEPAGE);
-        *chunk = (Chunk){.size = HUGE_PAGE - sizeof(Chunk), .is_reusable = true};
-    }
+    Chunk *const chunk = os_allocate_huge_page();
+    if (chunk)
+        *chunk = (Chunk){.size = OS_HUGE_PAGE - sizeof(Chunk), .is_reusable = true};
     return chunk;
-#else
-    return NULL;
-#endif
 }
 
 /* A chunk for one large allocation, or else for any that come. */
@@ -132,7 +114,7 @@ static Chunk *new_chunk(Context *context, Context *keeper, size_t size) {
         keeper->small_bytes += alone ? 0 : size;
         /* A small module leaves most of its first chunk untouched. */
         if (!alone && context->used)
-            populate(chunk);
+            os_populate(chunk->memory, chunk->size);
     }
     POISON(chunk->memory, chunk->size);
     return chunk;

@@ -10,33 +10,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/compiler.h"
 #include "spry/spry.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-#define NEVER_INLINE __attribute__((noinline))
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
-
-/* Under AddressSanitizer only what was allocated may be touched, and a gap follows each allocation. */
-#ifdef __has_feature
-#if __has_feature(address_sanitizer)
-#define IS_SANITIZED
-#endif
-#elif defined __SANITIZE_ADDRESS__
-#define IS_SANITIZED
-#endif
-#ifdef IS_SANITIZED
-#include <sanitizer/asan_interface.h>
-#define POISON(memory, size) ASAN_POISON_MEMORY_REGION(memory, size)
-#define UNPOISON(memory, size) ASAN_UNPOISON_MEMORY_REGION(memory, size)
-enum { RED_ZONE = 32 };
-#else
-#define POISON(memory, size) ((void)0)
-#define UNPOISON(memory, size) ((void)0)
-enum { RED_ZONE = 0 };
-#endif
 
 typedef struct Chunk Chunk;
 
@@ -66,7 +43,7 @@ Context *open_scratch(Context *context);
 /* Forgets what was allocated from the scratch context, which stays open, so that the memory is used again. */
 void close_scratch(Context *context);
 
-/* Records a one-line message and jumps to `on_failure`. */
+/* Records a one-line message, made printable, and jumps to `on_failure`. */
 _Noreturn void fail(Context *context, spry_status status, const char *format, ...) PRINTF_LIKE(3);
 
 /* The slow path of `allocate`. */

@@ -28,3 +28,8 @@ void text_print(Context *context, Text *text, const char *format, ...) {
         room = (size_t)size + 1;
     }
 }
+
+const char *printable(Context *context, const char *name) {
+    const size_t size = strlen(name) + 1;
+    return make_printable(memcpy(allocate(context, size), name, size));
+}

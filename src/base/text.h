@@ -2,6 +2,7 @@
 #ifndef SPRY_BASE_TEXT_H
 #define SPRY_BASE_TEXT_H
 
+#include "base/printable.h"
 #include "base/vector.h"
 
 typedef VECTOR(char) Text;
@@ -11,5 +12,8 @@ void text_append(Context *context, Text *text, const char *characters, size_t si
 
 /* Appends what printf would print. */
 void text_print(Context *context, Text *text, const char *format, ...) PRINTF_LIKE(3);
+
+/* A copy of a name from the input that is fit for a message or a listing. */
+const char *printable(Context *context, const char *name);
 
 #endif

@@ -89,7 +89,7 @@ static void note_renaming(const Pair *pair, Text *report) {
         string_at(pair->sides[side].entry_point, ENTRY_POINT_NAME, names[side], sizeof names[side]);
     if (strcmp(names[A], names[B]) != 0)
         text_print(&pair->memory->check, report, "note: the entry point is '%s' in A and '%s' in B\n",
-                   names[A], names[B]);
+                   make_printable(names[A]), make_printable(names[B]));
 }
 
 static spry_verdict compare_entry_point(Witness *witness, Finding *finding) {
@@ -98,7 +98,7 @@ static spry_verdict compare_entry_point(Witness *witness, Finding *finding) {
     if (count_entry_points(pair->sides[A].module, UINT32_MAX) > 1) {
         char name[LONGEST_NAME];
         string_at(pair->sides[A].entry_point, ENTRY_POINT_NAME, name, sizeof name);
-        text_print(context, &finding->report, "'%s': ", name);
+        text_print(context, &finding->report, "'%s': ", make_printable(name));
     }
     if (interfaces_differ(pair, &finding->report))
         return SPRY_VERDICT_DIFFERENT;

@@ -84,7 +84,7 @@ static void print_place(Context *context, Text *text, const Scalar *scalar) {
     const bool has_cells = site.space >= SPACE_INPUT;
     const char *const name = scalar->variable ? variable_name(context, scalar->variable) : NULL;
     if (name)
-        text_print(context, text, " '%.*s'", LONGEST_NAME, name);
+        text_print(context, text, " '%.*s'", LONGEST_NAME, printable(context, name));
     if (has_cells && site.copy)
         text_print(context, text, " of invocation %u", site.copy);
     if (element)

@@ -55,7 +55,7 @@ void mir_remark(Codegen *codegen, const MirFunction *function, MirPass pass, uin
                function->source_name ? function->source_name : "module");
     if (line)
         text_print(codegen->context, &codegen->log, ":%u", line);
-    text_print(codegen->context, &codegen->log, ": %s: %s\n", passes[pass].name, text);
+    text_print(codegen->context, &codegen->log, ": %s: %s\n", passes[pass].name, make_printable(text));
 }
 
 static void print_if_asked(Codegen *codegen, const MirFunction *function, MirPass pass, uint32_t asked,

@@ -149,7 +149,7 @@ static Width width_of(const MirFunction *function, uint32_t number) {
         return unknown;
     const uint32_t immediate = definition->sources[1].value;
     if (definition->opcode == MIR_AND)
-        return (Width){immediate ? 32 - (uint32_t)__builtin_clz(immediate) : 1, false};
+        return (Width){immediate ? 1 + highest_one(immediate) : 1, false};
     if ((definition->opcode == MIR_SHR || definition->opcode == MIR_SAR) && immediate < 32)
         return (Width){32 - immediate, definition->opcode == MIR_SAR};
     return unknown;

@@ -13,7 +13,7 @@ static uint32_t least(uint32_t left, uint32_t right) {
 }
 
 static uint32_t low_zeros(uint32_t word) {
-    return word ? (uint32_t)__builtin_ctz(word) : WORD_BITS;
+    return word ? lowest_one(word) : WORD_BITS;
 }
 
 Shape operand_shape(const Uniformity *uniformity, MirOperand operand) {

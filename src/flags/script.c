@@ -2,16 +2,13 @@
  * comes after the last step that prepares for it, or else before the first. */
 #include "flags/script.h"
 
+#include "base/os.h"
 #include "ir/read.h"
 #include "legalize/legalize.h"
 #include "specialize/spec_table.h"
 
-#include <time.h>
-
 static double processor_milliseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
+    return (double)os_thread_nanoseconds() * 1e-6;
 }
 
 static void check_words(Editor *editor) {

@@ -93,7 +93,7 @@ static bool integer_rule(Component *component, uint32_t opcode) {
     case OpBitFieldSExtract:
     case OpBitFieldUExtract: return bit_field(component, opcode);
     case OpBitReverse: return give(component, reverse_bits(a, component->width));
-    case OpBitCount: return give(component, (uint64_t)__builtin_popcountll(a));
+    case OpBitCount: return give(component, (uint64_t)count_ones(a));
     case OpIEqual:
     case OpPtrEqual:
     case OpLogicalEqual: return give(component, a == b);

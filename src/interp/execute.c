@@ -16,8 +16,7 @@ static bool wake(Machine *machine, const Instruction *label) {
     machine->active.count = 0;
     for (uint32_t word = 0; word * 64 < machine->invocation_count; word++)
         for (; waiting[word]; waiting[word] &= waiting[word] - 1)
-            machine->active.items[machine->active.count++] =
-                word * 64 + (uint32_t)__builtin_ctzll(waiting[word]);
+            machine->active.items[machine->active.count++] = word * 64 + lowest_one(waiting[word]);
     return machine->active.count;
 }
 

@@ -1,5 +1,5 @@
 /* OpenCL.std, except printf. The half_ and native_ functions are as exact as the others. */
-#define _DEFAULT_SOURCE /* for lgamma_r, since lgamma writes to a global */
+#include "base/os.h"
 #include "interp/scalar.h"
 
 #include <math.h>
@@ -72,7 +72,7 @@ static bool transcendental_rule(Component *component, uint32_t number) {
     case OpenCl_expm1: return give_real(component, expm1(x));
     case OpenCl_hypot: return give_real(component, hypot(x, y));
     case OpenCl_lgamma:
-    case OpenCl_lgamma_r: return give_real(component, lgamma_r(x, &sign));
+    case OpenCl_lgamma_r: return give_real(component, os_log_gamma(x, &sign));
     case OpenCl_log:
     case OpenCl_half_log:
     case OpenCl_native_log: return give_real(component, log(x));
@@ -179,7 +179,7 @@ static bool stored_rule(Component *component, uint32_t number) {
     case OpenCl_modf: return give_real(component, trunc(x));
     case OpenCl_sincos: return give_real(component, cos(x));
     case OpenCl_frexp: frexp(isfinite(x) ? x : 0, &integer); break;
-    case OpenCl_lgamma_r: lgamma_r(x, &integer); break;
+    case OpenCl_lgamma_r: os_log_gamma(x, &integer); break;
     default: { /* remquo: the sign and the low seven bits of the quotient */
         const long double reduced = fmodl(fabs(x), 128.0L * fabs(y));
         const long double quotient = (reduced - remainderl(reduced, fabs(y))) / fabs(y);
@@ -244,7 +244,7 @@ static bool integer_rule(Component *component, uint32_t number) {
     case OpenCl_u_min: return give(component, a < b ? a : b);
     case OpenCl_clz: return give(component, width - significant_bits(a));
     case OpenCl_ctz: return give(component, a ? significant_bits(a & -a) - 1 : width);
-    case OpenCl_popcount: return give(component, (uint64_t)__builtin_popcountll(a));
+    case OpenCl_popcount: return give(component, (uint64_t)count_ones(a));
     case OpenCl_rotate: return give(component, a << b % width | a >> (width - b % width) % width);
     case OpenCl_s_upsample:
     case OpenCl_u_upsample: return give(component, a << width / 2 | b);

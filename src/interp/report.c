@@ -12,7 +12,7 @@ const char *describe(const Machine *machine, const Instruction *instruction) {
     Text text = {0};
     const char *const name = variable_name(machine->context, instruction);
     if (name) {
-        text_print(machine->context, &text, "'%.*s'", LONGEST_NAME, name);
+        text_print(machine->context, &text, "'%.*s'", LONGEST_NAME, printable(machine->context, name));
     } else {
         /* Whatever is described was read from the input, so it has an id. */
         uint32_t id = 1;
@@ -30,7 +30,7 @@ bool print_source_line(Context *context, Text *text, const Location *location) {
         return false;
     char name[2 * LONGEST_NAME];
     string_at(file, 0, name, sizeof name);
-    text_print(context, text, "%s:%u", name, line);
+    text_print(context, text, "%s:%u", make_printable(name), line);
     return true;
 }
 

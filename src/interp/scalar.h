@@ -47,7 +47,7 @@ uint64_t high_product(uint64_t left, uint64_t right, uint32_t width, bool is_sig
 
 /* The number of bits up to and including the highest that is set. */
 static inline uint32_t significant_bits(uint64_t bits) {
-    return bits ? 64 - (uint32_t)__builtin_clzll(bits) : 0;
+    return bits ? 1 + highest_one(bits) : 0;
 }
 
 /* One component of an instruction that treats its components alike. */

@@ -1,4 +1,5 @@
 /* Evaluates core instructions: a function for each family of opcodes that share a rule for their shapes. */
+#include "base/compiler.h"
 #include "ir/evaluate_lanes.h"
 #include "spirv/generated/enums.h"
 
@@ -196,13 +197,6 @@ static bool converts(const Datum *operands, uint32_t count, ScalarKind from, Sca
 
 static uint64_t at_most(uint64_t value, uint64_t limit) {
     return value < limit ? value : limit;
-}
-
-static uint64_t count_ones(uint64_t bits) {
-    uint64_t ones = 0;
-    for (; bits; bits &= bits - 1)
-        ones++;
-    return ones;
 }
 
 static bool integer_to_integer(uint32_t opcode, const Datum *operand, Datum *result) {

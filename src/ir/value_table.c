@@ -52,7 +52,7 @@ void value_table_reserve(Context *context, ValueTable *table, uint32_t count) {
     /* Empty buckets save time while the table is in the cache, and beyond that only cost memory. */
     const uint32_t capacity = table->entries.capacity;
     const uint32_t wanted = capacity <= MOST_SPARSE_ENTRIES ? 3 * capacity : capacity;
-    table->bucket_count = 1U << (32 - __builtin_clz(wanted - 1));
+    table->bucket_count = 1U << (1 + highest_one(wanted - 1));
     table->buckets = NEW_ARRAY(context, uint32_t, table->bucket_count);
     for (uint32_t number = 1; number <= table->entries.count; number++) {
         ValueEntry *const entry = &table->entries.items[number - 1];

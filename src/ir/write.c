@@ -34,7 +34,7 @@ void write_annotations(Writer *writer, const Instruction *instruction) {
          flags &= flags - 1) {
         uint32_t *const words = append_words(writer, &writer->decorations, OpDecorate, 2);
         words[0] = instruction->number;
-        words[1] = flag_decorations[__builtin_ctz(flags)];
+        words[1] = flag_decorations[lowest_one(flags)];
     }
 }
 

@@ -13,7 +13,7 @@ static void print_module(Optimizer *optimizer, const char *when, PassSet passes)
         optimizer->cannot_write |= !write_module(optimizer->module, &words);
         if (optimizer->cannot_write)
             return;
-        text_print(optimizer->context, &optimizer->log, "; %s %s\n", when, pass_name(__builtin_ctz(passes)));
+        text_print(optimizer->context, &optimizer->log, "; %s %s\n", when, pass_name(lowest_one(passes)));
         disassemble(optimizer->context, words.items, words.count, &optimizer->log);
     }
 }
@@ -34,9 +34,9 @@ static void run_step(Optimizer *optimizer, PassSet passes) {
         (settings->step_limit && optimizer->steps.count == settings->step_limit))
         return;
     PUSH(optimizer->context, optimizer->steps, passes);
-    const Pass pass = (Pass)__builtin_ctz(passes);
+    const Pass pass = (Pass)lowest_one(passes);
     for (PassSet left = passes; left; left &= left - 1)
-        optimizer->declined[__builtin_ctz(left)].count = 0;
+        optimizer->declined[lowest_one(left)].count = 0;
     if (pass == PASS_IF_CONVERT)
         optimizer->counters[COUNT_DECLINED_BRANCHES] = 0;
     const uint64_t start = clock_now(optimizer);

@@ -1,9 +1,8 @@
 /* What users see of the passes: names, times and remarks. */
-#define _POSIX_C_SOURCE 200809L
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 
+#include "base/os.h"
 #include "ir/constant.h"
 #include "ir/names.h"
 #include "opt/optimizer.h"
@@ -70,10 +69,7 @@ const char *step_name(uint32_t step) {
 }
 
 uint64_t clock_now(const Optimizer *optimizer) {
-    struct timespec now;
-    if (!(optimizer->settings->reports & SPRY_REPORT_TIMES) || clock_gettime(CLOCK_MONOTONIC, &now) != 0)
-        return 0;
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return optimizer->settings->reports & SPRY_REPORT_TIMES ? os_nanoseconds() : 0;
 }
 
 enum { LONGEST_NAME = 160, LONGEST_REMARK = 512 };
@@ -102,10 +98,12 @@ static void log_remark(Optimizer *optimizer, Text *log, Pass pass, const Functio
     const Instruction *const file = subject->location ? source_line(subject->location, &line) : NULL;
     if (file && file->opcode == OpString) {
         string_at(file, 0, name, sizeof name);
-        text_print(optimizer->context, log, "remark: %s:%u: %s: %s\n", name, line, pass_name(pass), text);
+        text_print(optimizer->context, log, "remark: %s:%u: %s: %s\n", make_printable(name), line,
+                   pass_name(pass), make_printable(text));
     } else {
         name_function(function, name);
-        text_print(optimizer->context, log, "remark: %s: %s: %s\n", name, pass_name(pass), text);
+        text_print(optimizer->context, log, "remark: %s: %s: %s\n", make_printable(name), pass_name(pass),
+                   make_printable(text));
     }
 }
 

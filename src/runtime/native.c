@@ -1,11 +1,10 @@
 /* Gives each thread a worker (target/x86/abi.h), and hands out the workgroups in chunks. */
 #include "runtime/native.h"
 
-#include <stdatomic.h>
-
 #include "runtime/regions.h"
 
-#if defined __x86_64__ && !defined __ILP32__
+/* The code follows the System V calling convention, which Windows does not. */
+#if defined __x86_64__ && !defined __ILP32__ && !defined _WIN32
 #include <xmmintrin.h>
 
 /* Returns the earlier setting. */
@@ -47,17 +46,17 @@ typedef struct {
     void (*run_workgroup)(X86Worker *);
     X86Worker **workers; /* by thread */
     uint64_t group_count, chunk;
-    _Atomic uint64_t next_group;
+    SharedCounter next_group;
 } Dispatch;
 
 static void run_chunks(void *data, uint32_t thread) {
     Dispatch *const dispatch = data;
-    const Dispatch own = {dispatch->run_workgroup, NULL, dispatch->group_count, dispatch->chunk, 0};
+    const Dispatch own = {dispatch->run_workgroup, NULL, dispatch->group_count, dispatch->chunk, {0}};
     X86Worker *const worker = dispatch->workers[thread];
     const uint32_t *const counts = worker->group_count;
     uint32_t *const id = worker->group_id;
     const uint32_t float_control = set_float_control(X86_MXCSR);
-    for (uint64_t group; (group = atomic_fetch_add(&dispatch->next_group, own.chunk)) < own.group_count;) {
+    for (uint64_t group; (group = fetch_and_add(&dispatch->next_group, own.chunk)) < own.group_count;) {
         id[0] = (uint32_t)(group % counts[0]);
         id[1] = (uint32_t)(group / counts[0] % counts[1]);
         id[2] = (uint32_t)(group / counts[0] / counts[1]);
@@ -116,11 +115,10 @@ void run_natively(Context *context, const NativeCode *code, const Launch *launch
                   uint32_t threads) {
     const Regions regions = gather_regions(context, code->interface, launch);
     const X86Worker model = describe_launch(context, code->interface, launch);
-    Dispatch dispatch = {0};
-    if (__builtin_mul_overflow((uint64_t)launch->groups[0] * launch->groups[1], launch->groups[2],
-                               &dispatch.group_count) ||
-        dispatch.group_count > INT64_MAX)
+    const uint64_t plane = (uint64_t)launch->groups[0] * launch->groups[1];
+    if (plane && launch->groups[2] > INT64_MAX / plane)
         fail(context, SPRY_UNSUPPORTED, "program: a dispatch has under 2^63 workgroups");
+    Dispatch dispatch = {.group_count = plane * launch->groups[2]};
     if (!dispatch.group_count)
         return;
     threads = threads < dispatch.group_count ? threads : (uint32_t)dispatch.group_count;

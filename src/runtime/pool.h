@@ -9,9 +9,6 @@ typedef struct Pool Pool;
 /* `thread` tells the calls apart, from 0. */
 typedef void Job(void *data, uint32_t thread);
 
-/* How many processors this thread may run on. */
-uint32_t processor_count(void);
-
 /* Calls a job on up to `most` threads, the caller's among them, and returns when those calls have. A thread
  * that is not ready by the time the caller's own call returns stays out, so each call must work until nothing
  * is left. `*pool` starts as NULL, and grows as needed; if it cannot, there are fewer calls. */

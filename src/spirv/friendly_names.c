@@ -79,7 +79,7 @@ static void suggest_scalar_type(Namer *namer, LiteralType type) {
     static const char integers[][6] = {"char", "short", "int", "long"};
     static const char floats[][7] = {"", "half", "float", "double"};
     const bool is_usual = type.width == 8 || type.width == 16 || type.width == 32 || type.width == 64;
-    const int size_class = is_usual ? __builtin_ctz(type.width / 8) : 0;
+    const int size_class = is_usual ? (int)lowest_one(type.width / 8) : 0;
     const bool is_signed = type.kind == LITERAL_SIGNED;
     switch (type.kind) {
     case LITERAL_NONE: break;

@@ -134,7 +134,7 @@ static bool expect_operands_of(OperandWalk *walk, const Entry *entry) {
 
 static bool expect_mask_parameters(OperandWalk *walk, uint32_t group, uint32_t mask) {
     while (mask) {
-        const uint32_t highest = 0x80000000U >> __builtin_clz(mask);
+        const uint32_t highest = 1U << highest_one(mask);
         if (!expect_operands_of(walk, entry_with_value(group, highest)))
             return false;
         mask ^= highest;

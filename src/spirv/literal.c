@@ -87,9 +87,9 @@ static bool parse_integer(Scanner scanner, LiteralType type, uint64_t *bits) {
         base = 16;
     uint64_t magnitude = 0;
     for (uint32_t digit = 0; take_digit(&scanner, base, &digit);) {
-        if (__builtin_mul_overflow(magnitude, base, &magnitude) ||
-            __builtin_add_overflow(magnitude, digit, &magnitude))
+        if (magnitude >> 32 && magnitude > (UINT64_MAX - digit) / base)
             return false;
+        magnitude = magnitude * base + digit;
     }
     const uint64_t mask = width_mask(type.width);
     if (type.kind == LITERAL_UNSIGNED) {
@@ -119,7 +119,7 @@ static uint64_t encode_float(LiteralType type, uint64_t significand, int64_t exp
     if (!significand)
         return 0;
     const FloatLayout layout = float_layout(type);
-    const int zeros = __builtin_clzll(significand);
+    const int zeros = 63 - (int)highest_one(significand);
     const int64_t biased = exponent + 63 - zeros + layout.bias;
     const uint64_t normalized = significand << zeros >> (63 - layout.fraction_bits);
     if (biased > 2 * layout.bias + 1)
@@ -203,7 +203,7 @@ static void print_hexadecimal_float(Context *context, Text *text, FloatLayout la
     int32_t exponent = magnitude ? (int32_t)(magnitude >> layout.fraction_bits) - layout.bias : 0;
     uint64_t fraction = magnitude << (64 - layout.fraction_bits);
     if (exponent == -layout.bias) {
-        const int zeros = __builtin_clzll(fraction);
+        const int zeros = 63 - (int)highest_one(fraction);
         fraction = fraction << zeros << 1;
         exponent -= zeros;
     }

@@ -76,7 +76,7 @@ static Binary load_words(Context *context, Span input, bool is_swapped) {
     const uint32_t count = input.size / sizeof(uint32_t);
     uint32_t *const words = memcpy(allocate(context, input.size), input.start, input.size);
     for (uint32_t i = 0; is_swapped && i < count; i++)
-        words[i] = __builtin_bswap32(words[i]);
+        words[i] = swap_bytes(words[i]);
     if (words[1] & 0xff0000ff)
         fail(context, SPRY_INVALID_INPUT, "word 1: 0x%08x is not a SPIR-V version", words[1]);
     if (!is_known_version(words[1]))
@@ -239,7 +239,7 @@ Binary load_binary(Context *context, const void *input, size_t size, uint32_t ve
     uint32_t magic = 0;
     if (size >= sizeof magic)
         memcpy(&magic, input, sizeof magic);
-    if (magic == SPIRV_MAGIC || __builtin_bswap32(magic) == SPIRV_MAGIC)
+    if (magic == SPIRV_MAGIC || swap_bytes(magic) == SPIRV_MAGIC)
         return load_words(context, bytes, magic != SPIRV_MAGIC);
     return load_text(context, decode_text(context, bytes), version);
 }

@@ -334,7 +334,7 @@ static uint32_t stated_alignment(const Lowering *lowering, uint32_t first, uint3
         const uint32_t own = mask & MemoryAccessAligned ? operand_literal(lowering, first + 1) : otherwise;
         while (own % alignment)
             alignment /= 2;
-        first += 1 + (uint32_t)__builtin_popcount(mask & with_operand);
+        first += 1 + count_ones(mask & with_operand);
     }
     return alignment;
 }

@@ -26,8 +26,8 @@ static Bits complement(const Lane *lane, Bits bits) {
 static Bits signed_modulo(const Lane *lane) {
     Emitter *const out = lane->out;
     const Bits dividend = lane_bits(lane, 0), divisor = lane_bits(lane, 1);
-    if (divisor.width < 64 && divisor.low.kind == MIR_IMMEDIATE &&
-        __builtin_popcount(divisor.low.value) == 1 && !(divisor.low.value >> (divisor.width - 1)))
+    if (divisor.width < 64 && divisor.low.kind == MIR_IMMEDIATE && count_ones(divisor.low.value) == 1 &&
+        !(divisor.low.value >> (divisor.width - 1)))
         return integer_remainder(out, MIR_UDIV, dividend, divisor);
     const Bits rest = integer_remainder(out, MIR_SDIV, dividend, divisor);
     const MirOperand differs = integer_is_negative(out, integer_op(out, MIR_XOR, dividend, divisor));

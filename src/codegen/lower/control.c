@@ -2,6 +2,7 @@
  *
  * An exit leaves its block open, and waits at its label. When the walk comes to the label it knows all the
  * edges, so a value that is the same on each needs no phi, and a pointer on a lone edge stays symbolic. */
+#include "base/printable.h"
 #include "base/text.h"
 #include "codegen/lower/lowering.h"
 #include "ir/names.h"
@@ -387,7 +388,7 @@ static void follow_source(Emitter *out, const Location *location) {
     const size_t size = sizeof(uint32_t) * file->count;
     char *const name = allocate(out->context, size);
     string_at(file, 0, name, size);
-    out->function->source_name = name;
+    out->function->source_name = make_printable(name);
 }
 
 static void lower_block(Lowering *lowering, const Instruction *block) {

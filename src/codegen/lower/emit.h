@@ -90,7 +90,7 @@ static inline uint32_t possible_ones(const Emitter *out, MirOperand operand) {
 
 /* Ones up to the highest that is set. */
 static inline uint32_t ones_up_to(uint64_t bound) {
-    return bound >> 32 ? UINT32_MAX : bound ? UINT32_MAX >> __builtin_clz((uint32_t)bound) : 0;
+    return bound >> 32 ? UINT32_MAX : bound ? UINT32_MAX >> (31 - highest_one(bound)) : 0;
 }
 
 /* The instruction that defines an operand if it has this opcode, and otherwise NULL. */

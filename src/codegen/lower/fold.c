@@ -41,9 +41,9 @@ static MirOperand evaluate_integers(uint32_t opcode, uint32_t a, uint32_t b) {
     case MIR_ULE: return truth(a <= b);
     case MIR_CARRY: return mir_immediate(a + b < a);
     case MIR_BORROW: return mir_immediate(a < b);
-    case MIR_COUNT_BITS: return mir_immediate((uint32_t)__builtin_popcount(a));
-    case MIR_LEADING_ZEROS: return mir_immediate(a ? (uint32_t)__builtin_clz(a) : UINT32_MAX);
-    case MIR_TRAILING_ZEROS: return mir_immediate(a ? (uint32_t)__builtin_ctz(a) : UINT32_MAX);
+    case MIR_COUNT_BITS: return mir_immediate(count_ones(a));
+    case MIR_LEADING_ZEROS: return mir_immediate(a ? 31 - highest_one(a) : UINT32_MAX);
+    case MIR_TRAILING_ZEROS: return mir_immediate(a ? lowest_one(a) : UINT32_MAX);
     default: return mir_none();
     }
 }
@@ -133,10 +133,9 @@ static MirOperand fold_with_constant(Emitter *out, uint32_t opcode, MirOperand a
     switch (opcode) {
     case MIR_ADD: return constant ? mir_none() : a;
     case MIR_SUB: return with_constant(out, MIR_ADD, a, -constant);
-    case MIR_MUL:
-        return is_power ? with_constant(out, MIR_SHL, a, (uint32_t)__builtin_ctz(constant)) : mir_none();
+    case MIR_MUL: return is_power ? with_constant(out, MIR_SHL, a, lowest_one(constant)) : mir_none();
     case MIR_UMUL_HIGH:
-        return is_power ? with_constant(out, MIR_SHR, a, 32 - (uint32_t)__builtin_ctz(constant)) : mir_none();
+        return is_power ? with_constant(out, MIR_SHR, a, 32 - lowest_one(constant)) : mir_none();
     case MIR_UDIV:
     case MIR_SDIV: return constant ? divide_by_constant(out, opcode, a, constant) : mir_immediate(0);
     case MIR_AND: return ones & ~constant ? mir_none() : a;
@@ -251,7 +250,7 @@ static MirOperand fold_floats(Emitter *out, uint32_t opcode, uint32_t class, Mir
 }
 
 static uint32_t low_zeros(uint32_t ones) {
-    return ones ? (uint32_t)__builtin_ctz(ones) : 32;
+    return ones ? lowest_one(ones) : 32;
 }
 
 static uint32_t ones_between(uint32_t lowest, uint64_t bound) {

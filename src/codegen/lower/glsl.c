@@ -164,11 +164,11 @@ static const Value *unpack(Lowering *lowering, Packing packing, uint32_t width) 
 /* The determinant of the columns and the rows that have a bit in these sets. Value numbering shares what
  * repeats. */
 static MirOperand minor(Emitter *out, const Reals *matrix, uint32_t size, uint32_t columns, uint32_t rows) {
-    const MirOperand *const column = matrix->at + size * (uint32_t)__builtin_ctz(columns);
+    const MirOperand *const column = matrix->at + size * lowest_one(columns);
     columns &= columns - 1;
     MirOperand sum = mir_none();
     for (uint32_t left = rows, place = 0; left; left &= left - 1, place++) {
-        const uint32_t row = (uint32_t)__builtin_ctz(left);
+        const uint32_t row = lowest_one(left);
         const MirOperand term =
             columns ? binary(out, MIR_FMUL, column[row], minor(out, matrix, size, columns, rows ^ 1U << row))
                     : column[row];

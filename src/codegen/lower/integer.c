@@ -37,10 +37,9 @@ static bool are_extended_words(const Emitter *out, Bits a, Bits b, bool is_signe
 
 static bool is_power_of_two(Bits value, uint32_t *exponent) {
     const uint64_t number = (uint64_t)value.high.value << 32 | value.low.value;
-    if (value.low.kind != MIR_IMMEDIATE || value.high.kind == MIR_VIRTUAL ||
-        __builtin_popcountll(number) != 1)
+    if (value.low.kind != MIR_IMMEDIATE || value.high.kind == MIR_VIRTUAL || count_ones(number) != 1)
         return false;
-    *exponent = (uint32_t)__builtin_ctzll(number);
+    *exponent = lowest_one(number);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* The order of lowering's steps. */
 #include "codegen/lower/lower.h"
 
+#include "base/printable.h"
 #include "codegen/cleanup.h"
 #include "codegen/lower/lowering.h"
 #include "ir/names.h"
@@ -88,7 +89,7 @@ static const char *entry_point_name(Context *context, const Instruction *entry_p
     const size_t size = sizeof(uint32_t) * entry_point->count;
     char *const name = allocate(context, size);
     string_at(entry_point, ENTRY_POINT_NAME, name, size);
-    return name;
+    return make_printable(name);
 }
 
 MirFunction *lower_entry_point(Module *module, const Instruction *entry_point, const MirTarget *target,

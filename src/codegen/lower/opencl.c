@@ -135,7 +135,7 @@ static const Value *shuffle(Lowering *lowering, uint32_t sources) {
     Emitter *const out = &lowering->out;
     const Layout *const layout = result_layout(lowering);
     const uint32_t count = operand_value(lowering, 0)->layout->lanes;
-    expect(out, __builtin_popcount(count) == 1);
+    expect(out, count_ones(count) == 1);
     Bits lanes[MOST_LOWERED_LANES];
     for (uint32_t index = 0; index < layout->lanes; index++) {
         const MirOperand mask =

@@ -7,7 +7,7 @@ static MirOperand negate_if(Emitter *out, MirOperand sign, MirOperand value) {
 
 /* Granlund and Montgomery, "Division by invariant integers using multiplication", 1994. */
 static MirOperand divide_unsigned_by(Emitter *out, MirOperand dividend, uint32_t divisor) {
-    const uint32_t bits = 31 - (uint32_t)__builtin_clz(divisor);
+    const uint32_t bits = highest_one(divisor);
     if (!(divisor & (divisor - 1)))
         return with_constant(out, MIR_SHR, dividend, bits);
     for (uint32_t shift = 0; shift <= bits; shift++) {
@@ -25,7 +25,7 @@ static MirOperand divide_unsigned_by(Emitter *out, MirOperand dividend, uint32_t
 }
 
 static MirOperand divide_signed_by(Emitter *out, MirOperand dividend, uint32_t magnitude) {
-    const uint32_t bits = 31 - (uint32_t)__builtin_clz(magnitude);
+    const uint32_t bits = highest_one(magnitude);
     const MirOperand sign = with_constant(out, MIR_SAR, dividend, 31);
     if (!(magnitude & (magnitude - 1))) {
         const MirOperand bias = with_constant(out, MIR_AND, sign, magnitude - 1);

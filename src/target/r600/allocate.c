@@ -169,14 +169,14 @@ static uint32_t lowest_free_gpr(const Allocator *allocator, uint32_t number) {
                     busy.words[word] |= taken[position].words[word];
         for (uint32_t word = 0; word < COUNT_OF(busy.words); word++)
             for (uint64_t bits = busy.words[word]; bits; bits &= bits - 1) {
-                const uint32_t gpr = word * SET_BITS + (uint32_t)__builtin_ctzll(bits);
+                const uint32_t gpr = word * SET_BITS + lowest_one(bits);
                 if (gpr >= distance)
                     barred.words[(gpr - distance) / SET_BITS] |= UINT64_C(1) << (gpr - distance) % SET_BITS;
             }
     }
     for (uint32_t word = 0; word < COUNT_OF(barred.words); word++)
         if (~barred.words[word])
-            return word * SET_BITS + (uint32_t)__builtin_ctzll(~barred.words[word]);
+            return word * SET_BITS + lowest_one(~barred.words[word]);
     return NO_GPR;
 }
 

@@ -54,7 +54,7 @@ static bool is_output(const MirFunction *function, const MirInstruction *instruc
     const uint32_t mask = sources[R600_OUTPUT_MASK].value;
     const bool is_row = mask & (mask - 1);
     return (has_index ? is_word(function, sources[0], 0) : is_number(sources[0], 0, UINT32_MAX)) &&
-           is_register(function, sources[R600_OUTPUT_DATA], is_row ? 32 - (uint32_t)__builtin_clz(mask) : 1,
+           is_register(function, sources[R600_OUTPUT_DATA], is_row ? 1 + highest_one(mask) : 1,
                        is_row ? R600_CHANNELS : 1);
 }
 

@@ -1,4 +1,5 @@
 /* Reads an ELF32 object, LLVM's or Spry's, and trusts nothing in it. */
+#include "base/text.h"
 #include "target/r600/object.h"
 
 #include "target/r600/object_elf.h"
@@ -103,11 +104,8 @@ static ElfSymbol symbol_at(const Reader *reader, uint32_t index) {
 static const char *name_of(const Reader *reader, ElfSymbol symbol) {
     enum { LONGEST_NAME = 4096 };
     const char *const name = string_in(reader, reader->symbol_names, symbol.name);
-    const size_t length = strlen(name);
-    require(reader, length <= LONGEST_NAME, "a name is too long");
-    for (size_t index = 0; index < length; index++)
-        require(reader, (unsigned char)name[index] >= ' ', "a name holds a control character");
-    return memcpy(allocate(reader->context, length + 1), name, length + 1);
+    require(reader, strlen(name) <= LONGEST_NAME, "a name is too long");
+    return printable(reader->context, name);
 }
 
 static int compare_offsets(const void *left, const void *right) {
@@ -260,7 +258,7 @@ R600Object *r600_read_object(Context *context, const void *bytes, size_t size) {
 const R600Kernel *r600_find_kernel(Context *context, const R600Object *object, const char *name) {
     if (!name && object->kernels.count == 1)
         return object->kernels.items;
-    const char *const wanted = name ? name : "main";
+    const char *const wanted = name ? printable(context, name) : "main";
     for (uint32_t index = 0; index < object->kernels.count; index++)
         if (strcmp(object->kernels.items[index].name, wanted) == 0)
             return &object->kernels.items[index];

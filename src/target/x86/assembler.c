@@ -116,7 +116,8 @@ static uint8_t *write_modrm(uint8_t *out, uint32_t reg, const X86Operand *rm) {
     const bool has_index = rm->index != X86_NO_REGISTER;
     if (has_index || base == X86_RSP) {
         *out++ = (uint8_t)(mode << 6 | middle | X86_RSP);
-        *out++ = (uint8_t)((has_index ? __builtin_ctz(rm->scale) << 6 | (rm->index & 7) << 3 : X86_RSP << 3) |
+        *out++ = (uint8_t)((has_index ? lowest_one(rm->scale) << 6 | (rm->index & 7) << 3
+                                      : (uint32_t)X86_RSP << 3) |
                            base);
     } else {
         *out++ = (uint8_t)(mode << 6 | middle | base);

@@ -18,17 +18,37 @@ typedef struct {
     Text taken; /* names that a field may not have, each between spaces */
 } Fields;
 
-static const char keywords[] =
-    " alignas alignof and asm auto bool break case catch char class const constexpr continue default delete do "
-    "double else enum explicit export extern false float for friend goto if inline int long mutable namespace new "
-    "not nullptr operator or private protected public register restrict return short signed size_t sizeof static "
-    "struct switch template this throw true try typedef typename typeof union unsigned using virtual void "
-    "volatile while xor ";
+/* The keywords of C and C++; and the macros that compilers, the C library or <windows.h> define in lower
+ * case, or as one short word. */
+static const char reserved_words[] =
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await co_return "
+    "co_yield compl concept const const_cast consteval constexpr constinit continue decltype default delete do "
+    "double dynamic_cast else enum explicit export extern false float for friend goto if inline int long mutable "
+    "namespace new noexcept not not_eq nullptr operator or or_eq private protected public register "
+    "reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast struct switch "
+    "template this thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned using "
+    "virtual void volatile while xor xor_eq "
+    "complex errno far i386 imaginary interface linux math_errhandling near noreturn small stderr stdin stdout "
+    "unix BUFSIZ EDOM EILSEQ EOF ERANGE HUGE_VAL HUGE_VALF I INFINITY NAN NDEBUG NULL TRUE FALSE ";
 
-/* Prints the type and a name that no other field has. */
-static void start_field(Fields *fields, const char *type, const char *name) {
+static bool has_suffix(const char *name, const char *suffix) {
+    return strlen(name) >= strlen(suffix) && strcmp(name + strlen(name) - strlen(suffix), suffix) == 0;
+}
+
+/* Whether the name has the shape of the types and limits in <stdint.h>, or of a header's guard. */
+static bool has_reserved_shape(const char *name) {
+    return has_suffix(name, "_t") || has_suffix(name, "_MIN") || has_suffix(name, "_MAX") ||
+           has_suffix(name, "_WIDTH") || (has_suffix(name, "_H") && strstr(name, "SPRY_OBJECT_") == name);
+}
+
+/* Prints the type and a name that no other field has. One that starts as the compiler's own names do gets a
+ * prefix, and any other that is taken gets underscores at its end. */
+static void start_field(Fields *fields, const char *type, const char *given) {
+    const char *const name = x86_symbol_name(fields->context, given, "");
+    const bool is_compilers = name[0] == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z'));
     Text spaced = {0};
-    text_print(fields->context, &spaced, " %s ", x86_symbol_name(fields->context, name, ""));
+    text_print(fields->context, &spaced, " %s%s%s ", is_compilers ? "field" : "", name,
+               has_reserved_shape(name) ? "_" : "");
     while (strstr(fields->taken.items, spaced.items)) {
         LAST(spaced) = '_';
         text_print(fields->context, &spaced, " ");
@@ -69,8 +89,8 @@ static void write_argument(Fields *fields, const char *buffer_type, const MirArg
 static void write_fields(Context *context, const char *name, const MirInterface *interface, Text *text) {
     Fields fields = {context, text, {0}};
     Text buffer_type = {0};
-    text_print(context, &fields.taken, "%s", keywords);
     text_print(context, &buffer_type, "%s_buffer ", name);
+    text_print(context, &fields.taken, "%s%s", reserved_words, buffer_type.items);
     for (uint32_t index = 0; index < interface->bindings.count; index++)
         write_binding(&fields, buffer_type.items, &interface->bindings.items[index]);
     if (interface->push_size) {

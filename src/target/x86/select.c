@@ -311,7 +311,7 @@ MirFunction *x86_select(Codegen *codegen, MirFunction *lowered, const MirInterfa
     const uint32_t *const size = interface->local_size;
     const uint32_t invocations = size[0] * size[1] * size[2];
     x86_expand_builtins(lowered, size);
-    const uint32_t lane_bits = (uint32_t)__builtin_ctz(X86_LANES);
+    const uint32_t lane_bits = lowest_one(X86_LANES);
     const Uniformity alone = analyse_uniformity(lowered, (LaneGroup){lane_bits, 1});
     const uint32_t parts = x86_choose_parts(lowered, &alone, invocations);
     const size_t value_count = (size_t)lowered->registers.count * parts;

@@ -113,7 +113,7 @@ static bool is_trusted(const X86Selector *selector, const X86Access *access) {
 
 /* The last multiple of `unit`, a power of two, at which `bytes` still fit; it may be negative. */
 static MirOperand last_position(X86Selector *selector, Region region, uint32_t bytes, uint32_t unit) {
-    const uint32_t shift = (uint32_t)__builtin_ctz(unit);
+    const uint32_t shift = lowest_one(unit);
     if (region.size.kind == MIR_IMMEDIATE)
         return mir_immediate(region.size.value < bytes ? UINT32_MAX : (region.size.value - bytes) >> shift);
     const MirOperand room = X86_QUAD(selector, X86_SUB, region.size, mir_immediate(bytes));
@@ -226,7 +226,7 @@ X86Address x86_safe_address(X86Selector *selector, X86Reach reach, uint32_t spar
 }
 
 uint32_t x86_scalar_opcode(const X86Access *access) {
-    const uint32_t size = (uint32_t)__builtin_ctz(access->bytes);
+    const uint32_t size = lowest_one(access->bytes);
     switch (access->instruction->opcode) {
     case MIR_STORE: return X86_STORE8 + size;
     case MIR_LOAD_SIGNED: return X86_LOAD8_SIGNED + size;

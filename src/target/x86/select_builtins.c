@@ -20,7 +20,7 @@ static MirOperand compute(const Expander *expander, uint32_t opcode, MirOperand 
 }
 
 static MirOperand quotient(const Expander *expander, MirOperand dividend, uint32_t divisor) {
-    const uint32_t twos = (uint32_t)__builtin_ctz(divisor);
+    const uint32_t twos = lowest_one(divisor);
     const uint32_t odd = divisor >> twos;
     if (twos)
         dividend = compute(expander, MIR_SHR, dividend, mir_immediate(twos));

@@ -125,7 +125,7 @@ MirOperand x86_scale(X86Selector *selector, MirOperand value, uint32_t factor) {
         return value;
     if (factor && !(factor & (factor - 1)))
         return X86_EMIT(selector, class == X86_YMM ? X86_VPSLLD : X86_SHL, class, value,
-                        mir_immediate((uint32_t)__builtin_ctz(factor)));
+                        mir_immediate(lowest_one(factor)));
     if (class != X86_YMM)
         return X86_EMIT(selector, X86_IMUL, class, value, mir_immediate(factor));
     const MirOperand factors = x86_splat(selector, factor);

@@ -85,7 +85,7 @@ uint32_t x86_largest(const X86Selector *selector, MirOperand operand) {
 }
 
 static uint64_t all_bits_up_to(uint64_t value) {
-    return value ? UINT64_MAX >> __builtin_clzll(value) : 0;
+    return value ? UINT64_MAX >> (63 - highest_one(value)) : 0;
 }
 
 /* A bound on all 32 bits, which means nothing if it does not fit in them. */

@@ -4,7 +4,7 @@
 enum { WORD = sizeof(uint32_t), LOCAL_ID_GPR = 0, GROUP_ID_GPR = 1, AXES = 3 };
 
 static uint32_t ones_up_to(uint32_t bound) {
-    return bound ? UINT32_MAX >> __builtin_clz(bound) : 0;
+    return bound ? UINT32_MAX >> (31 - highest_one(bound)) : 0;
 }
 
 static MirOperand input(R600Selector *selector, uint32_t gpr, uint32_t channel, uint32_t largest) {

@@ -6,7 +6,7 @@
 enum { LOW_24_BITS = 0xFFFFFF, COUNT_BITS = 31 };
 
 static uint32_t ones_up_to(uint64_t bound) {
-    return bound >> 32 ? UINT32_MAX : bound ? UINT32_MAX >> __builtin_clz((uint32_t)bound) : 0;
+    return bound >> 32 ? UINT32_MAX : bound ? UINT32_MAX >> (31 - highest_one(bound)) : 0;
 }
 
 static uint32_t result_ones(const R600Selector *selector, R600Opcode opcode, MirOperand a, MirOperand b) {
@@ -79,7 +79,7 @@ static MirOperand mask_with(R600Selector *selector, MirOperand a, uint32_t mask)
     if (!(r600_ones(selector, a) & ~mask))
         return a;
     if (!(mask & (mask + 1)) && r600_match_constant(selector, a, R600_LSHR, &word, &shift))
-        return r600_field(selector, word, mir_immediate(shift), (uint32_t)__builtin_popcount(mask), false);
+        return r600_field(selector, word, mir_immediate(shift), count_ones(mask), false);
     for (uint32_t row = 0; mask == r600_inline_value(R600_SELECT_ONE_FLOAT) && row < COUNT_OF(comparisons);
          row++) {
         const MirOperand *const compared = r600_match(selector, a, comparisons[row][0]);
@@ -116,9 +116,8 @@ static MirOperand with_constant(R600Selector *selector, R600Opcode opcode, MirOp
     case R600_AND_INT: return mask_with(selector, a, constant);
     case R600_MIN_UINT: return r600_ones(selector, a) <= constant ? a : mir_none();
     case R600_MULLO_INT:
-        return constant & (constant - 1)
-                   ? mir_none()
-                   : r600_with(selector, R600_LSHL, a, (uint32_t)__builtin_ctz(constant));
+        return constant & (constant - 1) ? mir_none()
+                                         : r600_with(selector, R600_LSHL, a, lowest_one(constant));
     default: return mir_none();
     }
 }

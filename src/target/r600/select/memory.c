@@ -171,8 +171,8 @@ static void output(R600Selector *selector, R600Opcode operation, MirOperand inde
     for (uint32_t channel = 0; channel < R600_CHANNELS; channel++)
         mask |= (uint32_t)(values[channel].kind != MIR_NONE) << channel;
     const MirOperand place = r600_in_register(selector, index);
-    const MirOperand data = mask & (mask - 1) ? row_of(selector, values)
-                                              : r600_in_register(selector, values[__builtin_ctz(mask)]);
+    const MirOperand data =
+        mask & (mask - 1) ? row_of(selector, values) : r600_in_register(selector, values[lowest_one(mask)]);
     r600_emit(selector, MIR_FIRST_TARGET_OPCODE + operation, 0,
               (MirOperand[]){place, mir_immediate(mask), data}, R600_OUTPUT_DATA + 1);
 }

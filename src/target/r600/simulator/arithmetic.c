@@ -67,7 +67,7 @@ static uint32_t reverse_bits(uint32_t bits) {
 }
 
 static uint32_t leading_zeros(uint32_t bits) {
-    return bits ? (uint32_t)__builtin_clz(bits) : UINT32_MAX;
+    return bits ? 31 - highest_one(bits) : UINT32_MAX;
 }
 
 /* The sources of the current lane, as unsigned, signed and float numbers. */
@@ -171,10 +171,10 @@ void r600_compute(R600Opcode opcode, const uint32_t *const *sources, uint32_t wi
     case R600_BFM_INT: BITS(((1U << U(0) % 32) - 1) << U(1) % 32);
     case R600_BIT_ALIGN_INT: BITS(((uint64_t)U(0) << 32 | U(1)) >> U(2) % 32);
     case R600_BFREV_INT: BITS(reverse_bits(U(0)));
-    case R600_BCNT_INT: BITS(__builtin_popcount(U(0)));
+    case R600_BCNT_INT: BITS(count_ones(U(0)));
     case R600_FFBH_UINT: BITS(leading_zeros(U(0)));
     case R600_FFBH_INT: BITS(leading_zeros(S(0) < 0 ? ~U(0) : U(0)));
-    case R600_FFBL_INT: BITS(U(0) ? __builtin_ctz(U(0)) : -1);
+    case R600_FFBL_INT: BITS(U(0) ? lowest_one(U(0)) : UINT32_MAX);
 
     case R600_PRED_SETE: ZERO_IF(F(0) == F(1));
     case R600_PRED_SETGT: ZERO_IF(F(0) > F(1));

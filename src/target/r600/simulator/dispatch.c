@@ -21,9 +21,9 @@ void r600_fault(const R600Machine *machine, uint64_t lane, const char *format, .
 
 void r600_spend(R600Machine *machine, uint32_t instructions) {
     const R600Lanes active = machine->wave->active;
-    const uint64_t steps = (uint64_t)instructions * (active ? __builtin_popcountll(active) : 1);
+    const uint64_t steps = (uint64_t)instructions * (active ? count_ones(active) : 1);
     if (steps > machine->steps_left)
-        r600_fault(machine, active ? __builtin_ctzll(active) : 0, "the step limit is passed");
+        r600_fault(machine, active ? lowest_one(active) : 0, "the step limit is passed");
     machine->steps_left -= steps;
 }
 

@@ -15,8 +15,8 @@ typedef uint64_t R600Lanes;
 typedef uint32_t R600Row[R600_WAVEFRONT];
 
 /* Steps `lane` through a set of lanes, from the lowest. */
-#define FOR_EACH_ACTIVE(lane, lanes)                                                                  \
-    for (R600Lanes rest = (lanes), lane = 0; rest && (lane = (R600Lanes)__builtin_ctzll(rest), true); \
+#define FOR_EACH_ACTIVE(lane, lanes)                                                             \
+    for (R600Lanes rest = (lanes), lane = 0; rest && (lane = (R600Lanes)lowest_one(rest), true); \
          rest &= rest - 1)
 
 /* A buffer's place in an address space. */

@@ -34,9 +34,8 @@ uint32_t r600_read_constant(const R600Machine *machine, uint32_t buffer, uint32_
     if (holds(region, word * WORD))
         return load(region, word * WORD, WORD);
     if (lanes)
-        r600_fault(machine, __builtin_ctzll(lanes),
-                   "out of range: byte %u of constant buffer %u, which has %u", word * WORD, buffer,
-                   region->size);
+        r600_fault(machine, lowest_one(lanes), "out of range: byte %u of constant buffer %u, which has %u",
+                   word * WORD, buffer, region->size);
     return 0;
 }
 
@@ -139,7 +138,7 @@ static uint32_t update_word(const R600Machine *machine, uint64_t lane, const R60
                             uint64_t word, R600Opcode operation, uint32_t value, uint32_t other) {
     const uint64_t address = word * WORD;
     const uint32_t touched = operation == R600_RAT_MSKOR ? value | other | 1 : UINT32_MAX;
-    const uint32_t size = WORD - (uint32_t)__builtin_clz(touched) / 8;
+    const uint32_t size = WORD - (31 - highest_one(touched)) / 8;
     const R600Region *const found = *region = find_global(machine, *region, address);
     if (!found->is_writable || !holds(found, address) || !holds(found, address + size - 1))
         r600_fault(machine, lane, "out of range: a store at 0x%llX", (unsigned long long)address);

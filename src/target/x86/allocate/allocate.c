@@ -83,7 +83,7 @@ static uint32_t choose(Walk *walk, uint32_t value, Registers locked, Registers t
                                 as_set(walk->values[facts->heir].latest)};
     for (uint32_t index = 0; index < COUNT_OF(wishes); index++)
         choices = choices & wishes[index] ? choices & wishes[index] : choices;
-    return __builtin_ctz(choices);
+    return lowest_one(choices);
 }
 
 static void assign(const Walk *walk, MirOperand *operand, uint32_t number) {
@@ -159,7 +159,7 @@ static Registers add_scratch(Walk *walk, MirInstruction *gather, Registers used,
     const Registers mask = registers_of(gather, 1 << X86_GATHER_MASK) & ~registers_of(gather, 1 << X86_INDEX);
     const Registers allowed = x86_allocatable(VECTOR_BANK) & ~used;
     const Registers choices = mask & dying ? mask : allowed & ~walk->state.occupied;
-    const uint32_t number = choices ? 31U - __builtin_clz(choices) : evict_furthest(walk, allowed);
+    const uint32_t number = choices ? highest_one(choices) : evict_furthest(walk, allowed);
     gather->sources[X86_GATHER_SCRATCH] = mir_physical(number);
     return REGISTER_BIT(number);
 }

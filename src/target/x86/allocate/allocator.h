@@ -8,10 +8,9 @@
 typedef uint32_t Registers; /* a bit for each */
 
 #define REGISTER_BIT(number) ((Registers)1 << (number))
-#define FOR_EACH_REGISTER(number, registers)                               \
-    for (uint32_t number, number##_left = (registers);                     \
-         number##_left && ((number) = __builtin_ctz(number##_left), true); \
-         number##_left &= number##_left - 1)
+#define FOR_EACH_REGISTER(number, registers)           \
+    for (uint32_t number, number##_left = (registers); \
+         number##_left && ((number) = lowest_one(number##_left), true); number##_left &= number##_left - 1)
 
 enum { GENERAL_BANK, VECTOR_BANK, BANK_COUNT };
 enum { NOWHERE = X86_REGISTER_COUNT };

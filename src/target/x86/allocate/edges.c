@@ -65,7 +65,7 @@ static uint32_t find_candidates(const Allocator *allocator, const Loop *loop, co
     uint32_t live_count = 0;
     for (uint32_t word = 0; word < allocator->set_words; word++) {
         for (uint64_t bits = live[word]; bits; bits &= bits - 1) {
-            const uint32_t value = allocator->crossing.items[word * 64 + __builtin_ctzll(bits)];
+            const uint32_t value = allocator->crossing.items[word * 64 + lowest_one(bits)];
             if (allocator->values[value].bank != bank)
                 continue;
             live_count++;
@@ -91,7 +91,7 @@ static void fill_header(const Allocator *allocator, const Loop *loop, const Stat
     Candidates candidates = {0};
     const uint32_t temporaries =
         loop->pressure[bank] - find_candidates(allocator, loop, before, bank, &candidates);
-    const uint32_t registers = __builtin_popcount(x86_allocatable(bank));
+    const uint32_t registers = count_ones(x86_allocatable(bank));
     const uint32_t room = temporaries < registers ? registers - temporaries : 0;
     if (!candidates.count || !room)
         return;
@@ -103,7 +103,7 @@ static void fill_header(const Allocator *allocator, const Loop *loop, const Stat
     for (const Candidate *candidate = candidates.items; candidate < end; candidate++) {
         const uint32_t place = candidate->place != NOWHERE
                                    ? candidate->place
-                                   : (uint32_t)__builtin_ctz(x86_allocatable(bank) & ~state->occupied);
+                                   : lowest_one(x86_allocatable(bank) & ~state->occupied);
         state->values[place] = candidate->value;
         state->occupied |= REGISTER_BIT(place);
         /* An invariant that the loop may evict is stored once, before it. */
@@ -159,13 +159,13 @@ static Transfer plan_transfer(const Allocator *allocator, const MirBlock *from, 
 
 /* Only cycles are left, so one value steps aside: to a spare register, or else to its slot. */
 static void break_cycle(Allocator *allocator, Cursor cursor, Transfer *transfer) {
-    const uint32_t number = __builtin_ctz(transfer->moves);
+    const uint32_t number = lowest_one(transfer->moves);
     const uint32_t value = transfer->to->values[number];
     const Registers spare =
         x86_allocatable(allocator->values[value].bank) & (~transfer->to->occupied | transfer->reloads);
     if (spare) {
-        x86_insert_move(allocator, cursor, __builtin_ctz(spare), transfer->sources[number]);
-        transfer->sources[number] = (uint8_t)__builtin_ctz(spare);
+        x86_insert_move(allocator, cursor, lowest_one(spare), transfer->sources[number]);
+        transfer->sources[number] = (uint8_t)lowest_one(spare);
         return;
     }
     if (!allocator->values[value].constant)

@@ -202,8 +202,8 @@ static void find_deaths(Allocator *allocator, uint32_t instruction_count) {
         live.counts[GENERAL_BANK] = live.counts[VECTOR_BANK] = 0;
         for (uint32_t word = 0; word < allocator->set_words; word++) {
             if (live.crossing[word]) {
-                live.counts[GENERAL_BANK] += __builtin_popcountll(live.crossing[word] & ~vectors[word]);
-                live.counts[VECTOR_BANK] += __builtin_popcountll(live.crossing[word] & vectors[word]);
+                live.counts[GENERAL_BANK] += count_ones(live.crossing[word] & ~vectors[word]);
+                live.counts[VECTOR_BANK] += count_ones(live.crossing[word] & vectors[word]);
             }
         }
         for (const MirInstruction *at = block->last; at; at = at->previous) {

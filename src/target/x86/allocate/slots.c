@@ -58,7 +58,7 @@ static void extend_unseen(const Allocator *allocator, Extent *extents, const uin
                           uint32_t time) {
     for (uint32_t word = 0; word < allocator->set_words; word++) {
         for (uint64_t bits = set[word] & ~seen[word]; bits; bits &= bits - 1)
-            extend(&extents[allocator->crossing.items[word * 64 + __builtin_ctzll(bits)]], time);
+            extend(&extents[allocator->crossing.items[word * 64 + lowest_one(bits)]], time);
         seen[word] |= set[word];
     }
 }

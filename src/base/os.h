@@ -1,0 +1,134 @@
+/* The only way to the operating system: os_posix.c and os_windows.c each have all of it.
+ *
+ * Paths are UTF-8, of any length that the system takes. A function that returns `int` gives 0 or an errno
+ * value. */
+#ifndef SPRY_BASE_OS_H
+#define SPRY_BASE_OS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* ---- Time ---- */
+
+/* Since some fixed moment. It never goes back. */
+uint64_t os_nanoseconds(void);
+
+/* The processor time that this thread has used. */
+uint64_t os_thread_nanoseconds(void);
+
+/* ---- Memory ---- */
+
+enum { OS_HUGE_PAGE = 2 * 1024 * 1024 };
+
+/* Hints that all of this memory is about to be written. */
+void os_populate(void *memory, size_t size);
+
+/* OS_HUGE_PAGE bytes, to `free`. NULL where there are no huge pages, or no memory. */
+void *os_allocate_huge_page(void);
+
+/* Makes an executable copy, which is never writable at the same time. ENOMEM, or another value if the system
+ * forbids it. */
+int os_map_code(const void *code, size_t size, void **copy);
+void os_unmap_code(void *copy, size_t size);
+
+/* ---- Threads. What creates something returns NULL if it cannot, and what destroys it takes NULL. ---- */
+
+typedef struct OsThread OsThread;
+typedef struct OsLock OsLock;
+typedef struct OsCondition OsCondition;
+
+/* How many processors this thread may run on. */
+uint32_t os_processor_count(void);
+
+/* The thread has 8 MiB of stack, and takes none of the application's signals. */
+OsThread *os_start_thread(void (*run)(void *data), void *data);
+
+/* Waits for the thread's end, and destroys it. */
+void os_join_thread(OsThread *thread);
+
+OsLock *os_create_lock(void);
+void os_destroy_lock(OsLock *lock);
+void os_lock(OsLock *lock);
+void os_unlock(OsLock *lock);
+
+OsCondition *os_create_condition(void);
+void os_destroy_condition(OsCondition *condition);
+
+/* Lets go of the lock while it sleeps. It may wake for no reason. */
+void os_wait(OsCondition *condition, OsLock *lock);
+void os_wake_all(OsCondition *condition);
+
+/* ---- Numbers ---- */
+
+/* The logarithm of the size of gamma(x), and its sign. C's own lgamma writes to a global. */
+double os_log_gamma(double x, int *sign);
+
+/* ---- Files, for the commands ---- */
+
+typedef intptr_t OsFile;
+
+typedef enum { OS_INPUT, OS_OUTPUT, OS_ERROR } OsStream;
+
+typedef enum {
+    OS_READ,
+    OS_CREATE, /* EEXIST if anything has the name, even a broken link */
+    OS_UPDATE  /* follows a link, creates what is absent, and leaves what is there as it is */
+} OsAccess;
+
+typedef enum { OS_REGULAR, OS_FOLDER, OS_SPECIAL } OsKind;
+
+/* The same for all paths to one file. */
+typedef struct {
+    uint64_t device, number;
+} OsIdentity;
+
+typedef struct {
+    OsKind kind;
+    OsIdentity identity;
+    uint64_t size;
+    uint32_t permissions;
+} OsStatus;
+
+/* The characters that end a folder's name in a path; the first is '/'. */
+extern const char os_separators[];
+
+/* Makes the arguments UTF-8, the standard streams binary, and a write past a limit on size an error rather
+ * than the end of the process. False if memory ran out. */
+bool os_start_command(int *argument_count, char ***arguments);
+
+OsFile os_standard_stream(OsStream stream);
+
+/* Whether the stream goes to a terminal. */
+bool os_is_terminal(OsStream stream);
+
+int os_open(const char *path, OsAccess access, OsFile *file);
+int os_close(OsFile file);
+
+/* Each moves up to `size` bytes, and says how many. Reading none means the end. */
+int os_read(OsFile file, void *bytes, size_t size, size_t *count);
+int os_write(OsFile file, const void *bytes, size_t size, size_t *count);
+
+/* Both follow links. */
+int os_file_status(OsFile file, OsStatus *status);
+int os_path_status(const char *path, OsStatus *status);
+
+/* Does nothing where files have no permissions. */
+void os_set_permissions(OsFile file, uint32_t permissions);
+
+/* Sets the time of the last change to now. */
+int os_touch(OsFile file);
+
+/* Renames in one step, whether or not `to` exists. */
+int os_replace(const char *from, const char *to);
+int os_remove(const char *path);
+int os_create_folder(const char *path);
+
+/* The absolute path, without links, of what exists. Free it. */
+int os_resolve(const char *path, char **resolved);
+
+/* Calls `found` for each entry but "." and "..", in no order. Links are followed, and a broken one is
+ * regular. */
+int os_list_folder(const char *path, void (*found)(void *data, const char *name, OsKind kind), void *data);
+
+#endif

@@ -1,0 +1,330 @@
+/* os.h for Linux, macOS and Emscripten. */
+#ifndef _WIN32
+#define _GNU_SOURCE
+#define _DARWIN_C_SOURCE
+#define _FILE_OFFSET_BITS 64
+#ifndef _REENTRANT
+#define _REENTRANT /* macOS declares lgamma_r only with this */
+#endif
+#endif
+
+#include "base/os.h"
+
+#ifndef _WIN32
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static int error_if(bool has_failed) {
+    return has_failed ? errno : 0;
+}
+
+/* ---- Time ---- */
+
+static uint64_t read_clock(clockid_t clock) {
+    struct timespec now;
+    return clock_gettime(clock, &now) == 0 ? (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec : 0;
+}
+
+uint64_t os_nanoseconds(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t os_thread_nanoseconds(void) {
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* ---- Memory ---- */
+
+/* Asking for the pages at once costs a fraction of a fault for each. */
+void os_populate(void *memory, size_t size) {
+#if defined __linux__ && defined MADV_POPULATE_WRITE
+    enum { PAGE = 4096 };
+    const size_t skipped = -(uintptr_t)memory % PAGE;
+    if (size > skipped)
+        madvise((char *)memory + skipped, size - skipped, MADV_POPULATE_WRITE);
+#else
+    (void)memory, (void)size;
+#endif
+}
+
+void *os_allocate_huge_page(void) {
+#if defined __linux__ && defined MADV_HUGEPAGE
+    void *const page = aligned_alloc(OS_HUGE_PAGE, OS_HUGE_PAGE);
+    if (page)
+        madvise(page, OS_HUGE_PAGE, MADV_HUGEPAGE);
+    return page;
+#else
+    return NULL;
+#endif
+}
+
+int os_map_code(const void *code, size_t size, void **copy) {
+#ifdef __wasm__
+    (void)code, (void)size, (void)copy;
+    return ENOSYS;
+#else
+    char *const start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return ENOMEM;
+    memcpy(start, code, size);
+    if (mprotect(start, size, PROT_READ | PROT_EXEC) != 0) {
+        munmap(start, size);
+        return EACCES;
+    }
+    __builtin___clear_cache(start, start + size);
+    *copy = start;
+    return 0;
+#endif
+}
+
+void os_unmap_code(void *copy, size_t size) {
+    munmap(copy, size);
+}
+
+/* ---- Threads ---- */
+
+struct OsThread {
+    pthread_t handle;
+    void (*run)(void *data);
+    void *data;
+};
+
+struct OsLock {
+    pthread_mutex_t mutex;
+};
+
+struct OsCondition {
+    pthread_cond_t variable;
+};
+
+uint32_t os_processor_count(void) {
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return (uint32_t)CPU_COUNT(&allowed);
+#endif
+    const long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 0 ? (uint32_t)online : 1;
+}
+
+static void *enter_thread(void *argument) {
+    const OsThread *const thread = argument;
+    thread->run(thread->data);
+    return NULL;
+}
+
+static bool create_thread(OsThread *thread) {
+    enum { STACK_BYTES = 8 * 1024 * 1024 };
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    sigset_t all, earlier;
+    sigfillset(&all);
+    sigdelset(&all, SIGSEGV);
+    sigdelset(&all, SIGBUS);
+    sigdelset(&all, SIGPIPE);
+    pthread_sigmask(SIG_SETMASK, &all, &earlier);
+    const bool has_started = pthread_create(&thread->handle, &attributes, enter_thread, thread) == 0;
+    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+    pthread_attr_destroy(&attributes);
+    return has_started;
+}
+
+OsThread *os_start_thread(void (*run)(void *data), void *data) {
+    OsThread *const thread = malloc(sizeof *thread);
+    if (!thread)
+        return NULL;
+    *thread = (OsThread){.run = run, .data = data};
+    if (create_thread(thread))
+        return thread;
+    free(thread);
+    return NULL;
+}
+
+void os_join_thread(OsThread *thread) {
+    if (thread)
+        pthread_join(thread->handle, NULL);
+    free(thread);
+}
+
+OsLock *os_create_lock(void) {
+    OsLock *const lock = malloc(sizeof *lock);
+    if (lock)
+        *lock = (OsLock){PTHREAD_MUTEX_INITIALIZER};
+    return lock;
+}
+
+void os_destroy_lock(OsLock *lock) {
+    if (lock)
+        pthread_mutex_destroy(&lock->mutex);
+    free(lock);
+}
+
+void os_lock(OsLock *lock) {
+    pthread_mutex_lock(&lock->mutex);
+}
+
+void os_unlock(OsLock *lock) {
+    pthread_mutex_unlock(&lock->mutex);
+}
+
+OsCondition *os_create_condition(void) {
+    OsCondition *const condition = malloc(sizeof *condition);
+    if (condition)
+        *condition = (OsCondition){PTHREAD_COND_INITIALIZER};
+    return condition;
+}
+
+void os_destroy_condition(OsCondition *condition) {
+    if (condition)
+        pthread_cond_destroy(&condition->variable);
+    free(condition);
+}
+
+void os_wait(OsCondition *condition, OsLock *lock) {
+    pthread_cond_wait(&condition->variable, &lock->mutex);
+}
+
+void os_wake_all(OsCondition *condition) {
+    pthread_cond_broadcast(&condition->variable);
+}
+
+/* ---- Numbers ---- */
+
+double os_log_gamma(double x, int *sign) {
+    return lgamma_r(x, sign);
+}
+
+/* ---- Files ---- */
+
+enum { READ_AND_WRITE_FOR_ALL = 0666, ALL_PERMISSIONS = 0777 };
+
+const char os_separators[] = "/";
+
+bool os_start_command(int *argument_count, char ***arguments) {
+    (void)argument_count, (void)arguments;
+    signal(SIGXFSZ, SIG_IGN);
+    return true;
+}
+
+OsFile os_standard_stream(OsStream stream) {
+    static const int files[] = {
+        [OS_INPUT] = STDIN_FILENO, [OS_OUTPUT] = STDOUT_FILENO, [OS_ERROR] = STDERR_FILENO};
+    return files[stream];
+}
+
+bool os_is_terminal(OsStream stream) {
+    return isatty((int)os_standard_stream(stream));
+}
+
+int os_open(const char *path, OsAccess access, OsFile *file) {
+    static const int flags[] = {
+        [OS_READ] = O_RDONLY, [OS_CREATE] = O_WRONLY | O_CREAT | O_EXCL, [OS_UPDATE] = O_WRONLY | O_CREAT};
+    *file = open(path, flags[access], READ_AND_WRITE_FOR_ALL);
+    return error_if(*file < 0);
+}
+
+int os_close(OsFile file) {
+    return error_if(close((int)file) != 0);
+}
+
+static int count_moved(ssize_t result, size_t *count) {
+    *count = result < 0 ? 0 : (size_t)result;
+    return error_if(result < 0);
+}
+
+int os_read(OsFile file, void *bytes, size_t size, size_t *count) {
+    int error;
+    do
+        error = count_moved(read((int)file, bytes, size), count);
+    while (error == EINTR);
+    return error;
+}
+
+int os_write(OsFile file, const void *bytes, size_t size, size_t *count) {
+    const int error = count_moved(write((int)file, bytes, size), count);
+    return error == EINTR ? 0 : error;
+}
+
+static OsKind kind_of(mode_t mode) {
+    return S_ISREG(mode) ? OS_REGULAR : S_ISDIR(mode) ? OS_FOLDER : OS_SPECIAL;
+}
+
+static int translate_status(int result, const struct stat *found, OsStatus *status) {
+    if (result == 0)
+        *status = (OsStatus){kind_of(found->st_mode),
+                             {(uint64_t)found->st_dev, found->st_ino},
+                             (uint64_t)found->st_size,
+                             found->st_mode & ALL_PERMISSIONS};
+    return error_if(result != 0);
+}
+
+int os_file_status(OsFile file, OsStatus *status) {
+    struct stat found;
+    return translate_status(fstat((int)file, &found), &found, status);
+}
+
+int os_path_status(const char *path, OsStatus *status) {
+    struct stat found;
+    return translate_status(stat(path, &found), &found, status);
+}
+
+void os_set_permissions(OsFile file, uint32_t permissions) {
+    fchmod((int)file, (mode_t)permissions);
+}
+
+int os_touch(OsFile file) {
+    return error_if(futimens((int)file, NULL) != 0);
+}
+
+int os_replace(const char *from, const char *to) {
+    return error_if(rename(from, to) != 0);
+}
+
+int os_remove(const char *path) {
+    return error_if(unlink(path) != 0);
+}
+
+int os_create_folder(const char *path) {
+    return error_if(mkdir(path, ALL_PERMISSIONS) != 0);
+}
+
+int os_resolve(const char *path, char **resolved) {
+    *resolved = realpath(path, NULL);
+    return error_if(!*resolved);
+}
+
+static OsKind kind_of_entry(DIR *folder, const struct dirent *entry) {
+    if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
+        return entry->d_type == DT_REG ? OS_REGULAR : entry->d_type == DT_DIR ? OS_FOLDER : OS_SPECIAL;
+    struct stat found;
+    return fstatat(dirfd(folder), entry->d_name, &found, 0) == 0 ? kind_of(found.st_mode) : OS_REGULAR;
+}
+
+int os_list_folder(const char *path, void (*found)(void *data, const char *name, OsKind kind), void *data) {
+    DIR *const folder = opendir(path);
+    if (!folder)
+        return errno;
+    for (const struct dirent *entry; (errno = 0, entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            found(data, entry->d_name, kind_of_entry(folder, entry));
+    const int error = errno;
+    closedir(folder);
+    return error;
+}
+
+#endif
