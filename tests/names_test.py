@@ -5,7 +5,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import tools
+from support import modules, tools
 
 # An escape sequence, a new line, the one-character form of "escape [", and a right-to-left override.
 HOSTILE = "é\x1b[2J\nx\x9b\u202e"
@@ -13,7 +13,7 @@ SHOWN = "é?[2J?x?????"
 
 
 def shader(buffer_names, entry="main", file="a.comp", stored=7, index=0):
-    """Stores a number into word `index` of each buffer, in a function that the optimizer inlines."""
+    """Stores a number into word `index` of each buffer."""
 
     def each(template):
         return "\n".join(template.format(n=n, name=name) for n, name in enumerate(buffer_names))
@@ -43,12 +43,6 @@ def shader(buffer_names, entry="main", file="a.comp", stored=7, index=0):
         {each("%b{n} = OpVariable %to_block StorageBuffer")}
         %main = OpFunction %void None %signature
         %start = OpLabel
-        OpLine %file 2 0
-        %call = OpFunctionCall %void %store
-        OpReturn
-        OpFunctionEnd
-        %store = OpFunction %void None %signature
-        %body = OpLabel
         OpLine %file 3 0
         {each("%p{n} = OpAccessChain %to_uint %b{n} %zero %index OpStore %p{n} %stored")}
         OpReturn
@@ -86,8 +80,10 @@ class Names(unittest.TestCase):
         self.assertIn(f"the entry point is '{SHOWN}' in A", self.printed("check a b"))
 
     def test_remarks(self):
-        self.write("m", ["data"], file=HOSTILE)
-        self.assertIn(f"remark: {SHOWN}:2: inline", self.printed("opt m --remarks -o out"))
+        example = (modules.EXAMPLES / "grade.frag.spvasm").read_text()
+        renamed = re.sub(r'(OpName %\w+|OpString) ".*"', rf'\1 "{HOSTILE}"', example)
+        (self.folder / "m").write_text(renamed, encoding="utf-8")
+        self.assertIn(f"remark: {SHOWN}:", self.printed("opt m --remarks -o out"))
 
     def test_the_evergreen_listing_and_object(self):
         self.write("m", ["data"], entry=HOSTILE)
