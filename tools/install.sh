@@ -117,6 +117,8 @@ lint)
     ;;
 esac
 
+# Debian's RADV compiles for AMD's GPUs without one.
+if [[ $task == bench ]]; then want_from_debian mesa-vulkan-drivers; fi
 if command -v micromamba >/dev/null; then
     install_from_conda_forge "${conda_forge[@]}"
 elif [[ ! -d $judges/conda-meta ]]; then
