@@ -115,56 +115,6 @@ static bool is_uniform_buffer(const Instruction *root) {
     return type->flags & FLAG_BLOCK;
 }
 
-bool is_read_only(Instruction *pointer) {
-    switch (storage_class(pointer->type)) {
-    case StorageClassUniformConstant:
-    case StorageClassPushConstant:
-    case StorageClassShaderRecordBufferKHR:
-    case StorageClassInput: return true;
-
-    case StorageClassUniform: return is_uniform_buffer(pointer_root(pointer));
-    default: return false;
-    }
-}
-
-bool is_internal(const Module *module, const Instruction *root) {
-    const uint32_t storage = storage_class(root->type);
-    return root->opcode == OpVariable &&
-           (storage == StorageClassFunction || storage == StorageClassPrivate ||
-            (storage == StorageClassWorkgroup && !module->features.has_linkage &&
-             !module->features.aliased_workgroup_memory));
-}
-
-/* Whether a variable's memory is its own, unlike a buffer's, which may be bound twice. */
-static bool is_unshared(const Instruction *root) {
-    const uint32_t storage = storage_class(root->type);
-    return root->opcode == OpVariable && (storage == StorageClassFunction || storage == StorageClassPrivate ||
-                                          storage == StorageClassOutput);
-}
-
-bool are_apart(Instruction *left, Instruction *right) {
-    const Instruction *const left_root = pointer_root(left);
-    const Instruction *const right_root = pointer_root(right);
-    if (left_root != right_root)
-        return left_root->opcode == OpVariable && right_root->opcode == OpVariable &&
-               (is_unshared(left_root) || is_unshared(right_root) || is_read_only(left) ||
-                is_read_only(right));
-    if (!is_access_chain(left) || !is_access_chain(right) || value_at(left, 0) != value_at(right, 0))
-        return false;
-    /* Two elements of an array of descriptors may be one buffer. */
-    const uint32_t descriptor_indices = descriptor_dimensions(value_at(left, 0));
-    for (uint32_t position = 1; position < left->count && position < right->count; position++) {
-        if (position <= descriptor_indices && value_at(left, position) != value_at(right, position))
-            return false;
-        uint32_t one;
-        uint32_t other;
-        if (constant_index(value_at(left, position), &one) &&
-            constant_index(value_at(right, position), &other) && one != other)
-            return true;
-    }
-    return false;
-}
-
 bool has_constant_path(const Instruction *chain) {
     const Instruction *type = pointee(value_at(chain, 0)->type);
     for (uint32_t position = 1; position < chain->count; position++) {

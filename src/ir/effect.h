@@ -18,15 +18,6 @@ static inline Instruction *pointer_root(Instruction *pointer) {
     return pointer;
 }
 
-/* Whether nothing can change what a pointer points at while the shader runs. */
-bool is_read_only(Instruction *pointer);
-
-/* Whether `root` is a variable that nothing but this module's own code can read. */
-bool is_internal(const Module *module, const Instruction *root);
-
-/* Whether two pointers certainly name places that do not overlap. */
-bool are_apart(Instruction *left, Instruction *right);
-
 /* Whether each index of an access chain is a constant in range. */
 bool has_constant_path(const Instruction *chain);
 

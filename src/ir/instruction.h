@@ -50,6 +50,8 @@ typedef enum {
 
     FLAG_SHAPED = FLAG_JOINED, /* a type for which shape_of succeeds */
     FLAG_BLOCK = FLAG_DEFAULT, /* a struct that is a Block; its annotations say so too, among its members' */
+    FLAG_READ_ONLY = FLAG_PLAIN, /* a storage buffer that nothing writes, by the analysis of aliasing */
+    FLAG_RESTRICT = FLAG_JOINED, /* one that no other binding overlaps, likewise */
 
     FLAGS_KNOWN = FLAG_KNOWN_TRUE | FLAG_KNOWN_FALSE,
     FLAGS_NO_WRAP = FLAG_NO_SIGNED_WRAP | FLAG_NO_UNSIGNED_WRAP,

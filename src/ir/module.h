@@ -14,6 +14,8 @@ typedef struct {
     void *data; /* free for the running pass */
 } Function;
 
+typedef VECTOR(Function *) Functions;
+
 /* What the capabilities, execution modes and decorations allow or demand. */
 typedef struct {
     bool structured; /* Shader: the output needs merge instructions, and obeys their rules */
@@ -40,7 +42,7 @@ typedef struct {
     Instructions globals;   /* types, constants, variables and debug information, in order of definition */
     Instructions variables; /* the variables among the globals */
     Instructions trailer;   /* global instructions that follow a function */
-    VECTOR(Function *) functions;
+    Functions functions;
     Instruction **input_ids; /* what each id of the input defines; annotations refer to these */
     ValueTable unique;       /* constants, and the types that are asked for by content */
     uint32_t next_order;

@@ -6,7 +6,6 @@
  *
  * A loop that has no exit stays. A debug instruction stays as long as its operands and its region do, and
  * keeps nothing alive. */
-#include "ir/effect.h"
 #include "ir/type.h"
 #include "opt/optimizer.h"
 
@@ -232,7 +231,7 @@ static void sweep(const Liveness *liveness, Instruction *block) {
     }
 }
 
-void remove_dead_code(Optimizer *optimizer, Function *function) {
+Progress remove_dead_code(Optimizer *optimizer, Function *function) {
     Liveness liveness = {.optimizer = optimizer};
     RESERVE(optimizer->scratch, liveness.list,
             USUAL_ITEM_COUNT + (optimizer->functions.count == 1 ? optimizer->size : 0));
@@ -245,12 +244,13 @@ void remove_dead_code(Optimizer *optimizer, Function *function) {
     function->body->link = NULL;
     find_effects(&liveness, function->body, body);
     if (!find_live(&liveness))
-        return;
-    optimizer->wants_another_round |= has_unread_variable(&liveness);
+        return 0;
+    const Progress progress = has_unread_variable(&liveness) ? PROGRESS_SIMPLER : PROGRESS_OTHER;
     sweep(&liveness, function->body);
     uint32_t kept = 0;
     for (uint32_t index = 0; index < function->variables.count; index++)
         if (is_live(&liveness, function->variables.items[index]))
             function->variables.items[kept++] = function->variables.items[index];
     function->variables.count = kept;
+    return progress;
 }

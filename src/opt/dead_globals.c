@@ -69,7 +69,7 @@ static void release_section(Module *module, Instructions *section) {
     }
 }
 
-void release_globals(Optimizer *optimizer) {
+Progress release_globals(Optimizer *optimizer) {
     Module *const module = optimizer->module;
     for (uint32_t index = 0; index < module->functions.count; index++) {
         const Function *const function = module->functions.items[index];
@@ -78,4 +78,5 @@ void release_globals(Optimizer *optimizer) {
     }
     release_section(module, &module->globals);
     release_section(module, &module->trailer);
+    return PROGRESS_OTHER;
 }

@@ -9,7 +9,6 @@
  *
  * A variable that nothing reads, a Workgroup one too, loses all its stores but the volatile ones. */
 #include "ir/constant.h"
-#include "ir/effect.h"
 #include "ir/type.h"
 #include "opt/walk.h"
 

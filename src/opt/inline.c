@@ -82,6 +82,7 @@ void inline_call(Walk *walk, Instruction *call, Function *callee) {
     const Location *const location = walk->builder.location;
     const Frame caller = walk->frame;
     walk->optimizer->counters[COUNT_INLINED_CALLS]++;
+    walk->progress |= PROGRESS_VALUES;
     for (uint32_t index = 0; index < callee->parameters.count; index++)
         bind(walk, callee->parameters.items[index], mapped(value_at(call, 1 + index)));
 

@@ -20,6 +20,8 @@ typedef struct {
     Instruction *scope;
     uint32_t deepest;  /* block in it */
     bool has_replaced; /* some phi */
+    bool has_removed;  /* some scope */
+    uint32_t merged;
 } Merger;
 
 static uint32_t count_exits(Merger *merger, const Instruction *block, uint32_t depth) {
@@ -165,7 +167,7 @@ static Instruction *remove_scope(Merger *merger, Instruction *previous, Instruct
     Instruction *const last = scope->link ? before(body, scope->link) : last_instruction(body);
     last->next = scope->link ? dissolve_phis(merger, scope, scope->link) : NULL;
     previous->next = body->next;
-    merger->optimizer->wants_another_round = true;
+    merger->has_removed = true;
     return last == body ? previous : last;
 }
 
@@ -217,16 +219,19 @@ static Merged merge_in(Merger *merger, Instruction *block, uint32_t depth) {
         } else if (is_region(instruction)) {
             last = merge_region(merger, previous, depth, &merged.scopes);
         }
-        if (last)
-            merger->optimizer->counters[COUNT_MERGED_BLOCKS]++;
+        merger->merged += last != NULL;
         previous = last ? last : instruction;
     }
     return merged;
 }
 
-void merge_blocks(Optimizer *optimizer, Function *function) {
+Progress merge_blocks(Optimizer *optimizer, Function *function) {
     Merger merger = {.optimizer = optimizer};
     merge_in(&merger, function->body, 0);
     if (merger.has_replaced)
         resolve_block(function->body);
+    optimizer->counters[COUNT_MERGED_BLOCKS] += merger.merged;
+    if (merger.has_removed)
+        return progress_of_moves(optimizer, merger.merged);
+    return merger.merged ? PROGRESS_OTHER : 0;
 }

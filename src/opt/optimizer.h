@@ -2,9 +2,10 @@
 #ifndef SPRY_OPT_OPTIMIZER_H
 #define SPRY_OPT_OPTIMIZER_H
 
+#include "analysis/analyses.h"
 #include "base/text.h"
-#include "ir/tree.h"
 
+/* Each has a row in passes.c. */
 typedef enum {
     /* These happen together, in the rebuilding walk. */
     PASS_INLINE,
@@ -21,12 +22,25 @@ typedef enum {
     PASS_MERGE_BLOCKS,
     PASS_IF_CONVERT,
     PASS_DEAD_GLOBALS,
+    PASS_SHOW_UNIFORMITY,
     PASS_COUNT
 } Pass;
 
 typedef uint32_t PassSet;
 #define PASS_BIT(pass) ((PassSet)1 << (pass))
+enum { FIRST_LONE_PASS = PASS_DEAD_CODE, WALK_PASSES = PASS_BIT(FIRST_LONE_PASS) - 1 };
 
+/* What a pass returns: 0 if it changed nothing, and otherwise what its changes may have opened up. */
+typedef uint32_t Progress;
+enum {
+    PROGRESS_OTHER = 1 << 0,   /* nothing that another pass could follow up */
+    PROGRESS_UNUSED = 1 << 1,  /* it left instructions that nothing uses */
+    PROGRESS_SIMPLER = 1 << 2, /* the walk would now fold, number, promote or unroll more */
+    PROGRESS_VALUES = 1 << 3,  /* there are new phis, or fewer paths to the old ones */
+    PROGRESS_BRANCHES = 1 << 4 /* there are new branches, or fewer loops among them */
+};
+
+/* For the statistics. No pass reads them. */
 typedef enum {
     COUNT_INLINED_CALLS,
     COUNT_PROMOTED_VARIABLES,
@@ -50,12 +64,12 @@ typedef enum {
     COUNTER_COUNT
 } Counter;
 
-/* What is timed. A pass that stands alone has the step STEP_FIRST_PASS + (pass - PASS_DEAD_CODE). */
+/* What is timed. A pass that stands alone has the step STEP_FIRST_PASS + (pass - FIRST_LONE_PASS). */
 enum {
     STEP_READ,
     STEP_REBUILD,
     STEP_FIRST_PASS,
-    STEP_WRITE = STEP_FIRST_PASS + PASS_COUNT - PASS_DEAD_CODE,
+    STEP_WRITE = STEP_FIRST_PASS + PASS_COUNT - FIRST_LONE_PASS,
     STEP_COUNT
 };
 
@@ -66,6 +80,7 @@ typedef struct {
     spry_float_mode float_mode;
     uint32_t reports; /* spry_report */
     PassSet disabled;
+    PassSet requested; /* these run even if the level lacks them */
     PassSet print_before;
     PassSet print_after;
     bool has_list; /* run `list` and not the level's pipeline */
@@ -77,8 +92,6 @@ typedef struct {
     uint32_t step_limit;     /* if not 0, the pipeline stops after so many steps */
 } Settings;
 
-typedef VECTOR(Function *) Functions;
-
 typedef struct {
     const Settings *settings;
     Context *context;
@@ -86,7 +99,7 @@ typedef struct {
     Module *module;
     Functions functions;   /* that have a body and may end up in the output */
     VECTOR(PassSet) steps; /* the passes of each step that has run */
-    bool wants_another_round;
+    Analyses analyses;
     uint32_t size; /* of the functions before the latest walk, with inlining and without debug instructions */
     bool lacks_calls;    /* the latest walk left no instruction that names a function */
     bool lacks_branches; /* it left no region */
@@ -120,12 +133,17 @@ void decline(Optimizer *optimizer, Pass pass, const Function *function, const In
 /* Runs the passes that the settings ask for. */
 void run_pipeline(Optimizer *optimizer);
 
+/* The progress of having moved so many instructions to where they may meet an equal one, or a rule. A whole
+ * walk would find next to nothing after a few moves in much code, so dead-code alone clears up then. */
+Progress progress_of_moves(const Optimizer *optimizer, uint32_t moves);
+
 /* The passes. Each file says what its pass does. */
-void rebuild(Optimizer *optimizer, PassSet passes);
-void remove_dead_code(Optimizer *optimizer, Function *function);
-void propagate_constants(Optimizer *optimizer, Function *function);
-void merge_blocks(Optimizer *optimizer, Function *function);
-void convert_ifs(Optimizer *optimizer, Function *function);
-void release_globals(Optimizer *optimizer);
+Progress rebuild(Optimizer *optimizer, PassSet passes);
+Progress remove_dead_code(Optimizer *optimizer, Function *function);
+Progress propagate_constants(Optimizer *optimizer, Function *function);
+Progress merge_blocks(Optimizer *optimizer, Function *function);
+Progress convert_ifs(Optimizer *optimizer, Function *function);
+Progress release_globals(Optimizer *optimizer);
+Progress show_uniformity(Optimizer *optimizer, Function *function);
 
 #endif

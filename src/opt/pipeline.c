@@ -1,11 +1,10 @@
-/* The order of the passes. */
+/* Runs the passes of passes.c: a list of them, or rounds for as long as one is worth running again. */
 #include "ir/verify.h"
 #include "ir/write.h"
-#include "opt/optimizer.h"
+#include "opt/passes.h"
 #include "spirv/assembly.h"
 
 enum { MOST_ROUNDS = 6, SMALL_SIZE = 100, WALKED_PER_MOVE = 32 };
-enum { WALK_PASSES = PASS_BIT(PASS_DEAD_CODE) - 1 };
 
 static void print_module(Optimizer *optimizer, const char *when, PassSet passes) {
     for (; passes; passes &= passes - 1) {
@@ -18,92 +17,92 @@ static void print_module(Optimizer *optimizer, const char *when, PassSet passes)
     }
 }
 
-static void run_on_functions(Optimizer *optimizer, void (*run)(Optimizer *, Function *)) {
+static const PassRow *row_of(PassSet passes) {
+    return &pass_rows[passes & WALK_PASSES ? 0 : lowest_one(passes)];
+}
+
+static Progress run_row(Optimizer *optimizer, const PassRow *row, PassSet passes) {
+    if (!row->run)
+        return row->run_on_module ? row->run_on_module(optimizer) : rebuild(optimizer, passes);
+    Progress progress = 0;
     for (uint32_t index = 0; index < optimizer->functions.count; index++) {
-        run(optimizer, optimizer->functions.items[index]);
+        progress |= row->run(optimizer, optimizer->functions.items[index]);
         close_scratch(optimizer->context);
     }
+    return progress;
 }
 
 /* Runs one pass that stands alone, or any of the walk's together. */
-static void run_step(Optimizer *optimizer, PassSet passes) {
+static Progress run_step(Optimizer *optimizer, PassSet passes) {
     const Settings *const settings = optimizer->settings;
-    passes &= ~settings->disabled;
-    print_module(optimizer, "before", passes & settings->print_before);
+    if (passes & settings->print_before) {
+        print_module(optimizer, "before", passes & settings->print_before);
+        optimizer->analyses.valid = 0; /* since writing legalizes */
+    }
     if (!passes || optimizer->cannot_write ||
         (settings->step_limit && optimizer->steps.count == settings->step_limit))
-        return;
+        return 0;
     PUSH(optimizer->context, optimizer->steps, passes);
     const Pass pass = (Pass)lowest_one(passes);
+    const PassRow *const row = row_of(passes);
     for (PassSet left = passes; left; left &= left - 1)
         optimizer->declined[lowest_one(left)].count = 0;
     if (pass == PASS_IF_CONVERT)
         optimizer->counters[COUNT_DECLINED_BRANCHES] = 0;
     const uint64_t start = clock_now(optimizer);
+    require_analyses(&optimizer->analyses, row->requires, optimizer->module, optimizer->functions);
     optimizer->scratch = open_scratch(optimizer->context);
-    switch (pass) {
-    case PASS_DEAD_CODE: run_on_functions(optimizer, remove_dead_code); break;
-    case PASS_PROPAGATE: run_on_functions(optimizer, propagate_constants); break;
-    case PASS_MERGE_BLOCKS: run_on_functions(optimizer, merge_blocks); break;
-    case PASS_IF_CONVERT: run_on_functions(optimizer, convert_ifs); break;
-    case PASS_DEAD_GLOBALS: release_globals(optimizer); break;
-    default: rebuild(optimizer, passes); break;
-    }
+    const Progress progress = run_row(optimizer, row, passes);
     close_scratch(optimizer->context);
-    optimizer->nanoseconds[pass < PASS_DEAD_CODE ? STEP_REBUILD : STEP_FIRST_PASS + pass - PASS_DEAD_CODE] +=
+    if (progress)
+        optimizer->analyses.valid &= row->keeps;
+    optimizer->nanoseconds[passes & WALK_PASSES ? STEP_REBUILD : STEP_FIRST_PASS + pass - FIRST_LONE_PASS] +=
         clock_now(optimizer) - start;
     if (settings->reports & SPRY_REPORT_VERIFY)
-        verify_module(optimizer->module, pass < PASS_DEAD_CODE ? "the rebuilding walk" : pass_name(pass));
-    print_module(optimizer, "after", passes & settings->print_after);
-}
-
-/* How often the walk has done what can give propagate something new. */
-static uint64_t count_discoveries(const Optimizer *optimizer) {
-    return optimizer->counters[COUNT_INLINED_CALLS] + optimizer->counters[COUNT_PROMOTED_VARIABLES] +
-           optimizer->counters[COUNT_FOLDED_BRANCHES] + optimizer->counters[COUNT_PROPAGATED_PHIS];
-}
-
-/* How many instructions have come to stand where they may meet an equal one, or a rule. */
-static uint64_t count_moves(const Optimizer *optimizer) {
-    return optimizer->counters[COUNT_MERGED_BLOCKS] + optimizer->counters[COUNT_SELECTED_PHIS] +
-           optimizer->counters[COUNT_DELETED_BRANCHES] + optimizer->counters[COUNT_HOISTED] +
-           optimizer->counters[COUNT_SPECULATED] + optimizer->counters[COUNT_MERGED_STORES];
-}
-
-/* A whole walk would find next to nothing after a few moves in much code, so dead-code alone clears up then.
- */
-static void simplify_branches(Optimizer *optimizer) {
-    const bool was_wanted = optimizer->wants_another_round;
-    const uint64_t earlier_moves = count_moves(optimizer);
-    run_step(optimizer, PASS_BIT(PASS_MERGE_BLOCKS));
-    run_step(optimizer, PASS_BIT(PASS_IF_CONVERT));
-    const uint64_t moves = count_moves(optimizer) - earlier_moves;
-    if (!was_wanted && optimizer->wants_another_round &&
-        optimizer->size > SMALL_SIZE + moves * WALKED_PER_MOVE) {
-        optimizer->wants_another_round = false;
-        run_step(optimizer, PASS_BIT(PASS_DEAD_CODE));
+        verify_module(optimizer->module, passes & WALK_PASSES ? "the rebuilding walk" : row->name);
+    if (passes & settings->print_after) {
+        print_module(optimizer, "after", passes & settings->print_after);
+        optimizer->analyses.valid = 0;
     }
+    return progress;
 }
 
+Progress progress_of_moves(const Optimizer *optimizer, uint32_t moves) {
+    if (!moves)
+        return 0;
+    return optimizer->size > SMALL_SIZE + (uint64_t)moves * WALKED_PER_MOVE ? PROGRESS_UNUSED
+                                                                            : PROGRESS_SIMPLER;
+}
+
+static PassSet passes_of_level(const Settings *settings) {
+    PassSet passes = settings->requested;
+    for (uint32_t pass = 0; pass < PASS_COUNT; pass++)
+        passes |= (PassSet)(pass_rows[pass].levels >> settings->level & 1) << pass;
+    return passes & ~settings->disabled;
+}
+
+static bool has_subject(const Optimizer *optimizer, Subject subject) {
+    return subject == ON_ANYTHING ||
+           !(subject == ON_LOOPS ? optimizer->lacks_loops : optimizer->lacks_branches);
+}
+
+/* Each pass is due at the start, and again after the progress that its row names. The last round only clears
+ * up. */
 static void optimize(Optimizer *optimizer) {
-    run_step(optimizer, PASS_BIT(PASS_DEAD_GLOBALS));
-    uint64_t discoveries = UINT64_MAX;
-    for (uint32_t round = 1;; round++) {
-        const uint64_t unrolled = optimizer->counters[COUNT_UNROLLED_LOOPS];
-        optimizer->wants_another_round = false;
-        run_step(optimizer, WALK_PASSES);
-        run_step(optimizer, PASS_BIT(PASS_DEAD_CODE));
-        if (round == MOST_ROUNDS)
-            return;
-        const bool has_discovered = count_discoveries(optimizer) != discoveries;
-        discoveries = count_discoveries(optimizer);
-        if (has_discovered && !optimizer->lacks_loops)
-            run_step(optimizer, PASS_BIT(PASS_PROPAGATE));
-        if ((has_discovered || optimizer->counters[COUNT_UNROLLED_LOOPS] != unrolled) &&
-            !optimizer->lacks_branches)
-            simplify_branches(optimizer);
-        if (!optimizer->wants_another_round)
-            return;
+    const PassSet enabled = passes_of_level(optimizer->settings);
+    const PassSet clearing_up = WALK_PASSES | PASS_BIT(PASS_DEAD_CODE);
+    PassSet due = enabled;
+    for (uint32_t round = 1; due && round <= MOST_ROUNDS; round++) {
+        for (const PassSet *step = pass_order; *step; step++) {
+            const PassSet passes = *step & due & (round < MOST_ROUNDS ? enabled : clearing_up);
+            if (!passes || (row_of(passes)->waits && (due & WALK_PASSES) && round < MOST_ROUNDS - 1))
+                continue;
+            due &= ~passes;
+            const Progress progress =
+                has_subject(optimizer, row_of(passes)->subject) ? run_step(optimizer, passes) : 0;
+            for (const PassSet *other = pass_order; *other && progress; other++)
+                due |= row_of(*other)->after & progress ? *other & enabled : 0;
+        }
     }
 }
 
@@ -118,7 +117,7 @@ void run_pipeline(Optimizer *optimizer) {
         verify_module(module, "reading");
     if (settings->has_list)
         for (uint32_t index = 0; index < settings->list_length; index++)
-            run_step(optimizer, PASS_BIT(settings->list[index]));
+            run_step(optimizer, PASS_BIT(settings->list[index]) & ~settings->disabled);
     else if (settings->level != SPRY_LEVEL_NONE)
         optimize(optimizer);
     for (uint32_t pass = 0; pass < PASS_COUNT; pass++)

@@ -8,7 +8,6 @@
  * entry point that has no calls left. A variable that is indexed at run time, but only ever holds one
  * constant, gets that as its initializer. */
 #include "ir/constant.h"
-#include "ir/effect.h"
 #include "ir/type.h"
 #include "opt/walk.h"
 
@@ -76,6 +75,7 @@ static Storage *new_storage(Walk *walk, const Instruction *variable, uint32_t us
                             (!initial || can_split(initial));
         add_slots(walk, type, storage->is_split, variable->flags & FLAG_RELAXED_PRECISION, initial);
         walk->optimizer->counters[COUNT_PROMOTED_VARIABLES]++;
+        walk->progress |= PROGRESS_VALUES;
     } else {
         const bool shows_all_reads = is_internal(walk->module, variable) &&
                                      !((variable->flags | type->flags) & FLAG_VOLATILE) &&

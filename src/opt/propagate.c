@@ -145,18 +145,20 @@ static void sweep(Propagation *propagation, const Instruction *block, const Inst
     }
 }
 
-static void rewrite_uses(Optimizer *optimizer, const Instruction *block) {
+/* Returns how many phis have lost their uses. */
+static uint32_t rewrite_uses(const Instruction *block) {
+    uint32_t count = 0;
     FOR_EACH_INSTRUCTION (instruction, block) {
-        optimizer->counters[COUNT_PROPAGATED_PHIS] +=
-            instruction->opcode == OpPhi && known(instruction) != instruction;
+        count += instruction->opcode == OpPhi && known(instruction) != instruction;
         FOR_EACH_VALUE_OPERAND (index, instruction) {
             Instruction *const operand = value_at(instruction, index);
             if (operand->opcode == IrBlock && is_region(instruction))
-                rewrite_uses(optimizer, operand);
+                count += rewrite_uses(operand);
             else if (operand->opcode == OpPhi)
                 set_value(instruction, index, known(operand));
         }
     }
+    return count;
 }
 
 static bool has_invariant_phi(const Propagation *propagation) {
@@ -168,7 +170,7 @@ static bool has_invariant_phi(const Propagation *propagation) {
     return false;
 }
 
-void propagate_constants(Optimizer *optimizer, Function *function) {
+Progress propagate_constants(Optimizer *optimizer, Function *function) {
     Propagation propagation = {.optimizer = optimizer, .is_contradicted = true};
     const Instructions *const inputs[] = {&function->parameters, &function->variables};
     for (uint32_t kind = 0; kind < COUNT_OF(inputs); kind++) {
@@ -183,11 +185,10 @@ void propagate_constants(Optimizer *optimizer, Function *function) {
         propagation.is_contradicted = false;
         sweep(&propagation, function->body, NULL);
     }
-    if (!propagation.is_contradicted && has_invariant_phi(&propagation)) {
-        const uint64_t before = optimizer->counters[COUNT_PROPAGATED_PHIS];
-        rewrite_uses(optimizer, function->body);
-        optimizer->wants_another_round |= optimizer->counters[COUNT_PROPAGATED_PHIS] > before;
-    }
+    const uint32_t count =
+        !propagation.is_contradicted && has_invariant_phi(&propagation) ? rewrite_uses(function->body) : 0;
+    optimizer->counters[COUNT_PROPAGATED_PHIS] += count;
     for (uint32_t index = 0; index < propagation.loop_phis.count; index++)
         propagation.loop_phis.items[index]->flags &= ~FLAG_MARKED;
+    return count ? PROGRESS_SIMPLER | PROGRESS_VALUES : 0;
 }

@@ -112,6 +112,7 @@ static NEVER_INLINE void walk_if(Walk *walk, Instruction *old) {
     bool taken;
     if (is_taken(walk, old, condition, &taken)) {
         walk->optimizer->counters[COUNT_FOLDED_BRANCHES] += !(old->flags & FLAGS_KNOWN);
+        walk->progress |= old->flags & FLAGS_KNOWN ? 0 : PROGRESS_VALUES;
         walk_chosen(walk, old, taken ? IF_THEN : IF_ELSE);
         return;
     }
@@ -141,6 +142,7 @@ static NEVER_INLINE void walk_switch(Walk *walk, Instruction *old) {
     const Instruction *const selector = mapped(value_at(old, REGION_CONDITION));
     if (is_constant(selector) && runs(walk, PASS_FOLD_BRANCHES)) {
         walk->optimizer->counters[COUNT_FOLDED_BRANCHES]++;
+        walk->progress |= PROGRESS_VALUES;
         walk_chosen(walk, old, chosen_block(old, constant_bits(selector)));
         return;
     }
@@ -290,8 +292,8 @@ static NEVER_INLINE void walk_loop(Walk *walk, Instruction *old) {
     const Instruction *const last = last_instruction(block_at(loop, LOOP_CONTINUING));
     const bool is_constant_test = last->opcode == IrIf && is_constant(value_at(last, REGION_CONDITION));
     if (!header.first || is_constant_test ||
-        (slots.count && !walk->optimizer->wants_another_round && may_be_unrolled(walk, loop)))
-        walk->optimizer->wants_another_round = true;
+        (slots.count && !(walk->progress & PROGRESS_SIMPLER) && may_be_unrolled(walk, loop)))
+        walk->progress |= PROGRESS_SIMPLER;
 }
 
 static void walk_terminator(Walk *walk, Instruction *old) {
@@ -448,7 +450,7 @@ static Function *rebuild_function(Walk *walk, const Function *function) {
 }
 
 /* Changes the old trees in ways that the survey has to see. */
-static void prepare(const Walk *walk) {
+static void prepare(Walk *walk) {
     Optimizer *const optimizer = walk->optimizer;
     const bool expands = walk->module->features.has_copies_or_lifetimes && runs(walk, PASS_PROMOTE);
     for (uint32_t index = 0; index < optimizer->functions.count; index++) {
@@ -463,11 +465,11 @@ static void prepare(const Walk *walk) {
     if (expands) {
         walk->module->features.has_copies_or_lifetimes = false;
         /* A cast that only a lifetime marker used is still there. */
-        optimizer->wants_another_round = true;
+        walk->progress |= PROGRESS_SIMPLER;
     }
 }
 
-void rebuild(Optimizer *optimizer, PassSet passes) {
+Progress rebuild(Optimizer *optimizer, PassSet passes) {
     Module *const module = optimizer->module;
     Walk walk = {.optimizer = optimizer, .module = module, .context = optimizer->scratch, .passes = passes};
     walk.builder = (Builder){optimizer, module, .folds = runs(&walk, PASS_FOLD),
@@ -493,5 +495,5 @@ void rebuild(Optimizer *optimizer, PassSet passes) {
         *walk.queue.items[index] = *results.items[index];
     optimizer->functions = walk.queue;
     optimizer->size = walk.survey.size;
-    optimizer->wants_another_round |= has_freed_variables(&walk);
+    return walk.progress | PROGRESS_UNUSED | (has_freed_variables(&walk) ? PROGRESS_SIMPLER : 0);
 }

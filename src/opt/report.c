@@ -1,4 +1,4 @@
-/* What users see of the passes: names, times and remarks. */
+/* What users see of the passes: counters, times and remarks. */
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -6,25 +6,6 @@
 #include "ir/constant.h"
 #include "ir/names.h"
 #include "opt/optimizer.h"
-
-static const struct {
-    const char *name;
-    const char *summary;
-} passes[PASS_COUNT] = {
-    [PASS_INLINE] = {"inline", "replace calls by the functions' bodies"},
-    [PASS_PROMOTE] = {"promote", "turn variables, and their members, into SSA values"},
-    [PASS_FORWARD_LOADS] = {"forward-loads", "reuse a value that was just stored or loaded"},
-    [PASS_DEAD_STORES] = {"dead-stores", "remove stores that are overwritten or never read"},
-    [PASS_FOLD] = {"fold", "evaluate constants, and apply algebraic and composite rules"},
-    [PASS_NUMBER_VALUES] = {"number-values", "compute each value once"},
-    [PASS_FOLD_BRANCHES] = {"fold-branches", "keep only the arm that a known condition takes"},
-    [PASS_UNROLL] = {"unroll", "unroll hinted, tiny and single-trip loops"},
-    [PASS_DEAD_CODE] = {"dead-code", "remove instructions, branches and loops that have no effect"},
-    [PASS_PROPAGATE] = {"propagate", "find phis that are constant through branches and loops"},
-    [PASS_MERGE_BLOCKS] = {"merge-blocks", "turn early exits into plain ifs, and drop needless blocks"},
-    [PASS_IF_CONVERT] = {"if-convert", "turn phis into selects, and delete branches around cheap work"},
-    [PASS_DEAD_GLOBALS] = {"dead-globals", "remove unused functions, variables, types and constants"},
-};
 
 static const char *const counters[COUNTER_COUNT] = {
     [COUNT_INLINED_CALLS] = "inline.calls",
@@ -48,24 +29,8 @@ static const char *const counters[COUNTER_COUNT] = {
     [COUNT_DECLINED_BRANCHES] = "if-convert.declined",
 };
 
-static const char *const steps[STEP_COUNT] = {"time.read",         "time.rebuild",      "time.dead-code",
-                                              "time.propagate",    "time.merge-blocks", "time.if-convert",
-                                              "time.dead-globals", "time.write"};
-
-const char *pass_name(Pass pass) {
-    return passes[pass].name;
-}
-
-const char *pass_summary(Pass pass) {
-    return passes[pass].summary;
-}
-
 const char *counter_name(Counter counter) {
     return counters[counter];
-}
-
-const char *step_name(uint32_t step) {
-    return steps[step];
 }
 
 uint64_t clock_now(const Optimizer *optimizer) {

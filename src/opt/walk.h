@@ -114,6 +114,7 @@ typedef struct {
     Context *context; /* scratch */
     Survey survey;
     PassSet passes;
+    Progress progress;
     Function *result;
     Functions queue;
     Frame frame;

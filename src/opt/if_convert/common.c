@@ -3,7 +3,6 @@
  *
  *     if (c) *p = a / b + 1; else *p = a / b - 1;   =>   q = a / b; if (c) x = q + 1; else x = q - 1; *p = x;
  */
-#include "ir/effect.h"
 #include "opt/if_convert/if_convert.h"
 
 enum { MOST_COMPARISONS = 64, MOST_COMPARED_OPERANDS = 16, MOST_TRIED_STORES = 64 };
@@ -121,7 +120,7 @@ void hoist_common_code(Converter *converter) {
             instruction->location = region->location; /* no one arm's line would be true */
             converter->previous = insert_after(converter->previous, instruction);
             converter->optimizer->counters[COUNT_HOISTED]++;
-            converter->has_changed = true;
+            converter->moves++;
         } else {
             previous = instruction;
         }
@@ -185,7 +184,7 @@ static void merge_store(Converter *converter, Instruction *store, Instruction **
     merged->location = region->location;
     set_value(merged, 1, phi);
     converter->optimizer->counters[COUNT_MERGED_STORES]++;
-    converter->has_changed = true;
+    converter->moves++;
 }
 
 void merge_common_stores(Converter *converter) {

@@ -37,9 +37,10 @@ static Instruction *finish_building(Converter *converter, Instruction *place) {
     while (place != converter->builder.tail) {
         place = place->next;
         place->number = converter->region->number;
+        converter->moves++;
     }
     forget(&converter->builder, (Knowledge){0});
-    converter->has_changed = true;
+    converter->moves++;
     return place;
 }
 
@@ -308,7 +309,7 @@ static void convert_block(Converter *converter, Instruction *block) {
     block->number = ++converter->position;
     for (Instruction *previous = block, *instruction; (instruction = previous->next);) {
         instruction->number = ++converter->position;
-        if (converter->has_changed)
+        if (converter->moves)
             resolve_operands(instruction);
         if (instruction->opcode == IrExit)
             add_edge(instruction);
@@ -330,7 +331,7 @@ static void convert_block(Converter *converter, Instruction *block) {
     }
 }
 
-void convert_ifs(Optimizer *optimizer, Function *function) {
+Progress convert_ifs(Optimizer *optimizer, Function *function) {
     Converter converter = {.optimizer = optimizer, .function = function};
     converter.builder =
         (Builder){optimizer, optimizer->module,
@@ -340,5 +341,5 @@ void convert_ifs(Optimizer *optimizer, Function *function) {
     for (uint32_t index = 0; index < function->variables.count; index++)
         function->variables.items[index]->number = 0;
     convert_block(&converter, function->body);
-    optimizer->wants_another_round |= converter.has_changed;
+    return progress_of_moves(optimizer, converter.moves);
 }

@@ -19,7 +19,7 @@ typedef struct {
     Instruction *region;
     uint32_t position;
     uint32_t absorbed_arms; /* of the branches deleted so far */
-    bool has_changed;
+    uint32_t moves;         /* instructions moved or made, and branches changed */
 } Converter;
 
 /* Whether a value that is used in the region is defined before it. */

@@ -1,0 +1,63 @@
+/* The passes, and their order. */
+#include "opt/passes.h"
+
+// clang-format off
+const PassSet pass_order[] = {
+    PASS_BIT(PASS_DEAD_GLOBALS), /* first, so that nothing works on a function that will go */
+    WALK_PASSES,
+    PASS_BIT(PASS_DEAD_CODE),    /* the later passes weigh code, and must not see what the walk left unused */
+    PASS_BIT(PASS_PROPAGATE),
+    PASS_BIT(PASS_MERGE_BLOCKS), /* makes the plain ifs that if-convert looks for */
+    PASS_BIT(PASS_IF_CONVERT),
+    PASS_BIT(PASS_SHOW_UNIFORMITY),
+    0};
+
+#define NAMED(name, summary) name, "time." name, summary
+#define ALIASING ANALYSIS_ALIASING
+#define UNIFORMITY ANALYSIS_UNIFORMITY
+
+const PassRow pass_rows[PASS_COUNT] = {
+    [PASS_INLINE] = {NAMED("inline", "replace calls by the functions' bodies"),
+        .levels = AT_BOTH, .requires = ALIASING, .keeps = ALIASING, .after = PROGRESS_SIMPLER},
+    [PASS_PROMOTE] = {NAMED("promote", "turn variables, and their members, into SSA values"), .levels = AT_BOTH},
+    [PASS_FORWARD_LOADS] = {NAMED("forward-loads", "reuse a value that was just stored or loaded"), .levels = AT_BOTH},
+    [PASS_DEAD_STORES] = {NAMED("dead-stores", "remove stores that are overwritten or never read"), .levels = AT_BOTH},
+    [PASS_FOLD] = {NAMED("fold", "evaluate constants, and apply algebraic and composite rules"), .levels = AT_BOTH},
+    [PASS_NUMBER_VALUES] = {NAMED("number-values", "compute each value once"), .levels = AT_BOTH},
+    [PASS_FOLD_BRANCHES] = {NAMED("fold-branches", "keep only the arm that a known condition takes"), .levels = AT_BOTH},
+    [PASS_UNROLL] = {NAMED("unroll", "unroll hinted, tiny and single-trip loops"), .levels = AT_BOTH},
+
+    [PASS_DEAD_CODE] = {NAMED("dead-code", "remove instructions, branches and loops that have no effect"),
+        remove_dead_code, .levels = AT_BOTH, .keeps = ALIASING | UNIFORMITY, .after = PROGRESS_UNUSED},
+    [PASS_PROPAGATE] = {NAMED("propagate", "find phis that are constant through branches and loops"),
+        propagate_constants, .levels = AT_BOTH, .subject = ON_LOOPS, .keeps = ALIASING, .after = PROGRESS_VALUES},
+    [PASS_MERGE_BLOCKS] = {NAMED("merge-blocks", "turn early exits into plain ifs, and drop needless blocks"),
+        merge_blocks, .levels = AT_BOTH, .subject = ON_BRANCHES, .keeps = ALIASING,
+        .after = PROGRESS_VALUES | PROGRESS_BRANCHES},
+    [PASS_IF_CONVERT] = {NAMED("if-convert", "turn phis into selects, and delete branches around cheap work"),
+        convert_ifs, .levels = AT_BOTH, .subject = ON_BRANCHES, .requires = ALIASING, .keeps = ALIASING,
+        .after = PROGRESS_VALUES | PROGRESS_BRANCHES},
+    [PASS_DEAD_GLOBALS] = {NAMED("dead-globals", "remove unused functions, variables, types and constants"),
+        .run_on_module = release_globals, .levels = AT_BOTH, .keeps = ALIASING | UNIFORMITY},
+
+    [PASS_SHOW_UNIFORMITY] = {NAMED("show-uniformity", "change nothing, but remark on how each branch varies"),
+        show_uniformity, .subject = ON_BRANCHES, .requires = UNIFORMITY, .waits = true},
+};
+// clang-format on
+
+const char *pass_name(Pass pass) {
+    return pass_rows[pass].name;
+}
+
+const char *pass_summary(Pass pass) {
+    return pass_rows[pass].summary;
+}
+
+const char *step_name(uint32_t step) {
+    switch (step) {
+    case STEP_READ: return "time.read";
+    case STEP_REBUILD: return "time.rebuild";
+    case STEP_WRITE: return "time.write";
+    default: return pass_rows[FIRST_LONE_PASS + step - STEP_FIRST_PASS].timer;
+    }
+}
