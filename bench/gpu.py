@@ -6,12 +6,10 @@ unoptimized module. They are cached by the module's bytes, so a run compiles onl
 
 import argparse
 import csv
-import hashlib
 import json
 import os
 import re
 import shlex
-import sqlite3
 import statistics
 import sys
 import tempfile
@@ -22,6 +20,7 @@ from typing import NamedTuple
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from bench import PEER, PEER_COMMAND, print_table
 from support import tools
+from support.cache import Cache
 
 ORIGINAL, SPRY = "unoptimized", "Spry"
 FAMILIES = ("navi21", "polaris10")  # RDNA2 and GCN 4
@@ -45,27 +44,6 @@ class Counts(NamedTuple):
 
 
 Results = dict[str, dict[str, Counts]]  # by module, then by variant
-
-
-class Cache:
-    """Bytes by the hash of all that they depend on. Several runs may share one."""
-
-    def __init__(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self.database = sqlite3.connect(path, timeout=60, isolation_level=None)
-        self.database.execute("pragma synchronous = off")
-        self.database.execute("create table if not exists cache (key blob primary key, value blob)")
-
-    @staticmethod
-    def key(maker: str, *modules: Path) -> bytes:
-        return hashlib.sha256(b"\0".join([maker.encode(), *map(Path.read_bytes, modules)])).digest()
-
-    def get(self, key: bytes) -> bytes | None:
-        found = self.database.execute("select value from cache where key = ?", [key]).fetchone()
-        return bytes(found[0]) if found else None
-
-    def put(self, key: bytes, value: bytes) -> None:
-        self.database.execute("replace into cache values (?, ?)", [key, value])
 
 
 # ---- The modules ----

@@ -1,4 +1,4 @@
-# Finds the judges that tools/install.sh installed, and builds the two that drive a Vulkan device.
+# Finds the judges that tools/install.sh installed, and builds those that drive a Vulkan device.
 
 if(DEFINED ENV{SPRY_JUDGES})
   set(SPRY_JUDGES $ENV{SPRY_JUDGES} CACHE PATH "The prefix that holds the judges" FORCE)
@@ -33,4 +33,11 @@ if(TARGET vulkan_loader)
   endforeach()
 else()
   message(STATUS "Skipping vkrun, fragdraw and isastats: no Vulkan loader and headers")
+endif()
+
+spry_find_judge_library(wgpu_native wgpu.h wgpu_native)
+if(TARGET wgpu_native)
+  add_executable(ask-naga tests/judges/ask_naga.c)
+  set_target_properties(ask-naga PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${drivers_folder})
+  target_link_libraries(ask-naga PRIVATE wgpu_native)
 endif()

@@ -11,17 +11,11 @@ from support import modules, tools
 
 FOLDERS = tools.take_folder_arguments()
 
-# By minor version of SPIR-V, the first Vulkan that takes it.
-VULKAN = ["vulkan1.0", "vulkan1.1", "vulkan1.1", "vulkan1.1", "vulkan1.1spv1.4", "vulkan1.2", "vulkan1.3"]
-
 
 def strictest_environment(module):
     """Vulkan where the module obeys its rules, else plain SPIR-V; None where it is invalid."""
-    header = module.read_bytes()[:8].ljust(8, b"\0")
-    minor = min(header[5] if header[0] == 3 else header[6], len(VULKAN) - 1)
-    return next(
-        (each for each in (VULKAN[minor], "spv1.6") if not tools.validation_error(module, each)), None
-    )
+    environments = (modules.first_vulkan_for(module), "spv1.6")
+    return next((each for each in environments if not tools.validation_error(module, each)), None)
 
 
 def failures_of(source, environment, output, option_sets):

@@ -117,6 +117,11 @@ lint)
     ;;
 esac
 
+# The tools that take a module next.
+if [[ $task == test || $task == bench ]]; then
+    want_from_debian spirv-cross:spirv-cross
+    conda_forge+=(wgpu-native webgpu-headers)
+fi
 # Debian's RADV compiles for AMD's GPUs without one.
 if [[ $task == bench ]]; then want_from_debian mesa-vulkan-drivers; fi
 if command -v micromamba >/dev/null; then

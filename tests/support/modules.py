@@ -9,6 +9,9 @@ from support import tools
 
 EXAMPLES = tools.ROOT / "examples"
 
+# By minor version of SPIR-V.
+VULKAN = ["vulkan1.0", "vulkan1.1", "vulkan1.1", "vulkan1.1", "vulkan1.1spv1.4", "vulkan1.2", "vulkan1.3"]
+
 AMBER_SHADER = re.compile(r"^SHADER +compute +(\S+) +(GLSL|SPIRV-ASM)([^\n]*)\n(.*?)^END", re.M | re.S)
 VKSCRIPT_SHADER = re.compile(r"^\[compute shader spirv\]\n(.*?)(?=^\[|\Z)", re.M | re.S)
 
@@ -23,6 +26,12 @@ def environment_of_text(text: str, folder: str = "") -> str:
         return folder
     match = re.search(r"^; Version: (1\.\d)", text, re.MULTILINE)
     return f"spv{match[1]}" if match else "spv1.6"
+
+
+def first_vulkan_for(module: Path) -> str:
+    """The first Vulkan that takes a binary's version of SPIR-V, as spirv-val names it."""
+    header = module.read_bytes()[:8].ljust(8, b"\0")
+    return VULKAN[min(header[5] if header[0] == 3 else header[6], len(VULKAN) - 1)]
 
 
 def gather(folder: Path, into: Path) -> list[Path]:
