@@ -306,12 +306,16 @@ static void find_crowded(Reuser *reuser) {
     const MirFunction *const function = reuser->function;
     MirLiveness *const liveness = mir_liveness(function);
     int32_t *const room = NEW_ARRAY(function->context, int32_t, mir_file_count(function->target));
+    const MirSet *seen = NULL;
+    Words fresh = {0};
     MIR_FOR_EACH_BLOCK (block, function) {
         mir_find_room(liveness, block, room);
         if (room[0] >= 0 || block->is_cold)
             continue;
-        for (uint32_t index = 0; index < liveness->in[block->id].count; index++)
-            reuser->facts[liveness->in[block->id].items[index].number].is_crowded = true;
+        mir_set_difference(function->context, liveness->ends[block->id].in, seen, &fresh);
+        seen = liveness->ends[block->id].in;
+        while (fresh.count)
+            reuser->facts[POP(fresh)].is_crowded = true;
         MIR_FOR_EACH_INSTRUCTION (instruction, block)
             MIR_FOR_EACH_RESULT (result, instruction)
                 if (result->kind == MIR_VIRTUAL)

@@ -1,7 +1,9 @@
 /* Liveness by backward sweeps over the layout, each of which visits only blocks whose successors have
- * changed. The sets are sparse, so the work is in proportion to the instructions and to what is live between
- * blocks. */
+ * changed. Neighbouring blocks share their sets of scalars, so the work is in proportion to the instructions,
+ * however many values live through them. Tuples are few, and have a list in each block. */
 #include "mir/liveness.h"
+
+#include "mir/pressure.h"
 
 const MirParts *mir_touched_parts(const MirFunction *function, const MirInstruction *instruction,
                                   const MirOperand *operand) {
@@ -28,67 +30,97 @@ const MirParts *mir_touched_parts(const MirFunction *function, const MirInstruct
         context, mir_parts(context, operand->first, mir_element_count(function, *operand)), replaced);
 }
 
-static inline const MirParts *touched(const MirLiveness *liveness, const MirInstruction *instruction,
-                                      const MirOperand *operand) {
-    const MirLiveFilter *const filter = &liveness->filter;
-    if (operand->kind != MIR_VIRTUAL || (filter->registers && !filter->registers[operand->value]))
-        return NULL;
-    if (!mir_is_tuple(liveness->function, *operand))
-        return &mir_scalar_parts;
-    return filter->touched_parts ? filter->touched_parts(filter->data, instruction, operand)
-                                 : mir_touched_parts(liveness->function, instruction, operand);
+static inline bool is_followed(const MirLiveness *liveness, const MirOperand *operand) {
+    return operand->kind == MIR_VIRTUAL &&
+           (!liveness->filter.registers || liveness->filter.registers[operand->value]);
 }
 
-static inline void add(MirLiveness *liveness, uint32_t number, const MirParts *parts) {
-    const MirParts *const old = parts ? mir_live_parts(liveness, number) : NULL;
-    if (old == parts)
-        return;
+static bool is_tuple(const MirLiveness *liveness, uint32_t number) {
+    return liveness->function->registers.items[number].count > 1;
+}
+
+/* Puts `parts`, which may be NULL, in place of a register's `old` ones in `now`. */
+static inline void replace_parts(MirLiveness *liveness, uint32_t number, const MirParts *old,
+                                 const MirParts *parts) {
+    const MirRegister *const named = &liveness->function->registers.items[number];
+    if (named->count == 1)
+        liveness->used[mir_file_of(named)] += !old - !parts;
+    else if (liveness->function->target->has_scalar_views)
+        liveness->used[mir_file_of(named)] += (int64_t)mir_parts_size(parts) - mir_parts_size(old);
     if (!old)
         liveness->places[number] = liveness->now.count++;
-    liveness->now.items[liveness->places[number]] =
-        (MirLive){number, old ? mir_parts_union(liveness->function->context, old, parts) : parts};
-}
-
-static void take_away(MirLiveness *liveness, uint32_t number, const MirParts *parts) {
-    const MirParts *const old = parts ? mir_live_parts(liveness, number) : NULL;
-    if (!old)
-        return;
     const uint32_t place = liveness->places[number];
-    MirLive *const live = &liveness->now.items[place];
-    live->parts = mir_parts_without(liveness->function->context, old, parts);
-    if (!live->parts) {
-        *live = POP(liveness->now);
-        liveness->places[live->number] = place;
-    }
+    const MirLive live = parts ? (MirLive){number, parts} : POP(liveness->now);
+    liveness->now.items[place] = live;
+    liveness->places[live.number] = place;
 }
 
-static void add_list(MirLiveness *liveness, const MirLiveList *list) {
-    if (liveness->now.count) {
-        for (uint32_t index = 0; index < list->count; index++)
-            add(liveness, list->items[index].number, list->items[index].parts);
+static inline void set_parts(MirLiveness *liveness, uint32_t number, const MirParts *parts) {
+    const MirParts *const old = mir_live_parts(liveness, number);
+    if (old == parts)
         return;
+    replace_parts(liveness, number, old, parts);
+    PUSH(liveness->function->context, liveness->changed, number);
+}
+
+static void touch_tuple(MirLiveness *liveness, const MirInstruction *instruction, const MirOperand *operand,
+                        bool is_read) {
+    const MirLiveFilter *const filter = &liveness->filter;
+    const MirParts *const parts = filter->touched_parts
+                                      ? filter->touched_parts(filter->data, instruction, operand)
+                                      : mir_touched_parts(liveness->function, instruction, operand);
+    set_parts(liveness, operand->value,
+              (is_read ? mir_parts_union : mir_parts_without)(
+                  liveness->function->context, mir_live_parts(liveness, operand->value), parts));
+}
+
+/* Takes `now` back over one operand. */
+static inline void touch(MirLiveness *liveness, const MirInstruction *instruction, const MirOperand *operand,
+                         bool is_read) {
+    if (!is_followed(liveness, operand))
+        return;
+    if (is_tuple(liveness, operand->value))
+        touch_tuple(liveness, instruction, operand, is_read);
+    else
+        set_parts(liveness, operand->value, is_read ? &mir_scalar_parts : NULL);
+}
+
+/* Makes `now` a set of scalars. */
+static void move_to(MirLiveness *liveness, const MirSet *set) {
+    Words *const changed = &liveness->changed;
+    mir_set_difference(liveness->function->context, set, liveness->base, changed);
+    mir_set_difference(liveness->function->context, liveness->base, set, changed);
+    while (changed->count) {
+        const uint32_t number = POP(*changed);
+        const MirParts *const old = mir_live_parts(liveness, number);
+        const MirParts *const parts = mir_set_has(set, number) ? &mir_scalar_parts : NULL;
+        if (old != parts)
+            replace_parts(liveness, number, old, parts);
     }
+    liveness->base = set;
+}
+
+static void add_tuples(MirLiveness *liveness, const MirLiveList *list) {
     for (uint32_t index = 0; index < list->count; index++) {
-        liveness->now.items[index] = list->items[index];
-        liveness->places[list->items[index].number] = index;
+        const MirLive live = list->items[index];
+        set_parts(
+            liveness, live.number,
+            mir_parts_union(liveness->function->context, mir_live_parts(liveness, live.number), live.parts));
     }
-    liveness->now.count = list->count;
 }
 
 void mir_live_at_start(MirLiveness *liveness, const MirBlock *block) {
-    liveness->now.count = 0;
-    add_list(liveness, &liveness->in[block->id]);
+    move_to(liveness, liveness->ends[block->id].in);
+    add_tuples(liveness, &liveness->ends[block->id].tuples_in);
 }
 
 void mir_live_at_end(MirLiveness *liveness, const MirBlock *block) {
     const MirEdges *const edges = &liveness->edges[block->id];
-    liveness->now.count = 0;
+    move_to(liveness, liveness->ends[block->id].out);
     for (uint32_t index = 0; index < edges->count; index++) {
-        add_list(liveness, &liveness->in[edges->blocks[index]->id]);
-        MIR_FOR_EACH_PHI (phi, edges->blocks[index]) {
-            const MirOperand *const source = &phi->sources[edges->places[index]];
-            add(liveness, source->value, touched(liveness, phi, source));
-        }
+        add_tuples(liveness, &liveness->ends[edges->blocks[index]->id].tuples_in);
+        MIR_FOR_EACH_PHI (phi, edges->blocks[index])
+            touch(liveness, phi, &phi->sources[edges->places[index]], true);
     }
 }
 
@@ -103,56 +135,117 @@ void mir_live_step_back(MirLiveness *liveness, const MirInstruction *instruction
     for (const MirInstruction *member = instruction; member; member = earlier_in_bundle(member))
         if (!(member->flags & MIR_PREDICATED))
             MIR_FOR_EACH_RESULT (result, member)
-                take_away(liveness, result->value, touched(liveness, member, result));
+                touch(liveness, member, result, false);
     for (const MirInstruction *member = instruction; member; member = earlier_in_bundle(member))
         if (member->opcode != MIR_PHI && member->opcode != MIR_DEBUG_VALUE)
             MIR_FOR_EACH_SOURCE (source, member)
-                add(liveness, source->value, touched(liveness, member, source));
+                touch(liveness, member, source, true);
 }
 
-/* Adds `now` to what lives into a block, and returns whether that has grown. */
-static bool record(MirLiveness *liveness, MirLiveList *in) {
-    Context *const context = liveness->function->context;
+/* ---- Solving ---- */
+
+/* A block's first read or write of a scalar. Nothing later in it matters to what lives before it. */
+typedef struct {
+    uint32_t number;
+    bool is_read;
+} Mention;
+
+typedef struct {
+    MirLiveness *liveness;
+    MirSetMaker maker;
+    VECTOR(Mention) mentions;
+    uint32_t *first_mentions; /* by block index */
+    uint32_t *mentioned_in;   /* by register, one more than the index of the latest block to do so */
+    bool *crosses;            /* by register, whether a first mention is a read */
+    bool has_tuples;
+} Solver;
+
+static inline void mention(Solver *solver, const MirBlock *block, const MirOperand *operand, bool is_read) {
+    const uint32_t number = operand->value;
+    if (!is_followed(solver->liveness, operand) || solver->mentioned_in[number] == block->index + 1)
+        return;
+    solver->mentioned_in[number] = block->index + 1;
+    if (is_tuple(solver->liveness, number)) {
+        solver->has_tuples = true;
+        return;
+    }
+    solver->crosses[number] |= is_read;
+    PUSH(solver->maker.context, solver->mentions, (Mention){number, is_read});
+}
+
+static void list_mentions(Solver *solver, const MirBlock *block) {
+    const MirInstruction *unwritten = block->first;
+    MIR_FOR_EACH_INSTRUCTION (instruction, block) {
+        if (instruction->opcode != MIR_PHI && instruction->opcode != MIR_DEBUG_VALUE)
+            MIR_FOR_EACH_SOURCE (source, instruction)
+                mention(solver, block, source, true);
+        for (; !(instruction->flags & MIR_BUNDLED) && unwritten != instruction->next;
+             unwritten = unwritten->next)
+            if (!(unwritten->flags & MIR_PREDICATED))
+                MIR_FOR_EACH_RESULT (result, unwritten)
+                    mention(solver, block, result, false);
+    }
+    const MirEdges *const edges = &solver->liveness->edges[block->id];
+    for (uint32_t index = 0; index < edges->count; index++)
+        MIR_FOR_EACH_PHI (phi, edges->blocks[index])
+            mention(solver, block, &phi->sources[edges->places[index]], true);
+    solver->first_mentions[block->index + 1] = solver->mentions.count;
+}
+
+/* This and the next return whether more lives into the block than was known. */
+static bool pass_scalars(Solver *solver, const MirBlock *block) {
+    MirLiveEnds *const ends = solver->liveness->ends;
+    const MirEdges *const edges = &solver->liveness->edges[block->id];
+    const MirSet *set = NULL;
+    for (uint32_t index = 0; index < edges->count; index++)
+        set = mir_set_union(&solver->maker, set, ends[edges->blocks[index]->id].in);
+    mir_freeze_sets(&solver->maker);
+    ends[block->id].out = set;
+    for (uint32_t index = solver->first_mentions[block->index];
+         index < solver->first_mentions[block->index + 1]; index++) {
+        const Mention first = solver->mentions.items[index];
+        if (solver->crosses[first.number])
+            set = mir_set_put(&solver->maker, set, first.number, first.is_read);
+    }
+    mir_freeze_sets(&solver->maker);
+    const bool has_grown = mir_set_count(set) > mir_set_count(ends[block->id].in);
+    ends[block->id].in = set;
+    return has_grown;
+}
+
+/* No scalar has a set yet, so `now` gets only those that the block reads. */
+static bool pass_tuples(Solver *solver, const MirBlock *block) {
+    MirLiveness *const liveness = solver->liveness;
+    MirLiveList *const in = &liveness->ends[block->id].tuples_in;
+    mir_live_at_end(liveness, block);
+    for (const MirInstruction *instruction = block->last; instruction; instruction = instruction->previous)
+        mir_live_step_back(liveness, instruction);
     bool has_grown = false;
     for (uint32_t index = 0; index < in->count; index++) {
         const MirLive old = in->items[index];
-        const MirParts *const parts = mir_live_parts(liveness, old.number);
-        if (parts == old.parts)
-            continue;
-        has_grown |= mir_parts_union(context, old.parts, parts) != old.parts;
-        add(liveness, old.number, old.parts);
+        has_grown |= mir_parts_union(solver->maker.context, old.parts,
+                                     mir_live_parts(liveness, old.number)) != old.parts;
     }
-    if (!has_grown && liveness->now.count == in->count)
-        return false;
+    add_tuples(liveness, in);
+    const uint32_t old_count = in->count;
     in->count = 0;
-    RESERVE(context, *in, liveness->now.count);
-    in->count = liveness->now.count;
-    memcpy(in->items, liveness->now.items, in->count * sizeof(MirLive));
-    return true;
+    for (uint32_t index = 0; index < liveness->now.count; index++)
+        if (is_tuple(liveness, liveness->now.items[index].number))
+            PUSH(solver->maker.context, *in, liveness->now.items[index]);
+    return has_grown || in->count > old_count;
 }
 
-MirLiveness *mir_liveness_of(const MirFunction *function, MirLiveFilter filter) {
-    Context *const context = function->context;
-    MirLiveness *const liveness = NEW(context, MirLiveness);
-    *liveness = (MirLiveness){.function = function,
-                              .filter = filter,
-                              .edges = mir_edges(function),
-                              .in = NEW_ARRAY(context, MirLiveList, function->blocks_by_id.count),
-                              .places = NEW_ARRAY(context, uint32_t, function->registers.count)};
-    RESERVE(context, liveness->now, function->registers.count);
-    bool *const is_settled = NEW_ARRAY(context, bool, function->blocks.count);
+static void solve(Solver *solver, bool (*pass)(Solver *, const MirBlock *)) {
+    const MirBlocks blocks = solver->liveness->function->blocks;
+    bool *const is_settled = NEW_ARRAY(solver->maker.context, bool, blocks.count);
     for (bool is_done = false; !is_done;) {
         is_done = true;
-        for (uint32_t index = function->blocks.count; index--;) {
+        for (uint32_t index = blocks.count; index--;) {
             if (is_settled[index])
                 continue;
             is_settled[index] = true;
-            const MirBlock *const block = function->blocks.items[index];
-            mir_live_at_end(liveness, block);
-            for (const MirInstruction *instruction = block->last; instruction;
-                 instruction = instruction->previous)
-                mir_live_step_back(liveness, instruction);
-            if (!record(liveness, &liveness->in[block->id]))
+            const MirBlock *const block = blocks.items[index];
+            if (!pass(solver, block))
                 continue;
             for (uint32_t place = 0; place < block->predecessors.count; place++) {
                 is_settled[block->predecessors.items[place]->index] = false;
@@ -160,6 +253,25 @@ MirLiveness *mir_liveness_of(const MirFunction *function, MirLiveFilter filter) 
             }
         }
     }
+}
+
+MirLiveness *mir_liveness_of(const MirFunction *function, MirLiveFilter filter) {
+    Context *const context = function->context;
+    const uint32_t count = function->registers.count;
+    MirLiveness *const liveness = NEW(context, MirLiveness);
+    *liveness = (MirLiveness){.function = function, .filter = filter, .edges = mir_edges(function)};
+    liveness->ends = NEW_ARRAY(context, MirLiveEnds, function->blocks_by_id.count);
+    liveness->places = NEW_ARRAY(context, uint32_t, count);
+    liveness->used = NEW_ARRAY(context, int64_t, mir_file_count(function->target));
+    RESERVE(context, liveness->now, count);
+    Solver solver = {liveness, mir_set_maker(context, count), .mentioned_in = liveness->places};
+    solver.first_mentions = NEW_ARRAY(context, uint32_t, function->blocks.count + 1);
+    solver.crosses = NEW_ARRAY(context, bool, count);
+    MIR_FOR_EACH_BLOCK (block, function)
+        list_mentions(&solver, block);
+    if (solver.has_tuples)
+        solve(&solver, pass_tuples);
+    solve(&solver, pass_scalars);
     return liveness;
 }
 
@@ -185,6 +297,8 @@ const bool *mir_find_exposed_uniforms(const MirLiveness *liveness) {
     bool *is_exposed = NULL;
     bool *const is_reached = NEW_ARRAY(function->context, bool, function->blocks.count);
     MirBlocks work = {0};
+    Words fresh = {0};
+    const MirSet *seen = NULL;
     MIR_FOR_EACH_BLOCK (block, function)
         if (parts_lanes(function, block->last))
             PUSH(function->context, work, block);
@@ -196,8 +310,13 @@ const bool *mir_find_exposed_uniforms(const MirLiveness *liveness) {
                 continue;
             is_reached[block->index] = true;
             PUSH(function->context, work, block);
-            for (uint32_t index = 0; index < liveness->in[block->id].count; index++)
-                expose(function, &is_exposed, liveness->in[block->id].items[index].number);
+            const MirLiveEnds *const ends = &liveness->ends[block->id];
+            mir_set_difference(function->context, ends->in, seen, &fresh);
+            seen = ends->in;
+            while (fresh.count)
+                expose(function, &is_exposed, POP(fresh));
+            for (uint32_t index = 0; index < ends->tuples_in.count; index++)
+                expose(function, &is_exposed, ends->tuples_in.items[index].number);
             MIR_FOR_EACH_PHI (phi, block)
                 expose(function, &is_exposed, phi->results[0].value);
         }

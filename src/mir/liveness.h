@@ -14,6 +14,7 @@
 
 #include "mir/graph.h"
 #include "mir/parts.h"
+#include "mir/set.h"
 
 typedef struct {
     uint32_t number;       /* of the register */
@@ -31,20 +32,30 @@ typedef struct {
     void *data;
 } MirLiveFilter;
 
+/* What lives at a block's ends, without its own phis and those that it leads to. */
+typedef struct {
+    const MirSet *in, *out; /* the registers that are not tuples */
+    MirLiveList tuples_in;
+} MirLiveEnds;
+
 typedef struct {
     const MirFunction *function;
     MirLiveFilter filter;
     const MirEdges *edges;
-    MirLiveList *in;  /* by block id, without the block's own phis */
-    MirLiveList now;  /* at the point that a walk has reached */
-    uint32_t *places; /* by register, its place in `now`, if it is there */
+    MirLiveEnds *ends;  /* by block id */
+    MirLiveList now;    /* at the point that a walk has reached */
+    uint32_t *places;   /* by register, its place in `now`, if it is there */
+    const MirSet *base; /* what `now` was last set to, */
+    Words changed;      /* and the registers that have come or gone since */
+    int64_t *used;      /* by file (see pressure.h), the registers that `now` takes */
 } MirLiveness;
 
 /* Holds for the registers and the graph as they are. */
 MirLiveness *mir_liveness(const MirFunction *function);
 MirLiveness *mir_liveness_of(const MirFunction *function, MirLiveFilter filter);
 
-/* Sets `now` to what lives at the start of a block. */
+/* Sets `now` to what lives at the start of a block. This and the next take time by how much that changes,
+ * which is little when blocks are taken in the order of the layout, or against it. */
 void mir_live_at_start(MirLiveness *liveness, const MirBlock *block);
 
 /* Sets `now` to what lives after a block's terminator, with the sources of the phis that it leads to. */

@@ -117,6 +117,9 @@ static inline MirOperand mir_label(const MirBlock *block) {
 static inline bool mir_is_immediate(MirOperand operand, uint32_t bits) {
     return operand.kind == MIR_IMMEDIATE && operand.value == bits;
 }
+static inline bool mir_is_memory(MirOperand operand) {
+    return operand.kind == MIR_POOL || operand.kind == MIR_SLOT;
+}
 static inline bool mir_same_operand(MirOperand left, MirOperand right) {
     return left.kind == right.kind && left.value == right.value && left.first == right.first &&
            left.count == right.count && left.low_bits == right.low_bits && left.modifiers == right.modifiers;

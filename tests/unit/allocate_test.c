@@ -6,7 +6,6 @@
 #include <stdarg.h>
 
 #include "runtime/native.h"
-#include "target/x86/allocate/allocate.h"
 #include "target/x86/operands.h"
 
 #include <cmocka.h>
@@ -285,10 +284,10 @@ static bool runs_as_evaluated(const MirFunction *function, const uint32_t *expec
     return is_same;
 }
 
-static bool passes_check(const MirFunction *function, const X86Original *original) {
+static bool passes_check(const MirFunction *function, const Unallocated *original) {
     if (setjmp(context.on_failure) != 0)
         return false;
-    x86_check_allocation(function, original);
+    check_allocation(function, original);
     return true;
 }
 
@@ -320,8 +319,8 @@ static bool try_program(uint32_t seed, bool is_damaged) {
     uint32_t expected[FRAME_SIZE / 4] = {0};
     MirFunction *const function = generate(&generator);
     evaluate(function, expected);
-    const X86Original *const original = x86_record_original(function);
-    x86_allocate(function);
+    const Unallocated *const original = record_unallocated(function, &x86_registers);
+    allocate_registers(function, &x86_registers);
     if (is_damaged)
         damage(&generator);
     if (!passes_check(function, original))

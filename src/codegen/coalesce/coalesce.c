@@ -52,6 +52,7 @@ typedef struct {
     uint32_t first_split;
     uint32_t *starts; /* by block id */
     VECTOR(Affinity) affinities;
+    Words numbers; /* for one step's use */
 } Coalescer;
 
 static Node *class_of(Coalescer *coalescer, uint32_t node) {
@@ -186,13 +187,22 @@ static void close_stretch(const Coalescer *coalescer, Node *node, uint32_t start
     node->open_end = 0;
 }
 
+/* Goes from the registers that are live just after `position` to those just before it. */
+static void trace_boundary(Coalescer *coalescer, const MirSet *after, const MirSet *before,
+                           uint32_t position) {
+    Words *const numbers = &coalescer->numbers;
+    mir_set_difference(coalescer->function->context, after, before, numbers);
+    while (numbers->count)
+        close_stretch(coalescer, &coalescer->nodes[POP(*numbers)], position);
+    mir_set_difference(coalescer->function->context, before, after, numbers);
+    while (numbers->count)
+        open_stretch(coalescer, mir_virtual(POP(*numbers)), position);
+}
+
 static void trace_exit(Coalescer *coalescer, const MirLiveness *liveness, const MirBlock *block) {
     const MirEdges *const edges = &liveness->edges[block->id];
     const uint32_t last = block->last->number;
     for (uint32_t edge = 0; edge < edges->count; edge++) {
-        const MirLiveList *const in = &liveness->in[edges->blocks[edge]->id];
-        for (uint32_t index = 0; index < in->count; index++)
-            open_stretch(coalescer, mir_virtual(in->items[index].number), last + 2);
         MIR_FOR_EACH_PHI (phi, edges->blocks[edge]) {
             const MirOperand source = phi->sources[edges->places[edge]];
             const uint32_t carrier = coalescer->nodes[phi->results[0].value].carrier;
@@ -224,9 +234,17 @@ static void trace_block(Coalescer *coalescer, const MirLiveness *liveness, const
             MIR_FOR_EACH_SOURCE (source, instruction)
                 open_stretch(coalescer, *source, instruction->number + 1);
     }
-    const MirLiveList *const in = &liveness->in[block->id];
-    for (uint32_t index = 0; index < in->count; index++)
-        close_stretch(coalescer, &coalescer->nodes[in->items[index].number], start);
+}
+
+static void trace_lives(Coalescer *coalescer, const MirLiveness *liveness) {
+    const MirSet *open = NULL;
+    for (uint32_t index = coalescer->function->blocks.count; index--;) {
+        const MirBlock *const block = coalescer->function->blocks.items[index];
+        trace_boundary(coalescer, open, liveness->ends[block->id].out, block->last->number + 2);
+        trace_block(coalescer, liveness, block);
+        open = liveness->ends[block->id].in;
+    }
+    trace_boundary(coalescer, open, NULL, 0);
 }
 
 /* ---- Merging ---- */
@@ -404,8 +422,7 @@ void mir_coalesce(Codegen *codegen, MirFunction *function) {
     const MirLiveness *const liveness = mir_reorder_reads(codegen, function, coalescer.is_related);
     survey(&coalescer);
     if (coalescer.affinities.count) {
-        for (uint32_t index = function->blocks.count; index--;)
-            trace_block(&coalescer, liveness, function->blocks.items[index]);
+        trace_lives(&coalescer, liveness);
         const bool *const is_exposed = mir_find_exposed_uniforms(liveness);
         for (uint32_t number = 0; is_exposed && number < coalescer.register_count; number++)
             coalescer.nodes[number].is_pinned |= is_exposed[number];

@@ -2,7 +2,7 @@
 #include "target/x86/compile.h"
 
 #include "mir/verify.h"
-#include "target/x86/allocate/allocate.h"
+#include "target/x86/operands.h"
 #include "target/x86/select.h"
 
 X86Routine x86_compile(Codegen *codegen, MirFunction *lowered, const MirInterface *interface,
@@ -20,9 +20,9 @@ X86Routine x86_compile(Codegen *codegen, MirFunction *lowered, const MirInterfac
     run_mir_pass(codegen, function, MIR_PASS_COALESCE);
     run_mir_pass(codegen, function, MIR_PASS_FOLD_CONSTS);
 
-    const X86Original *const original = verifies ? x86_record_original(function) : NULL;
-    x86_allocate(function);
+    const Unallocated *const original = verifies ? record_unallocated(function, &x86_registers) : NULL;
+    allocate_registers(function, &x86_registers);
     if (verifies)
-        x86_check_allocation(function, original);
+        check_allocation(function, original);
     return x86_encode(assembler, function, interface, lanes);
 }

@@ -19,7 +19,8 @@ static bool takes_constant(const MirFunction *function, const MirInstruction *in
             return false;
     if (instruction->opcode < MIR_FIRST_TARGET_OPCODE)
         return instruction->opcode == MIR_COPY && instruction->results[0].kind != MIR_SLOT;
-    return index <= X86_GATHER_MASK && x86_memory_sources(instruction->opcode) >> index & 1;
+    return index <= X86_GATHER_MASK &&
+           x86_registers.constraints[instruction->opcode].memory_sources >> index & 1;
 }
 
 static MirMisfit check(const MirFunction *function, const MirInstruction *instruction, bool paired_ports) {
@@ -27,7 +28,7 @@ static MirMisfit check(const MirFunction *function, const MirInstruction *instru
     (void)paired_ports;
     uint32_t count = 0;
     MIR_FOR_EACH_SOURCE (source, instruction)
-        count += x86_is_memory(*source);
+        count += mir_is_memory(*source);
     return (MirMisfit){count > 1 ? "its one memory operand is taken" : NULL, instruction, instruction};
 }
 

@@ -496,7 +496,7 @@ static void find_skipped_blocks(Encoder *encoder) {
 static bool is_short_test(const MirBlock *block) {
     uint32_t length = 0;
     MIR_FOR_EACH_INSTRUCTION (instruction, block)
-        if (x86_loses_registers(instruction->opcode) ||
+        if (loses_registers(&x86_registers, instruction) ||
             (!does_nothing(instruction) && ++length > LONGEST_REPEATED_TEST))
             return false;
     return block->last->opcode == X86_JUMP_IF || block->last->opcode == X86_JUMP_ANY;

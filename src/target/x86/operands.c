@@ -1,6 +1,8 @@
 /* What the hardware allows the operands of an instruction of machine IR to be. */
 #include "target/x86/operands.h"
 
+#include "target/x86/abi.h"
+
 X86Form x86_direct_form(uint32_t opcode) {
 #define X86_DIRECT(enumerator, ...) [X86_##enumerator] = X86_FORM_##enumerator,
     static const uint8_t forms[X86_AFTER_LAST_OPCODE] = {X86_DIRECT_FORMS(X86_DIRECT)};
@@ -8,45 +10,64 @@ X86Form x86_direct_form(uint32_t opcode) {
     return (X86Form)forms[opcode];
 }
 
-static bool is_commutative(uint32_t opcode) {
-    return mir_facts(&x86_target, opcode)->properties & MIR_COMMUTATIVE;
-}
+/* Sources, as sets. */
+enum {
+    FIRST = 1,
+    SECOND = 2,
+    EITHER = FIRST | SECOND,
+    ANY = 7,
+    COMPARED = 1 << X86_LEFT | 1 << X86_RIGHT,
+    CHOSEN = 1 << X86_IF_TRUE | 1 << X86_IF_FALSE
+};
 
-uint32_t x86_memory_sources(uint32_t opcode) {
-    switch (opcode) {
-    case MIR_COPY:
-    case MIR_SEXT:
-    case MIR_ZEXT:
-    case X86_SHL:
-    case X86_SHR:
-    case X86_SAR:
-    case X86_BROADCAST: return 1;
-    case X86_ADD:
-    case X86_SUB:
-    case X86_IMUL:
-    case X86_AND:
-    case X86_OR:
-    case X86_XOR: return 3;
-    case X86_SET:
-    case X86_JUMP_IF: return 1 << X86_LEFT | 1 << X86_RIGHT;
-    case X86_CMOV: return 1 << X86_LEFT | 1 << X86_RIGHT | 1 << X86_IF_TRUE | 1 << X86_IF_FALSE;
-    case X86_VGATHER: return 1 << X86_GATHER_MASK;
-    case X86_VMOVMSKPS:
-    case X86_VPSLLD:
-    case X86_VPSRLD:
-    case X86_VPSRAD: return 0;
-    default: break;
-    }
-    if (x86_is_fused(opcode))
-        return 7;
-    const char *const letters = x86_encodings[x86_direct_form(opcode)].operands;
-    return letters[2] == 'M' ? 1 : letters[4] != 'M' ? 0 : is_commutative(opcode) ? 3 : 2;
-}
+// clang-format off
+#define READS(sources) {.memory_sources = (sources)}
+#define UPDATES(memory, tied) {.memory_sources = (memory), .tied_sources = (tied)}
 
-uint32_t x86_tied_sources(uint32_t opcode) {
-    if (x86_is_fused(opcode))
-        return 7;
-    if (opcode >= X86_ADD && opcode <= X86_SAR)
-        return is_commutative(opcode) ? 3 : 1;
-    return opcode == X86_CMOV ? 1 << X86_IF_TRUE | 1 << X86_IF_FALSE : opcode == MIR_COPY;
-}
+static const Constraints constraints[X86_AFTER_LAST_OPCODE] = {
+    [MIR_CONSTANT] = {.is_constant = true}, [X86_VZERO] = {.is_constant = true}, [X86_VONES] = {.is_constant = true},
+    [MIR_COPY] = UPDATES(FIRST, FIRST), [MIR_SEXT] = READS(FIRST), [MIR_ZEXT] = READS(FIRST),
+    [X86_ADD] = UPDATES(EITHER, EITHER), [X86_SUB] = UPDATES(EITHER, FIRST), [X86_IMUL] = UPDATES(EITHER, EITHER),
+    [X86_AND] = UPDATES(EITHER, EITHER), [X86_OR] = UPDATES(EITHER, EITHER), [X86_XOR] = UPDATES(EITHER, EITHER),
+    [X86_SHL] = UPDATES(FIRST, FIRST), [X86_SHR] = UPDATES(FIRST, FIRST), [X86_SAR] = UPDATES(FIRST, FIRST),
+    [X86_TZCNT] = READS(FIRST), [X86_BLSR] = READS(FIRST), [X86_BROADCAST] = READS(FIRST),
+    [X86_SET] = READS(COMPARED), [X86_JUMP_IF] = READS(COMPARED), [X86_CMOV] = UPDATES(COMPARED | CHOSEN, CHOSEN),
+    [X86_XADD] = {.is_early = true}, [X86_XCHG] = {.is_early = true},
+    [X86_CMPXCHG] = {.is_early = true, .result = REGISTER_BIT(X86_RAX)},
+
+    [X86_VPADDD] = READS(EITHER), [X86_VPSUBD] = READS(SECOND), [X86_VPMULLD] = READS(EITHER),
+    [X86_VPMULUDQ] = READS(EITHER), [X86_VPMULDQ] = READS(EITHER),
+    [X86_VPAND] = READS(EITHER), [X86_VPANDN] = READS(SECOND), [X86_VPOR] = READS(EITHER), [X86_VPXOR] = READS(EITHER),
+    [X86_VPSLLVD] = READS(SECOND), [X86_VPSRLVD] = READS(SECOND), [X86_VPSRAVD] = READS(SECOND),
+    [X86_VPMINSD] = READS(EITHER), [X86_VPMAXSD] = READS(EITHER),
+    [X86_VPMINUD] = READS(EITHER), [X86_VPMAXUD] = READS(EITHER),
+    [X86_VPCMPEQD] = READS(EITHER), [X86_VPCMPGTD] = READS(SECOND),
+    [X86_VBLENDVPS] = READS(SECOND), [X86_VPBLENDD] = READS(SECOND), [X86_VSHUFPS] = READS(SECOND),
+    [X86_VPSHUFD] = READS(FIRST), [X86_VPSHUFB] = READS(SECOND), [X86_VPERMD] = READS(SECOND),
+    [X86_VPERMQ] = READS(FIRST), [X86_VPERM2I128] = READS(SECOND),
+    [X86_VPUNPCKLDQ] = READS(SECOND), [X86_VPUNPCKHDQ] = READS(SECOND), [X86_VPMOVZXWD] = READS(FIRST),
+
+    [X86_VADDPS] = READS(EITHER), [X86_VADDPD] = READS(EITHER), [X86_VSUBPS] = READS(SECOND), [X86_VSUBPD] = READS(SECOND),
+    [X86_VMULPS] = READS(EITHER), [X86_VMULPD] = READS(EITHER), [X86_VDIVPS] = READS(SECOND), [X86_VDIVPD] = READS(SECOND),
+    [X86_VMINPS] = READS(SECOND), [X86_VMINPD] = READS(SECOND), [X86_VMAXPS] = READS(SECOND), [X86_VMAXPD] = READS(SECOND),
+    [X86_VSQRTPS] = READS(FIRST), [X86_VSQRTPD] = READS(FIRST), [X86_VROUNDPS] = READS(FIRST), [X86_VROUNDPD] = READS(FIRST),
+    [X86_VCMPPS] = READS(SECOND), [X86_VCMPPD] = READS(SECOND),
+    [X86_VFMADDPS] = UPDATES(ANY, ANY), [X86_VFMADDPD] = UPDATES(ANY, ANY),
+    [X86_VFMSUBPS] = UPDATES(ANY, ANY), [X86_VFMSUBPD] = UPDATES(ANY, ANY),
+    [X86_VFNMADDPS] = UPDATES(ANY, ANY), [X86_VFNMADDPD] = UPDATES(ANY, ANY),
+    [X86_VCVTDQ2PS] = READS(FIRST), [X86_VCVTDQ2PD] = READS(FIRST),
+    [X86_VCVTTPS2DQ] = READS(FIRST), [X86_VCVTTPD2DQ] = READS(FIRST),
+    [X86_VCVTPS2PD] = READS(FIRST), [X86_VCVTPD2PS] = READS(FIRST), [X86_VCVTPH2PS] = READS(FIRST),
+
+    /* A gather clears its mask. */
+    [X86_VGATHER] = {.memory_sources = 1 << X86_GATHER_MASK, .is_early = true, .consumed_source = 1 << X86_GATHER_MASK},
+    [X86_BARRIER] = {.clobbers = ALL_REGISTERS}, [X86_CALL] = {.clobbers = ALL_REGISTERS},
+};
+// clang-format on
+
+#define BANK (REGISTER_BIT(X86_BANK_SIZE) - 1)
+
+const RegisterFile x86_registers = {
+    {{BANK & ~(REGISTER_BIT(X86_RSP) | REGISTER_BIT(X86_WORKER) | REGISTER_BIT(X86_FRAME)), sizeof(uint64_t)},
+     {BANK << X86_YMM0, X86_VECTOR_BYTES}},
+    constraints};

@@ -535,7 +535,8 @@ void r600_schedule(MirFunction *function, R600PortRule rule) {
     const R600Graph *const graphs = r600_dependences(function, liveness);
     set_budget(&scheduler, graphs);
     MIR_FOR_EACH_BLOCK (block, function) {
-        count_alive(&scheduler, &liveness->in[block->id]);
+        mir_live_at_start(liveness, block);
+        count_alive(&scheduler, &liveness->now);
         schedule_block(&scheduler, block, &graphs[block->id]);
     }
     MIR_FOR_EACH_BLOCK (block, function)

@@ -4,7 +4,7 @@
  * Programs", CC 2009: what the loop needs is loaded before it, and what it does not need makes room. */
 #include <stdlib.h>
 
-#include "target/x86/allocate/allocator.h"
+#include "codegen/regalloc/allocator.h"
 
 /* A value stays where the last predecessor has it. If another lacks it, and dropping it costs no store, it
  * waits in its slot until it is needed. */
@@ -17,7 +17,7 @@ static State meet(const Allocator *allocator, const MirBlock *block) {
     }
     State state = last ? allocator->blocks[last->id].exit : (State){0};
     FOR_EACH_REGISTER (number, state.occupied)
-        if (!x86_is_live_in(allocator, block, state.values[number]))
+        if (!is_live_in(allocator, block, state.values[number]))
             state.occupied &= ~REGISTER_BIT(number);
     const Registers dirty_in_last = state.dirty;
     for (uint32_t edge = 0; edge < block->predecessors.count; edge++) {
@@ -25,7 +25,7 @@ static State meet(const Allocator *allocator, const MirBlock *block) {
         if (!other->is_allocated || block->predecessors.items[edge] == last)
             continue;
         FOR_EACH_REGISTER (number, state.occupied) {
-            const uint32_t place = x86_place_in(&other->exit, state.values[number]);
+            const uint32_t place = place_in(allocator, &other->exit, state.values[number]);
             if (place != NOWHERE)
                 state.dirty |= (other->exit.dirty >> place & 1) << number;
             else if (!(dirty_in_last & REGISTER_BIT(number)))
@@ -58,40 +58,53 @@ static int compare_candidates(const void *left, const void *right) {
     return one->value < other->value ? -1 : 1;
 }
 
-/* Lists the values of a bank that are worth a register at a loop's header, and counts all that are live. */
-static uint32_t find_candidates(const Allocator *allocator, const Loop *loop, const State *before,
-                                uint32_t bank, Candidates *candidates) {
-    const uint64_t *const live = allocator->blocks[loop->header->id].live_in;
-    uint32_t live_count = 0;
-    for (uint32_t word = 0; word < allocator->set_words; word++) {
-        for (uint64_t bits = live[word]; bits; bits &= bits - 1) {
-            const uint32_t value = allocator->crossing.items[word * 64 + lowest_one(bits)];
-            if (allocator->values[value].bank != bank)
-                continue;
-            live_count++;
-            Candidate candidate = {value, x86_place_in(before, value), 0, false};
-            const uint32_t *const first = x86_event_from(allocator, value, loop->start);
-            const uint32_t *const end = x86_event_from(allocator, value, loop->end + 1);
-            for (const uint32_t *event = first; event < end; event++) {
-                candidate.is_carried |= *event % 2;
-                candidate.uses += !(*event % 2);
-            }
-            /* A barrier loses the registers, so only a value that is renewed after the last one gains. */
-            if (loop->first_barrier
-                    ? candidate.is_carried && *first < loop->first_barrier && end[-1] > loop->last_barrier
-                    : candidate.uses || candidate.place != NOWHERE)
-                PUSH(allocator->context, *candidates, candidate);
-        }
+/* Lists a value that is live into a loop, if it is worth a register at the header. */
+static void consider(const Allocator *allocator, const Loop *loop, const State *before, uint32_t value,
+                     Candidates *by_bank) {
+    ValueFacts *const facts = &allocator->values[value];
+    if (!facts->crosses_blocks || facts->listed_for == loop)
+        return;
+    facts->listed_for = loop;
+    if (!is_live_in(allocator, loop->header, value))
+        return;
+    Candidate candidate = {value, place_in(allocator, before, value), 0, false};
+    const uint32_t *const first = regalloc_event_from(allocator, value, loop->start);
+    const uint32_t *const end = regalloc_event_from(allocator, value, loop->end + 1);
+    for (const uint32_t *event = first; event < end; event++) {
+        candidate.is_carried |= *event % 2;
+        candidate.uses += !(*event % 2);
     }
-    return live_count;
+    /* A barrier loses the registers, so only a value that is renewed after the last one gains. */
+    if (loop->first_barrier
+            ? candidate.is_carried && *first < loop->first_barrier && end[-1] > loop->last_barrier
+            : candidate.uses || candidate.place != NOWHERE)
+        PUSH(allocator->context, by_bank[facts->bank], candidate);
+}
+
+/* Only what is in a register, or what the loop names, can be one. Very many other values may be live. */
+static void find_candidates(const Allocator *allocator, const Loop *loop, const State *before,
+                            Candidates *by_bank) {
+    FOR_EACH_REGISTER (number, before->occupied)
+        consider(allocator, loop, before, before->values[number], by_bank);
+    for (uint32_t index = loop->header->index; index < allocator->order.count; index++) {
+        const MirBlock *const block = allocator->order.items[index];
+        if (allocator->blocks[block->id].start % COLD_TIME > loop->end % COLD_TIME)
+            break;
+        if (block->is_cold != loop->header->is_cold)
+            continue;
+        MIR_FOR_EACH_INSTRUCTION (instruction, block)
+            MIR_FOR_EACH_SOURCE (source, instruction)
+                if (source->kind == MIR_VIRTUAL)
+                    consider(allocator, loop, before, source->value, by_bank);
+    }
 }
 
 static void fill_header(const Allocator *allocator, const Loop *loop, const State *before, uint32_t bank,
-                        State *state) {
-    Candidates candidates = {0};
-    const uint32_t temporaries =
-        loop->pressure[bank] - find_candidates(allocator, loop, before, bank, &candidates);
-    const uint32_t registers = count_ones(x86_allocatable(bank));
+                        Candidates candidates) {
+    BlockFacts *const header = &allocator->blocks[loop->header->id];
+    State *const state = &header->entry;
+    const uint32_t temporaries = loop->pressure[bank] - header->live_in[bank];
+    const uint32_t registers = count_ones(allocatable(allocator, bank));
     const uint32_t room = temporaries < registers ? registers - temporaries : 0;
     if (!candidates.count || !room)
         return;
@@ -103,7 +116,7 @@ static void fill_header(const Allocator *allocator, const Loop *loop, const Stat
     for (const Candidate *candidate = candidates.items; candidate < end; candidate++) {
         const uint32_t place = candidate->place != NOWHERE
                                    ? candidate->place
-                                   : lowest_one(x86_allocatable(bank) & ~state->occupied);
+                                   : lowest_one(allocatable(allocator, bank) & ~state->occupied);
         state->values[place] = candidate->value;
         state->occupied |= REGISTER_BIT(place);
         /* An invariant that the loop may evict is stored once, before it. */
@@ -114,12 +127,14 @@ static void fill_header(const Allocator *allocator, const Loop *loop, const Stat
     }
 }
 
-void x86_choose_entry_state(Allocator *allocator, const MirBlock *block) {
+void regalloc_choose_entry_state(Allocator *allocator, const MirBlock *block) {
     BlockFacts *const facts = &allocator->blocks[block->id];
     const State before = meet(allocator, block);
     if (facts->loop && facts->loop->header == block) {
-        fill_header(allocator, facts->loop, &before, GENERAL_BANK, &facts->entry);
-        fill_header(allocator, facts->loop, &before, VECTOR_BANK, &facts->entry);
+        Candidates by_bank[MOST_BANKS] = {0};
+        find_candidates(allocator, facts->loop, &before, by_bank);
+        for (uint32_t bank = 0; bank < allocator->bank_count; bank++)
+            fill_header(allocator, facts->loop, &before, bank, by_bank[bank]);
     } else {
         facts->entry = before;
     }
@@ -132,7 +147,7 @@ typedef struct {
     Registers spills; /* of `from` */
     Registers moves;  /* these two are of `to` */
     Registers reloads;
-    uint8_t sources[X86_REGISTER_COUNT]; /* of each move */
+    uint8_t sources[MOST_REGISTERS]; /* of each move */
 } Transfer;
 
 static Transfer plan_transfer(const Allocator *allocator, const MirBlock *from, const MirBlock *to) {
@@ -142,7 +157,7 @@ static Transfer plan_transfer(const Allocator *allocator, const MirBlock *from, 
         const uint32_t value = transfer.to->values[number];
         const bool stays =
             transfer.from->occupied & REGISTER_BIT(number) && transfer.from->values[number] == value;
-        const uint32_t source = stays ? number : x86_place_in(transfer.from, value);
+        const uint32_t source = stays ? number : place_in(allocator, transfer.from, value);
         transfer.sources[number] = (uint8_t)source;
         if (source >= NOWHERE)
             transfer.reloads |= REGISTER_BIT(number);
@@ -152,7 +167,7 @@ static Transfer plan_transfer(const Allocator *allocator, const MirBlock *from, 
             transfer.spills &= ~REGISTER_BIT(source);
     }
     FOR_EACH_REGISTER (number, transfer.spills)
-        if (!x86_is_live_in(allocator, to, transfer.from->values[number]))
+        if (!is_live_in(allocator, to, transfer.from->values[number]))
             transfer.spills &= ~REGISTER_BIT(number);
     return transfer;
 }
@@ -162,44 +177,46 @@ static void break_cycle(Allocator *allocator, Cursor cursor, Transfer *transfer)
     const uint32_t number = lowest_one(transfer->moves);
     const uint32_t value = transfer->to->values[number];
     const Registers spare =
-        x86_allocatable(allocator->values[value].bank) & (~transfer->to->occupied | transfer->reloads);
+        allocatable(allocator, allocator->values[value].bank) & (~transfer->to->occupied | transfer->reloads);
     if (spare) {
-        x86_insert_move(allocator, cursor, lowest_one(spare), transfer->sources[number]);
+        regalloc_insert_move(allocator, cursor, lowest_one(spare), transfer->sources[number]);
         transfer->sources[number] = (uint8_t)lowest_one(spare);
         return;
     }
     if (!allocator->values[value].constant)
-        x86_insert_spill(allocator, cursor, value, transfer->sources[number]);
+        regalloc_insert_spill(allocator, cursor, value, transfer->sources[number]);
     transfer->moves &= ~REGISTER_BIT(number);
     transfer->reloads |= REGISTER_BIT(number);
 }
 
 static void insert_transfer(Allocator *allocator, Cursor cursor, Transfer *transfer) {
     FOR_EACH_REGISTER (number, transfer->spills)
-        x86_insert_spill(allocator, cursor, transfer->from->values[number], number);
+        regalloc_insert_spill(allocator, cursor, transfer->from->values[number], number);
     while (transfer->moves) {
         Registers ready = transfer->moves;
         FOR_EACH_REGISTER (number, transfer->moves)
             ready &= ~REGISTER_BIT(transfer->sources[number]);
         FOR_EACH_REGISTER (number, ready)
-            x86_insert_move(allocator, cursor, number, transfer->sources[number]);
+            regalloc_insert_move(allocator, cursor, number, transfer->sources[number]);
         transfer->moves &= ~ready;
         if (!ready)
             break_cycle(allocator, cursor, transfer);
     }
     FOR_EACH_REGISTER (number, transfer->reloads)
-        x86_insert_reload(allocator, cursor, transfer->to->values[number], number);
+        regalloc_insert_reload(allocator, cursor, transfer->to->values[number], number);
 }
 
-/* A new block on the edge that `label` stands for, not yet in the layout. */
-static MirBlock *split_edge(MirFunction *function, MirBlock *from, MirOperand *label) {
+/* A new block on the edge that `label` stands for, not yet in the layout. `place` is likely to be
+ * that of the edge among those that lead to its end. */
+static MirBlock *split_edge(MirFunction *function, MirBlock *from, MirOperand *label, uint32_t place) {
     MirBlock *const to = mir_block(function, *label);
     MirBlock *const middle = mir_new_block(function);
     MirInstruction *const jump = mir_new_instruction(function, MIR_JUMP, 0, 1);
     jump->sources[0] = *label;
     mir_insert(function, middle, NULL, jump);
     *label = mir_label(middle);
-    to->predecessors.items[mir_predecessor_index(to, from)] = middle;
+    to->predecessors.items[to->predecessors.items[place] == from ? place : mir_predecessor_index(to, from)] =
+        middle;
     PUSH(function->context, middle->predecessors, from);
     return middle;
 }
@@ -207,6 +224,7 @@ static MirBlock *split_edge(MirFunction *function, MirBlock *from, MirOperand *l
 /* Code on an edge follows its block if the edge goes back or to the next, and is otherwise put `aside`. */
 static void join_block(Allocator *allocator, MirBlock *block, const MirBlock *next, MirBlocks *aside) {
     MirFunction *const function = allocator->function;
+    const MirEdges *const edges = &allocator->liveness->edges[block->id];
     mir_place_block(function, block);
     MIR_FOR_EACH_SOURCE (label, block->last) {
         if (label->kind != MIR_BLOCK)
@@ -215,7 +233,9 @@ static void join_block(Allocator *allocator, MirBlock *block, const MirBlock *ne
         Transfer transfer = plan_transfer(allocator, block, to);
         if (!(transfer.spills | transfer.moves | transfer.reloads))
             continue;
-        MirBlock *const holder = block->last->opcode == MIR_JUMP ? block : split_edge(function, block, label);
+        const uint32_t place = edges->places[to != edges->blocks[0]];
+        MirBlock *const holder =
+            block->last->opcode == MIR_JUMP ? block : split_edge(function, block, label, place);
         insert_transfer(allocator, (Cursor){holder, holder->last}, &transfer);
         if (holder == block)
             continue;
@@ -230,7 +250,7 @@ static void join_block(Allocator *allocator, MirBlock *block, const MirBlock *ne
     }
 }
 
-void x86_join_states(Allocator *allocator) {
+void regalloc_join_states(Allocator *allocator) {
     MirBlocks aside = {0};
     allocator->function->blocks = (MirBlocks){0};
     for (uint32_t is_cold = 0; is_cold < 2; is_cold++) {

@@ -1,5 +1,5 @@
 /* What the allocator must know beforehand: where each value is live, when it is used, and the loops. */
-#include "target/x86/allocate/allocator.h"
+#include "codegen/regalloc/allocator.h"
 
 static BlockFacts *facts_of(const Allocator *allocator, const MirBlock *block) {
     return &allocator->blocks[block->id];
@@ -22,9 +22,9 @@ static void settle_temperatures(const Allocator *allocator) {
     for (uint32_t index = allocator->order.count; index--;) {
         const MirBlock *const block = allocator->order.items[index];
         BlockFacts *const facts = facts_of(allocator, block);
-        facts->successor_count = mir_successors(allocator->function, block, facts->successors);
-        for (uint32_t edge = 0; block->is_cold && !facts->rejoin && edge < facts->successor_count; edge++) {
-            const MirBlock *const successor = facts->successors[edge];
+        const MirEdges *const edges = &allocator->liveness->edges[block->id];
+        for (uint32_t edge = 0; block->is_cold && !facts->rejoin && edge < edges->count; edge++) {
+            const MirBlock *const successor = edges->blocks[edge];
             facts->rejoin = successor->is_cold ? facts_of(allocator, successor)->rejoin : successor;
         }
     }
@@ -45,24 +45,19 @@ static uint32_t survey(Allocator *allocator) {
                 mir_remove(instruction);
                 continue;
             }
-            if (x86_loses_registers(instruction->opcode)) {
+            if (loses_registers(allocator->file, instruction)) {
                 facts->last_barrier = origin + 2 * count + 1;
                 facts->first_barrier = facts->first_barrier ? facts->first_barrier : facts->last_barrier;
             }
             count++;
-            MIR_FOR_EACH_SOURCE (source, instruction) {
-                if (source->kind != MIR_VIRTUAL)
-                    continue;
-                ValueFacts *const value = &allocator->values[source->value];
-                if (written_in[source->value] != block->index + 1 && !value->crossing_number) {
-                    PUSH(allocator->context, allocator->crossing, source->value);
-                    value->crossing_number = allocator->crossing.count;
-                }
-            }
+            MIR_FOR_EACH_SOURCE (source, instruction)
+                if (source->kind == MIR_VIRTUAL && written_in[source->value] != block->index + 1)
+                    allocator->values[source->value].crosses_blocks = true;
             MIR_FOR_EACH_RESULT (result, instruction) {
                 ValueFacts *const value = &allocator->values[result->value];
-                value->constant =
-                    !written_in[result->value] && x86_makes_constant(instruction) ? instruction : NULL;
+                value->constant = !written_in[result->value] && makes_constant(allocator->file, instruction)
+                                      ? instruction
+                                      : NULL;
                 written_in[result->value] = block->index + 1;
             }
         }
@@ -104,82 +99,21 @@ static void list_events(Allocator *allocator) {
                 add_events(allocator, allocator->order.items[index]);
 }
 
-static void find_live_out(const Allocator *allocator, const MirBlock *block, uint64_t *live) {
-    const BlockFacts *const facts = facts_of(allocator, block);
-    memset(live, 0, allocator->set_words * sizeof *live);
-    for (uint32_t edge = 0; edge < facts->successor_count; edge++)
-        for (uint32_t word = 0; word < allocator->set_words; word++)
-            live[word] |= facts_of(allocator, facts->successors[edge])->live_in[word];
-}
-
-static void set_bit(uint64_t *set, uint32_t bit, bool is_set) {
-    set[bit / 64] = (set[bit / 64] & ~(UINT64_C(1) << bit % 64)) | (uint64_t)is_set << bit % 64;
-}
-
-static void find_live_values(Allocator *allocator) {
-    const uint32_t words = allocator->set_words = allocator->crossing.count / 64 + 1;
-    uint64_t *const live = NEW_ARRAY(allocator->context, uint64_t, words);
-    MIR_FOR_EACH_BLOCK (block, allocator->function) {
-        /* What the block writes follows what is live into it. */
-        uint64_t *const in = NEW_ARRAY(allocator->context, uint64_t, 2 * words);
-        facts_of(allocator, block)->live_in = in;
-        for (const MirInstruction *at = block->last; at; at = at->previous) {
-            for (const MirOperand *operand = at->results; operand < at->sources + at->source_count;
-                 operand++) {
-                const uint32_t number =
-                    operand->kind == MIR_VIRTUAL ? allocator->values[operand->value].crossing_number : 0;
-                if (number)
-                    set_bit(in, number - 1, operand >= at->sources);
-                if (number && operand < at->sources)
-                    set_bit(in + words, number - 1, true);
-            }
-        }
-    }
-    for (uint64_t added = 1; added;) {
-        added = 0;
-        for (uint32_t index = allocator->order.count; index--;) {
-            uint64_t *const in = facts_of(allocator, allocator->order.items[index])->live_in;
-            find_live_out(allocator, allocator->order.items[index], live);
-            for (uint32_t word = 0; word < words; word++) {
-                added |= live[word] & ~in[words + word] & ~in[word];
-                in[word] |= live[word] & ~in[words + word];
-            }
-        }
-    }
-}
-
-/* The values that are live at a point of a backward walk. */
-typedef struct {
-    uint64_t *crossing;
-    bool *local; /* by value */
-    uint32_t counts[BANK_COUNT];
-} LiveSet;
-
-/* Returns whether the value was live. */
-static bool set_live(const Allocator *allocator, LiveSet *live, uint32_t value, bool is_live) {
-    const uint32_t number = allocator->values[value].crossing_number;
-    const bool was_live =
-        number ? live->crossing[(number - 1) / 64] >> (number - 1) % 64 & 1 : live->local[value];
-    if (number)
-        set_bit(live->crossing, number - 1, is_live);
-    else
-        live->local[value] = is_live;
-    live->counts[allocator->values[value].bank] += (uint32_t)(is_live - was_live);
-    return was_live;
-}
-
-static uint16_t step_back(const Allocator *allocator, LiveSet *live, const MirInstruction *instruction) {
-    uint32_t deaths = 0;
-    if (instruction->result_count && !set_live(allocator, live, instruction->results[0].value, false))
-        deaths = DEAD_RESULT;
-    uint32_t tied = x86_tied_sources(instruction->opcode);
+/* Judges an instruction by what lives after it. Only the last mention of a value is its death. */
+static uint16_t deaths_at(const Allocator *allocator, const MirInstruction *instruction) {
+    const MirOperand *const sources = instruction->sources;
+    const uint32_t result = instruction->result_count ? instruction->results[0].value : UINT32_MAX;
+    uint32_t deaths = result != UINT32_MAX && !mir_live_parts(allocator->liveness, result) ? DEAD_RESULT : 0;
+    uint32_t tied = constraints_of(allocator, instruction)->tied_sources;
     for (uint32_t index = instruction->source_count; index--;) {
-        const MirOperand source = instruction->sources[index];
-        if (source.kind != MIR_VIRTUAL || set_live(allocator, live, source.value, true))
-            continue;
-        deaths |= 1U << index;
-        if (tied >> index & 1) {
-            allocator->values[source.value].heir = allocator->values[instruction->results[0].value].heir;
+        const uint32_t value = sources[index].value;
+        bool dies = sources[index].kind == MIR_VIRTUAL &&
+                    (value == result || !mir_live_parts(allocator->liveness, value));
+        for (uint32_t later = index + 1; dies && later < instruction->source_count; later++)
+            dies = !(deaths >> later & 1) || sources[later].value != value;
+        deaths |= (uint32_t)dies << index;
+        if (dies && tied >> index & 1) {
+            allocator->values[value].heir = allocator->values[result].heir;
             tied = 0;
         }
     }
@@ -187,33 +121,26 @@ static uint16_t step_back(const Allocator *allocator, LiveSet *live, const MirIn
 }
 
 static void find_deaths(Allocator *allocator, uint32_t instruction_count) {
-    Context *const context = allocator->context;
-    LiveSet live = {NEW_ARRAY(context, uint64_t, allocator->set_words),
-                    NEW_ARRAY(context, bool, allocator->function->registers.count),
-                    {0}};
-    uint64_t *const vectors = NEW_ARRAY(context, uint64_t, allocator->set_words);
-    for (uint32_t bit = 0; bit < allocator->crossing.count; bit++)
-        set_bit(vectors, bit, allocator->values[allocator->crossing.items[bit]].bank == VECTOR_BANK);
-    allocator->deaths = NEW_ARRAY(context, uint16_t, instruction_count);
+    MirLiveness *const liveness = allocator->liveness;
+    allocator->deaths = NEW_ARRAY(allocator->context, uint16_t, instruction_count);
     for (uint32_t index = allocator->order.count; index--;) {
         const MirBlock *const block = allocator->order.items[index];
-        uint32_t *const pressure = facts_of(allocator, block)->pressure;
-        find_live_out(allocator, block, live.crossing);
-        live.counts[GENERAL_BANK] = live.counts[VECTOR_BANK] = 0;
-        for (uint32_t word = 0; word < allocator->set_words; word++) {
-            if (live.crossing[word]) {
-                live.counts[GENERAL_BANK] += count_ones(live.crossing[word] & ~vectors[word]);
-                live.counts[VECTOR_BANK] += count_ones(live.crossing[word] & vectors[word]);
-            }
-        }
+        BlockFacts *const facts = facts_of(allocator, block);
+        mir_live_at_end(liveness, block);
         for (const MirInstruction *at = block->last; at; at = at->previous) {
-            allocator->deaths[--instruction_count] = step_back(allocator, &live, at);
-            for (uint32_t bank = 0; bank < BANK_COUNT; bank++) {
-                const uint32_t needed =
-                    live.counts[bank] + (at->opcode == X86_VGATHER && bank == VECTOR_BANK ? 2 : 0);
-                pressure[bank] = needed > pressure[bank] ? needed : pressure[bank];
+            allocator->deaths[--instruction_count] = deaths_at(allocator, at);
+            mir_live_step_back(liveness, at);
+            /* A scratch register and the result come on top of the sources. */
+            const uint32_t crowded = constraints_of(allocator, at)->consumed_source
+                                         ? allocator->values[at->results[0].value].bank
+                                         : MOST_BANKS;
+            for (uint32_t bank = 0; bank < allocator->bank_count; bank++) {
+                const uint32_t needed = (uint32_t)liveness->used[bank] + (bank == crowded ? 2 : 0);
+                facts->pressure[bank] = needed > facts->pressure[bank] ? needed : facts->pressure[bank];
             }
         }
+        for (uint32_t bank = 0; bank < allocator->bank_count; bank++)
+            facts->live_in[bank] = (uint32_t)liveness->used[bank];
     }
 }
 
@@ -221,7 +148,7 @@ static void add_to_loops(Loop *loop, const BlockFacts *facts) {
     for (; loop; loop = loop->outer) {
         loop->first_barrier = loop->first_barrier ? loop->first_barrier : facts->first_barrier;
         loop->last_barrier = facts->last_barrier ? facts->last_barrier : loop->last_barrier;
-        for (uint32_t bank = 0; bank < BANK_COUNT; bank++)
+        for (uint32_t bank = 0; bank < MOST_BANKS; bank++)
             if (facts->pressure[bank] > loop->pressure[bank])
                 loop->pressure[bank] = facts->pressure[bank];
     }
@@ -250,24 +177,25 @@ static void find_loops(const Allocator *allocator) {
     }
 }
 
-void x86_study_lives(Allocator *allocator) {
+void regalloc_study_lives(Allocator *allocator) {
     const MirFunction *const function = allocator->function;
     allocator->blocks = NEW_ARRAY(allocator->context, BlockFacts, function->blocks_by_id.count);
     allocator->values = NEW_ARRAY(allocator->context, ValueFacts, function->registers.count + 1);
     for (uint32_t value = 0; value < function->registers.count; value++)
-        allocator->values[value] = (ValueFacts){.heir = value,
-                                                .bank = function->registers.items[value].class == X86_YMM,
-                                                .place = NOWHERE,
-                                                .latest = NOWHERE};
+        allocator->values[value] =
+            (ValueFacts){.heir = value,
+                         .bank = (uint8_t)mir_file_of(&function->registers.items[value]),
+                         .place = NOWHERE,
+                         .latest = NOWHERE};
+    allocator->liveness = mir_liveness(function);
     settle_temperatures(allocator);
     const uint32_t instruction_count = survey(allocator);
     list_events(allocator);
-    find_live_values(allocator);
     find_deaths(allocator, instruction_count);
     find_loops(allocator);
 }
 
-const uint32_t *x86_event_from(const Allocator *allocator, uint32_t value, uint32_t time) {
+const uint32_t *regalloc_event_from(const Allocator *allocator, uint32_t value, uint32_t time) {
     uint32_t low = allocator->values[value].first_event;
     uint32_t high = allocator->values[value + 1].first_event;
     while (low < high) {
@@ -280,14 +208,14 @@ const uint32_t *x86_event_from(const Allocator *allocator, uint32_t value, uint3
     return allocator->events + low;
 }
 
-uint64_t x86_next_use(const Allocator *allocator, const Loop *loop, uint32_t value, uint32_t time) {
+uint64_t regalloc_next_use(const Allocator *allocator, const Loop *loop, uint32_t value, uint32_t time) {
     enum { LEAVING_A_LOOP = 1 << 20 };
-    const uint32_t *const next = x86_event_from(allocator, value, time);
+    const uint32_t *const next = regalloc_event_from(allocator, value, time);
     const uint32_t then =
         next < allocator->events + allocator->values[value + 1].first_event ? *next : UINT32_MAX;
     uint64_t distance = 0;
     for (; loop && then > loop->end; loop = loop->outer, distance += LEAVING_A_LOOP) {
-        const uint32_t *const first = x86_event_from(allocator, value, loop->start);
+        const uint32_t *const first = regalloc_event_from(allocator, value, loop->start);
         if (first < next && time <= loop->end)
             return distance + (loop->end - time) + (*first - loop->start);
     }

@@ -1,16 +1,16 @@
 /* Allocates registers in one greedy walk forward through each block.
  *
- *     %2 = vaddps %0, %1          ymm0 = vaddps ymm0, [slot]
- *     %3 = vfmaddps %4, %5, %2    ymm0 = vfmaddps ymm1, ymm2, ymm0
+ *     %2 = fadd %0, %1            v0 = fadd v0, slot[32]
+ *     %3 = fma %4, %5, %2   =>    v0 = fma v1, v2, v0
  *
  * A value is loaded when an instruction needs it. With no register free, the one whose value is needed latest
  * is taken, and stored if its slot does not hold it already. Constants are made again and never stored. Hot
  * blocks go first, so the cold ones must fit between states that are already fixed.
  *
  * After Belady's rule for caches, as in Go's cmd/compile/internal/ssa/regalloc.go. */
-#include "target/x86/allocate/allocate.h"
+#include "codegen/regalloc/regalloc.h"
 
-#include "target/x86/allocate/allocator.h"
+#include "codegen/regalloc/allocator.h"
 
 typedef struct {
     Allocator *allocator;
@@ -39,7 +39,7 @@ static void release(Walk *walk, uint32_t value) {
 
 static void evict(Walk *walk, uint32_t number) {
     if (walk->state.dirty & REGISTER_BIT(number))
-        x86_insert_spill(walk->allocator, walk->cursor, walk->state.values[number], number);
+        regalloc_insert_spill(walk->allocator, walk->cursor, walk->state.values[number], number);
     release(walk, walk->state.values[number]);
 }
 
@@ -49,7 +49,7 @@ static uint32_t evict_furthest(Walk *walk, Registers candidates) {
     uint64_t furthest = 0;
     FOR_EACH_REGISTER (number, candidates) {
         const uint64_t distance =
-            (x86_next_use(walk->allocator, walk->loop, walk->state.values[number], walk->time + 1) + 1)
+            (regalloc_next_use(walk->allocator, walk->loop, walk->state.values[number], walk->time + 1) + 1)
             << !(walk->state.dirty & REGISTER_BIT(number));
         if (distance > furthest) {
             furthest = distance;
@@ -65,13 +65,13 @@ static Registers as_set(uint32_t place) {
 }
 
 static Registers goal_of(const Walk *walk, uint32_t value) {
-    return walk->values[value].crossing_number ? as_set(x86_place_in(walk->goal, value)) : 0;
+    return walk->values[value].crosses_blocks ? as_set(place_in(walk->allocator, walk->goal, value)) : 0;
 }
 
 /* An empty register for a value, outside `locked`. Taking one of `tied` saves a move. */
 static uint32_t choose(Walk *walk, uint32_t value, Registers locked, Registers tied) {
     const ValueFacts *const facts = &walk->values[value];
-    const Registers allowed = x86_allocatable(facts->bank) & ~locked;
+    const Registers allowed = allocatable(walk->allocator, facts->bank) & ~locked;
     Registers choices = allowed & ~walk->state.occupied;
     if (!choices)
         return evict_furthest(walk, allowed);
@@ -87,7 +87,7 @@ static uint32_t choose(Walk *walk, uint32_t value, Registers locked, Registers t
 }
 
 static void assign(const Walk *walk, MirOperand *operand, uint32_t number) {
-    const uint8_t low_bits = x86_low_bits(walk->allocator->function, *operand);
+    const uint8_t low_bits = allocated_low_bits(walk->allocator->function, *operand);
     *operand = mir_physical(number);
     operand->low_bits = low_bits;
 }
@@ -96,13 +96,14 @@ static void assign(const Walk *walk, MirOperand *operand, uint32_t number) {
 static bool is_read_in_place(const Walk *walk, const MirInstruction *instruction, uint32_t index,
                              uint32_t deaths) {
     const uint32_t value = instruction->sources[index].value;
-    if (walk->values[value].constant || !(x86_memory_sources(instruction->opcode) >> index & 1))
+    if (walk->values[value].constant ||
+        !(constraints_of(walk->allocator, instruction)->memory_sources >> index & 1))
         return false;
     MIR_FOR_EACH_SOURCE (other, instruction)
-        if (x86_is_memory(*other) ||
+        if (mir_is_memory(*other) ||
             (other != &instruction->sources[index] && other->kind == MIR_VIRTUAL && other->value == value))
             return false;
-    const Registers empty = x86_allocatable(walk->values[value].bank) & ~walk->state.occupied;
+    const Registers empty = allocatable(walk->allocator, walk->values[value].bank) & ~walk->state.occupied;
     return deaths >> index & 1 || !(empty & (empty - 1));
 }
 
@@ -118,12 +119,12 @@ static Registers load_sources(Walk *walk, MirInstruction *instruction, uint32_t 
             continue;
         if (walk->values[value].place == NOWHERE && is_read_in_place(walk, instruction, index, deaths)) {
             assign(walk, source, 0);
-            x86_use_slot(walk->allocator, source, value);
+            regalloc_use_slot(walk->allocator, source, value);
             continue;
         }
         if (walk->values[value].place == NOWHERE) {
             const uint32_t number = choose(walk, value, used | locked, 0);
-            x86_insert_reload(walk->allocator, walk->cursor, value, number);
+            regalloc_insert_reload(walk->allocator, walk->cursor, value, number);
             occupy(walk, number, value);
             used |= REGISTER_BIT(number);
         }
@@ -154,34 +155,38 @@ static void define(Walk *walk, MirInstruction *instruction, uint32_t number, uin
     assign(walk, &instruction->results[0], number);
 }
 
-/* A gather clears its mask, so it works on a copy unless the mask is dead. */
-static Registers add_scratch(Walk *walk, MirInstruction *gather, Registers used, Registers dying) {
-    const Registers mask = registers_of(gather, 1 << X86_GATHER_MASK) & ~registers_of(gather, 1 << X86_INDEX);
-    const Registers allowed = x86_allocatable(VECTOR_BANK) & ~used;
-    const Registers choices = mask & dying ? mask : allowed & ~walk->state.occupied;
+/* Gives an instruction the register that it destroys, as its last source. Returns it as a set. */
+static Registers add_scratch(Walk *walk, MirInstruction *instruction, uint32_t deaths, Registers used) {
+    const uint32_t consumed = constraints_of(walk->allocator, instruction)->consumed_source;
+    const uint32_t others = ((1U << instruction->source_count) - 1) & ~consumed;
+    const Registers own = registers_of(instruction, consumed & deaths) & ~registers_of(instruction, others);
+    const Registers allowed =
+        allocatable(walk->allocator, walk->values[instruction->results[0].value].bank) & ~used;
+    const Registers choices = own ? own : allowed & ~walk->state.occupied;
     const uint32_t number = choices ? highest_one(choices) : evict_furthest(walk, allowed);
-    gather->sources[X86_GATHER_SCRATCH] = mir_physical(number);
+    instruction->sources[instruction->source_count - 1] = mir_physical(number);
     return REGISTER_BIT(number);
 }
 
 static void allocate_ordinary(Walk *walk, MirInstruction *instruction, uint32_t deaths) {
-    const uint32_t opcode = instruction->opcode;
-    const Registers fixed = opcode == X86_CMPXCHG ? REGISTER_BIT(X86_RAX) : 0;
-    FOR_EACH_REGISTER (number, walk->state.occupied & (x86_loses_registers(opcode) ? ~0U : fixed))
+    const Constraints *const constraints = constraints_of(walk->allocator, instruction);
+    const Registers taken = constraints->clobbers | constraints->result;
+    FOR_EACH_REGISTER (number, walk->state.occupied & taken)
         evict(walk, number);
-    if (opcode == X86_VGATHER)
+    if (constraints->consumed_source)
         mir_add_source(walk->allocator->function, instruction, mir_none());
-    Registers used = load_sources(walk, instruction, deaths, fixed);
+    Registers used = load_sources(walk, instruction, deaths, taken) | taken;
     const Registers dying = registers_of(instruction, deaths);
-    if (opcode == X86_VGATHER)
-        used |= add_scratch(walk, instruction, used, dying);
+    if (constraints->consumed_source)
+        used |= add_scratch(walk, instruction, deaths, used);
     release_all(walk, dying);
     if (!instruction->result_count)
         return;
-    const Registers tied = registers_of(instruction, x86_tied_sources(opcode)) & dying;
+    const Registers tied = registers_of(instruction, constraints->tied_sources) & dying;
     define(walk, instruction,
-           fixed ? X86_RAX
-                 : choose(walk, instruction->results[0].value, x86_writes_early(opcode) ? used : 0, tied),
+           constraints->result
+               ? lowest_one(constraints->result)
+               : choose(walk, instruction->results[0].value, constraints->is_early ? used : taken, tied),
            deaths);
 }
 
@@ -191,7 +196,7 @@ static void copy_constant(Walk *walk, MirInstruction *copy, uint32_t deaths) {
     if (deaths & 1)
         release(walk, constant);
     const uint32_t number = choose(walk, copy->results[0].value, 0, 0);
-    x86_insert_reload(walk->allocator, walk->cursor, constant, number);
+    regalloc_insert_reload(walk->allocator, walk->cursor, constant, number);
     assign(walk, &copy->sources[0], number);
     define(walk, copy, number, deaths);
 }
@@ -203,7 +208,7 @@ static bool is_constant(const Walk *walk, MirOperand operand) {
 static void allocate_block(Allocator *allocator, MirBlock *block) {
     static const State no_goal = {0};
     BlockFacts *const facts = &allocator->blocks[block->id];
-    x86_choose_entry_state(allocator, block);
+    regalloc_choose_entry_state(allocator, block);
     const MirBlock *const ahead = facts->loop ? facts->loop->header : facts->rejoin;
     Walk walk = {allocator,    allocator->values,
                  facts->entry, ahead ? &allocator->blocks[ahead->id].entry : &no_goal,
@@ -228,13 +233,14 @@ static void allocate_block(Allocator *allocator, MirBlock *block) {
     release_all(&walk, walk.state.occupied);
 }
 
-void x86_allocate(MirFunction *function) {
-    Allocator allocator = {.function = function, .context = function->context, .order = function->blocks};
-    x86_study_lives(&allocator);
+void allocate_registers(MirFunction *function, const RegisterFile *file) {
+    Allocator allocator = {function, function->context, file, mir_file_count(function->target),
+                           .order = function->blocks};
+    regalloc_study_lives(&allocator);
     for (uint32_t is_cold = 0; is_cold < 2; is_cold++)
         MIR_FOR_EACH_BLOCK (block, function)
             if (block->is_cold == is_cold)
                 allocate_block(&allocator, block);
-    x86_join_states(&allocator);
-    x86_assign_slots(&allocator);
+    regalloc_join_states(&allocator);
+    regalloc_assign_slots(&allocator);
 }

@@ -6,11 +6,10 @@
  * left undefined on that path too.
  *
  * Rideau and Leroy, "Validating Register Allocation and Spilling", CC 2010. */
-#include "target/x86/abi.h"
-#include "target/x86/allocate/allocate.h"
-#include "target/x86/operands.h"
+#include "codegen/regalloc/regalloc.h"
 
-struct X86Original {
+struct Unallocated {
+    const RegisterFile *file;
     VECTOR(const MirInstruction *) records; /* copies; an instruction's `number` is one more than its place */
     const MirInstruction **constants;       /* by value: its only definition, if that makes a constant */
     uint32_t block_count, frame_size;
@@ -26,7 +25,7 @@ typedef VECTOR(Need) Needs;
 
 typedef struct {
     const MirFunction *function;
-    const X86Original *original;
+    const Unallocated *original;
     const MirBlock *block;
     uint32_t location_count;
     uint8_t *cell_sizes;   /* of the slot that covers each */
@@ -35,11 +34,12 @@ typedef struct {
     uint32_t *need_counts; /* by need: how many locations have it */
 } Checker;
 
-const X86Original *x86_record_original(const MirFunction *function) {
+const Unallocated *record_unallocated(const MirFunction *function, const RegisterFile *file) {
     Context *const context = function->context;
-    X86Original *const original = NEW(context, X86Original);
+    Unallocated *const original = NEW(context, Unallocated);
     bool *const is_written = NEW_ARRAY(context, bool, function->registers.count);
     original->constants = NEW_ARRAY(context, const MirInstruction *, function->registers.count);
+    original->file = file;
     original->block_count = function->blocks_by_id.count;
     original->frame_size = function->frame_size;
     MIR_FOR_EACH_BLOCK (block, function) {
@@ -53,7 +53,7 @@ const X86Original *x86_record_original(const MirFunction *function) {
             instruction->number = original->records.count;
             MIR_FOR_EACH_RESULT (result, copy) {
                 original->constants[result->value] =
-                    !is_written[result->value] && x86_makes_constant(copy) ? copy : NULL;
+                    !is_written[result->value] && makes_constant(file, copy) ? copy : NULL;
                 is_written[result->value] = true;
             }
         }
@@ -63,20 +63,18 @@ const X86Original *x86_record_original(const MirFunction *function) {
 
 static void require(const Checker *checker, bool holds, const char *complaint, uint32_t subject) {
     if (!holds)
-        fail(checker->function->context, SPRY_INTERNAL_ERROR, "x86-64: a wrong allocation in block %u: %s %u",
-             checker->block->id, complaint, subject);
+        fail(checker->function->context, SPRY_INTERNAL_ERROR, "%s: a wrong allocation in block %u: %s %u",
+             checker->function->target->name, checker->block->id, complaint, subject);
 }
 
 /* A slot takes its size from its first use, and may overlap no other. */
-static uint32_t location_of(Checker *checker, MirOperand operand, bool is_vector) {
+static uint32_t location_of(Checker *checker, MirOperand operand, const RegisterBank *bank) {
     if (operand.kind == MIR_PHYSICAL) {
-        require(checker,
-                operand.value < X86_REGISTER_COUNT && x86_is_vector(operand.value) == is_vector &&
-                    operand.value != X86_RSP && operand.value != X86_WORKER && operand.value != X86_FRAME,
-                "no value may be in register", operand.value);
+        require(checker, operand.value < MOST_REGISTERS && bank->allocatable >> operand.value & 1,
+                "the value may not be in register", operand.value);
         return operand.value;
     }
-    const uint32_t size = is_vector ? X86_VECTOR_BYTES : CELL;
+    const uint32_t size = bank->slot_size;
     require(checker,
             operand.kind == MIR_SLOT && operand.value % size == 0 &&
                 operand.value >= checker->original->frame_size &&
@@ -88,11 +86,20 @@ static uint32_t location_of(Checker *checker, MirOperand operand, bool is_vector
                 operand.value);
         checker->cell_sizes[cell] = (uint8_t)size;
     }
-    return X86_REGISTER_COUNT + first;
+    return MOST_REGISTERS + first;
 }
 
-static bool is_vector_value(const Checker *checker, MirOperand operand) {
-    return mir_register(checker->function, operand)->class == X86_YMM;
+static const RegisterBank *bank_of_value(const Checker *checker, MirOperand operand) {
+    return &checker->original->file->banks[mir_file_of(mir_register(checker->function, operand))];
+}
+
+/* The first bank, if the register is in none. */
+static const RegisterBank *bank_of_register(const Checker *checker, MirOperand operand) {
+    const RegisterBank *const banks = checker->original->file->banks;
+    uint32_t bank = MOST_BANKS - 1;
+    while (bank && !(banks[bank].allocatable >> operand.value % MOST_REGISTERS & 1))
+        bank--;
+    return &banks[bank];
 }
 
 static void add_need(Checker *checker, uint32_t location, uint32_t need) {
@@ -116,22 +123,28 @@ static void overwrite(const Checker *checker, uint32_t location) {
             checker->needs[location] - 1);
 }
 
+static bool does_the_same(const MirInstruction *left, const MirInstruction *right) {
+    bool is_same = left->opcode == right->opcode && left->source_count == right->source_count;
+    for (uint32_t index = 0; is_same && index < left->source_count; index++)
+        is_same = mir_same_operand(left->sources[index], right->sources[index]);
+    return is_same;
+}
+
 static void check_added(Checker *checker, const MirInstruction *added) {
     const MirOperand result = added->results[0];
-    const bool makes_constant = x86_makes_constant(added);
-    require(checker, makes_constant || (added->opcode == MIR_COPY && !result.low_bits), "it adds opcode",
+    const bool is_constant = makes_constant(checker->original->file, added);
+    require(checker, is_constant || (added->opcode == MIR_COPY && !result.low_bits), "it adds opcode",
             added->opcode);
-    const bool is_vector =
-        x86_is_vector(result.kind == MIR_PHYSICAL ? result.value : added->sources[0].value);
-    const uint32_t need = take_need(checker, location_of(checker, result, is_vector));
-    if (!makes_constant) {
-        add_need(checker, location_of(checker, added->sources[0], is_vector), need);
+    const RegisterBank *const bank =
+        bank_of_register(checker, result.kind == MIR_PHYSICAL ? result : added->sources[0]);
+    const uint32_t need = take_need(checker, location_of(checker, result, bank));
+    if (!is_constant) {
+        add_need(checker, location_of(checker, added->sources[0], bank), need);
     } else if (need != NO_NEED) {
         const MirInstruction *const constant = checker->original->constants[need - 1];
         require(checker,
-                constant && constant->opcode == added->opcode &&
-                    (!added->source_count || mir_same_operand(added->sources[0], constant->sources[0])) &&
-                    result.low_bits == x86_low_bits(checker->function, constant->results[0]),
+                constant && does_the_same(constant, added) &&
+                    result.low_bits == allocated_low_bits(checker->function, constant->results[0]),
                 "another constant stands for value", need - 1);
     }
 }
@@ -145,38 +158,43 @@ static void check_definition(Checker *checker, const MirInstruction *before, con
         return;
     }
     const uint32_t location =
-        location_of(checker, after->results[0], is_vector_value(checker, before->results[0]));
+        location_of(checker, after->results[0], bank_of_value(checker, before->results[0]));
     if (checker->needs[location] == need)
         take_need(checker, location);
     overwrite(checker, location);
     require(checker, !checker->need_counts[need], "a stale copy is read of value", need - 1);
 }
 
-static bool shares_register(const MirInstruction *instruction, const MirOperand *operand,
-                            const MirOperand *allowed) {
-    MIR_FOR_EACH_SOURCE (source, instruction)
-        if (source != operand && source != allowed && source->kind == MIR_PHYSICAL &&
-            source->value == operand->value)
-            return true;
-    return false;
+static Registers register_of(MirOperand operand) {
+    return operand.kind == MIR_PHYSICAL ? REGISTER_BIT(operand.value % MOST_REGISTERS) : 0;
 }
 
-static void check_constraints(Checker *checker, const MirInstruction *after) {
+static void check_constraints(Checker *checker, const MirInstruction *before, const MirInstruction *after) {
+    const Constraints *const constraints = &checker->original->file->constraints[after->opcode];
     uint32_t in_memory = 0;
-    for (uint32_t index = 0; index < after->source_count; index++)
-        in_memory |= (uint32_t)(after->sources[index].kind == MIR_SLOT) << index;
-    bool fits = !(in_memory & (in_memory - 1)) && !(in_memory & ~x86_memory_sources(after->opcode));
-    if (x86_writes_early(after->opcode))
-        fits &= !shares_register(after, after->results, NULL);
-    if (after->opcode == X86_CMPXCHG)
-        fits &= after->results[0].value == X86_RAX;
-    if (after->opcode == X86_VGATHER) {
-        const MirOperand *const scratch = &after->sources[X86_GATHER_SCRATCH];
-        fits &= !shares_register(after, scratch, &after->sources[X86_GATHER_MASK]);
-        overwrite(checker, location_of(checker, *scratch, true));
+    Registers read = 0;
+    Registers kept = 0; /* those of `read` that are not consumed */
+    for (uint32_t index = 0; index < before->source_count; index++) {
+        const Registers own =
+            before->sources[index].kind == MIR_VIRTUAL ? register_of(after->sources[index]) : 0;
+        in_memory |= (uint32_t)mir_is_memory(after->sources[index]) << index;
+        read |= own;
+        kept |= constraints->consumed_source >> index & 1 ? 0 : own;
     }
+    const Registers result = after->result_count ? register_of(after->results[0]) : 0;
+    bool fits = constraints->is_constant ||
+                (!(in_memory & (in_memory - 1)) && !(in_memory & ~constraints->memory_sources));
+    fits &= !(read & constraints->clobbers) && !(constraints->is_early && read & result);
+    fits &= constraints->result ? result == constraints->result : !(result & constraints->clobbers);
+    fits &= after->source_count == before->source_count + (constraints->consumed_source != 0);
     require(checker, fits, "the operands do not fit opcode", after->opcode);
-    for (uint32_t number = 0; x86_loses_registers(after->opcode) && number < X86_REGISTER_COUNT; number++)
+    if (constraints->consumed_source) {
+        const MirOperand scratch = after->sources[before->source_count];
+        require(checker, !(register_of(scratch) & (kept | result)), "an operand is in scratch register",
+                scratch.value);
+        overwrite(checker, location_of(checker, scratch, bank_of_value(checker, before->results[0])));
+    }
+    FOR_EACH_REGISTER (number, constraints->clobbers)
         overwrite(checker, number);
 }
 
@@ -191,17 +209,17 @@ static void check_kept(Checker *checker, const MirInstruction *before, const Mir
     require(checker, before->opcode == after->opcode, "it changes opcode", before->opcode);
     if (before->result_count)
         check_definition(checker, before, after);
-    check_constraints(checker, after);
+    check_constraints(checker, before, after);
     for (uint32_t index = 0; index < before->result_count + before->source_count; index++) {
         const MirOperand was = before->results[index];
         const MirOperand is = after->results[index];
         if (was.kind != MIR_VIRTUAL)
             require(checker, mir_same_operand(was, original_label(checker, is)), "it changes operand", index);
         else if (before->opcode != MIR_UNDEF)
-            require(checker, is.low_bits == x86_low_bits(checker->function, was),
+            require(checker, is.low_bits == allocated_low_bits(checker->function, was),
                     "it changes the width of value", was.value);
         if (was.kind == MIR_VIRTUAL && index >= before->result_count)
-            add_need(checker, location_of(checker, is, is_vector_value(checker, was)), was.value + 1);
+            add_need(checker, location_of(checker, is, bank_of_value(checker, was)), was.value + 1);
     }
 }
 
@@ -245,14 +263,14 @@ static bool check_blocks(Checker *checker) {
     return grew;
 }
 
-static bool may_be_dropped(const X86Original *original, const MirInstruction *record) {
+static bool may_be_dropped(const Unallocated *original, const MirInstruction *record) {
     return record->opcode == MIR_DEBUG_VALUE ||
            (record->result_count && original->constants[record->results[0].value]);
 }
 
 /* Every instruction is still in its block, and in order. */
 static void check_order(Checker *checker) {
-    const X86Original *const original = checker->original;
+    const Unallocated *const original = checker->original;
     const MirInstruction *at = NULL;
     for (uint32_t index = 0; index < original->records.count; index++) {
         const MirInstruction *const record = original->records.items[index];
@@ -268,16 +286,16 @@ static void check_order(Checker *checker) {
     }
 }
 
-void x86_check_allocation(const MirFunction *function, const X86Original *original) {
+void check_allocation(const MirFunction *function, const Unallocated *original) {
     Context *const context = function->context;
     const uint32_t cells = (function->frame_size - original->frame_size) / CELL + 1;
     Checker checker = {.function = function,
                        .original = original,
                        .block = function->blocks.items[0],
-                       .location_count = X86_REGISTER_COUNT + cells,
+                       .location_count = MOST_REGISTERS + cells,
                        .cell_sizes = NEW_ARRAY(context, uint8_t, cells),
                        .entries = NEW_ARRAY(context, Needs, function->blocks_by_id.count),
-                       .needs = NEW_ARRAY(context, uint32_t, X86_REGISTER_COUNT + cells),
+                       .needs = NEW_ARRAY(context, uint32_t, MOST_REGISTERS + cells),
                        .need_counts = NEW_ARRAY(context, uint32_t, function->registers.count + 1)};
     check_order(&checker);
     while (check_blocks(&checker))
