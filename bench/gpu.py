@@ -152,9 +152,7 @@ def growth(counts: dict[str, Counts], variant: str) -> tuple[float, float]:
 
 def print_summary(results: Results, times: dict[str, float]) -> None:
     def mean(index: int) -> Callable[[str], str]:
-        return lambda variant: "{:.3f}".format(
-            statistics.geometric_mean(growth(counts, variant)[index] for counts in results.values())
-        )
+        return lambda variant: f"{statistics.geometric_mean(growth(counts, variant)[index] for counts in results.values()):.3f}"
 
     def share(holds: Callable[[dict[str, Counts], str], bool]) -> Callable[[str], str]:
         def cell(variant: str) -> str:

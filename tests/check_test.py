@@ -12,6 +12,7 @@ SAME, DIFFERENT, UNKNOWN = range(3)
 
 EXTENSIONS = {
     "demote": "GL_EXT_demote_to_helper_invocation",
+    "nonuniformEXT": "GL_EXT_nonuniform_qualifier",
     "rayQuery": "GL_EXT_ray_query",
     "rayPayload": "GL_EXT_ray_tracing",
     "Mesh": "GL_EXT_mesh_shader",
@@ -378,6 +379,55 @@ class Check(unittest.TestCase):
         self.assertRegex(report, r"^different: buffer 0:0 'Data', byte 64 is 8 in A and 9 in B\ninputs:\n")
         self.assertIn("push constants 'Push', byte 0: 31337\n", report)
         self.assertEqual(self.expect(DIFFERENT, *pair), report)
+
+    def test_bindings_are_as_few_and_as_short_as_a_allows(self):
+        text = "layout(binding = 1) uniform Fog { uint near, far; }; void main() { uint r = 1u; @ results[I] = r; }"
+        guarded = "if (n > 2u) r = far;"
+        for first, second, expected in (
+            (guarded, "uint x = far; " + guarded, "only B touches buffer 0:1 'Fog', byte 4: nothing need"),
+            ("r = near;" + guarded, "uint x = far; r = near;" + guarded, "byte 4: the buffer may end"),
+            ("r = far; if (n > 2u) r = near;", "uint x = near; r = far; if (n > 2u) r = x;", None),
+            (
+                "if (results.length() > 9) r = 2u;",
+                "if (results.length() > 9) r = results[9] * 0u + 2u;",
+                None,
+            ),
+        ):
+            with self.subTest(second):
+                report = self.expect(DIFFERENT if expected else SAME, *self.build(text, first, second))
+                self.assertIn(expected or "no difference", report)
+
+    def test_an_image_that_a_does_not_use_may_be_unbound(self):
+        text = FRAGMENT + "void main() { color = v; @ }"
+        fetch = "texelFetch(second, ivec2(v), 0)"
+        gaps = f"if (total > 0.5) color = {fetch};", f"vec4 t = {fetch}; if (total > 0.5) color = t;"
+        guarded, eager = self.build_all([("frag", text.replace("@", gap)) for gap in gaps])
+        self.assertIn("only B touches buffer 0:1 'second'", self.expect(DIFFERENT, guarded, eager))
+        self.expect(SAME, eager, guarded)
+
+    def test_a_descriptor_that_varies_must_be_marked(self):
+        for array, use in (
+            ("uniform Each { uint v; } each[2]", "each[{}].v"),
+            ("uniform usampler2D each[2]", "texelFetch(each[{}], ivec2(0), 0).x"),
+            ("uniform utexture2D each[2]; layout(binding = 2) uniform sampler s",
+             "textureLod({}(usampler2D(each[{{}}], s)), vec2(0), 0).x"),
+            ("layout(r32ui) uniform uimage2D each[2]", "imageAtomicOr(each[{}], ivec2(0), 0u)"),
+        ):  # fmt: skip
+            text = f"layout(binding = 1) {array}; void main() {{ uint k = I & 1u; @ }}"
+            joins = "{{}}" in use
+            plain = (use.format("") if joins else use).format("k")
+            marked = (use.format("nonuniformEXT") if joins else use).format("nonuniformEXT(k)")
+            in_arms, hoisted, declared = self.build(
+                text,
+                f"if (k == 0u) results[I] = {plain}; else results[I] = {plain};",
+                f"results[I] = {plain};",
+                f"results[I] = {marked};",
+            )
+            with self.subTest(array):
+                self.assertIn("is not marked NonUniform", self.expect(DIFFERENT, in_arms, hoisted))
+                self.expect(DIFFERENT, declared, hoisted)
+                self.expect(SAME, in_arms, declared)
+                self.expect(SAME, hoisted, hoisted)
 
     def test_a_discard_is_named_and_not_the_outputs_that_it_drops(self):
         text = FRAGMENT + "void main() { color = v; @ }"

@@ -92,6 +92,32 @@ class Shaders(RunTest):
         )
         self.expect(0, "warning: 1 bytes of 'data' are undefined, the first at offset 9", *DATA)
 
+    def test_a_descriptor_that_differs_within_a_subgroup_must_be_marked(self):
+        text = """#extension GL_EXT_nonuniform_qualifier : require
+            layout(binding = 1) uniform Each { uint v; } each[2];
+            void main() { uint id = gl_GlobalInvocationID.x, k = id / 2; @ }"""
+        self.write("five", "I", 5)
+        options = (*DATA, "--uniform", "0:1.0=in", "--uniform", "0:1.1=five")
+        for statement, lanes, warning in (
+            ("data.w[id] = each[k].v;", "4", "m.comp:6: OpLoad: .* not marked NonUniform"),
+            ("data.w[id] = each[k].v;", "2", ""),
+            ("data.w[id] = each[nonuniformEXT(k)].v;", "4", ""),
+            ("if (k == 0) data.w[id] = each[k].v; else data.w[id] = each[k].v;", "4", ""),
+        ):
+            with self.subTest(statement, lanes=lanes):
+                self.compile(text.replace("@", statement))
+                self.expect(0, warning, *options, "--subgroup-size", lanes)
+                self.assertEqual(self.read("out", "4I"), [1, 1, 5, 5])
+
+    def test_an_initializer_reaches_the_workgroup_blocks_that_overlap_it(self):
+        tools.need("spirv-as")
+        tools.build_module(
+            tools.ROOT / "tests/run/workgroup-alias.spvasm", self.folder / "m.spv", "vulkan1.2"
+        )
+        self.write("in", "8I", *range(8))
+        self.expect(0, "", "--groups", "8,1,1", "--buffer", "0:0=in:out")
+        self.assertEqual(self.read("out", "8I"), [0] * 8)
+
     def test_missing_and_short_inputs_name_the_variable(self):
         self.compile("""layout(binding = 3) uniform Sizes { uvec4 a; uint b; } sizes;
             layout(binding = 4) buffer Unused { uint u; };

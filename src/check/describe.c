@@ -162,6 +162,10 @@ void describe_difference(Trial *trial, Text *text) {
     const Scalar *const output = &trial->output;
     if (trial->result == TRIAL_FAULTS) {
         text_print(context, text, "B fails where A does not: %s\n", trial->cause);
+    } else if (trial->result == TRIAL_OVERREACHES) {
+        text_print(context, text, "only B touches ");
+        print_place(context, text, output);
+        text_print(context, text, ": %s\n", trial->cause);
     } else if (trial->result == TRIAL_ADDS_OUTPUT) {
         text_print(context, text, "only B has ");
         print_place(context, text, output);

@@ -71,6 +71,7 @@ static spry_status run(Trial *trial, uint32_t side, World *world, uint64_t step_
     /* Nothing of a noisy run is needed after the next has begun. */
     world->context = world->noise_seed ? &pair->memory->run : inputs->context;
     world->inputs = inputs;
+    world->demands = &trial->demands[side];
     world->float_rules = pair->settings->float_rules;
     world->undefines_overflow = side == A;
     world->forgives_loads = side == A || trial->worlds[A].strayed;
@@ -204,6 +205,36 @@ static TrialResult judge_interface(Trial *trial) {
     return TRIAL_AGREES;
 }
 
+/* The application may bind no more than A uses on these inputs, so that is all that B is given. */
+static TrialResult compare_demands(Trial *trial) {
+    Demands *const own = &trial->demands[A];
+    const Demands *const other = &trial->demands[B];
+    if (other->unmarked_choice.count && !own->unmarked_choice.count) {
+        trial->cause = other->unmarked_choice.items;
+        return TRIAL_FAULTS;
+    }
+    for (uint32_t index = 0; index < other->reaches.capacity; index++) {
+        const Reach *const reach = (const Reach *)other->reaches.entries[index];
+        const Reach *const bound = reach ? find_record(NULL, &own->reaches, reach->site, 0) : NULL;
+        if (reach && (!bound || reach_end(bound) < reach_end(reach))) {
+            trial->output = reach->farthest;
+            trial->cause = bound ? "the buffer may end before it" : "nothing need be bound there";
+            return TRIAL_OVERREACHES;
+        }
+    }
+    return TRIAL_AGREES;
+}
+
+/* A's demands are those of every way in which it may run, and have no bound once it has strayed. */
+static TrialResult judge_demands(Trial *trial) {
+    const uint64_t limit = trial->recipe.step_limit;
+    if (trial->worlds[A].strayed || compare_demands(trial) == TRIAL_AGREES)
+        return TRIAL_AGREES;
+    if (!run_with_noise(trial, NULL, 0, NOISY_RUNS, limit) || run_without_races(trial, A, limit) != SPRY_OK)
+        return TRIAL_VOID;
+    return trial->worlds[A].strayed ? TRIAL_AGREES : compare_demands(trial);
+}
+
 /* An effect that one side lacks, such as a discard, is the cause of what else differs. */
 static const Suspect *most_telling(Suspects suspects) {
     for (uint32_t index = 0; index < suspects.count; index++) {
@@ -267,5 +298,7 @@ Trial *run_trial(const Pair *pair, Recipe recipe) {
     trial->result = judge(trial);
     if (trial->result == TRIAL_AGREES)
         trial->result = judge_interface(trial);
+    if (trial->result == TRIAL_AGREES)
+        trial->result = judge_demands(trial);
     return trial;
 }

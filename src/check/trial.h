@@ -75,6 +75,7 @@ typedef enum {
     TRIAL_AGREES,
     TRIAL_FAULTS,      /* B alone did not run to a defined end */
     TRIAL_ADDS_OUTPUT, /* B gives `output`, which A does not have */
+    TRIAL_OVERREACHES, /* B touches `output` through a descriptor that A does not use that far */
     TRIAL_DIFFERS      /* at `output` */
 } TrialResult;
 
@@ -84,10 +85,11 @@ typedef struct {
     Recipe recipe;
     Inputs inputs;
     World worlds[SIDES]; /* B's has no `seen` unless it ran */
-    uint64_t steps;      /* of all runs */
+    Demands demands[SIDES];
+    uint64_t steps; /* of all runs */
     TrialResult result;
     bool is_refused;              /* A has something that the interpreter does not support */
-    const char *cause;            /* of the first two results, and of a fault */
+    const char *cause;            /* of the first two results, a fault and an overreach */
     uint64_t agreeing, unsettled; /* outputs that were compared, and those too sensitive for that */
     Scalar output;
     Content contents[SIDES];

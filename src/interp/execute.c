@@ -141,6 +141,8 @@ static bool run_modelled(Machine *machine, const Instruction *instruction) {
 
 static void run_operation(Machine *machine, const Instruction *instruction) {
     const uint32_t opcode = instruction->opcode;
+    if (machine->watches_descriptors)
+        check_descriptors(machine);
     if (run_shortcut(machine, opcode) || run_modelled(machine, instruction))
         return;
     if (!machine->world)
@@ -292,6 +294,7 @@ void interpret(Context *context, const Launch *launch, Text *log) {
                        .launch = launch,
                        .module = launch->module,
                        .world = launch->world,
+                       .log = log,
                        .model = literal_at(launch->entry_point, ENTRY_POINT_MODEL)};
     machine.earlier_inputs = machine.world ? machine.world->inputs->chosen.count : 0;
     prepare_machine(&machine);

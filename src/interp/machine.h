@@ -95,6 +95,7 @@ typedef struct {
     const Launch *launch;
     const Module *module;
     World *world;       /* or NULL */
+    Text *log;          /* of warnings */
     uint32_t model;     /* ExecutionModel */
     uint32_t fast_math; /* the FPFastMathMode of instructions that have none of their own */
     Slot *slots;        /* by Instruction.order */
@@ -105,8 +106,9 @@ typedef struct {
     uint32_t pointer_width;
     uint32_t local_size[3];
     uint32_t invocation_count;
-    uint64_t cell_count; /* of all values */
-    uint32_t depth;      /* of recursion */
+    uint64_t cell_count;      /* of all values */
+    uint32_t depth;           /* of recursion */
+    bool watches_descriptors; /* there is an array of them, and nothing has been reported yet */
 
     /* Where it is. */
     bool is_running;
@@ -146,6 +148,9 @@ void run_function(Machine *machine, const Function *function);
 
 /* ---- report.c ---- */
 
+/* The source line or the function of the current instruction, and its opcode. */
+const char *describe_place(const Machine *machine);
+
 /* Fails with the place of the current instruction before the message. */
 _Noreturn void stop(const Machine *machine, spry_status status, const char *format, ...) PRINTF_LIKE(3);
 
@@ -173,6 +178,12 @@ const Type *target_of(Machine *machine, const Type *pointer);
 
 static inline bool is_variable(const Instruction *instruction) {
     return instruction->opcode == OpVariable || instruction->opcode == OpUntypedVariableKHR;
+}
+
+/* A variable's initializer, or NULL. */
+static inline const Instruction *initializer_given(const Instruction *variable) {
+    const uint32_t position = variable->opcode == OpVariable ? 1 : 2;
+    return variable->count > position ? value_at(variable, position) : NULL;
 }
 
 /* The definition of the type that a variable holds; NULL for an untyped one that does not say. */
@@ -252,6 +263,17 @@ bool site_of(const Machine *machine, Cell pointer, Site *site);
 
 /* An input or output of a scalar type, which the current instruction touches. */
 Scalar scalar_at(const Machine *machine, Site site, const Type *type, const Instruction *variable);
+
+/* ---- descriptors.c ---- */
+
+/* Adds an access to the world's demands, if it goes through a descriptor. */
+void note_reach(const Machine *machine, const Scalar *scalar, bool is_handle);
+
+/* Whether a region is an array of buffers, images or samplers. */
+bool is_array_of_descriptors(const Region *region);
+
+/* Reports, once, an instruction that needs a subgroup to agree on a descriptor where it does not. */
+void check_descriptors(Machine *machine);
 
 /* ---- interface.c ---- */
 

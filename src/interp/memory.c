@@ -130,9 +130,10 @@ static Content load_scalar(const Machine *machine, const Region *region, uint64_
         const Place place = place_in(machine, region, address);
         return (Content){get_bytes(place.bytes, type->size), get_bytes(place.undefined, type->size)};
     }
-    if (type->is_opaque)
-        return (Content){handle_at(site_in(region, address)), 0};
     Scalar scalar = scalar_at(machine, site_in(region, address), type, region->variable);
+    note_reach(machine, &scalar, type->is_opaque);
+    if (type->is_opaque)
+        return (Content){handle_at(scalar.site), 0};
     scalar.is_setting = region->is_setting;
     return read_site(machine->world, &scalar);
 }
@@ -145,6 +146,7 @@ static void store_scalar(const Machine *machine, const Region *region, uint64_t 
         put_bytes(place.undefined, type->size, content.undefined);
     } else if (!machine->is_helper[machine->invocation]) {
         const Scalar scalar = scalar_at(machine, site_in(region, address), type, region->variable);
+        note_reach(machine, &scalar, false);
         write_site(machine->world, &scalar, content);
     }
 }
@@ -350,8 +352,13 @@ static uint64_t array_length(Machine *machine, bool is_untyped) {
     if (region->owner == OWNER_WORLD) {
         Scalar length = {site_in(region, pointer.cells->bits), sizeof(uint32_t), .is_setting = true,
                          .variable = region->variable};
+        Scalar last_byte = {length.site, 1, .variable = region->variable, .access = machine->instruction};
         length.site.space = SPACE_LENGTH;
-        return read_input(machine->world->inputs, &length);
+        const uint64_t count = read_input(machine->world->inputs, &length);
+        const uint64_t end = block->members[index].offset + count * block->members[index].type->stride;
+        last_byte.site.offset += end > UINT32_MAX ? UINT32_MAX : end - !!end;
+        note_reach(machine, &last_byte, false);
+        return count;
     }
     const uint64_t start = pointer.cells->bits - region->address + block->members[index].offset;
     return start < region->size ? (region->size - start) / block->members[index].type->stride : 0;

@@ -1,6 +1,7 @@
 /* Before a dispatch: computes the constants and the local size, and gives each value its cells. */
 #include "interp/scalar.h"
 #include "ir/tree.h"
+#include "ir/type.h"
 
 enum { MOST_CELLS = 1 << 24, MOST_CELLS_IN_ALL = 1 << 26, MOST_CELLS_IN_WORLD = 1 << 23 };
 
@@ -262,6 +263,17 @@ static void choose_local_size(Machine *machine) {
     machine->invocation_count = (uint32_t)count;
 }
 
+/* Workgroup blocks overlap, so one that the code never names may still give the others their values. */
+static void prepare_workgroup_initializers(Machine *machine) {
+    const Instruction *const entry_point = machine->launch->entry_point;
+    FOR_EACH_VALUE_OPERAND (index, entry_point) {
+        const Instruction *const variable = value_at(entry_point, index);
+        if (is_variable(variable) && storage_class(variable->type) == StorageClassWorkgroup &&
+            initializer_given(variable))
+            prepare_global(machine, variable);
+    }
+}
+
 void prepare_machine(Machine *machine) {
     const Module *const module = machine->module;
     const Launch *const launch = machine->launch;
@@ -282,6 +294,9 @@ void prepare_machine(Machine *machine) {
     const Function *const entry = function_of(module, value_at(launch->entry_point, ENTRY_POINT_FUNCTION));
     prepare_function(machine, entry);
     machine->instruction = NULL;
+    prepare_workgroup_initializers(machine);
+    for (uint32_t index = 0; index < machine->regions.count; index++)
+        machine->watches_descriptors |= is_array_of_descriptors(&machine->regions.items[index]);
     place_arguments(machine, entry);
     for (uint32_t index = 0; index < launch->mappings.count; index++) {
         const Span memory = launch->mappings.items[index];

@@ -34,14 +34,8 @@ bool print_source_line(Context *context, Text *text, const Location *location) {
     return true;
 }
 
-void stop(const Machine *machine, spry_status status, const char *format, ...) {
+const char *describe_place(const Machine *machine) {
     Context *const context = machine->context;
-    char cause[sizeof context->error];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-
     const Instruction *const instruction = machine->instruction;
     Text text = {0};
     if (!instruction || !print_source_line(context, &text, instruction->location)) {
@@ -52,7 +46,19 @@ void stop(const Machine *machine, spry_status status, const char *format, ...) {
     }
     if (instruction && grammar_opcode_name(instruction->opcode))
         text_print(context, &text, ": %s", grammar_opcode_name(instruction->opcode));
-    text_print(context, &text, ": %s", cause);
+    return text.items;
+}
+
+void stop(const Machine *machine, spry_status status, const char *format, ...) {
+    Context *const context = machine->context;
+    char cause[sizeof context->error];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+
+    Text text = {0};
+    text_print(context, &text, "%s: %s", describe_place(machine), cause);
     if (machine->is_running && status == SPRY_FAULT && machine->world)
         text_print(context, &text, " (invocation %u)", machine->invocation);
     else if (machine->is_running && status == SPRY_FAULT)

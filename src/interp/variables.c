@@ -329,10 +329,10 @@ void clear_region(Machine *machine, const Region *region) {
 
 void initialize_variable(Machine *machine, const Region *region) {
     const Instruction *const variable = region->variable;
-    const uint32_t initializer = variable->opcode == OpVariable ? 1 : 2;
+
     const Value pointer = value_in(machine, variable, 0);
-    if (variable->count > initializer) {
-        store_operand(machine, *pointer.cells, value_at(variable, initializer));
+    if (initializer_given(variable)) {
+        store_operand(machine, *pointer.cells, initializer_given(variable));
     } else if (region->direction & DIRECTION_IN) {
         receive_input(machine, region);
     } else if (storage_class(variable->type) == StorageClassInput) {

@@ -145,10 +145,28 @@ typedef enum { FLOAT_RULES_ENVIRONMENT, FLOAT_RULES_STRICT, FLOAT_RULES_FAST } F
 
 typedef enum { RACES_IGNORE, RACES_FIND, RACES_UNDEFINE /* those that an earlier run found */ } RaceMode;
 
+/* How much of one descriptor is used. */
+typedef struct {
+    Site site;
+    Scalar farthest;
+
+} Reach;
+
+static inline uint64_t reach_end(const Reach *reach) {
+    return reach->farthest.site.offset + reach->farthest.size;
+}
+
+/* What any number of runs have needed of their descriptors. It lies in the context of their inputs. */
+typedef struct {
+    SiteTable reaches;
+    Text unmarked_choice; /* where a subgroup first disagreed on a descriptor without NonUniform; or empty */
+} Demands;
+
 /* One run. */
 struct World {
     Context *context; /* holds what comes of it */
     Inputs *inputs;
+    Demands *demands;
     FloatRules float_rules;
     bool undefines_overflow; /* where the rules assume that there are no infinities and NaNs, making one is
                                 undefined */
