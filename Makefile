@@ -28,7 +28,10 @@ all:
 	@$(CONFIGURE) release -DSPRY_BENCH=OFF >/dev/null
 	@cmake --build --preset release
 
-demo: all
+demo:
+	@tools/install.sh build
+	@echo "Building into build/ ..."
+	@mkdir -p build && $(MAKE) all >build/demo.log 2>&1 || { cat build/demo.log; exit 1; }
 	build/spry opt -S --stats --time-passes examples -o build/demo
 	@echo "The optimized modules are in build/demo."
 

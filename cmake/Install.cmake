@@ -11,7 +11,10 @@ file(RELATIVE_PATH pkgconfig_to_include
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/spry.pc.in spry.pc @ONLY)
 
-install(TARGETS spry_command spry-opt spry spry_shared EXPORT Spry)
+install(TARGETS spry_command spry-opt spry spry_optimizer EXPORT Spry)
+if(SPRY_SHARED)
+  install(TARGETS spry_shared EXPORT Spry)
+endif()
 if(TARGET spry-spirv-tools)
   install(TARGETS spry-spirv-tools EXPORT Spry LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()

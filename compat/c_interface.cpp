@@ -21,8 +21,9 @@ void spvOptimizerOptionsSetRunValidator(spv_optimizer_options options, bool val)
     options->runs_validator = val;
 }
 
-/* These options relax rules that Spry does not check. */
-void spvOptimizerOptionsSetValidatorOptions(spv_optimizer_options, spv_validator_options) {}
+void spvOptimizerOptionsSetValidatorOptions(spv_optimizer_options options, spv_validator_options val) {
+    options->validator = *val;
+}
 
 void spvOptimizerOptionsSetMaxIdBound(spv_optimizer_options options, uint32_t val) {
     options->max_id_bound = val;

@@ -14,21 +14,51 @@ namespace {
 
 using Handle = std::unique_ptr<spry_optimizer, decltype(&spry_optimizer_destroy)>;
 
-/* The newest SPIR-V that an environment takes, by a name that Spry knows. */
-const char *version_name(spv_target_env environment) {
+const char *environment_name(spv_target_env environment) {
     switch (environment) {
+    case SPV_ENV_UNIVERSAL_1_0: return "spv1.0";
     case SPV_ENV_UNIVERSAL_1_1: return "spv1.1";
-    case SPV_ENV_UNIVERSAL_1_2:
-    case SPV_ENV_OPENCL_2_2:
-    case SPV_ENV_OPENCL_EMBEDDED_2_2: return "spv1.2";
-    case SPV_ENV_UNIVERSAL_1_3:
-    case SPV_ENV_VULKAN_1_1: return "spv1.3";
-    case SPV_ENV_UNIVERSAL_1_4:
-    case SPV_ENV_VULKAN_1_1_SPIRV_1_4: return "spv1.4";
-    case SPV_ENV_UNIVERSAL_1_5:
-    case SPV_ENV_VULKAN_1_2: return "spv1.5";
-    default: return environment >= SPV_ENV_UNIVERSAL_1_6 ? "spv1.6" : "spv1.0";
+    case SPV_ENV_UNIVERSAL_1_2: return "spv1.2";
+    case SPV_ENV_UNIVERSAL_1_3: return "spv1.3";
+    case SPV_ENV_UNIVERSAL_1_4: return "spv1.4";
+    case SPV_ENV_UNIVERSAL_1_5: return "spv1.5";
+    case SPV_ENV_VULKAN_1_0: return "vulkan1.0";
+    case SPV_ENV_VULKAN_1_1: return "vulkan1.1";
+    case SPV_ENV_VULKAN_1_2: return "vulkan1.2";
+    case SPV_ENV_VULKAN_1_3: return "vulkan1.3";
+    case SPV_ENV_VULKAN_1_1_SPIRV_1_4: return "vulkan1.1spv1.4";
+    case SPV_ENV_OPENCL_1_2: return "opencl1.2";
+    case SPV_ENV_OPENCL_EMBEDDED_1_2: return "opencl1.2embedded";
+    case SPV_ENV_OPENCL_2_0: return "opencl2.0";
+    case SPV_ENV_OPENCL_EMBEDDED_2_0: return "opencl2.0embedded";
+    case SPV_ENV_OPENCL_2_1: return "opencl2.1";
+    case SPV_ENV_OPENCL_EMBEDDED_2_1: return "opencl2.1embedded";
+    case SPV_ENV_OPENCL_2_2: return "opencl2.2";
+    case SPV_ENV_OPENCL_EMBEDDED_2_2: return "opencl2.2embedded";
+    case SPV_ENV_OPENGL_4_0: return "opengl4.0";
+    case SPV_ENV_OPENGL_4_1: return "opengl4.1";
+    case SPV_ENV_OPENGL_4_2: return "opengl4.2";
+    case SPV_ENV_OPENGL_4_3: return "opengl4.3";
+    case SPV_ENV_OPENGL_4_5: return "opengl4.5";
+    default: return environment > SPV_ENV_VULKAN_1_3 ? "vulkan1.4" : "spv1.6";
     }
+}
+
+/* spirv-opt's flags for the validator's switches. */
+void add_validator_flags(const spv_validator_options_t &options, std::vector<std::string> &flags) {
+    using Options = spv_validator_options_t;
+    static constexpr std::pair<size_t, const char *> names[] = {
+        {Options::STRUCT_STORE, "--relax-struct-store"},
+        {Options::LOGICAL_POINTER, "--relax-logical-pointer"},
+        {Options::BLOCK_LAYOUT, "--relax-block-layout"},
+        {Options::SCALAR_LAYOUT, "--scalar-block-layout"},
+        {Options::WORKGROUP_LAYOUT, "--workgroup-scalar-block-layout"},
+        {Options::SKIP_LAYOUT, "--skip-block-layout"}};
+    for (const auto &[index, name] : names)
+        if (index < Options::BEFORE_LEGALIZATION && options.switches[index])
+            flags.emplace_back(name);
+    if (options.switches[Options::BEFORE_LEGALIZATION])
+        flags.emplace_back("--before-hlsl-legalization");
 }
 
 bool starts_with(const std::string &text, const std::string &prefix) {
@@ -94,6 +124,7 @@ struct Optimizer::Impl {
             if (is_wanted)
                 flags.push_back(std::move(flag));
         };
+        add_validator_flags(options.validator, flags);
         add_if(!options.runs_validator, "--skip-validation");
         add_if(options.preserves_bindings, "--preserve-bindings");
         add_if(options.preserves_spec_constants, "--preserve-spec-constants");
@@ -136,7 +167,7 @@ struct Optimizer::Impl {
         if (!optimizer)
             return false;
         if (options.runs_validator)
-            spry_set_target_env(optimizer.get(), version_name(environment));
+            spry_set_target_env(optimizer.get(), environment_name(environment));
         const spry_status status =
             spry_optimize(optimizer.get(), words.data(), words.size() * sizeof(uint32_t));
         hand_out_log(spry_log(optimizer.get()), last);
@@ -262,10 +293,11 @@ bool Optimizer::Run(const uint32_t *original_binary, size_t original_binary_size
 }
 
 bool Optimizer::Run(const uint32_t *original_binary, const size_t original_binary_size,
-                    std::vector<uint32_t> *optimized_binary, const ValidatorOptions &,
+                    std::vector<uint32_t> *optimized_binary, const ValidatorOptions &validator_options,
                     bool skip_validation) const {
     spv_optimizer_options_t options;
     options.runs_validator = !skip_validation;
+    options.validator = *spv_validator_options(validator_options);
     return Run(original_binary, original_binary_size, optimized_binary, &options);
 }
 

@@ -55,6 +55,11 @@ class CommandTest(unittest.TestCase):
         path.write_text(text)
         return path
 
+    def write_binary(self, name, text=SMALL):
+        path = self.write(name)
+        path.write_bytes(self.opt("-O0", "-", "-o", "-", input=text.encode()).stdout)
+        return path
+
     def read(self, name):
         return (self.folder / name).read_bytes()
 
@@ -149,11 +154,12 @@ class SingleFile(CommandTest):
         self.assertIn(b"digraph", self.opt("--dot", EXAMPLE).stdout)
 
     def test_in_place_keeps_permissions_and_links(self):
-        self.write("real").chmod(0o640)
+        self.write_binary("real", EXAMPLE.read_text()).chmod(0o640)
         (self.folder / "link").symlink_to("real")
+        expected = self.opt("real", "-o", "-").stdout
         self.opt("link", "-o", "link")
         self.assertTrue((self.folder / "link").is_symlink())
-        self.assertEqual(self.read("real")[:4], MAGIC)
+        self.assertEqual(self.read("real"), expected)
         self.assertEqual(stat.S_IMODE((self.folder / "real").stat().st_mode), 0o640)
         self.assertCountEqual(self.tree(), ["link", "real"])
 
@@ -221,7 +227,7 @@ class Folders(CommandTest):
         self.assertCountEqual(self.tree("out"), ["a.spv", "a.spvasm"])
 
     def test_in_place(self):
-        self.write("in/deep/a.spv")
+        self.write_binary("in/deep/a.spv")
         self.opt("in", "-o", "in")
         self.assertEqual({name: data[:4] for name, data in self.tree().items()}, {"in/deep/a.spv": MAGIC})
 

@@ -120,6 +120,16 @@ class Called(unittest.TestCase):
             self.assertEqual((done.returncode, done.stdout), (1, b""))
             self.assertIn(message, done.stderr)
 
+    def test_options_are_read_in_either_link_order(self):
+        tools.need("spry_first", "spry_last")
+        for program, first in (("spry_first", "libspry-spirv-tools"), ("spry_last", "libSPIRV-Tools")):
+            with self.subTest(program):
+                loaded = re.findall(
+                    r"libspry-spirv-tools|libSPIRV-Tools", tools.check("ldd", str(tools.find(program)))
+                )
+                self.assertEqual(loaded[0], first)
+                self.assertEqual(tools.check(program), "")
+
     def test_tokens(self):
         binary = self.module("resources.frag").read_bytes()
         flags = [

@@ -14,7 +14,7 @@ USER_PROJECT = """cmake_minimum_required(VERSION 3.22)
 project(User C)
 find_package(Spry 0.1 REQUIRED)
 add_executable(user "{examples}/embed.c")
-target_link_libraries(user PRIVATE Spry::spry)
+target_link_libraries(user PRIVATE Spry::optimizer)
 spry_optimize_shaders(shaders SHADERS "{examples}/grade.frag.spvasm" OPTIONS -Os --strip-debug)
 """
 EXAMPLE_PROGRAM = """#include <spry/spry.h>
@@ -46,7 +46,14 @@ class Library(unittest.TestCase):
     def test_it_exports_exactly_the_functions_of_its_headers(self):
         headers = "".join(path.read_text() for path in (PREFIX / "include" / "spry").iterdir())
         declared = re.findall(r"(?m)^\w[^(\n]*\b(spry_\w+)\(", headers)
-        self.assertCountEqual(symbols(installed("libspry.a"), "--extern-only", "--defined-only"), declared)
+        # Builds without tests give these names a prefix.
+        renamed = re.findall(r"#define (\w+)", (BUILD / "symbols" / "prefix.h").read_text())
+        defined = symbols(installed("libspry.a"), "--extern-only", "--defined-only")
+        plain = [name for name in defined if name not in renamed and not name.startswith("__odr_asan")]
+        self.assertCountEqual(plain, declared)
+        self.assertFalse(
+            set(renamed) & (set(symbols(installed("libspry.a"), "--undefined-only")) - set(defined))
+        )
         self.assertCountEqual(symbols(installed("libspry.so"), "--dynamic", "--defined-only"), declared)
 
     def test_one_header_includes_all(self):

@@ -69,6 +69,9 @@ spry_status spry_program_set_push_constants(spry_program *program, const void *b
 /* The constant takes as many of the low bits as it is wide. An id that the module lacks is ignored. */
 spry_status spry_program_set_spec_constant(spry_program *program, uint32_t id, uint64_t bits);
 
+/* SPRY_INVALID_OPTION if the module lacks a spec constant with this id. */
+spry_status spry_program_find_spec_constant(spry_program *program, uint32_t id);
+
 /* A kernel's arguments: a value, which is copied; global or constant memory, or NULL; or local memory. */
 spry_status spry_program_set_value_argument(spry_program *program, uint32_t index, const void *bytes,
                                             size_t size);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/encoding.h"
 #include "codegen/codegen.h"
 #include "mir/text.h"
 #include "target/generic.h"
@@ -104,7 +105,10 @@ spry_status spry_mir_set_options(spry_mir *mir, const char *const *options, size
 }
 
 static void run_passes(spry_mir *mir, const char *name, const char *text, size_t size) {
-    MirFunction *const function = mir_parse(&mir->context, targets, name, text, size);
+    if (size > LARGEST_TEXT)
+        fail(&mir->context, SPRY_UNSUPPORTED, "text: an input of 1 GiB or more is not supported");
+    const Text decoded = decode_text(&mir->context, text, size, "text");
+    MirFunction *const function = mir_parse(&mir->context, targets, name, decoded.items, decoded.count);
     for (uint32_t index = 0; index < mir->options.pass_count; index++)
         run_mir_pass(&mir->run, function, (MirPass)mir->options.passes[index]);
     Text output = {0};

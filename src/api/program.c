@@ -204,6 +204,17 @@ spry_status spry_program_set_spec_constant(spry_program *program, uint32_t id, u
     return SPRY_OK;
 }
 
+spry_status spry_program_find_spec_constant(spry_program *program, uint32_t id) {
+    BEGIN(program);
+    const Module *const module = program->launch.module;
+    for (uint32_t index = 0; module && index < module->globals.count; index++) {
+        const uint32_t *const own_id = find_decoration(module->globals.items[index], DecorationSpecId);
+        if (own_id && *own_id == id)
+            return SPRY_OK;
+    }
+    fail(&program->context, SPRY_INVALID_OPTION, "module: no spec constant has the id %u", id);
+}
+
 static KernelArgument *argument_at(spry_program *program, uint32_t index) {
     if (index >= program->argument_count)
         fail(&program->context, SPRY_INVALID_OPTION, "argument %u: the entry point takes only %u", index,

@@ -14,7 +14,7 @@
 /* Since some fixed moment. It never goes back. */
 uint64_t os_nanoseconds(void);
 
-/* The processor time that this thread has used. */
+/* The processor time that this thread has used; on Windows, the time that has passed. */
 uint64_t os_thread_nanoseconds(void);
 
 /* ---- Memory ---- */
@@ -41,7 +41,9 @@ typedef struct OsCondition OsCondition;
 /* How many processors this thread may run on. */
 uint32_t os_processor_count(void);
 
-/* The thread has 8 MiB of stack, and takes none of the application's signals. */
+enum { OS_STACK_BYTES = 8 * 1024 * 1024 };
+
+/* The thread has OS_STACK_BYTES of stack, and takes none of the application's signals. */
 OsThread *os_start_thread(void (*run)(void *data), void *data);
 
 /* Waits for the thread's end, and destroys it. */
@@ -64,6 +66,28 @@ void os_wake_all(OsCondition *condition);
 /* The logarithm of the size of gamma(x), and its sign. C's own lgamma writes to a global. */
 double os_log_gamma(double x, int *sign);
 
+/* ---- The process, for the commands ---- */
+
+/* A program starts in `int OS_MAIN(int count, OsCharacter **arguments)`. */
+#ifdef _WIN32
+#define OS_MAIN wmain
+typedef wchar_t OsCharacter;
+#else
+#define OS_MAIN main
+typedef char OsCharacter;
+#endif
+
+/* Makes the standard streams binary, and a write past a limit on size an error rather than the end of the
+ * process. Returns the arguments in UTF-8, which last as long as the process, or NULL if memory ran out. */
+char **os_start_command(int count, OsCharacter **arguments);
+
+/* Has `handler` called for Ctrl-C and for other requests to end, but for those that the process was started
+ * to ignore. It may run on any thread, and may do only what a signal handler may. */
+void os_catch_interruptions(void (*handler)(int cause));
+
+/* Ends the process as the interruption would have. */
+void os_end_by_interruption(int cause);
+
 /* ---- Files, for the commands ---- */
 
 typedef intptr_t OsFile;
@@ -72,8 +96,9 @@ typedef enum { OS_INPUT, OS_OUTPUT, OS_ERROR } OsStream;
 
 typedef enum {
     OS_READ,
-    OS_CREATE, /* EEXIST if anything has the name, even a broken link */
-    OS_UPDATE  /* follows a link, creates what is absent, and leaves what is there as it is */
+    OS_CREATE,         /* EEXIST if anything has the name, even a broken link */
+    OS_CREATE_PRIVATE, /* the same, with permissions for the owner alone */
+    OS_UPDATE          /* follows a link, creates what is absent, and leaves what is there as it is */
 } OsAccess;
 
 typedef enum { OS_REGULAR, OS_FOLDER, OS_SPECIAL } OsKind;
@@ -88,14 +113,23 @@ typedef struct {
     OsIdentity identity;
     uint64_t size;
     uint32_t permissions;
+    uint32_t link_count;
 } OsStatus;
+
+static inline bool os_is_same_file(OsIdentity left, OsIdentity right) {
+    return left.device == right.device && left.number == right.number;
+}
 
 /* The characters that end a folder's name in a path; the first is '/'. */
 extern const char os_separators[];
 
-/* Makes the arguments UTF-8, the standard streams binary, and a write past a limit on size an error rather
- * than the end of the process. False if memory ran out. */
-bool os_start_command(int *argument_count, char ***arguments);
+/* Whether file systems here usually take A.spv and a.spv for one name. */
+extern const bool os_ignores_case;
+
+/* How much of a path's start is a drive with its colon: 2 in "C:\a.spv" on Windows, and else 0. */
+size_t os_drive_length(const char *path);
+
+bool os_is_null_device(const char *path);
 
 OsFile os_standard_stream(OsStream stream);
 

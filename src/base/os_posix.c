@@ -127,11 +127,11 @@ static void *enter_thread(void *argument) {
 }
 
 static bool create_thread(OsThread *thread) {
-    enum { STACK_BYTES = 8 * 1024 * 1024 };
+
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0)
         return false;
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_attr_setstacksize(&attributes, OS_STACK_BYTES);
     sigset_t all, earlier;
     sigfillset(&all);
     sigdelset(&all, SIGSEGV);
@@ -209,16 +209,51 @@ double os_log_gamma(double x, int *sign) {
     return lgamma_r(x, sign);
 }
 
+/* ---- The process ---- */
+
+char **os_start_command(int count, OsCharacter **arguments) {
+    (void)count;
+    signal(SIGXFSZ, SIG_IGN);
+    return arguments;
+}
+
+void os_catch_interruptions(void (*handler)(int cause)) {
+    static const int causes[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+    const struct sigaction wanted = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    struct sigaction earlier;
+    for (size_t index = 0; index < sizeof causes / sizeof *causes; index++)
+        if (sigaction(causes[index], NULL, &earlier) == 0 && earlier.sa_handler != SIG_IGN)
+            sigaction(causes[index], &wanted, NULL);
+}
+
+void os_end_by_interruption(int cause) {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, cause);
+    signal(cause, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    raise(cause);
+}
+
 /* ---- Files ---- */
 
 enum { READ_AND_WRITE_FOR_ALL = 0666, ALL_PERMISSIONS = 0777 };
 
 const char os_separators[] = "/";
 
-bool os_start_command(int *argument_count, char ***arguments) {
-    (void)argument_count, (void)arguments;
-    signal(SIGXFSZ, SIG_IGN);
-    return true;
+#ifdef __APPLE__
+const bool os_ignores_case = true;
+#else
+const bool os_ignores_case = false;
+#endif
+
+size_t os_drive_length(const char *path) {
+    (void)path;
+    return 0;
+}
+
+bool os_is_null_device(const char *path) {
+    return strcmp(path, "/dev/null") == 0;
 }
 
 OsFile os_standard_stream(OsStream stream) {
@@ -232,9 +267,12 @@ bool os_is_terminal(OsStream stream) {
 }
 
 int os_open(const char *path, OsAccess access, OsFile *file) {
-    static const int flags[] = {
-        [OS_READ] = O_RDONLY, [OS_CREATE] = O_WRONLY | O_CREAT | O_EXCL, [OS_UPDATE] = O_WRONLY | O_CREAT};
-    *file = open(path, flags[access], READ_AND_WRITE_FOR_ALL);
+    static const int flags[] = {[OS_READ] = O_RDONLY,
+                                [OS_CREATE] = O_WRONLY | O_CREAT | O_EXCL,
+                                [OS_CREATE_PRIVATE] = O_WRONLY | O_CREAT | O_EXCL,
+                                [OS_UPDATE] = O_WRONLY | O_CREAT};
+    *file =
+        open(path, flags[access], access == OS_CREATE_PRIVATE ? S_IRUSR | S_IWUSR : READ_AND_WRITE_FOR_ALL);
     return error_if(*file < 0);
 }
 
@@ -269,7 +307,8 @@ static int translate_status(int result, const struct stat *found, OsStatus *stat
         *status = (OsStatus){kind_of(found->st_mode),
                              {(uint64_t)found->st_dev, found->st_ino},
                              (uint64_t)found->st_size,
-                             found->st_mode & ALL_PERMISSIONS};
+                             found->st_mode & ALL_PERMISSIONS,
+                             (uint32_t)found->st_nlink};
     return error_if(result != 0);
 }
 

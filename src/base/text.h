@@ -13,6 +13,10 @@ void text_append(Context *context, Text *text, const char *characters, size_t si
 /* Appends what printf would print. */
 void text_print(Context *context, Text *text, const char *format, ...) PRINTF_LIKE(3);
 
+static inline bool is_text_byte(char byte) {
+    return (uint8_t)byte >= ' ' || (byte >= '\t' && byte <= '\r');
+}
+
 /* A copy of a name from the input that is fit for a message or a listing. */
 const char *printable(Context *context, const char *name);
 

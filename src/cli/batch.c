@@ -1,18 +1,14 @@
 /* The threads, the order of messages and the progress bar. */
 #include "cli/batch.h"
 
+#include "base/os.h"
 #include "cli/memory.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
 
-enum { REDRAW_MILLISECONDS = 100 };
+enum { REDRAW_NANOSECONDS = 100 * 1000 * 1000 };
 
 typedef struct {
     bool is_done;
@@ -25,12 +21,12 @@ typedef struct {
     size_t job_count;
     bool wants_bar;
 
-    pthread_mutex_t lock; /* guards all below */
+    OsLock *lock; /* guards all below */
     Outcome *outcomes;
     size_t done_count;
     size_t printed_count;
     bool bar_is_visible;
-    int64_t bar_drawn_at;
+    uint64_t bar_drawn_at;
 } Batch;
 
 typedef struct {
@@ -38,32 +34,24 @@ typedef struct {
     void *data;
     size_t job_count;
     size_t thread_count;
-    atomic_size_t next_job;
+    OsLock *lock; /* guards the next */
+    size_t next_job;
 } Team;
 
 typedef struct {
     Team *team;
     size_t number;
-    pthread_t handle;
+    OsThread *handle;
 } Thread;
 
 size_t count_cores(void) {
-    cpu_set_t cores;
-    const long count =
-        sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : sysconf(_SC_NPROCESSORS_ONLN);
-    return count > 0 ? (size_t)count : 1;
-}
-
-static int64_t milliseconds(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    return os_processor_count();
 }
 
 static void draw_bar(Batch *batch) {
     static const char full_bar[] = "==============================";
-    const int64_t now = milliseconds();
-    if (batch->bar_is_visible && now - batch->bar_drawn_at < REDRAW_MILLISECONDS)
+    const uint64_t now = os_nanoseconds();
+    if (batch->bar_is_visible && now - batch->bar_drawn_at < REDRAW_NANOSECONDS)
         return;
     const int width = sizeof full_bar - 1;
     const int filled = (int)(batch->done_count * width / batch->job_count);
@@ -79,7 +67,7 @@ static void erase_bar(Batch *batch) {
 }
 
 static void finish_job(Batch *batch, size_t job, char *messages) {
-    pthread_mutex_lock(&batch->lock);
+    os_lock(batch->lock);
     batch->outcomes[job] = (Outcome){true, messages};
     batch->done_count++;
     while (batch->printed_count < batch->job_count && batch->outcomes[batch->printed_count].is_done) {
@@ -92,39 +80,42 @@ static void finish_job(Batch *batch, size_t job, char *messages) {
     }
     if (batch->wants_bar)
         draw_bar(batch);
-    pthread_mutex_unlock(&batch->lock);
+    os_unlock(batch->lock);
 }
 
 /* A thread takes a run of jobs at a time, since neighbours share a folder, and the system lets only one
  * thread create files there. The runs get shorter towards the end, so that all finish together. */
-static void *work(void *argument) {
+static size_t take_run(Team *team, size_t *first) {
+    os_lock(team->lock);
+    const size_t left = team->job_count - team->next_job;
+    const size_t share = left ? 1 + left / (4 * team->thread_count) : 0;
+    const size_t count = share < LONGEST_RUN ? share : LONGEST_RUN;
+    *first = team->next_job;
+    team->next_job += count;
+    os_unlock(team->lock);
+    return count;
+}
+
+static void work(void *argument) {
     const Thread *const thread = argument;
-    Team *const team = thread->team;
-    for (size_t job = team->next_job; job < team->job_count;) {
-        const size_t share = 1 + (team->job_count - job) / (4 * team->thread_count);
-        const size_t end = job + (share < LONGEST_RUN ? share : LONGEST_RUN);
-        if (!atomic_compare_exchange_weak(&team->next_job, &job, end))
-            continue;
-        team->do_jobs(team->data, thread->number, job, end - job);
-        job = team->next_job;
-    }
-    return NULL;
+    for (size_t first, count; (count = take_run(thread->team, &first));)
+        thread->team->do_jobs(thread->team->data, thread->number, first, count);
 }
 
 void run_in_parallel(size_t job_count, size_t thread_count, DoJobs *do_jobs, void *data) {
-    Team team = {do_jobs, data, job_count, thread_count, 0};
+    Team team = {do_jobs, data, job_count, thread_count, or_exit(os_create_lock()), 0};
     Thread *const threads = or_exit(calloc(thread_count, sizeof(Thread)));
     for (size_t number = 0; number < thread_count; number++)
         threads[number] = (Thread){.team = &team, .number = number};
 
     /* Should the system refuse a thread, those that did start do all the work. */
     size_t started = 1;
-    while (started < thread_count &&
-           pthread_create(&threads[started].handle, NULL, work, &threads[started]) == 0)
+    while (started < thread_count && (threads[started].handle = os_start_thread(work, &threads[started])))
         started++;
     work(&threads[0]);
     for (size_t number = 1; number < started; number++)
-        pthread_join(threads[number].handle, NULL);
+        os_join_thread(threads[number].handle);
+    os_destroy_lock(team.lock);
     free(threads);
 }
 
@@ -140,10 +131,11 @@ void run_batch(size_t job_count, size_t thread_count, DoAndTell *do_jobs, void *
     Batch batch = {.do_jobs = do_jobs,
                    .data = data,
                    .job_count = job_count,
-                   .wants_bar = job_count > 1 && isatty(STDERR_FILENO),
-                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                   .wants_bar = job_count > 1 && os_is_terminal(OS_ERROR),
+                   .lock = or_exit(os_create_lock()),
                    .outcomes = or_exit(calloc(job_count, sizeof(Outcome)))};
     run_in_parallel(job_count, thread_count, do_and_finish, &batch);
     erase_bar(&batch);
+    os_destroy_lock(batch.lock);
     free(batch.outcomes);
 }

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/memory.h"
+#include "cli/messages.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -78,10 +79,10 @@ static int take_valued_option(spry_checker *checker, const char *option, const c
         const char *const value = option[length] ? option + length + 1 : next;
         if (value && options[index].set(checker, value))
             return option[length] ? 1 : 2;
-        fprintf(stderr, "spry: %s needs %s\n", options[index].name, options[index].wanted);
+        print_message("spry: %s needs %s", options[index].name, options[index].wanted);
         return 0;
     }
-    fprintf(stderr, "spry: unknown option '%s'; see 'spry check --help'\n", option);
+    print_message("spry: unknown option '%s'; see 'spry check --help'", option);
     return 0;
 }
 
@@ -105,7 +106,7 @@ static spry_verdict check_files(const Request *request) {
     for (int index = 0; index < 2 && !error; index++) {
         error = read_file(request->paths[index], &files[index]);
         if (error)
-            fprintf(stderr, "spry: %s: cannot read: %s\n", request->paths[index], strerror(error));
+            print_message("spry: %s: cannot read: %s", request->paths[index], describe_file_error(error));
     }
     spry_verdict verdict = SPRY_VERDICT_UNKNOWN;
     if (!error) {

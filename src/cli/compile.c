@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static spry_status emit_header(spry_program *program, const RunOptions *options, char **header) {
     const void *bytes;
@@ -35,7 +34,7 @@ static bool write_outputs(spry_program *program, const RunOptions *options, Buff
 }
 
 static bool compile_module(spry_program *program, const RunOptions *options, Buffer module) {
-    if (is_standard_stream(options->output) && !options->wants_listing && isatty(STDOUT_FILENO)) {
+    if (is_standard_stream(options->output) && !options->wants_listing && os_is_terminal(OS_OUTPUT)) {
         fputs("spry: an object would garble the terminal: add -S for a listing\n", stderr);
         return false;
     }

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/memory.h"
+#include "cli/messages.h"
 #include "spry/object.h"
 
 #include <stdio.h>
@@ -25,9 +26,9 @@ static ExitStatus list_file(const char *path, spry_listing listing) {
     const int error = read_file(path, &file);
     const bool failed = error || spry_list_object(file.bytes, file.size, listing, &text) != SPRY_OK;
     if (error)
-        fprintf(stderr, "spry: %s: cannot read: %s\n", path, strerror(error));
+        print_message("spry: %s: cannot read: %s", path, describe_file_error(error));
     else if (failed)
-        fprintf(stderr, "spry: %s: %s\n", path, (const char *)or_exit(text));
+        print_message("spry: %s: %s", path, (const char *)or_exit(text));
     else
         fputs(text, stdout);
     spry_listing_destroy(text);
@@ -36,7 +37,7 @@ static ExitStatus list_file(const char *path, spry_listing listing) {
 }
 
 static ExitStatus misused(const char *complaint, const char *argument) {
-    fprintf(stderr, "spry: %s '%s'; see 'spry dis --help'\n", complaint, argument);
+    print_message("spry: %s '%s'; see 'spry dis --help'", complaint, argument);
     return EXIT_USAGE;
 }
 

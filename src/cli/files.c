@@ -1,87 +1,125 @@
 /* Whole-file reading and writing. A small file takes four system calls to read and three to create. */
 #include "cli/files.h"
 
+#include "base/printable.h"
+#include "cli/interruptions.h"
 #include "cli/memory.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { FIRST_CAPACITY = 64 * 1024, MOST_BYTES = 1 << 30 };
 
-bool is_standard_stream(const char *path) {
-    return strcmp(path, "-") == 0;
+static OsIdentity *protected_files;
+static size_t protected_count;
+
+const char *describe_file_error(int error) {
+    return error == FILE_OVER_LIMIT  ? "a file must be under 1 GiB"
+           : error == FILE_PROTECTED ? "it holds this command's arguments"
+                                     : strerror(error);
 }
 
-static int read_all(int file, Buffer *buffer) {
+static bool grow(Buffer *buffer, size_t capacity) {
+    char *const bytes = realloc(buffer->bytes, capacity);
+    if (bytes)
+        *buffer = (Buffer){bytes, buffer->size, capacity};
+    return bytes;
+}
+
+static int read_all(OsFile file, Buffer *buffer) {
+    OsStatus status;
+    const uint64_t expected =
+        os_file_status(file, &status) == 0 && status.kind == OS_REGULAR ? status.size : 0;
     buffer->size = 0;
+    if (expected >= MOST_BYTES)
+        return FILE_OVER_LIMIT;
+    if (expected >= buffer->capacity &&
+        !grow(buffer, expected < FIRST_CAPACITY ? FIRST_CAPACITY : (size_t)expected + 1))
+        return ENOMEM;
     for (;;) {
-        if (buffer->size == buffer->capacity) {
-            if (buffer->capacity >= MOST_BYTES)
-                return EFBIG;
-            const size_t capacity = buffer->capacity ? 2 * buffer->capacity : FIRST_CAPACITY;
-            char *const bytes = realloc(buffer->bytes, capacity);
-            if (!bytes)
-                return ENOMEM;
-            buffer->bytes = bytes;
-            buffer->capacity = capacity;
-        }
-        const ssize_t count = read(file, buffer->bytes + buffer->size, buffer->capacity - buffer->size);
-        if (count == 0)
-            return 0;
-        if (count > 0)
-            buffer->size += (size_t)count;
-        else if (errno != EINTR)
-            return errno;
+        size_t count;
+        const int error =
+            os_read(file, buffer->bytes + buffer->size, buffer->capacity - buffer->size, &count);
+        buffer->size += count;
+        if (error || !count || (buffer->size == expected && buffer->size < buffer->capacity))
+            return error;
+        if (buffer->size >= MOST_BYTES)
+            return FILE_OVER_LIMIT;
+        if (buffer->size == buffer->capacity &&
+            !grow(buffer, buffer->size < MOST_BYTES / 2 ? 2 * buffer->size : MOST_BYTES))
+            return ENOMEM;
     }
 }
 
 int read_file(const char *path, Buffer *buffer) {
     if (is_standard_stream(path))
-        return read_all(STDIN_FILENO, buffer);
-    const int file = open(path, O_RDONLY);
-    if (file < 0)
-        return errno;
-    const int error = read_all(file, buffer);
-    close(file);
+        return read_all(os_standard_stream(OS_INPUT), buffer);
+    OsFile file;
+    int error = os_open(path, OS_READ, &file);
+    if (error)
+        return error;
+    error = read_all(file, buffer);
+    os_close(file);
     return error;
 }
 
-static int write_all(int file, const char *bytes, size_t size) {
-    for (size_t done = 0; done < size;) {
-        const ssize_t count = write(file, bytes + done, size - done);
-        if (count >= 0)
-            done += (size_t)count;
-        else if (errno != EINTR)
-            return errno;
-    }
-    return 0;
+static int write_all(OsFile file, const char *bytes, size_t size) {
+    int error = 0;
+    for (size_t done = 0, count = 0; done < size && !error; done += count)
+        error = os_write(file, bytes + done, size - done, &count);
+    return error;
 }
 
-static int write_and_close(int file, const void *bytes, size_t size) {
+static int write_and_close(OsFile file, const void *bytes, size_t size) {
     const int error = write_all(file, bytes, size);
-    return close(file) != 0 && !error ? errno : error;
+    const int closing_error = os_close(file);
+    return error ? error : closing_error;
 }
 
-/* Fills a new file beside the regular file `path`, and only then puts it in its place. */
-static int replace_file(const char *path, mode_t mode, const void *bytes, size_t size) {
-    const char *const slash = strrchr(path, '/');
-    char *const temporary = new_string("%.*s.spry-XXXXXX", slash ? (int)(slash + 1 - path) : 0, path);
-    const int file = mkstemp(temporary);
-    int error = errno;
-    if (file >= 0) {
-        fchmod(file, mode & ACCESSPERMS); /* fails only where files have no permissions */
+static int write_standard_output(const void *bytes, size_t size) {
+    if (!os_is_terminal(OS_OUTPUT) || !size)
+        return write_all(os_standard_stream(OS_OUTPUT), bytes, size);
+    char *const shown = memcpy(or_exit(malloc(size)), bytes, size);
+    mask_unprintable(shown, size, "\t\n");
+    const int error = write_all(os_standard_stream(OS_OUTPUT), shown, size);
+    free(shown);
+    return error;
+}
+
+/* Fills the new file `path`. If there is an `old` one at `target`, the new one then takes its place. */
+static int create_file(const char *path, const void *bytes, size_t size, const char *target,
+                       const OsStatus *old) {
+    if (!hold_interruptions())
+        return EINTR;
+    OsFile file;
+    int error = os_open(path, old ? OS_CREATE_PRIVATE : OS_CREATE, &file);
+    if (!error) {
+        if (old)
+            os_set_permissions(file, old->permissions);
         error = write_and_close(file, bytes, size);
-        if (!error && rename(temporary, path) != 0)
-            error = errno;
+        if (!error && old)
+            error = os_replace(path, target);
         if (error)
-            unlink(temporary);
+            os_remove(path);
     }
-    free(temporary);
+    release_interruptions();
+    return error;
+}
+
+static int replace_file(const char *path, const OsStatus *old, const void *bytes, size_t size) {
+    enum { MOST_TRIES = 100 };
+    char *target = NULL;
+    int error = os_resolve(path, &target);
+    for (uint64_t tries = 0; target && (!tries || (error == EEXIST && tries < MOST_TRIES)); tries++) {
+        char *const temporary =
+            new_string("%.*s.spry-%" PRIx64 "-%" PRIx64, (int)(file_name(target) - target), target,
+                       old->identity.number, os_nanoseconds() + tries);
+        error = create_file(temporary, bytes, size, target, old);
+        free(temporary);
+    }
+    free(target);
     return error;
 }
 
@@ -93,55 +131,62 @@ static bool has_contents(const char *path, const void *bytes, size_t size) {
     return is_same;
 }
 
+void protect_file(const char *path) {
+    OsStatus status;
+    if (is_standard_stream(path) || os_path_status(path, &status) != 0)
+        return;
+    protected_files = with_room(protected_files, protected_count, sizeof *protected_files);
+    protected_files[protected_count++] = status.identity;
+}
+
+static bool is_protected(OsIdentity identity) {
+    for (size_t index = 0; index < protected_count; index++)
+        if (os_is_same_file(protected_files[index], identity))
+            return true;
+    return false;
+}
+
 static int write_existing_file(const char *path, const void *bytes, size_t size) {
-    int file = open(path, O_WRONLY | O_NOFOLLOW);
-    const bool is_link = file < 0 && errno == ELOOP;
-    if (is_link)
-        file = open(path, O_WRONLY | O_CREAT, DEFFILEMODE);
-    if (file < 0)
-        return errno;
-    struct stat status;
-    if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
+    OsFile file;
+    const int error = os_open(path, OS_UPDATE, &file);
+    if (error)
+        return error;
+    OsStatus status;
+    if (os_file_status(file, &status) != 0 || status.kind != OS_REGULAR)
         return write_and_close(file, bytes, size);
 
     /* Replacing a file costs several times as much as reading it, and in a rebuild most do not change. */
-    const bool is_done =
-        (size_t)status.st_size == size && has_contents(path, bytes, size) && futimens(file, NULL) == 0;
-    close(file);
-    if (is_done)
-        return 0;
-    if (!is_link)
-        return replace_file(path, status.st_mode, bytes, size);
-
-    char *const target = realpath(path, NULL);
-    const int error = target ? replace_file(target, status.st_mode, bytes, size) : errno;
-    free(target);
-    return error;
+    const bool is_done = status.size == size && has_contents(path, bytes, size) && os_touch(file) == 0;
+    os_close(file);
+    return is_done                         ? 0
+           : is_protected(status.identity) ? FILE_PROTECTED
+                                           : replace_file(path, &status, bytes, size);
 }
 
 int write_file(const char *path, const void *bytes, size_t size) {
+    if (is_null_device(path))
+        return 0;
     if (is_standard_stream(path))
-        return write_all(STDOUT_FILENO, bytes, size);
-    const int file = open(path, O_WRONLY | O_CREAT | O_EXCL, DEFFILEMODE);
-    if (file < 0)
-        return errno == EEXIST ? write_existing_file(path, bytes, size) : errno;
-    const int error = write_and_close(file, bytes, size);
-    if (error)
-        unlink(path);
-    return error;
+        return write_standard_output(bytes, size);
+    const int error = create_file(path, bytes, size, NULL, NULL);
+    return error == EEXIST ? write_existing_file(path, bytes, size) : error;
 }
 
 int create_parents(const char *path) {
-    const char *const slash = strrchr(path, '/');
-    if (!slash || slash == path)
+    const size_t length = (size_t)(file_name(path) - path);
+    if (length <= 1)
         return 0;
-    char *const folder = or_exit(strndup(path, (size_t)(slash - path)));
-    int error = mkdir(folder, ACCESSPERMS) == 0 ? 0 : errno;
+    char *const folder = copy_string(path, length - 1);
+    int error = os_create_folder(folder);
     if (error == ENOENT) {
         error = create_parents(folder);
-        if (!error && mkdir(folder, ACCESSPERMS) != 0)
-            error = errno;
+        error = error ? error : os_create_folder(folder);
     }
     free(folder);
     return error == EEXIST ? 0 : error; /* another thread may have been first */
+}
+
+bool is_binary_module(Buffer contents) {
+    return contents.size >= 4 && (memcmp(contents.bytes, "\x03\x02\x23\x07", 4) == 0 ||
+                                  memcmp(contents.bytes, "\x07\x23\x02\x03", 4) == 0);
 }

@@ -1,9 +1,9 @@
 /* The `spry` command: picks the subcommand. */
 #include "cli/command.h"
+#include "cli/messages.h"
+#include "cli/start.h"
 #include "spry/spry.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -35,7 +35,8 @@ static void print_help(FILE *stream) {
           stream);
     for (const Subcommand *subcommand = subcommands; subcommand->name; subcommand++)
         fprintf(stream, "  %-9s%s\n", subcommand->name, subcommand->summary);
-    fputs("\nExamples:\n"
+    fputs("\nAn argument @FILE stands for the arguments in that file.\n"
+          "\nExamples:\n"
           "  spry opt shader.spv -o better.spv\n"
           "  spry opt --help\n",
           stream);
@@ -53,21 +54,15 @@ static ExitStatus dispatch(const char *name, int argument_count, char **argument
         print_version();
         return EXIT_DONE;
     }
-    fprintf(stderr, "spry: unknown command '%s'; see 'spry --help'\n", name);
+    print_message("spry: unknown command '%s'; see 'spry --help'", name);
     return EXIT_USAGE;
 }
 
-int main(int argument_count, char **arguments) {
-    if (argument_count < 2) {
-        print_help(stderr);
-        return EXIT_USAGE;
-    }
-    /* Past the limit on file size a write should fail, and be undone, rather than end the process. */
-    signal(SIGXFSZ, SIG_IGN);
-    const ExitStatus status = dispatch(arguments[1], argument_count - 2, arguments + 2);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        fprintf(stderr, "spry: <stdout>: cannot write: %s\n", strerror(errno));
-        return EXIT_FAILED;
-    }
-    return (int)status;
+static int run(int argument_count, char **arguments) {
+    if (argument_count)
+        return (int)dispatch(arguments[0], argument_count - 1, arguments + 1);
+    print_help(stderr);
+    return EXIT_USAGE;
 }
+
+const CommandMain command_main = {"spry: ", EXIT_USAGE, run};

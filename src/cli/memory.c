@@ -18,16 +18,34 @@ void *or_exit(void *pointer) {
 
 void *with_room(void *items, size_t count, size_t item_size) {
     const bool is_full = (count & (count - 1)) == 0; /* capacities are powers of two */
-    return is_full ? or_exit(reallocarray(items, count ? 2 * count : 1, item_size)) : items;
+    if (!is_full)
+        return items;
+    return or_exit(count < SIZE_MAX / 2 / item_size ? realloc(items, (count ? 2 * count : 1) * item_size)
+                                                    : NULL);
+}
+
+char *format_string(const char *format, va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    const int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    char *const string = or_exit(length < 0 ? NULL : malloc((size_t)length + 1));
+    vsnprintf(string, (size_t)length + 1, format, arguments);
+    return string;
 }
 
 char *new_string(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *string;
-    const int length = vasprintf(&string, format, arguments);
+    char *const string = format_string(format, arguments);
     va_end(arguments);
-    return or_exit(length < 0 ? NULL : string);
+    return string;
+}
+
+char *copy_string(const char *start, size_t length) {
+    char *const copy = memcpy(or_exit(malloc(length + 1)), start, length);
+    copy[length] = '\0';
+    return copy;
 }
 
 char *join_strings(const char *const *strings) {
@@ -36,8 +54,12 @@ char *join_strings(const char *const *strings) {
         size += strlen(*each);
     char *const joined = or_exit(malloc(size));
     char *end = joined;
-    for (*end = '\0'; *strings; strings++)
-        end = stpcpy(end, *strings);
+    for (; *strings; strings++) {
+        const size_t length = strlen(*strings);
+        memcpy(end, *strings, length);
+        end += length;
+    }
+    *end = '\0';
     return joined;
 }
 

@@ -2,6 +2,7 @@
 #include "spry/mir.h"
 #include "cli/command.h"
 #include "cli/files.h"
+#include "cli/messages.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -30,7 +31,7 @@ static const char help[] =
     "  spry mir examples/coalesce.mir --passes=coalesce --stats\n";
 
 static ExitStatus refuse_usage(const char *cause) {
-    fprintf(stderr, "spry: %s; see 'spry mir --help'\n", cause);
+    print_message("spry: %s; see 'spry mir --help'", cause);
     return EXIT_USAGE;
 }
 
@@ -50,8 +51,8 @@ static ExitStatus run_file(spry_mir *mir, const char *path, bool wants_statistic
     free(text.bytes);
     fputs(spry_mir_log(mir), stderr);
     if (!is_done) {
-        fprintf(stderr, "spry: %s: %s%s\n", name, error ? "cannot read: " : "",
-                error ? strerror(error) : spry_mir_error(mir));
+        print_message("spry: %s: %s%s", name, error ? "cannot read: " : "",
+                      error ? describe_file_error(error) : spry_mir_error(mir));
         return EXIT_FAILED;
     }
     fputs(spry_mir_output(mir), stdout);

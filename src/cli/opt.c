@@ -1,5 +1,7 @@
 /* `spry opt`: reads each file, hands it to the library, writes the result and reports. */
+#include "base/printable.h"
 #include "cli/batch.h"
+#include "cli/claims.h"
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/memory.h"
@@ -7,7 +9,6 @@
 #include "cli/plan.h"
 #include "cli/totals.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,43 +40,43 @@ typedef struct {
     Worker *workers;
 } Run;
 
-/* Writes `text` without letting it break the line. */
-static void put_printable(FILE *stream, const char *text) {
-    for (; *text; text++)
-        fputc(iscntrl((unsigned char)*text) ? '?' : *text, stream);
+static void append(Buffer *text, const char *start, size_t length) {
+    if (text->size + length >= text->capacity)
+        text->bytes = or_exit(realloc(text->bytes, text->capacity = 2 * (text->size + length) + 1));
+    memcpy(text->bytes + text->size, start, length);
+    text->size += length;
+    text->bytes[text->size] = '\0';
 }
 
-static void put_file_name(FILE *stream, const char *before, const char *path, const char *after) {
-    fputs(before, stream);
-    put_printable(stream, is_standard_stream(path) ? "<stdin>" : path);
-    fputs(after, stream);
+/* Takes over `piece`, which cannot break the line. */
+static void append_printable(Buffer *text, char *piece) {
+    append(text, make_printable(piece), strlen(piece));
+    free(piece);
 }
 
 /* The library's log and then the failure, if any, with the file's name added. NULL if both are empty. */
 static char *compose_messages(const Run *run, const Job *job, const char *log, const char *failure) {
-    if (!*log && !failure)
-        return NULL;
-    char *messages;
-    size_t size;
-    FILE *const stream = or_exit(open_memstream(&messages, &size));
+    const char *const name = is_standard_stream(job->input) ? "<stdin>" : job->input;
+    Buffer messages = {0};
     bool needs_heading = run->plan.count > 1;
     while (*log) {
         if (starts_with(log, "warning: ") || starts_with(log, "remark: ")) {
-            put_file_name(stream, "spry: ", job->input, ": ");
+            append_printable(&messages, JOIN("spry: ", name, ": "));
         } else if (needs_heading) {
-            put_file_name(stream, "; ", job->input, "\n");
+            append_printable(&messages, JOIN("; ", name));
+            append(&messages, "\n", 1);
             needs_heading = false;
         }
         const size_t length = strcspn(log, "\n");
-        fprintf(stream, "%.*s\n", (int)length, log);
+        append(&messages, log, length);
+        append(&messages, "\n", 1);
         log += length + (log[length] == '\n');
     }
     if (failure) {
-        put_file_name(stream, "spry: ", job->input, ": ");
-        put_printable(stream, failure);
-        fputc('\n', stream);
+        append_printable(&messages, JOIN("spry: ", name, ": ", failure));
+        append(&messages, "\n", 1);
     }
-    return or_exit(fclose(stream) == 0 ? messages : NULL);
+    return messages.bytes;
 }
 
 /* Folders are created only when a write misses them, which spares most files the system calls. */
@@ -107,7 +108,7 @@ static void start_task(Task *task, const Job *job) {
     *task = (Task){.job = job, .module = task->module};
     const int error = job->problem ? 0 : read_file(job->input, &task->module);
     if (job->problem || error)
-        task->failure = job->problem ? JOIN(job->problem) : JOIN("cannot read: ", strerror(error));
+        task->failure = job->problem ? JOIN(job->problem) : JOIN("cannot read: ", describe_file_error(error));
 }
 
 static void keep_result(Buffer *buffer, const spry_optimizer *optimizer) {
@@ -115,6 +116,19 @@ static void keep_result(Buffer *buffer, const spry_optimizer *optimizer) {
     if (buffer->size > buffer->capacity)
         buffer->bytes = or_exit(realloc(buffer->bytes, buffer->capacity = buffer->size));
     memcpy(buffer->bytes, bytes, buffer->size);
+}
+
+/* Why the result may not go where the job says, or NULL. */
+static char *protect_inputs(const Job *job, spry_format input, spry_format output, Buffer result) {
+    static const char *const kinds[] = {
+        [SPRY_FORMAT_BINARY] = "a binary", [SPRY_FORMAT_TEXT] = "text", [SPRY_FORMAT_DOT] = "a graph"};
+    if (job->replaces == REPLACES_OWN_INPUT && input != output)
+        return JOIN("cannot write ", job->output, ": ", kinds[output], " would replace the input, which is ",
+                    kinds[input]);
+    if (job->replaces == REPLACES_EARLIER_RESULT && !is_earlier_result(job->output, result))
+        return JOIN("cannot write ", job->output,
+                    ": it is another input, and not an earlier result of this one");
+    return NULL;
 }
 
 static void optimize_task(const Run *run, const Worker *worker, Task *task) {
@@ -125,7 +139,9 @@ static void optimize_task(const Run *run, const Worker *worker, Task *task) {
     } else if (worker->checker && !passes_check(worker, &task->log)) {
         task->failure = JOIN("module: the result does not do what the input does");
     } else {
+        const spry_format given = is_binary_module(task->module) ? SPRY_FORMAT_BINARY : SPRY_FORMAT_TEXT;
         keep_result(&task->module, worker->optimizer);
+        task->failure = protect_inputs(task->job, given, run->options->format, task->module);
         if (run->options->statistics != STATISTICS_NONE || wants_times(run->options))
             add_statistics(&task->totals, worker->optimizer);
     }
@@ -136,8 +152,8 @@ static char *finish_task(const Run *run, Worker *worker, Task *task) {
     const char *const output = task->job->output;
     const int error = output && !task->failure ? write_output(run, output, task->module) : 0;
     if (error)
-        task->failure =
-            JOIN("cannot write ", is_standard_stream(output) ? "<stdout>" : output, ": ", strerror(error));
+        task->failure = JOIN("cannot write ", is_standard_stream(output) ? "<stdout>" : output, ": ",
+                             describe_file_error(error));
     task->totals.modules = 1;
     add_totals(&worker->totals, task->failure ? &(Totals){.failures = 1} : &task->totals);
     char *const messages = compose_messages(run, task->job, task->log ? task->log : "", task->failure);

@@ -3,14 +3,13 @@
 
 #include "cli/files.h"
 #include "cli/memory.h"
+#include "cli/messages.h"
 #include "cli/opt_flags.h"
-#include "cli/plan.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char help[] =
     "usage: spry opt [-O | -Os | -O0] [OPTION...] IN... -o OUT\n"
@@ -18,6 +17,7 @@ static const char help[] =
     "Optimizes SPIR-V modules, binary or assembly text. IN is a file, - for standard input,\n"
     "or a folder, which is searched to any depth for *.spv and *.spvasm. OUT is a file or -;\n"
     "for a folder or several files it is a folder, and gets the same shape.\n"
+    "@FILE stands for the arguments in that file.\n"
     "\n"
     "Optimization:\n"
     "  -O                    optimize for speed (the default)\n"
@@ -85,13 +85,13 @@ void print_opt_help(void) {
 }
 
 /* Always returns false. */
-__attribute__((format(printf, 1, 2))) static bool complain(const char *format, ...) {
+PRINTF_LIKE(1) static bool complain(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    fputs("spry: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputs("; see 'spry opt --help'\n", stderr);
+    char *const cause = format_string(format, arguments);
     va_end(arguments);
+    print_message("spry: %s; see 'spry opt --help'", cause);
+    free(cause);
     return false;
 }
 
@@ -210,7 +210,7 @@ static bool settle_paths(OptOptions *options) {
         options->output = "-";
     if (is_standard_stream(options->output) && !is_single)
         return complain("standard output takes a single file: give -o a folder");
-    if (is_standard_stream(options->output) && is_binary && isatty(STDOUT_FILENO))
+    if (is_standard_stream(options->output) && is_binary && os_is_terminal(OS_OUTPUT))
         return complain("binary output would garble the terminal: add -S for text");
     return true;
 }

@@ -6,12 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 static double milliseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+    return (double)os_nanoseconds() / 1e6;
 }
 
 /* Grows a buffer with zeros to at least `size` bytes. */
@@ -36,10 +33,10 @@ static bool read_inputs(const RunOptions *options, Buffer *push) {
     return true;
 }
 
-/* Buffers with the same IN and the same OUT are one, and use the memory of the first. */
+/* Buffers that are one use the memory of the first. */
 static Buffer memory_of(const RunOptions *options, const Input *input) {
     for (const Input *other = options->inputs; input->out && other < input; other++)
-        if (other->out && strcmp(other->in, input->in) == 0 && strcmp(other->out, input->out) == 0)
+        if (are_one_buffer(input, other))
             return other->memory;
     return input->memory;
 }
@@ -117,7 +114,7 @@ static bool run_on_inputs(spry_program *program, const RunOptions *options, Buff
     for (size_t index = 0; index < options->input_count; index++) {
         const Input *const input = &options->inputs[index];
         const Buffer memory = memory_of(options, input);
-        if (input->out &&
+        if (input->out && memory.bytes == input->memory.bytes &&
             !file_worked(input->out, "write", write_file(input->out, memory.bytes, memory.size)))
             return false;
         report = input->out && is_standard_stream(input->out) ? stderr : report;

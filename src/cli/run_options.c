@@ -2,6 +2,7 @@
 #include "cli/run_options.h"
 
 #include "cli/memory.h"
+#include "cli/messages.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -122,7 +123,7 @@ static uint32_t parse_list(char *text, uint64_t least, uint64_t largest, uint32_
 }
 
 static bool parse_paths(char *text, Input *input) {
-    char *const colon = strchr(text, ':');
+    char *const colon = strchr(text + os_drive_length(text), ':');
     if (colon) {
         *colon = '\0';
         input->out = colon + 1;
@@ -335,7 +336,7 @@ typedef struct {
 
 /* Always returns false. */
 static bool complain(const Command *command, const char *subject, const char *cause) {
-    fprintf(stderr, "spry: %s %s; see 'spry %s --help'\n", subject, cause, command->name);
+    print_message("spry: %s %s; see 'spry %s --help'", subject, cause, command->name);
     return false;
 }
 
@@ -381,6 +382,31 @@ static bool parse_arguments(const Command *command, int argument_count, char **a
     return options->module || complain(command, command->name, "needs a module");
 }
 
+static bool spares_module(const Command *command, const RunOptions *options, const char *output) {
+    return !overwrites(output, options->module, OS_INPUT) ||
+           complain(command, output, "would replace the module");
+}
+
+static bool are_apart(const Command *command, const char *output, const char *other) {
+    return !overwrites(output, other, OS_OUTPUT) || complain(command, output, "is given for two outputs");
+}
+
+bool are_one_buffer(const Input *left, const Input *right) {
+    return left->out && right->out && strcmp(left->in, right->in) == 0 && strcmp(left->out, right->out) == 0;
+}
+
+static bool buffers_lose_nothing(const Command *command, const RunOptions *options) {
+    for (size_t index = 0; index < options->input_count; index++) {
+        const Input *const input = &options->inputs[index];
+        if (input->out && !spares_module(command, options, input->out))
+            return false;
+        for (const Input *other = options->inputs; input->out && other < input; other++)
+            if (other->out && !are_one_buffer(input, other) && !are_apart(command, input->out, other->out))
+                return false;
+    }
+    return true;
+}
+
 bool parse_run_options(int argument_count, char **arguments, RunOptions *options) {
     const Command command = {"run", "--time", &options->wants_time, parse_run_option};
     *options = (RunOptions){.engine = SPRY_ENGINE_NATIVE};
@@ -393,7 +419,8 @@ bool parse_run_options(int argument_count, char **arguments, RunOptions *options
             return complain(&command, "--offset", "needs a --local with as many dimensions");
     if (options->step_limit && options->engine == SPRY_ENGINE_NATIVE)
         return complain(&command, "--max-steps", "needs --engine=interp or r600");
-    return options->groups[0] || complain(&command, "run", "needs --groups");
+    return options->groups[0] ? buffers_lose_nothing(&command, options)
+                              : complain(&command, "run", "needs --groups");
 }
 
 bool parse_compile_options(int argument_count, char **arguments, RunOptions *options) {
@@ -403,8 +430,13 @@ bool parse_compile_options(int argument_count, char **arguments, RunOptions *opt
         return false;
     if (!options->output && options->wants_listing)
         options->output = "-";
-    return options->wants_help || options->wants_version || options->output ||
-           complain(&command, "compile", "needs -o OUT, or -S");
+    if (options->wants_help || options->wants_version)
+        return true;
+    if (!options->output)
+        return complain(&command, "compile", "needs -o OUT, or -S");
+    return spares_module(&command, options, options->output) &&
+           (!options->header || (spares_module(&command, options, options->header) &&
+                                 are_apart(&command, options->header, options->output)));
 }
 
 void free_run_options(RunOptions *options) {

@@ -48,6 +48,9 @@ typedef struct {
     bool wants_listing;
 } RunOptions;
 
+/* Whether two buffers have the same IN and the same OUT. */
+bool are_one_buffer(const Input *left, const Input *right);
+
 /* Each cuts the arguments up in place, and prints the reason and returns false if they are bad. Call
  * `free_run_options` either way. */
 bool parse_run_options(int argument_count, char **arguments, RunOptions *options);

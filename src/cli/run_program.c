@@ -2,6 +2,7 @@
 #include "cli/run_program.h"
 
 #include "cli/memory.h"
+#include "cli/messages.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -9,23 +10,17 @@
 
 bool file_worked(const char *path, const char *verb, int error) {
     if (error)
-        fprintf(stderr, "spry: %s: cannot %s: %s\n", path, verb, strerror(error));
+        print_message("spry: %s: cannot %s: %s", path, verb, describe_file_error(error));
     return !error;
 }
 
 bool print_failure(const spry_program *program, const RunOptions *options) {
-    fprintf(stderr, "spry: %s: %s\n", options->module, spry_program_error(program));
+    print_message("spry: %s: %s", options->module, spry_program_error(program));
     return false;
 }
 
 void print_log(const spry_program *program, const RunOptions *options) {
-    for (const char *line = spry_program_log(program); *line;) {
-        const size_t length = strcspn(line, "\n");
-        if (starts_with(line, "warning: ") || starts_with(line, "remark: "))
-            fprintf(stderr, "spry: %s: ", options->module);
-        fprintf(stderr, "%.*s\n", (int)length, line);
-        line += length + (line[length] == '\n');
-    }
+    print_library_log(options->module, spry_program_log(program));
 }
 
 void print_program_statistics(FILE *stream, const spry_program *program, const RunOptions *options) {
@@ -50,7 +45,10 @@ spry_status load_program(spry_program *program, spry_engine engine, const RunOpt
         spry_program_compile(program, engine, module.bytes, module.size, options->entry_point);
     for (size_t index = 0; !status && index < options->input_count; index++) {
         const Input *const input = &options->inputs[index];
-        if (input->kind == INPUT_SPEC)
+        if (input->kind != INPUT_SPEC)
+            continue;
+        status = spry_program_find_spec_constant(program, (uint32_t)input->numbers[0]);
+        if (!status)
             status = spry_program_set_spec_constant(program, (uint32_t)input->numbers[0], input->numbers[1]);
     }
     if (!status && options->dimensions)
@@ -68,7 +66,7 @@ ExitStatus carry_out(const RunOptions *options, void (*print_help)(void), Progra
     ExitStatus status = EXIT_DONE;
     if (spry_program_set_options(program, (const char *const *)options->forwarded,
                                  options->forwarded_count)) {
-        fprintf(stderr, "spry: %s\n", spry_program_error(program));
+        print_message("spry: %s", spry_program_error(program));
         status = EXIT_USAGE;
     } else if (!file_worked(options->module, "read", read_file(options->module, &module)) ||
                !work(program, options, module)) {

@@ -4,12 +4,11 @@
 
 #include "cli/batch.h"
 #include "cli/memory.h"
+#include "cli/paths.h"
 
-#include <dirent.h>
-#include <errno.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* Fewer folders do not repay a thread. */
 enum { FOLDERS_PER_THREAD = 8 };
@@ -21,8 +20,7 @@ typedef struct Node {
     bool is_folder;
     bool is_root;
     int error;
-    dev_t device;
-    ino_t inode;
+    OsIdentity identity;
     struct Node *children;
     size_t child_count;
 } Node;
@@ -32,67 +30,50 @@ typedef struct {
     size_t count;
 } Level;
 
+bool has_extension(const char *name, const char *extension) {
+    const char *own = strrchr(name, '.');
+    while (own && *own && tolower((unsigned char)*own) == *extension)
+        own++, extension++;
+    return own && !*own && !*extension;
+}
+
 size_t module_extension_length(const char *name) {
-    return ends_with(name, ".spv") || ends_with(name, ".spvasm") ? strlen(strrchr(name, '.')) : 0;
+    return has_extension(name, ".spv") || has_extension(name, ".spvasm") ? strlen(strrchr(name, '.')) : 0;
 }
 
-const char *separator_after(const char *folder) {
-    return ends_with(folder, "/") ? "" : "/";
-}
-
-/* DT_DIR, DT_REG or another, after following links. A broken link is a file that will fail to open. */
-static int kind_of(const struct dirent *entry, const char *path) {
-    if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
-        return entry->d_type;
-    struct stat status;
-    return stat(path, &status) == 0 ? (int)IFTODT(status.st_mode) : DT_REG;
-}
-
-static bool identify(Node *folder, const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return false;
-    folder->device = status.st_dev;
-    folder->inode = status.st_ino;
-    return true;
+static int identify(Node *folder, const char *path) {
+    OsStatus status = {0};
+    const int error = os_path_status(path, &status);
+    folder->identity = status.identity;
+    return error;
 }
 
 static bool is_barred(const Node *folder) {
     const Node *outer = folder->is_root ? NULL : folder->parent;
-    while (outer && (outer->device != folder->device || outer->inode != folder->inode))
+    while (outer && !os_is_same_file(outer->identity, folder->identity))
         outer = outer->parent;
     return outer != NULL;
 }
 
-static int is_child(const struct dirent *entry) {
-    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+static void add_child(void *data, const char *name, OsKind kind) {
+    Node *const folder = data;
+    if (kind != OS_FOLDER && (kind != OS_REGULAR || !module_extension_length(name)))
+        return;
+    folder->children = with_room(folder->children, folder->child_count, sizeof(Node));
+    folder->children[folder->child_count++] = (Node){JOIN(folder->path, separator_after(folder->path), name),
+                                                     folder, .is_folder = kind == OS_FOLDER};
 }
 
-static int compare_entries(const struct dirent **left, const struct dirent **right) {
-    return strcmp((*left)->d_name, (*right)->d_name);
+static int compare_nodes(const void *left, const void *right) {
+    return strcmp(((const Node *)left)->path, ((const Node *)right)->path);
 }
 
 static void list_folder(Node *folder) {
-    const bool exists = identify(folder, folder->path);
-    if (exists && is_barred(folder))
-        return;
-    struct dirent **entries;
-    const int count = exists ? scandir(folder->path, &entries, is_child, compare_entries) : -1;
-    if (count < 0) {
-        folder->error = errno;
-        return;
-    }
-    folder->children = or_exit(calloc((size_t)count + 1, sizeof(Node)));
-    for (int index = 0; index < count; index++) {
-        char *const path = JOIN(folder->path, separator_after(folder->path), entries[index]->d_name);
-        const int kind = kind_of(entries[index], path);
-        if (kind == DT_DIR || (kind == DT_REG && module_extension_length(path)))
-            folder->children[folder->child_count++] = (Node){path, folder, .is_folder = kind == DT_DIR};
-        else
-            free(path);
-        free(entries[index]);
-    }
-    free(entries);
+    folder->error = identify(folder, folder->path);
+    if (!folder->error && !is_barred(folder))
+        folder->error = os_list_folder(folder->path, add_child, folder);
+    if (folder->children)
+        qsort(folder->children, folder->child_count, sizeof(Node), compare_nodes);
 }
 
 static void list_folders(void *level, size_t thread, size_t first, size_t count) {
@@ -127,7 +108,7 @@ static void report_and_free(const Node *node, Found *found, void *data) {
 
 void search_folder(const char *folder, const char *barred, size_t thread_count, Found *found, void *data) {
     Node outside = {0};
-    Node root = {JOIN(folder), barred && identify(&outside, barred) ? &outside : NULL, .is_folder = true,
+    Node root = {JOIN(folder), barred && identify(&outside, barred) == 0 ? &outside : NULL, .is_folder = true,
                  .is_root = true};
     Level level = {0};
     for (add_to_level(&level, &root); level.count; level = level_below(level)) {

@@ -2,16 +2,17 @@
 #ifndef SPRY_CLI_SEARCH_H
 #define SPRY_CLI_SEARCH_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Is given a module's path and 0, or the path of a folder that cannot be searched and the cause. */
 typedef void Found(void *data, const char *path, int error);
 
+/* In capitals or not. `extension` is as ".spv". */
+bool has_extension(const char *name, const char *extension);
+
 /* 0 unless the name ends as a module's does. */
 size_t module_extension_length(const char *name);
-
-/* "/", unless the folder's path ends in one. */
-const char *separator_after(const char *folder);
 
 /* Calls `found` on this thread, by name and depth first. The search follows links, but not into a folder that
  * it is already in, nor into `barred`, which may be NULL. */

@@ -3,6 +3,7 @@
  * Floats are computed as doubles and rounded once, which for + - * / is the correctly rounded result. */
 #include "interp/scalar.h"
 
+#include <float.h>
 #include <math.h>
 
 static bool divide_signed(Component *component, uint32_t opcode) {
@@ -170,19 +171,47 @@ static uint32_t rounding_mode(const Component *component, uint32_t otherwise) {
     return mode ? *mode : otherwise;
 }
 
-static bool to_float(Component *component, long double value) {
+static bool to_float(Component *component, double value) {
     const uint32_t mode = rounding_mode(component, FPRoundingModeRTE);
-    const bool rounds_once = mode == FPRoundingModeRTE && (double)value == value;
-    return give_real(component, rounds_once ? (double)value : round_to_width(value, component->width, mode));
+    return give_real(component,
+                     mode == FPRoundingModeRTE ? value : round_to_width(value, component->width, mode));
+}
+
+/* A double cannot hold every integer, so the bits that the result has no room for are rounded off first. */
+static bool integer_to_float(Component *component, uint64_t magnitude, bool is_negative) {
+    const uint32_t digits = component->width == 64 ? DBL_MANT_DIG : FLT_MANT_DIG;
+    const uint32_t length = magnitude ? highest_one(magnitude) + 1 : 0;
+    const int dropped = length > digits ? (int)(length - digits) : 0;
+    const uint64_t kept = magnitude >> dropped, even = kept & ~UINT64_C(1);
+    const double sign = is_negative ? -1 : 1;
+    const double tail = ldexp((double)(magnitude - (even << dropped)), -dropped);
+    const double last = round_to_whole(sign * tail, rounding_mode(component, FPRoundingModeRTE));
+    return to_float(component, ldexp(sign * (double)even + last, dropped));
+}
+
+static uint64_t largest_integer(const Component *component, bool is_signed) {
+    return UINT64_MAX >> (64 - component->width + is_signed);
 }
 
 /* A value that does not fit is clamped, and is undefined unless the conversion saturates. */
-static bool to_integer(Component *component, long double value, bool is_signed, bool saturates) {
-    const long double end = ldexpl(1, (int)component->width - is_signed);
-    const long double whole = round_to_whole(value, rounding_mode(component, FPRoundingModeRTZ));
-    const long double clamped = isnan(whole) ? 0 : fminl(fmaxl(whole, is_signed ? -end : 0), end - 1);
+static bool to_integer(Component *component, double value, bool is_signed, bool saturates) {
+    const double end = ldexp(1, (int)component->width - is_signed);
+    const double whole = round_to_whole(value, rounding_mode(component, FPRoundingModeRTZ));
+    if (whole >= end)
+        return give_if(component, saturates, largest_integer(component, is_signed));
+    const double clamped = isnan(whole) ? 0 : fmax(whole, is_signed ? -end : 0);
     return give_if(component, saturates || clamped == whole,
                    is_signed ? (uint64_t)(int64_t)clamped : (uint64_t)clamped);
+}
+
+static bool saturate(Component *component, uint64_t value, bool is_signed) {
+    const uint64_t largest = largest_integer(component, is_signed);
+    return give(component, value < largest ? value : largest);
+}
+
+static bool saturate_signed(Component *component, int64_t value) {
+    const int64_t largest = (int64_t)largest_integer(component, true);
+    return give(component, (uint64_t)(value > largest ? largest : value < ~largest ? ~largest : value));
 }
 
 static bool conversion_rule(Component *component, uint32_t opcode) {
@@ -192,21 +221,23 @@ static bool conversion_rule(Component *component, uint32_t opcode) {
     switch (opcode) {
     case OpConvertFToU: return to_integer(component, component->real[0], false, saturates);
     case OpConvertFToS: return to_integer(component, component->real[0], true, saturates);
-    case OpConvertUToF: return to_float(component, bits);
-    case OpConvertSToF: return to_float(component, integer);
+    case OpConvertUToF: return integer_to_float(component, bits, false);
+    case OpConvertSToF:
+        return integer_to_float(component, integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer,
+                                integer < 0);
     case OpFConvert: return to_float(component, component->real[0]);
-    case OpSatConvertSToU: return to_integer(component, integer, false, true);
-    case OpSatConvertUToS: return to_integer(component, bits, true, true);
+    case OpSatConvertSToU: return saturate(component, integer < 0 ? 0 : (uint64_t)integer, false);
+    case OpSatConvertUToS: return saturate(component, bits, true);
     case OpUConvert:
     case OpConvertPtrToU:
     case OpConvertUToPtr:
         if (saturates)
-            return to_integer(component, bits, false, true);
+            return saturate(component, bits, false);
         component->undefined = component->unknown[0];
         return give(component, bits);
     case OpSConvert:
         if (saturates)
-            return to_integer(component, integer, true, true);
+            return saturate_signed(component, integer);
         component->undefined = (uint64_t)as_signed(component->unknown[0], component->operand_width);
         return give(component, (uint64_t)integer);
     default: return false;

@@ -181,10 +181,9 @@ static bool stored_rule(Component *component, uint32_t number) {
     case OpenCl_frexp: frexp(isfinite(x) ? x : 0, &integer); break;
     case OpenCl_lgamma_r: os_log_gamma(x, &integer); break;
     default: { /* remquo: the sign and the low seven bits of the quotient */
-        const long double reduced = fmodl(fabs(x), 128.0L * fabs(y));
-        const long double quotient = (reduced - remainderl(reduced, fabs(y))) / fabs(y);
-        integer =
-            isfinite(quotient) ? (int)lrintl(quotient) % 128 * (!signbit(x) == !signbit(y) ? 1 : -1) : 0;
+        const double reduced = fmod(fabs(x), 128 * fabs(y));
+        const double quotient = reduced / fabs(y) - remainder(reduced, fabs(y)) / fabs(y);
+        integer = isfinite(quotient) ? (int)lrint(quotient) % 128 * (!signbit(x) == !signbit(y) ? 1 : -1) : 0;
     }
     }
     return give(component, (uint64_t)integer);

@@ -14,8 +14,6 @@ enum {
     DOUBLE_BIAS = DBL_MAX_EXP - 1
 };
 
-_Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold every 64-bit integer");
-
 double decode_half(uint64_t bits) {
     const uint64_t exponent = (bits & HALF_INFINITY) >> HALF_FRACTION_BITS;
     const uint64_t fraction = low_bits(bits, HALF_FRACTION_BITS);
@@ -43,27 +41,27 @@ uint64_t encode_half(double value) {
     return sign | (((uint64_t)(exponent + HALF_BIAS - 1) << HALF_FRACTION_BITS) + digits);
 }
 
-long double round_to_whole(long double value, uint32_t mode) {
+double round_to_whole(double value, uint32_t mode) {
     switch (mode) {
-    case FPRoundingModeRTZ: return truncl(value);
-    case FPRoundingModeRTP: return ceill(value);
-    case FPRoundingModeRTN: return floorl(value);
-    default: return nearbyintl(value);
+    case FPRoundingModeRTZ: return trunc(value);
+    case FPRoundingModeRTP: return ceil(value);
+    case FPRoundingModeRTN: return floor(value);
+    default: return nearbyint(value);
     }
 }
 
-double round_to_width(long double value, uint32_t width, uint32_t mode) {
+double round_to_width(double value, uint32_t width, uint32_t mode) {
     if (value == 0 || !isfinite(value))
-        return (double)value;
+        return value;
     const int fraction_bits = width == 16   ? HALF_FRACTION_BITS
                               : width == 32 ? FLT_MANT_DIG - 1
                                             : DBL_MANT_DIG - 1;
     const int bias = width == 16 ? HALF_BIAS : width == 32 ? FLT_MAX_EXP - 1 : DBL_MAX_EXP - 1;
-    const int unit = (ilogbl(value) > -bias ? ilogbl(value) : 1 - bias) - fraction_bits;
-    const long double rounded = ldexpl(round_to_whole(ldexpl(value, -unit), mode), unit);
+    const int unit = (ilogb(value) > -bias ? ilogb(value) : 1 - bias) - fraction_bits;
+    const double rounded = ldexp(round_to_whole(ldexp(value, -unit), mode), unit);
     const double largest = ldexp(2 - ldexp(1, -fraction_bits), bias);
-    if (fabsl(rounded) <= largest)
-        return (double)rounded;
+    if (fabs(rounded) <= largest)
+        return rounded;
     const bool overflows =
         mode == FPRoundingModeRTE || mode == (value > 0 ? FPRoundingModeRTP : FPRoundingModeRTN);
     return copysign(overflows ? INFINITY : largest, value > 0 ? 1 : -1);

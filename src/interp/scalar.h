@@ -36,8 +36,8 @@ static inline Cell real_result(const Machine *machine, double value, uint32_t wi
 }
 
 /* Rounds by an FPRoundingMode: to a whole number, or to a value that a float of `width` holds. */
-long double round_to_whole(long double value, uint32_t mode);
-double round_to_width(long double value, uint32_t width, uint32_t mode);
+double round_to_whole(double value, uint32_t mode);
+double round_to_width(double value, uint32_t width, uint32_t mode);
 
 /* a * b + c with one rounding. */
 double fused_multiply_add(double a, double b, double c, uint32_t width);

@@ -1,13 +1,10 @@
 /* Finds out what form the input has, and turns it into words. */
+#include "base/encoding.h"
 #include "spirv/assemble.h"
 #include "spirv/id_facts.h"
 #include "spirv/lexer.h"
 
-enum {
-    NEWEST_MINOR_VERSION = 6,
-    LARGEST_INPUT = INT32_MAX / 2, /* even as UTF-16 turned into UTF-8, its size fits 31 bits */
-    SNIFFED_BYTES = 64
-};
+enum { NEWEST_MINOR_VERSION = 6, SNIFFED_BYTES = 64 };
 
 /* A file that is given by mistake, known by a piece of its content. */
 typedef struct {
@@ -88,89 +85,38 @@ static Binary load_words(Context *context, Span input, bool is_swapped) {
     return (Binary){.words = {words, count, count}};
 }
 
-static void append_utf8(Context *context, Text *text, uint32_t code) {
-    static const uint8_t first_byte_marks[] = {0, 0xc0, 0xe0, 0xf0};
-    uint32_t further = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    PUSH(context, *text, (char)(first_byte_marks[further] | code >> 6 * further));
-    while (further--)
-        PUSH(context, *text, (char)(0x80 | (code >> 6 * further & 0x3f)));
-}
-
-static uint32_t utf16_unit(Span input, uint32_t at, bool is_big_endian) {
-    return (uint32_t)(uint8_t)input.start[at + !is_big_endian] << 8 |
-           (uint8_t)input.start[at + is_big_endian];
-}
-
-static Span from_utf16(Context *context, Span input, bool is_big_endian) {
-    if (input.size % 2)
-        fail(context, SPRY_INVALID_INPUT, "module: UTF-16 text ends in the middle of a character");
-    Text text = {0};
-    RESERVE(context, text, input.size / 2);
-    for (uint32_t at = 0; at < input.size; at += 2) {
-        uint32_t code = utf16_unit(input, at, is_big_endian);
-        const uint32_t next = at + 2 < input.size ? utf16_unit(input, at + 2, is_big_endian) : 0;
-        if ((code & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
-            code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
-            at += 2;
-        }
-        append_utf8(context, &text, code);
-    }
-    return (Span){text.items, text.count};
-}
-
-static bool is_text_byte(char byte) {
-    return (uint8_t)byte >= ' ' || (byte >= '\t' && byte <= '\r');
-}
-
-/* By its byte order mark, or else by two ASCII characters at its start. */
-static bool is_utf16(Span input, bool is_big_endian) {
-    if (input.size < 4)
-        return false;
-    const uint32_t first = utf16_unit(input, 0, is_big_endian);
-    const uint32_t second = utf16_unit(input, 2, is_big_endian);
-    return first == 0xfeff ||
-           (first < 0x80 && second < 0x80 && is_text_byte((char)first) && is_text_byte((char)second));
-}
-
-/* Only a file whose first line ends in CRLF is changed, since elsewhere a string may mean its CRs. */
-static Span without_carriage_returns(Context *context, Span text) {
-    const char *const line_end = memchr(text.start, '\n', text.size);
-    if (!line_end || line_end == text.start || line_end[-1] != '\r')
-        return text;
-    char *const copy = allocate(context, text.size);
-    uint32_t size = 0;
-    for (uint32_t i = 0; i < text.size; i++) {
-        if (!has_prefix(without_first(text, i), "\r\n"))
-            copy[size++] = text.start[i];
-    }
-    return (Span){copy, size};
-}
-
-static bool looks_like_text(Span text) {
+/* The first byte that text would not have, or NULL. */
+static const char *find_stray_byte(Span text) {
     for (uint32_t i = 0; i < text.size && i < SNIFFED_BYTES && text.start[i] != '"'; i++) {
         if (!is_text_byte(text.start[i]))
-            return false;
+            return text.start + i;
     }
-    return text.size && !memchr(text.start, '\0', text.size);
+    return text.size ? memchr(text.start, '\0', text.size) : text.start;
+}
+
+static uint32_t line_of(Span text, const char *place) {
+    uint32_t line = 1;
+    for (const char *byte = text.start; byte < place; byte++)
+        line += *byte == '\n';
+    return line;
 }
 
 /* The input as UTF-8 with plain line ends. */
-static Span decode_text(Context *context, Span input) {
+static Span as_text(Context *context, Span input) {
     for (size_t i = 0; i < COUNT_OF(binary_mistakes); i++) {
         if (has_prefix(input, binary_mistakes[i].mark))
             fail(context, SPRY_INVALID_INPUT, "module: this is %s", binary_mistakes[i].advice);
     }
-    Span text = input;
-    if (is_utf16(input, false) || is_utf16(input, true))
-        text = from_utf16(context, input, is_utf16(input, true));
-    while (text.size && !text.start[text.size - 1])
-        text.size--; /* a C string may come with its terminator */
-    if (!looks_like_text(text))
+    const Text decoded = decode_text(context, input.start, input.size, "module");
+    const Span text = {decoded.items, decoded.count};
+    const char *const stray = find_stray_byte(text);
+    if (stray && (has_prefix(text, ";") || has_prefix(text, "Op") || line_of(text, stray) > 2))
+        fail(context, SPRY_INVALID_INPUT, "line %u: the text has the control character 0x%02x",
+             line_of(text, stray), (uint8_t)*stray);
+    if (stray)
         fail(context, SPRY_INVALID_INPUT, "module: neither a SPIR-V binary nor assembly text; it starts '%s'",
              excerpt_of(context, (Span){input.start, input.size < 4 ? input.size : 4}));
-    if (has_prefix(text, "\xef\xbb\xbf"))
-        text = without_first(text, 3);
-    return without_carriage_returns(context, text);
+    return text;
 }
 
 static Span without_blanks(Span text) {
@@ -233,7 +179,7 @@ static Binary load_text(Context *context, Span text, uint32_t version) {
 Binary load_binary(Context *context, const void *input, size_t size, uint32_t version) {
     if (!size)
         fail(context, SPRY_INVALID_INPUT, "module: the input is empty");
-    if (size > LARGEST_INPUT)
+    if (size > LARGEST_TEXT)
         fail(context, SPRY_UNSUPPORTED, "module: an input of 1 GiB or more is not supported");
     const Span bytes = {input, (uint32_t)size};
     uint32_t magic = 0;
@@ -241,5 +187,5 @@ Binary load_binary(Context *context, const void *input, size_t size, uint32_t ve
         memcpy(&magic, input, sizeof magic);
     if (magic == SPIRV_MAGIC || swap_bytes(magic) == SPIRV_MAGIC)
         return load_words(context, bytes, magic != SPIRV_MAGIC);
-    return load_text(context, decode_text(context, bytes), version);
+    return load_text(context, as_text(context, bytes), version);
 }

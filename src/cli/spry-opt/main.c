@@ -1,11 +1,13 @@
 /* `spry-opt`: the optimizer behind spirv-opt's command line. It says nothing on success, and on failure one
  * line that starts with "error:", with exit status 1 and the output untouched. */
+#include "cli/arguments.h"
 #include "cli/files.h"
 #include "cli/memory.h"
+#include "cli/messages.h"
 #include "cli/opt_flags.h"
+#include "cli/start.h"
 #include "spry/optimizer.h"
 
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +20,8 @@ static const char help[] =
     "text; without it, or with -, the module comes from standard input. OUT may be - too.\n"
     "Flags run in the order given, and without any the module is only checked and copied.\n"
     "\n"
-    "  -Oconfig=FILE\n      takes more flags from a file, in which a line that starts with # is a comment\n"
+    "  -Oconfig=FILE\n      takes more flags from a file, in which # starts a comment\n"
+    "  @FILE\n      stands for the arguments in that file\n"
     "  --target-env=NAME\n      refuses a module that is too new for it, such as vulkan1.2 or spv1.4\n"
     "  -h, --help\n      prints this\n"
     "  --version\n      prints the version\n";
@@ -31,13 +34,13 @@ typedef struct {
     char *output;
 } Command;
 
-__attribute__((format(printf, 1, 2))) static Outcome complain(const char *format, ...) {
+PRINTF_LIKE(1) static Outcome complain(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    fputs("error: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    char *const cause = format_string(format, arguments);
     va_end(arguments);
+    print_message("error: %s", cause);
+    free(cause);
     return FAIL;
 }
 
@@ -86,35 +89,15 @@ static bool is_configuration(const char *argument) {
     return starts_with(argument, "-Oconfig=");
 }
 
-/* Cuts text into its words, in place. */
-static char **split_words(char *text, size_t *count) {
-    char **words = NULL;
-    for (char *line; (line = strsep(&text, "\n"));) {
-        if (*line == '#')
-            continue;
-        for (char *word; (word = strsep(&line, " \t\r"));) {
-            if (!*word)
-                continue;
-            words = with_room(words, *count, sizeof *words);
-            words[(*count)++] = word;
-        }
-    }
-    return words;
-}
-
 static Outcome take_arguments(Command *command, char **arguments, size_t count, bool is_nested);
 
 static Outcome take_configuration(Command *command, const char *path) {
-    Buffer file = {0};
-    const int error = read_file(path, &file);
-    char *const text = error ? NULL : new_string("%.*s", (int)file.size, file.bytes);
-    size_t count = 0;
-    char **const words = split_words(text, &count);
-    const Outcome outcome = error ? complain("cannot read %s: %s", path, strerror(error))
-                                  : take_arguments(command, words, count, true);
-    free(words);
-    free(text);
-    free(file.bytes);
+    ArgumentList words = {0};
+    char *const problem = add_arguments_of_file(&words, path);
+    const Outcome outcome =
+        problem ? complain("%s", problem) : take_arguments(command, words.items, words.count, true);
+    free(problem);
+    free_arguments(&words);
     return outcome;
 }
 
@@ -141,34 +124,35 @@ static Outcome optimize(const Command *command, Buffer *input) {
     const char *const path = command->input ? command->input : "-";
     int error = read_file(path, input);
     if (error)
-        return complain("cannot read %s: %s", path, strerror(error));
+        return complain("cannot read %s: %s", path, describe_file_error(error));
     const spry_status status = spry_optimize(command->optimizer, input->bytes, input->size);
     fputs(spry_log(command->optimizer), stderr);
     if (check(command, status) == FAIL)
         return FAIL;
+    if (!is_binary_module(*input) && overwrites(command->output, path, OS_INPUT))
+        return complain("cannot write %s: a binary would replace the input, which is text", command->output);
     size_t size;
     const void *const bytes = spry_output(command->optimizer, &size);
     error = write_file(strcmp(command->output, "/dev/stdout") == 0 ? "-" : command->output, bytes, size);
-    return error ? complain("cannot write %s: %s", command->output, strerror(error)) : STOP;
+    return error ? complain("cannot write %s: %s", command->output, describe_file_error(error)) : STOP;
 }
 
-int main(int argument_count, char **arguments) {
-    /* Past the limit on file size a write should fail, and be undone, rather than end the process. */
-    signal(SIGXFSZ, SIG_IGN);
+static int run(int argument_count, char **arguments) {
     Command command = {.optimizer = or_exit(spry_optimizer_create())};
     Buffer input = {0};
     spry_set_level(command.optimizer, SPRY_LEVEL_NONE);
     /* With any step at all, the level does not read and write the module, which would renumber it. */
     Outcome outcome = check(&command, spry_add_flag(command.optimizer, "--null"));
     if (outcome == GO_ON)
-        outcome = take_arguments(&command, arguments + 1, (size_t)argument_count - 1, false);
+        outcome = take_arguments(&command, arguments, (size_t)argument_count, false);
     if (outcome == GO_ON)
         outcome = optimize(&command, &input);
-    if (fflush(stdout) != 0)
-        outcome = complain("cannot write to standard output");
+
     free(input.bytes);
     free(command.input);
     free(command.output);
     spry_optimizer_destroy(command.optimizer);
     return outcome == FAIL;
 }
+
+const CommandMain command_main = {"error: ", EXIT_FAILURE, run};
