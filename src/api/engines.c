@@ -41,8 +41,8 @@ static void lower_program(spry_program *program, const MirTarget *target) {
     if (program->has_subgroup_size && target->subgroup_size && launch->subgroup_size != target->subgroup_size)
         fail(&build->context, SPRY_INVALID_OPTION, "program: a subgroup on %s has %u invocations, not %u",
              target->name, target->subgroup_size, launch->subgroup_size);
-    Module *const module = finish_for_back_end(finish_request(program), launch->specializations.items,
-                                               launch->specializations.count);
+    Module *const module = finish_for_back_end(finish_request(program), target->costs,
+                                               launch->specializations.items, launch->specializations.count);
     FrontRequest request = {module, program->entry_name, .float_mode = program->options.optimizer.float_mode,
                             .target = target};
     memcpy(request.local_size, launch->local_size, sizeof request.local_size);

@@ -7,7 +7,7 @@ bool holds_handle(const Instruction *type) {
     return type->link == type;
 }
 
-static bool is_aggregate(const Instruction *type) {
+static bool may_hold_handles(const Instruction *type) {
     return type->opcode == OpTypeStruct || type->opcode == OpTypeArray;
 }
 
@@ -19,7 +19,7 @@ static void mark_handle(Instruction *type) {
 void treat_handles_as_values(Module *module) {
     for (uint32_t place = 0; place < module->globals.count; place++) {
         const Instruction *const type = module->globals.items[place];
-        if (!is_aggregate(type) && type->opcode != OpTypePointer && type->opcode != OpTypeFunction)
+        if (!may_hold_handles(type) && type->opcode != OpTypePointer && type->opcode != OpTypeFunction)
             continue;
         FOR_EACH_VALUE_OPERAND (index, type)
             if (is_pointer(value_at(type, index)) && !is_plain(value_at(type, index)) &&
@@ -31,10 +31,10 @@ void treat_handles_as_values(Module *module) {
         if ((type->opcode >= OpTypeImage && type->opcode <= OpTypeSampledImage) ||
             type->opcode == OpTypeAccelerationStructureKHR)
             mark_handle(type);
-        for (uint32_t index = 0; is_aggregate(type) && index < type->count; index++)
+        for (uint32_t index = 0; may_hold_handles(type) && index < type->count; index++)
             if (holds_handle(value_at(type, index)))
                 type->link = type;
-        if (is_aggregate(type))
+        if (may_hold_handles(type))
             type->flags |= (uint16_t)type_flags(module, type);
     }
 }

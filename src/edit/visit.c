@@ -151,14 +151,6 @@ void add_annotation(Module *module, Instruction *instruction, uint32_t opcode, c
     prepend(module, instruction, (Annotation){NULL, copy, (uint16_t)count, (uint16_t)opcode});
 }
 
-const uint32_t *find_member_decoration(const Instruction *structure, uint32_t member, uint32_t decoration) {
-    for (const Annotation *annotation = structure->annotations; annotation; annotation = annotation->next)
-        if (annotation->opcode == OpMemberDecorate && annotation->operands[0] == member &&
-            annotation->operands[1] == decoration)
-            return annotation->operands + 2;
-    return NULL;
-}
-
 void renumber_member_annotations(Module *module, Instruction *structure, const uint32_t *indices,
                                  uint32_t count) {
     VECTOR(const Annotation *) old = {0};

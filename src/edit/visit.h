@@ -27,9 +27,6 @@ void remove_decoration(Module *module, Instruction *instruction, uint32_t decora
 void add_annotation(Module *module, Instruction *instruction, uint32_t opcode, const uint32_t *operands,
                     uint32_t count);
 
-/* The operands that follow `decoration` on a member of a struct, or NULL if it lacks that decoration. */
-const uint32_t *find_member_decoration(const Instruction *structure, uint32_t member, uint32_t decoration);
-
 /* Gives a struct the annotations of its members under their new indices, and drops those of the members whose
  * new index is UINT32_MAX. */
 void renumber_member_annotations(Module *module, Instruction *structure, const uint32_t *indices,

@@ -35,8 +35,9 @@ static const char *check_type_operands(const Instruction *type) {
     case OpTypeInt:
     case OpTypeFloat: return require(literal_at(type, 0) != 0, "a number's width is zero");
     case OpTypeVector:
-        return require(is_lane(value_at(type, 0)) && lane_count(type) >= 2 && lane_count(type) <= MOST_LANES,
-                       "a vector does not have 2 to 16 scalar components");
+        return require(is_lane(value_at(type, 0)) && lane_count(type) >= 2 &&
+                           lane_count(type) <= MOST_VECTOR_LANES,
+                       "a vector does not have 2 to 65,536 scalar components");
     case OpTypeMatrix:
         return require(is_vector(value_at(type, 0)) && lane_type(value_at(type, 0))->opcode == OpTypeFloat &&
                            member_count(type) >= 2 && member_count(type) <= MOST_COLUMNS,

@@ -50,8 +50,13 @@ Instruction *constant_member(Module *module, const Instruction *composite, uint3
         return NULL;
     Shape shape;
     switch (composite->opcode) {
-    case OpConstantComposite:
-    case OpSpecConstantComposite: return value_at(composite, index);
+    case OpConstantComposite: return value_at(composite, index);
+    case OpSpecConstantComposite:
+        /* GLSL has no name for a spec constant of the workgroup's size, other than as a part of the built-in.
+         */
+        return is_constant(value_at(composite, index)) || !find_decoration(composite, DecorationBuiltIn)
+                   ? value_at(composite, index)
+                   : NULL;
     case OpUndef: return undefined_value(module, type);
     case OpConstantNull:
         if (shape_of(type, &shape) && shape.columns == 1)

@@ -1,13 +1,7 @@
 #include "ir/descriptor.h"
 
-static bool holds_descriptors(const Instruction *pointer_type) {
-    const uint32_t storage = storage_class(pointer_type);
-    return storage == StorageClassUniform || storage == StorageClassStorageBuffer ||
-           storage == StorageClassUniformConstant || storage == StorageClassImage;
-}
-
 uint32_t descriptor_dimensions(const Instruction *pointer) {
-    if (!holds_descriptors(pointer->type) || pointer->type->opcode != OpTypePointer)
+    if (!is_behind_descriptor(pointer) || pointer->type->opcode != OpTypePointer)
         return 0;
     const Instruction *type = pointee(pointer->type);
     uint32_t dimensions = 0;
@@ -19,17 +13,21 @@ uint32_t descriptor_dimensions(const Instruction *pointer) {
                : 0;
 }
 
-/* Whether invocations may differ on the descriptor behind a pointer, an image or a sampler. */
+/* Whether invocations may differ on the descriptor behind a pointer, an image or a sampler. An index into
+ * push constants has the same rule. */
 static bool is_chosen_at_run_time(const Instruction *value, uint32_t steps) {
     for (; steps; steps--, value = value_at(value, 0)) {
-        if (is_pointer(value->type) && !holds_descriptors(value->type))
+        const bool is_pushed =
+            is_pointer(value->type) && storage_class(value->type) == StorageClassPushConstant;
+        if (is_pointer(value->type) && !is_behind_descriptor(value) && !is_pushed)
             return false;
         switch (value->opcode) {
         case OpVariable:
         case OpUntypedVariableKHR: return false;
         case OpAccessChain:
         case OpInBoundsAccessChain:
-            for (uint32_t index = descriptor_dimensions(value_at(value, 0)); index; index--)
+            for (uint32_t index = is_pushed ? value->count - 1U : descriptor_dimensions(value_at(value, 0));
+                 index; index--)
                 if (index < value->count && !is_global(value_at(value, index)))
                     return true;
             break;

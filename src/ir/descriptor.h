@@ -9,6 +9,13 @@ static inline bool is_image_or_sampler(const Instruction *type) {
     return type->opcode == OpTypeImage || type->opcode == OpTypeSampler || type->opcode == OpTypeSampledImage;
 }
 
+/* Whether a pointer points at a descriptor, or into the buffer behind one. */
+static inline bool is_behind_descriptor(const Instruction *pointer) {
+    const uint32_t storage = storage_class(pointer->type);
+    return storage == StorageClassUniform || storage == StorageClassStorageBuffer ||
+           storage == StorageClassUniformConstant || storage == StorageClassImage;
+}
+
 /* How many indices it takes to get from a pointer to one descriptor: 0 unless it points at an array of them.
  */
 uint32_t descriptor_dimensions(const Instruction *pointer);

@@ -101,20 +101,6 @@ Effect effect_of(const Module *module, const Instruction *instruction) {
     return effect;
 }
 
-static bool is_array(const Instruction *type) {
-    return type->opcode == OpTypeArray || type->opcode == OpTypeRuntimeArray;
-}
-
-/* Uniform holds both uniform buffers and old-style storage buffers. */
-static bool is_uniform_buffer(const Instruction *root) {
-    if (root->opcode != OpVariable)
-        return false;
-    const Instruction *type = pointee(root->type);
-    while (is_array(type))
-        type = value_at(type, 0);
-    return type->flags & FLAG_BLOCK;
-}
-
 bool has_constant_path(const Instruction *chain) {
     const Instruction *type = pointee(value_at(chain, 0)->type);
     for (uint32_t position = 1; position < chain->count; position++) {
@@ -126,7 +112,7 @@ bool has_constant_path(const Instruction *chain) {
     return true;
 }
 
-static bool indices_are_in_range(const Instruction *pointer) {
+bool has_constant_address(const Instruction *pointer) {
     while (is_access_chain(pointer) && has_constant_path(pointer))
         pointer = value_at(pointer, 0);
     return pointer->opcode == OpVariable;
@@ -134,16 +120,27 @@ static bool indices_are_in_range(const Instruction *pointer) {
 
 bool is_always_readable(const Module *module, Instruction *pointer) {
     const Instruction *const root = pointer_root(pointer);
-    if (!indices_are_in_range(pointer))
+    if (!has_constant_address(pointer))
         return false;
     switch (storage_class(root->type)) {
     case StorageClassFunction:
     case StorageClassPrivate:
     case StorageClassPushConstant: return true;
-    /* An element of an array of descriptors may be unbound, and one of an array of vertices absent. */
+    /* Loading an image or a sampler reads nothing yet. */
     case StorageClassUniformConstant:
+        return module->features.kernel || is_image_or_sampler(pointee(pointer->type));
+    /* An element of an array of vertices may be absent. */
     case StorageClassInput: return module->features.kernel || pointee(root->type)->opcode != OpTypeArray;
-    case StorageClassUniform: return pointee(root->type)->opcode == OpTypeStruct && is_uniform_buffer(root);
     default: return false;
     }
+}
+
+bool may_speculate(const Module *module, const Instruction *instruction) {
+    if (instruction->opcode == OpLoad)
+        return instruction->effect == EFFECT_READS && is_always_readable(module, value_at(instruction, 0));
+    /* An index out of range is undefined behaviour even if the pointer is not used. */
+    if (instruction->opcode == OpAccessChain)
+        return has_constant_path(instruction);
+    return instruction->effect == EFFECT_SAFE &&
+           !(is_kind(instruction->opcode, KIND_HANDLE) && needs_uniform_operand(instruction));
 }

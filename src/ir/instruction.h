@@ -59,7 +59,8 @@ typedef enum {
         FLAG_RELAXED_PRECISION | FLAG_NO_CONTRACTION | FLAG_NON_UNIFORM | FLAGS_NO_WRAP | FLAG_DECORATED
 } InstructionFlag;
 
-enum { MOST_OPERANDS = 0xFFFF - 3 };
+/* Of an instruction without a type or a result. The writer checks the others. */
+enum { MOST_OPERANDS = 0xFFFF - 1 };
 
 /* An instruction's address, or a literal word shifted left over a set bit. */
 typedef struct {

@@ -5,9 +5,11 @@
  *     scope { loop { ... exit scope(x) ... } }
  *     scope { loop { ... exit loop(true, x) ... } flag, y = phi; if (flag) exit scope(y); } */
 #include "ir/constant.h"
+#include "ir/decorations.h"
+#include "ir/split_phis.h"
 #include "ir/tree.h"
 #include "ir/type.h"
-#include "ir/write.h"
+#include "ir/writer.h"
 
 typedef enum { TO_IF_OR_CASE, TO_SWITCH, TO_LOOP, TO_NOTHING } Reach;
 
@@ -17,6 +19,7 @@ typedef struct {
     Instructions exits; /* whose labels are still open */
     bool may_change;
     bool is_legal;
+    bool has_aggregate_phis;
 } Legalizer;
 
 /* The least Reach that an exit needs to pass out through a region. */
@@ -52,7 +55,8 @@ static void stop_at(Legalizer *legalizer, Instruction *region, Instruction *labe
     Instruction *const onward = new_exit(module, label, 0);
     FOR_EACH_PHI (phi, label) {
         Instruction *const carrier = add_phi(legalizer, region, phi->type, NULL);
-        carrier->flags = phi->flags & (FLAG_RELAXED_PRECISION | FLAG_NON_UNIFORM);
+        carrier->flags = phi->flags & FLAGS_PASSED_ON;
+        set_mode(carrier, mode_of(module, phi));
         append_operand(module, onward, value_operand(carrier));
     }
     uint32_t kept = first;
@@ -123,10 +127,22 @@ static NEVER_INLINE void legalize_region(Legalizer *legalizer, Instruction *regi
     }
 }
 
+static void note_exit(Legalizer *legalizer, Instruction *exit) {
+    PUSH(legalizer->module->context, legalizer->exits, exit);
+    for (uint32_t index = FIRST_ARGUMENT; index < exit->count; index++) {
+        Instruction *const argument = value_at(exit, index);
+        if (has_shape(argument->type))
+            continue;
+        legalizer->has_aggregate_phis |= is_joined_by_members(legalizer->module, argument->type);
+        if (is_written_with_users(argument))
+            argument->flags |= FLAG_MARKED;
+    }
+}
+
 static void legalize_block(Legalizer *legalizer, const Instruction *block) {
     FOR_EACH_INSTRUCTION (instruction, block) {
         if (instruction->opcode == IrExit)
-            PUSH(legalizer->module->context, legalizer->exits, instruction);
+            note_exit(legalizer, instruction);
         else if (is_region(instruction))
             legalize_region(legalizer, instruction);
     }
@@ -135,10 +151,14 @@ static void legalize_block(Legalizer *legalizer, const Instruction *block) {
 bool legalize(Module *module, Function *function) {
     Legalizer legalizer = {.module = module, .is_legal = true};
     legalize_block(&legalizer, function->body);
-    if (legalizer.is_legal)
-        return true;
-    close_regions(module, function);
-    legalizer.may_change = legalizer.is_legal = true;
-    legalize_block(&legalizer, function->body);
+    if (!legalizer.is_legal) {
+        close_regions(module, function);
+        legalizer.may_change = legalizer.is_legal = true;
+        legalize_block(&legalizer, function->body);
+    }
+    if (legalizer.is_legal && legalizer.has_aggregate_phis) {
+        split_phis(module, function);
+        legalize_block(&legalizer, function->body);
+    }
     return legalizer.is_legal;
 }

@@ -43,6 +43,14 @@ const uint32_t *find_decoration(const Instruction *instruction, uint32_t decorat
     return NULL;
 }
 
+const uint32_t *find_member_decoration(const Instruction *type, uint32_t member, uint32_t decoration) {
+    for (const Annotation *annotation = type->annotations; annotation; annotation = annotation->next)
+        if (annotation->opcode == OpMemberDecorate && annotation->operands[0] == member &&
+            annotation->operands[1] == decoration)
+            return annotation->operands + 2;
+    return NULL;
+}
+
 static const Annotation *skip_names(const Annotation *annotation) {
     while (annotation && (annotation->opcode == OpName || annotation->opcode == OpMemberName))
         annotation = annotation->next;

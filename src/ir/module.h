@@ -27,6 +27,8 @@ typedef struct {
     bool aliased_workgroup_memory;
     bool has_linkage; /* something has LinkageAttributes */
     bool has_id_decorations;
+    bool has_float_modes; /* something has FPFastMathMode */
+    bool has_relaxed_members;
     bool has_volatile;            /* something is Volatile or Coherent */
     bool has_copies_or_lifetimes; /* OpCopyMemory or OpLifetime*, that promotion has yet to look at */
     bool exact_floats;            /* Invariant, or a float control that asks for special values to be kept */
@@ -101,6 +103,7 @@ extern const uint32_t flag_decorations[DECORATION_FLAG_COUNT];
 
 /* The operands that follow `decoration` on an instruction, or NULL if it lacks that decoration. */
 const uint32_t *find_decoration(const Instruction *instruction, uint32_t decoration);
+const uint32_t *find_member_decoration(const Instruction *type, uint32_t member, uint32_t decoration);
 
 /* Whether two instructions differ in nothing but names and locations. */
 bool same_instruction(const Instruction *left, const Instruction *right);

@@ -80,8 +80,8 @@ EXT(OpCompositeConstructReplicateEXT,   MOVE,          SAFE,       NONE,       0
 ROW(OpSelect,                           MOVE,          SAFE,       SELECT,     BY_LANE)
 
 /* Numbers */
-ROW(OpConvertFToU,                      CONVERSION,    SAFE,       SIMPLE,     BY_LANE)
-ROW(OpConvertFToS,                      CONVERSION,    SAFE,       SIMPLE,     BY_LANE)
+ROW(OpConvertFToU,                      CONVERSION,    PURE,       SIMPLE,     BY_LANE)
+ROW(OpConvertFToS,                      CONVERSION,    PURE,       SIMPLE,     BY_LANE)
 ROW(OpConvertSToF,                      CONVERSION,    SAFE,       SIMPLE,     BY_LANE)
 ROW(OpConvertUToF,                      CONVERSION,    SAFE,       SIMPLE,     BY_LANE)
 ROW(OpUConvert,                         CONVERSION,    SAFE,       SIMPLE,     BY_LANE)

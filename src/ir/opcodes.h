@@ -7,7 +7,7 @@
 /* What running an instruction involves, from least to most. */
 typedef enum {
     EFFECT_SAFE,       /* a function of its operands, which may run where the source did not run it */
-    EFFECT_PURE,       /* a function of its operands, but it may trap */
+    EFFECT_PURE,       /* a function of its operands, but for some it traps or its behaviour is undefined */
     EFFECT_CONVERGENT, /* also depends on which invocations run it together */
     EFFECT_READS,      /* reads memory, and may be dropped when its result is unused */
     EFFECT_DEBUG,      /* describes the program; never decides what happens to other instructions */

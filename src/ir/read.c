@@ -59,7 +59,6 @@ static const uint8_t roles[] = {
 typedef struct {
     Reader reader;
     Text *reason;
-    VECTOR(bool) is_id;
     VECTOR(BasicBlocks) bodies; /* one for each function */
     Function *function;         /* being read */
     BasicBlock *block;          /* being read */
@@ -125,13 +124,11 @@ static ALWAYS_INLINE Instruction *fill_stand_in(Parser *parser, Instruction *sta
     return stand_in;
 }
 
-/* Fills `is_id`. False if the grammar cannot tell. */
-static bool find_ids(Parser *parser, uint32_t opcode, ExtendedSet set, const uint32_t *operands,
-                     uint32_t count) {
-    RESERVE(parser->reader.context, parser->is_id, count);
-    const GrammarMatch match = grammar_find_ids(opcode, set, operands, count, parser->is_id.items);
+bool find_ids(Reader *reader, uint32_t opcode, ExtendedSet set, const uint32_t *operands, uint32_t count) {
+    RESERVE(reader->context, reader->is_id, count);
+    const GrammarMatch match = grammar_find_ids(opcode, set, operands, count, reader->is_id.items);
     if (match == GRAMMAR_MALFORMED)
-        refuse(&parser->reader, parser->reader.position, "its operands do not match the grammar");
+        refuse(reader, reader->position, "its operands do not match the grammar");
     return match == GRAMMAR_MATCHES;
 }
 
@@ -143,10 +140,10 @@ static NEVER_INLINE bool decode_by_grammar(Parser *parser, const uint32_t *words
             refuse(reader, reader->position, "its set is not an OpExtInstImport");
         instruction->set = import->set;
     }
-    if (!find_ids(parser, instruction->opcode, instruction->set, words, instruction->count))
+    if (!find_ids(reader, instruction->opcode, instruction->set, words, instruction->count))
         return false;
     for (uint32_t index = 0; index < instruction->count; index++)
-        instruction->operands[index] = parser->is_id.items[index]
+        instruction->operands[index] = reader->is_id.items[index]
                                            ? value_operand(reference(reader, words[index]))
                                            : literal_operand(words[index]);
     return true;
@@ -259,7 +256,7 @@ static ALWAYS_INLINE bool is_known_in_full(uint32_t opcode, const Instruction *c
 /* Enters a global that passes may ask for by content. Returns an earlier equal one, if there is one. */
 static ALWAYS_INLINE Instruction *find_or_enter(Module *module, uint32_t opcode, Instruction *global) {
     if (!is_constant(global) && opcode != OpUndef && opcode != OpTypeBool && opcode != OpTypeInt &&
-        opcode != OpTypeVector)
+        opcode != OpTypeFloat && opcode != OpTypeVector)
         return NULL;
     Instruction *const entered = value_table_enter(module->context, &module->unique, global, 0);
     return entered == global ? NULL : entered;

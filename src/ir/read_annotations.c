@@ -1,10 +1,13 @@
 /* Names, decorations, capabilities and modes: everything that qualifies other instructions. */
 #include "ir/reader.h"
+#include "spirv/operands.h"
 
 static inline void note_decoration(Features *features, Instruction *target, const uint32_t *decoration,
                                    uint32_t count) {
     switch (decoration[0]) {
     case DecorationInvariant: features->exact_floats = true; return;
+    case DecorationFPFastMathMode: features->has_float_modes = true; return;
+    case DecorationRelaxedPrecision: features->has_relaxed_members = true; return;
     case DecorationLinkageAttributes: features->has_linkage = true; return;
     case DecorationBuiltIn:
         /* Demotion changes HelperInvocation, and before SPIR-V 1.6 nothing has to say so. */
@@ -95,8 +98,30 @@ static NEVER_INLINE void apply_group(Reader *reader, bool to_members, const uint
 }
 
 void read_name(Reader *reader, uint32_t opcode, const uint32_t *operands, uint32_t count) {
+    const uint32_t first = opcode == OpName ? 1 : 2;
+    if (string_word_count(operands + first, count - first) != count - first)
+        refuse(reader, reader->position, "its operands do not match the grammar");
     annotate(reader, reference(reader, operands[0]), opcode == OpName ? OpName : OpMemberName, operands + 1,
              count - 1);
+}
+
+/* How many operands follow one of the commonest decorations, which need no look at the grammar. */
+static inline uint32_t usual_operand_count(uint32_t decoration) {
+    switch (decoration) {
+    case DecorationRelaxedPrecision:
+    case DecorationBlock:
+    case DecorationColMajor:
+    case DecorationRowMajor:
+    case DecorationNonWritable: return 0;
+    case DecorationArrayStride:
+    case DecorationMatrixStride:
+    case DecorationBuiltIn:
+    case DecorationLocation:
+    case DecorationBinding:
+    case DecorationDescriptorSet:
+    case DecorationOffset: return 1;
+    default: return ANY_NUMBER;
+    }
 }
 
 void read_decoration(Reader *reader, uint32_t opcode, const uint32_t *operands, uint32_t count) {
@@ -104,6 +129,10 @@ void read_decoration(Reader *reader, uint32_t opcode, const uint32_t *operands, 
         apply_group(reader, opcode == OpGroupMemberDecorate, operands, count);
         return;
     }
+    const uint32_t place = opcode == OpMemberDecorate ? 2 : 1;
+    if ((opcode != OpDecorate && opcode != OpMemberDecorate) ||
+        count != place + 1 + usual_operand_count(operands[place]))
+        find_ids(reader, opcode, SET_UNKNOWN, operands, count);
     for (uint32_t index = first_annotation_id(opcode); index < count - 1; index++) {
         reference(reader, operands[index + 1]);
         reader->module->features.has_id_decorations = true;

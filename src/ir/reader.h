@@ -70,6 +70,7 @@ typedef struct {
     BasicBlocks joins;      /* that import_structured has met, but not placed */
     VECTOR(Call) calls;     /* in the input's order */
     bool has_replacements;
+    VECTOR(bool) is_id;
 
     bool has_groups;               /* of decorations, whose ids are neither global nor local */
     bool is_doubtful;              /* the instruction at hand uses an id too early, or may use a group */
@@ -87,6 +88,9 @@ static ALWAYS_INLINE Instruction *reference(Reader *reader, uint32_t id) {
     Instruction *const definition = id < reader->id_bound ? reader->ids[id] : NULL;
     return LIKELY(definition && definition->opcode != IrForward) ? definition : reference_ahead(reader, id);
 }
+
+/* Fills `is_id`, or refuses operands that the grammar does not allow. False if it cannot tell. */
+bool find_ids(Reader *reader, uint32_t opcode, ExtendedSet set, const uint32_t *operands, uint32_t count);
 
 /* Sets the effect of a checked instruction, unless something is volatile. Then check_tree sets them all. */
 static inline void set_first_effect(const Module *module, Instruction *instruction) {

@@ -18,6 +18,19 @@ Instruction *member_type(const Instruction *type, uint32_t index) {
     }
 }
 
+uint32_t count_leaves(const Instruction *type, uint32_t most) {
+    if (!is_aggregate(type))
+        return 1;
+    if (type->opcode == OpTypeArray)
+        return member_count(type) > most
+                   ? most + 1
+                   : member_count(type) * count_leaves(value_at(type, 0), most / member_count(type));
+    uint32_t count = 0;
+    for (uint32_t index = 0; index < type->count && count <= most; index++)
+        count += count_leaves(value_at(type, index), most - count);
+    return count;
+}
+
 static bool earns_shape(const Instruction *type) {
     const uint32_t width = type->count ? literal_at(type, 0) : 0;
     switch (type->opcode) {
@@ -25,7 +38,7 @@ static bool earns_shape(const Instruction *type) {
     case OpTypeInt: return width == 8 || width == 16 || width == 32 || width == 64;
     /* A second operand makes a float one of the encodings that are not IEEE 754. */
     case OpTypeFloat: return type->count == 1 && (width == 16 || width == 32 || width == 64);
-    case OpTypeVector: return has_shape(value_at(type, 0));
+    case OpTypeVector: return has_shape(value_at(type, 0)) && lane_count(type) <= MOST_LANES;
     case OpTypeMatrix:
         return has_shape(value_at(type, 0)) &&
                member_count(type) * lane_count(value_at(type, 0)) <= MOST_LANES;
@@ -99,6 +112,11 @@ Instruction *bool_type(Module *module) {
 
 Instruction *unsigned_type(Module *module) {
     return intern_type(module, OpTypeInt, (Operand[]){literal_operand(32), literal_operand(0)}, 2);
+}
+
+Instruction *number_type(Module *module, const Instruction *like, uint32_t width) {
+    Operand operands[] = {literal_operand(width), like->operands[like->count - 1]};
+    return intern_type(module, like->opcode, operands, like->opcode == OpTypeInt ? 2 : 1);
 }
 
 Instruction *vector_type(Module *module, Instruction *lane, uint32_t count) {

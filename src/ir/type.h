@@ -4,6 +4,9 @@
 
 #include "ir/constant.h"
 
+/* A vector of over MOST_LANES has no shape, and is not computed with. */
+enum { MOST_VECTOR_LANES = 1 << 16 };
+
 static inline bool is_vector(const Instruction *type) {
     return type->opcode == OpTypeVector;
 }
@@ -57,6 +60,16 @@ static inline uint32_t member_count(const Instruction *type) {
     return constant_index(value_at(type, 1), &length) ? length : 0;
 }
 
+/* Whether a type is a struct or an array whose members can be listed. */
+static inline bool is_aggregate(const Instruction *type) {
+    return (type->opcode == OpTypeStruct || type->opcode == OpTypeArray) && member_count(type);
+}
+
+/* How many scalars, vectors and matrices a type holds; something over `most` if that is more. A type with
+ * over MOST_LEAVES is never taken apart. */
+enum { MOST_LEAVES = 256 };
+uint32_t count_leaves(const Instruction *type, uint32_t most);
+
 /* The type of member `index`, or NULL if `type` has no such member. An unknown length admits any index. */
 Instruction *member_type(const Instruction *type, uint32_t index);
 
@@ -69,6 +82,7 @@ uint32_t type_flags(const Module *module, const Instruction *type);
 /* The module's own such type, created if need be. A vector of one lane is that lane's type. */
 Instruction *bool_type(Module *module);
 Instruction *unsigned_type(Module *module);
+Instruction *number_type(Module *module, const Instruction *like, uint32_t width);
 Instruction *vector_type(Module *module, Instruction *lane, uint32_t count);
 
 #endif

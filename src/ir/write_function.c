@@ -9,7 +9,7 @@
 #include "ir/type.h"
 #include "ir/writer.h"
 
-enum { HEADER_PHI_WORDS = 7 };
+enum { HEADER_PHI_WORDS = 7, MOST_TRACED_VALUES = 64, MOST_REWRITTEN_STEPS = 8 };
 
 typedef struct {
     Instruction *region;
@@ -23,8 +23,10 @@ typedef struct {
     Module *module;
     uint32_t block; /* the id of the open block, or 0 */
     bool is_merge_block;
-    bool has_sampled_images;
-    uint32_t nesting; /* counts constructs that have a merge instruction */
+    bool has_handles;
+    bool holds_aggregate;      /* the open block computes one */
+    uint32_t first_convergent; /* the id of its first value that may depend on who runs it, or 0 */
+    uint32_t nesting;          /* counts constructs that have a merge instruction */
     Loop *loop;
     Instruction *dead_end; /* in a continue construct, which may not stop short, the label to go to instead */
 } BlockWriter;
@@ -44,7 +46,8 @@ static uint32_t label_id(const BlockWriter *blocks, Instruction *label) {
 
 static void open_block(BlockWriter *blocks, uint32_t id) {
     *append_code(blocks, OpLabel, 1) = blocks->block = id;
-    blocks->is_merge_block = false;
+    blocks->is_merge_block = blocks->holds_aggregate = false;
+    blocks->first_convergent = 0;
     blocks->writer->location = (Location){0};
 }
 
@@ -77,13 +80,57 @@ static void write_branch(BlockWriter *blocks, uint32_t target) {
     blocks->block = 0;
 }
 
-/* A loop's header can end only in a branch that has no merge instruction of its own. */
-static void leave_header(BlockWriter *blocks) {
-    if (!blocks->loop || !blocks->loop->needs_merge)
-        return;
+static void split_block(BlockWriter *blocks) {
     const uint32_t next = blocks->writer->next_id++;
     write_branch(blocks, next);
     open_block(blocks, next);
+}
+
+static bool is_in_header(const BlockWriter *blocks) {
+    return blocks->loop && blocks->loop->needs_merge;
+}
+
+/* A loop's header can end only in a branch that has no merge instruction of its own. */
+static void leave_header(BlockWriter *blocks) {
+    if (is_in_header(blocks))
+        split_block(blocks);
+}
+
+static bool may_be_convergent(const Instruction *instruction) {
+    return instruction->effect == EFFECT_CONVERGENT ||
+           (instruction->effect == EFFECT_OPAQUE && instruction->type &&
+            (instruction->opcode == OpFunctionCall || has_trait(instruction->opcode, DERIVES)));
+}
+
+static bool depends_on_convergent(const BlockWriter *blocks, const Instruction *user, uint32_t first,
+                                  uint32_t *budget) {
+    for (uint32_t index = first; index < user->count; index++) {
+        const Instruction *const operand = is_value(user->operands[index]) ? value_at(user, index) : NULL;
+        if (!operand || is_global(operand) || operand->number < blocks->first_convergent)
+            continue;
+        if (may_be_convergent(operand) || !*budget)
+            return true;
+        --*budget;
+        if (depends_on_convergent(blocks, operand, 0, budget))
+            return true;
+    }
+    return false;
+}
+
+/* SPIRV-Cross writes a value that is used once at its use, unless a block ends in between. That would put a
+ * sample or a derivative behind the condition of a ?:, an && or an if, where it is undefined. So the block
+ * ends here if the user's operands from `first` on hold one. A header that is its own continue target cannot.
+ */
+static void fence_convergent(BlockWriter *blocks, const Instruction *user, uint32_t first) {
+    uint32_t budget = MOST_TRACED_VALUES;
+    if (!(is_in_header(blocks) && blocks->dead_end) && depends_on_convergent(blocks, user, first, &budget))
+        split_block(blocks);
+}
+
+static bool is_short_circuited(const Instruction *instruction) {
+    return (instruction->opcode == OpSelect || instruction->opcode == OpLogicalAnd ||
+            instruction->opcode == OpLogicalOr) &&
+           !is_vector(value_at(instruction, 0)->type);
 }
 
 /* Notes that the open block takes an exit, and returns the id to branch to. */
@@ -312,8 +359,11 @@ static void write_loop(BlockWriter *blocks, Instruction *region) {
     Instruction *const last = last_instruction(body);
     write_block(blocks, body, continuing->link == last && !last->link ? last : NULL);
 
-    /* The body's last block is the continue target, if it is the only way there and has no other role. */
-    if (blocks->block && (blocks->is_merge_block || (loop.needs_merge && !is_single_block(continuing))))
+    /* The body's last block is the continue target, if it is the only way there and has no other role.
+     * SPIRV-Cross makes one expression of that block, in which it can neither build an aggregate nor keep a
+     * sample in place. */
+    if (blocks->block && (blocks->is_merge_block || blocks->holds_aggregate || blocks->first_convergent ||
+                          (loop.needs_merge && !is_single_block(continuing))))
         write_exit(blocks, last);
     if (!blocks->block)
         open_block(blocks, label_id(blocks, continuing));
@@ -336,6 +386,11 @@ static NEVER_INLINE void write_region(BlockWriter *blocks, Instruction *region) 
     region->number = 0;
     FOR_EACH_BLOCK (index, region)
         block_at(region, index)->number = 0;
+    /* The first arm of an if, or any case, gets the arguments of a branch's own exit. */
+    const uint32_t exposed = region->opcode == IrSwitch ? block_count(region) : region->opcode == IrIf;
+    for (uint32_t index = 0; index < exposed && blocks->first_convergent; index++)
+        if (!(block_at(region, index)->flags & FLAG_JOINED) && lone_exit(block_at(region, index)))
+            fence_convergent(blocks, lone_exit(block_at(region, index)), FIRST_ARGUMENT);
     const Instruction *const guard = guard_arm(region);
     if (guard) {
         write_guard(blocks, region, guard);
@@ -349,19 +404,65 @@ static NEVER_INLINE void write_region(BlockWriter *blocks, Instruction *region) 
     }
 }
 
-/* An OpSampledImage must be in its user's block, so it is written there, on demand. Its `data` is the block
- * where that last happened. False if the user is a debug instruction, which has to go without. */
-static bool write_sampled_images(const BlockWriter *blocks, const Instruction *user) {
+/* The `data` of a handle that is written with its users is the id of the block where that last happened, plus
+ * one. It is 0 for one that is written in its own place. */
+static bool is_deferred(const Instruction *value) {
+    return is_written_with_users(value) && value->data;
+}
+
+static void note_written(Instruction *handle, uintptr_t place) {
+    handle->data = (void *)place; // NOLINT(performance-no-int-to-ptr): only compared
+}
+
+/* Leaves a handle for its users to write, unless a phi needs it or it ends a long chain of copies. */
+static bool defer(BlockWriter *blocks, Instruction *handle) {
+    uint32_t steps = 0;
+    for (const Instruction *from = value_at(handle, 0); is_deferred(from); from = value_at(from, 0))
+        steps++;
+    const bool defers = !(handle->flags & FLAG_MARKED) && steps < MOST_REWRITTEN_STEPS;
+    handle->flags &= ~FLAG_MARKED;
+    note_written(handle, defers);
+    blocks->has_handles |= defers;
+    return defers;
+}
+
+/* False if the user is a debug instruction, which has to go without. */
+static bool write_handles(const BlockWriter *blocks, const Instruction *user) {
     FOR_EACH_VALUE_OPERAND (index, user) {
         Instruction *const operand = value_at(user, index);
-        if (operand->opcode != OpSampledImage || (uintptr_t)operand->data == blocks->block)
+        if (!is_deferred(operand) || (uintptr_t)operand->data == (uintptr_t)blocks->block + 1)
             continue;
         if (user->effect == EFFECT_DEBUG)
             return false;
+        write_handles(blocks, operand);
         write_instruction(blocks->writer, operand);
-        operand->data = (void *)(uintptr_t)blocks->block; // NOLINT(performance-no-int-to-ptr): only compared
+        note_written(operand, (uintptr_t)blocks->block + 1);
     }
     return true;
+}
+
+static ALWAYS_INLINE void write_in_block(BlockWriter *blocks, Instruction *instruction) {
+    const Instruction *const type = instruction->type;
+    if (type && UNLIKELY(!has_shape(type))) {
+        if (is_written_with_users(instruction) && defer(blocks, instruction))
+            return;
+        blocks->holds_aggregate |= instruction->opcode == OpCompositeConstruct;
+    }
+    if (instruction->effect == EFFECT_CONTROL)
+        leave_header(blocks);
+    else if (blocks->first_convergent && is_short_circuited(instruction))
+        fence_convergent(blocks, instruction, 1);
+    move_to(blocks, instruction);
+    if (blocks->has_handles && !is_kind(instruction->opcode, KINDS_NUMERIC) &&
+        !write_handles(blocks, instruction))
+        return;
+    if (blocks->module->features.structured || !write_by_members(blocks->writer, instruction))
+        write_instruction(blocks->writer, instruction);
+    if (instruction->effect == EFFECT_CONTROL)
+        blocks->block = 0;
+    else if (UNLIKELY(may_be_convergent(instruction)) && !blocks->first_convergent &&
+             blocks->module->features.structured)
+        blocks->first_convergent = instruction->number;
 }
 
 static void write_block(BlockWriter *blocks, Instruction *block, const Instruction *open_end) {
@@ -374,17 +475,8 @@ static void write_block(BlockWriter *blocks, Instruction *block, const Instructi
             if (instruction != open_end)
                 write_exit(blocks, instruction);
             return;
-        } else if (instruction->opcode == OpSampledImage) {
-            instruction->data = NULL;
-            blocks->has_sampled_images = true;
         } else if (instruction->opcode != OpUnreachable && instruction->opcode != OpNop) {
-            if (instruction->effect == EFFECT_CONTROL)
-                leave_header(blocks);
-            move_to(blocks, instruction);
-            if ((!blocks->has_sampled_images || write_sampled_images(blocks, instruction)) &&
-                (blocks->module->features.structured || !write_by_members(blocks->writer, instruction)))
-                write_instruction(blocks->writer, instruction);
-            blocks->block = instruction->effect == EFFECT_CONTROL ? 0 : blocks->block;
+            write_in_block(blocks, instruction);
         }
     }
     if (blocks->block)

@@ -2,6 +2,7 @@
 #ifndef SPRY_IR_WRITER_H
 #define SPRY_IR_WRITER_H
 
+#include "ir/descriptor.h"
 #include "ir/write.h"
 
 typedef struct {
@@ -31,6 +32,15 @@ static inline uint32_t *append_words(Writer *writer, Words *section, uint32_t op
     section->count += count + 1;
     words[0] = (count + 1) << 16 | opcode;
     return words + 1;
+}
+
+/* SPIR-V wants an image or a sampler to be loaded, and joined with the other, in the block that uses it. So
+ * such an instruction is written again in each of those, unless legalize gives it FLAG_MARKED as a phi's
+ * argument. */
+static inline bool is_written_with_users(const Instruction *value) {
+    return value->type && is_image_or_sampler(value->type) &&
+           (value->opcode == OpLoad ? storage_class(value_at(value, 0)->type) == StorageClassUniformConstant
+                                    : has_trait(value->opcode, FOLLOWS_HANDLE));
 }
 
 /* Writes the names and decorations of an instruction that has its id. */

@@ -42,6 +42,8 @@ struct MirTarget {
     const MirClassFacts *classes; /* from MIR_FIRST_TARGET_CLASS on */
     uint32_t class_count;
 
+    const struct Costs *costs; /* for the optimizer */
+
     /* For lowering. */
     bool has_opcode[MIR_FIRST_TARGET_OPCODE]; /* of those that are MIR_OPTIONAL */
     bool has_doubles;

@@ -12,7 +12,7 @@
 #include "ir/type.h"
 #include "opt/fold/fold.h"
 
-/* Before SPIR-V 1.4 an aggregate is selected member by member, so its size counts. */
+/* SPIR-V 1.4 can select a whole aggregate, but WGSL and WebGL cannot. So its size counts. */
 enum { MOST_SELECTED_MEMBERS = 64, MOST_FACT_DEPTH = 4 };
 
 inline Instruction *emit_numbered(Builder *builder, Instruction *instruction, uint32_t epoch) {
@@ -47,6 +47,7 @@ Instruction *draft(const Builder *builder, uint32_t opcode, Instruction *type, c
         instruction->operands[index] = operands[index];
     instruction->location = builder->location;
     instruction->flags = builder->flags;
+    set_mode(instruction, builder->mode);
     instruction->effect = (uint8_t)effect_of(builder->module, instruction);
     return instruction;
 }
@@ -74,31 +75,32 @@ Instruction *build_not(Builder *builder, const Instruction *condition) {
 }
 
 Instruction *build_extract(Builder *builder, const Instruction *composite, uint32_t index) {
-    return build(builder, OpCompositeExtract, member_type(composite->type, index),
-                 (Operand[]){value_operand(composite), literal_operand(index)}, 2);
+    const uint16_t flags = builder->flags;
+    if (!builder->depth)
+        builder->flags |= (composite->flags & FLAG_RELAXED_PRECISION) |
+                          precision_of_member(builder->module, composite->type, index);
+    Instruction *const member = build(builder, OpCompositeExtract, member_type(composite->type, index),
+                                      (Operand[]){value_operand(composite), literal_operand(index)}, 2);
+    builder->flags = flags;
+    return member;
 }
 
 Instruction *keep_non_uniform(Builder *builder, const Instruction *original, Instruction *value) {
     if (!(original->flags & FLAG_NON_UNIFORM) || (value->flags & (FLAG_NON_UNIFORM | FLAG_GLOBAL)))
         return value;
     Instruction *const copy = draft(builder, OpCopyObject, value->type, (Operand[]){value_operand(value)}, 1);
-    copy->flags = FLAG_NON_UNIFORM;
+    copy->flags |= original->flags & FLAGS_PASSED_ON;
     return emit(builder, copy);
 }
 
-static bool selects_aggregates(const Module *module) {
-    return module->version >= SPIRV_VERSION(1, 4);
-}
-
 /* Takes one from `budget` for each select that the type would need member by member. */
-static bool has_selectable_members(const Module *module, const Instruction *type, uint32_t *budget) {
+static bool has_selectable_members(const Instruction *type, uint32_t *budget) {
     Shape shape;
     if (type->opcode != OpTypeMatrix && (shape_of(type, &shape) || (is_pointer(type) && is_plain(type))))
         return (*budget)-- > 0;
-    const uint32_t count = member_count(type);
-    const uint32_t distinct = type->opcode != OpTypeStruct && selects_aggregates(module) && count ? 1 : count;
-    for (uint32_t index = 0; index < distinct; index++)
-        if (!has_selectable_members(module, member_type(type, index), budget))
+    const uint32_t count = is_vector(type) ? 0 : member_count(type);
+    for (uint32_t index = 0; index < count; index++)
+        if (!has_selectable_members(member_type(type, index), budget))
             return false;
     return count > 0;
 }
@@ -109,36 +111,46 @@ bool is_selectable(const Module *module, Instruction *type) {
                 module->features.variable_storage_buffer_pointers) ||
                (storage_class(type) == StorageClassWorkgroup && module->features.variable_pointers);
     uint32_t budget = MOST_SELECTED_MEMBERS;
-    return is_plain(type) && has_selectable_members(module, type, &budget);
+    return is_plain(type) && has_selectable_members(type, &budget);
+}
+
+/* Before SPIR-V 1.4, a condition has as many lanes as the result. */
+static Instruction *condition_for(Builder *builder, Instruction *condition, const Instruction *type) {
+    if (!is_vector(type) || builder->module->version >= SPIRV_VERSION(1, 4))
+        return condition;
+    Operand lanes[MOST_LANES];
+    for (uint32_t lane = 0; lane < lane_count(type); lane++)
+        lanes[lane] = value_operand(condition);
+    const uint16_t flags = builder->flags;
+    builder->flags = 0;
+    condition =
+        build(builder, OpCompositeConstruct, vector_type(builder->module, condition->type, lane_count(type)),
+              lanes, lane_count(type));
+    builder->flags = flags;
+    return condition;
 }
 
 Instruction *build_select(Builder *builder, Instruction *condition, Instruction *if_true,
                           Instruction *if_false) {
     Instruction *const type = if_true->type;
-    const uint32_t count = selects_aggregates(builder->module) ? 0 : member_count(type);
     if (if_true == if_false)
         return if_true;
-    if (!count || is_vector(type)) {
-        Operand lanes[MOST_LANES];
-        for (uint32_t lane = 0; lane < count; lane++)
-            lanes[lane] = value_operand(condition);
-        const uint16_t flags = builder->flags;
-        builder->flags = 0;
-        if (count)
-            condition = build(builder, OpCompositeConstruct,
-                              vector_type(builder->module, condition->type, count), lanes, count);
-        builder->flags = flags;
+    if (!member_count(type) || is_vector(type)) {
+        condition = condition_for(builder, condition, type);
         return build(builder, OpSelect, type,
                      (Operand[]){value_operand(condition), value_operand(if_true), value_operand(if_false)},
                      3);
     }
+    const uint16_t flags = builder->flags;
     Operand members[MOST_SELECTED_MEMBERS];
-    for (uint32_t index = 0; index < count; index++) {
+    for (uint32_t index = 0; index < member_count(type); index++) {
+        builder->flags = flags | precision_of_member(builder->module, type, index);
         Instruction *const first = build_extract(builder, if_true, index);
         members[index] =
             value_operand(build_select(builder, condition, first, build_extract(builder, if_false, index)));
     }
-    return build(builder, OpCompositeConstruct, type, members, count);
+    builder->flags = flags;
+    return build(builder, OpCompositeConstruct, type, members, member_count(type));
 }
 
 static void learn_within(Builder *builder, Instruction *condition, bool value, uint32_t depth) {

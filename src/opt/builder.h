@@ -3,6 +3,7 @@
 #ifndef SPRY_OPT_BUILDER_H
 #define SPRY_OPT_BUILDER_H
 
+#include "ir/decorations.h"
 #include "opt/optimizer.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     Instruction *tail;        /* new instructions go after this, and become it */
     const Location *location; /* for those that `build` makes */
     uint16_t flags;           /* likewise */
+    const Annotation *mode;   /* likewise: their FPFastMathMode */
     uint32_t depth;           /* of rules that are building */
     uint32_t run;             /* changes wherever the set of active invocations may */
     ValueTable values;
@@ -55,7 +57,7 @@ Instruction *keep_non_uniform(Builder *builder, const Instruction *original, Ins
 /* Whether build_select can choose between values of this type in this module. */
 bool is_selectable(const Module *module, Instruction *type);
 
-/* A choice on a scalar condition, in whatever form the module's version allows. */
+/* A choice on a scalar condition. A struct, an array or a matrix is selected member by member. */
 Instruction *build_select(Builder *builder, Instruction *condition, Instruction *if_true,
                           Instruction *if_false);
 

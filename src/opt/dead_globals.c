@@ -2,17 +2,26 @@
  * module cannot see. The writer then leaves it out unless something that is written uses it.
  *
  * What stays in any case: entry points and their inputs, outputs and payloads; whatever has linkage; spec
- * constants with an id; built-in constants; debug information; and instructions that this pass does not know.
+ * constants with an id; built-in constants; initializers of aliased memory; debug information; and
+ * instructions that this pass does not know.
  */
+#include "ir/effect.h"
 #include "ir/type.h"
 #include "opt/optimizer.h"
+
+/* Workgroup blocks with an explicit layout share their memory, so the initializer of one writes them all. */
+static bool clears_aliases(const Module *module, const Instruction *variable) {
+    return module->features.aliased_workgroup_memory &&
+           storage_class(variable->type) == StorageClassWorkgroup && initializer_of(variable);
+}
 
 static bool is_visible(const Module *module, const Instruction *global) {
     if (module->features.has_linkage && find_decoration(global, DecorationLinkageAttributes))
         return true;
     switch (global->opcode) {
     case OpVariable:
-    case OpUntypedVariableKHR: return links_stages(storage_class(global->type));
+    case OpUntypedVariableKHR:
+        return links_stages(storage_class(global->type)) || clears_aliases(module, global);
     case OpFunction:
     case OpUndef: return false;
     case OpConstantTrue:

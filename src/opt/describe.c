@@ -54,7 +54,7 @@ static void describe_slot_as(Walk *walk, const Instruction *declaration, uint32_
     const Instruction *type = pointee(value_at(declaration, DEBUG_VALUE_VALUE)->type);
     for (uint32_t offset = slot - storage->first_slot; storage->is_split && is_aggregate(type);) {
         uint32_t index = 0;
-        for (uint32_t leaves; offset >= (leaves = count_leaves(member_type(type, index), MOST_SLOTS));
+        for (uint32_t leaves; offset >= (leaves = count_leaves(member_type(type, index), MOST_LEAVES));
              index++)
             offset -= leaves;
         add_index(walk->module, described, index);

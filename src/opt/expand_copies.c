@@ -39,7 +39,7 @@ static void expand_copy(Module *module, Instruction *previous) {
     const Instruction *const source = value_at(copy, COPY_SOURCE)->type;
     if (target->opcode != OpTypePointer || source->opcode != OpTypePointer ||
         pointee(target) != pointee(source) || !(is_own_memory(target) || is_own_memory(source)) ||
-        !is_plain(pointee(target)) || count_leaves(pointee(target), MOST_SLOTS) > MOST_SLOTS)
+        !is_plain(pointee(target)) || count_leaves(pointee(target), MOST_LEAVES) > MOST_LEAVES)
         return;
     /* The first memory operands are the target's, and the source's too unless more follow. */
     const uint32_t middle = end_of_access(copy, COPY_ACCESS);

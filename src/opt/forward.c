@@ -9,6 +9,7 @@
  *
  * A variable that nothing reads, a Workgroup one too, loses all its stores but the volatile ones. */
 #include "ir/constant.h"
+#include "ir/descriptor.h"
 #include "ir/type.h"
 #include "opt/walk.h"
 
@@ -17,8 +18,7 @@ enum { MOST_STORES_SKIPPED = 24 };
 /* The part of `value`, which is at `whole`, that is at `pointer`; NULL unless constant indices lead there. */
 static Instruction *part_at(Walk *walk, const Instruction *whole, Instruction *value,
                             const Instruction *pointer) {
-    /* In a shader, only stores may use a conversion that has a rounding mode. */
-    if ((value->flags & FLAG_DECORATED) && find_decoration(value, DecorationFPRoundingMode))
+    if (is_only_for_stores(value))
         return NULL;
     if (pointer == whole)
         return value;
@@ -97,7 +97,9 @@ Instruction *emit_load(Walk *walk, Instruction *load) {
     if (storage)
         note_access(storage, pointer);
     Instruction *value;
-    if (storage && forwards) {
+    /* An image or a sampler is used in the block that loads it, and from here it could not be loaded again.
+     */
+    if (storage && forwards && !(is_image_or_sampler(load->type) && walk->module->features.kernel)) {
         uint32_t epoch;
         value = look_back(walk, storage, pointer, &epoch);
         /* Through an untyped pointer, the same place may be read as another type. */

@@ -2,6 +2,7 @@
  * described, in time proportional to what changed. Where edges meet, a slot on which they differ gets a phi;
  * if it stands for memory it gets a marker that no load can see past. */
 #include "ir/constant.h"
+#include "ir/split_phis.h"
 #include "opt/walk.h"
 
 /* A new phi is compared with this many earlier ones at its label. */
@@ -25,6 +26,20 @@ void set_slot(Walk *walk, uint32_t slot, Instruction *value) {
     PUSH(walk->context, walk->history, (Revision){walk->revision, slot, walk->slots.items[slot].value});
     walk->revision = walk->history.count - 1;
     walk->slots.items[slot].value = value;
+}
+
+Instruction phi_for_slot(const Walk *walk, uint32_t slot) {
+    Instruction phi = {.opcode = OpPhi,
+                       .flags = walk->slots.items[slot].flags,
+                       .effect = EFFECT_CONTROL,
+                       .type = walk->slots.items[slot].type};
+    set_mode(&phi, walk->builder.mode);
+    return phi;
+}
+
+Instruction *append_phi(Walk *walk, const Instruction *model) {
+    walk->has_aggregate_phis |= is_joined_by_members(walk->module, model->type);
+    return append(&walk->builder, copy_instruction(walk->module, model));
 }
 
 void open_join(Walk *walk, Join *join, Instruction *old_label, Instruction *label) {
@@ -184,7 +199,7 @@ static Instruction *merge_row(Walk *walk, Table *table, uint32_t row, const Inst
             return phi;
     }
     table->phi_rows[table->phi_count++] = row;
-    return append(&walk->builder, copy_instruction(walk->module, model));
+    return append_phi(walk, model);
 }
 
 static void pass_arguments(Walk *walk, const Table *table) {
@@ -214,26 +229,30 @@ bool resume_at(Walk *walk, Join *join) {
     Table table = make_table(walk, join);
     Instruction *old = join->phis;
     for (uint32_t row = 0; row < join->phi_count; row++, old = old->next) {
-        const Instruction model = {.opcode = OpPhi,
-                                   .flags = old->flags & FLAGS_DECORATIONS,
-                                   .effect = EFFECT_CONTROL,
-                                   .type = old->type,
-                                   .annotations = old->annotations};
+        Instruction model = {.opcode = OpPhi,
+                             .flags = old->flags & FLAGS_DECORATIONS,
+                             .effect = EFFECT_CONTROL,
+                             .type = old->type,
+                             .annotations = old->annotations};
+        if (old->opcode != OpPhi) { /* a call, whose returns meet here */
+            model.flags &= FLAGS_PASSED_ON;
+            model.annotations = NULL;
+            set_mode(&model, walk->builder.mode);
+        }
         old->link = merge_row(walk, &table, row, &model);
     }
     Instruction *marker = NULL;
     for (uint32_t row = join->phi_count; row < table.row_count; row++) {
         const Slot slot = walk->slots.items[table.slots[row]];
         Instruction *value;
-        if (slot.death <= join->position) /* only a debugger cares */
+        if (slot.death <= join->position) { /* only a debugger cares */
             value = undefined_value(walk->module, slot.type);
-        else if (slot.type)
-            value = merge_row(
-                walk, &table, row,
-                &(Instruction){
-                    .opcode = OpPhi, .flags = slot.flags, .effect = EFFECT_CONTROL, .type = slot.type});
-        else if (!agrees(&table, row, true, &value))
+        } else if (slot.type) {
+            const Instruction model = phi_for_slot(walk, table.slots[row]);
+            value = merge_row(walk, &table, row, &model);
+        } else if (!agrees(&table, row, true, &value)) {
             value = marker = marker ? marker : new_block(walk->module, 0);
+        }
         set_slot(walk, table.slots[row], value);
     }
     pass_arguments(walk, &table);

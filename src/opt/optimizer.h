@@ -3,6 +3,7 @@
 #define SPRY_OPT_OPTIMIZER_H
 
 #include "analysis/analyses.h"
+#include "analysis/cost.h"
 #include "base/text.h"
 
 /* Each has a row in passes.c. */
@@ -78,7 +79,8 @@ enum { MOST_LISTED_PASSES = 64 };
 typedef struct {
     spry_level level;
     spry_float_mode float_mode;
-    uint32_t reports; /* spry_report */
+    const Costs *costs; /* NULL for a GPU's */
+    uint32_t reports;   /* spry_report */
     PassSet disabled;
     PassSet requested; /* these run even if the level lacks them */
     PassSet print_before;
@@ -112,6 +114,10 @@ typedef struct {
     Text log;
     Text declined[PASS_COUNT];
 } Optimizer;
+
+static inline const Costs *costs_of(const Optimizer *optimizer) {
+    return optimizer->settings->costs ? optimizer->settings->costs : &gpu_costs;
+}
 
 /* Names for the command line and the statistics. */
 const char *pass_name(Pass pass);

@@ -35,7 +35,7 @@ const PassRow pass_rows[PASS_COUNT] = {
         merge_blocks, .levels = AT_BOTH, .subject = ON_BRANCHES, .keeps = ALIASING,
         .after = PROGRESS_VALUES | PROGRESS_BRANCHES},
     [PASS_IF_CONVERT] = {NAMED("if-convert", "turn phis into selects, and delete branches around cheap work"),
-        convert_ifs, .levels = AT_BOTH, .subject = ON_BRANCHES, .requires = ALIASING, .keeps = ALIASING,
+        convert_ifs, .levels = AT_BOTH, .subject = ON_BRANCHES, .requires = ALIASING | UNIFORMITY, .keeps = ALIASING,
         .after = PROGRESS_VALUES | PROGRESS_BRANCHES},
     [PASS_DEAD_GLOBALS] = {NAMED("dead-globals", "remove unused functions, variables, types and constants"),
         .run_on_module = release_globals, .levels = AT_BOTH, .keeps = ALIASING | UNIFORMITY},

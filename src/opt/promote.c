@@ -3,32 +3,15 @@
  *     s.a = x; if (c) s.b = y;
  *     use s.a, s.b                =>   if (c) {} b = phi(y, undefined); use x, b
  *
- * A struct or array that is stored in part is split, with a slot for each scalar, vector or matrix in it. Any
- * other variable is one slot, which extracts and inserts reach into. Private variables are promoted in an
- * entry point that has no calls left. A variable that is indexed at run time, but only ever holds one
- * constant, gets that as its initializer. */
+ * A struct or array that is stored in part or more than once is split, with a slot for each scalar, vector or
+ * matrix in it. Any other variable is one slot, which extracts and inserts reach into. Private variables are
+ * promoted in an entry point that has no calls left. A variable that is indexed at run time, but only ever
+ * holds one constant, gets that as its initializer. */
 #include "ir/constant.h"
 #include "ir/type.h"
 #include "opt/walk.h"
 
 enum { MOST_SHARED_TABLES = 64 };
-
-bool is_aggregate(const Instruction *type) {
-    return (type->opcode == OpTypeStruct || type->opcode == OpTypeArray) && member_count(type);
-}
-
-uint32_t count_leaves(const Instruction *type, uint32_t most) {
-    if (!is_aggregate(type))
-        return 1;
-    if (type->opcode == OpTypeArray)
-        return member_count(type) > most
-                   ? most + 1
-                   : member_count(type) * count_leaves(value_at(type, 0), most / member_count(type));
-    uint32_t count = 0;
-    for (uint32_t index = 0; index < type->count && count <= most; index++)
-        count += count_leaves(value_at(type, index), most - count);
-    return count;
-}
 
 static uint32_t nesting_of(const Instruction *pointer) {
     uint32_t count = 0;
@@ -40,12 +23,13 @@ static uint32_t nesting_of(const Instruction *pointer) {
 /* Adds the slots of a type, with the members of a constant as their first values. */
 static void add_slots(Walk *walk, Instruction *type, bool splits, uint32_t flags, Instruction *initial) {
     if (!splits || !is_aggregate(type)) {
-        const uint32_t slot = add_slot(walk, type, is_aggregate(type) ? 0 : flags);
+        const uint32_t slot = add_slot(walk, type, type->opcode == OpTypeStruct ? 0 : flags);
         walk->slots.items[slot].value = initial;
         return;
     }
     for (uint32_t index = 0; index < member_count(type); index++)
-        add_slots(walk, member_type(type, index), true, flags,
+        add_slots(walk, member_type(type, index), true,
+                  flags | precision_of_member(walk->module, type, index),
                   initial ? constant_member(walk->module, initial, index) : NULL);
 }
 
@@ -64,14 +48,15 @@ static bool can_split(const Instruction *value) {
 /* Decides where a variable that only this function uses is kept. */
 static Storage *new_storage(Walk *walk, const Instruction *variable, uint32_t uses, bool is_own) {
     Instruction *const type = pointee(variable->type);
-    Instruction *const initial = variable->count > 1 ? value_at(variable, 1) : NULL;
+    Instruction *const initial = initializer_of(variable);
     Storage *const storage = NEW(walk->context, Storage);
     storage->first_slot = walk->slots.count;
     storage->is_private = is_own && !(uses & USE_ESCAPES) && !(variable->flags & FLAG_VOLATILE);
     storage->is_promoted =
         storage->is_private && runs(walk, PASS_PROMOTE) && !(uses & USE_VARYING_INDEX) && is_plain(type);
     if (storage->is_promoted) {
-        storage->is_split = (uses & USE_STORED_IN_PART) && count_leaves(type, MOST_SLOTS) <= MOST_SLOTS &&
+        storage->is_split = (uses & (USE_STORED_IN_PART | USE_STORED_AGAIN)) &&
+                            count_leaves(type, MOST_LEAVES) <= MOST_LEAVES &&
                             (!initial || can_split(initial));
         add_slots(walk, type, storage->is_split, variable->flags & FLAG_RELAXED_PRECISION, initial);
         walk->optimizer->counters[COUNT_PROMOTED_VARIABLES]++;
@@ -110,11 +95,23 @@ static Instruction *make_table(Walk *walk, Instruction *variable, const Instruct
     return variable;
 }
 
+/* An initializer runs once a function, but an inlined body may run many times. */
+static void initialize_at_call(Walk *walk, Instruction *variable) {
+    const Instruction *const initial = initializer_of(variable);
+    if (!initial || !walk->frame.returns)
+        return;
+    variable->count--;
+    emit_store(walk, draft(&walk->builder, OpStore, NULL,
+                           (Operand[]){value_operand(variable), value_operand(initial)}, 2));
+}
+
 static Instruction *declare_variable(Walk *walk, const Instruction *old) {
     Instruction *const variable = translate(walk, old);
     variable->location = old->location;
-    if (old->opcode != OpVariable)
+    if (old->opcode != OpVariable) {
+        initialize_at_call(walk, variable);
         return variable;
+    }
     const Usage usage = *usage_of(&walk->survey, old);
     const Storage *const storage = variable->data = new_storage(walk, variable, usage.uses, true);
     if (storage->is_promoted) {
@@ -123,12 +120,8 @@ static Instruction *declare_variable(Walk *walk, const Instruction *old) {
     }
     if (usage.table && storage->is_private && runs(walk, PASS_PROMOTE))
         return make_table(walk, variable, usage.table);
-    /* An initializer runs once a function, but an inlined body may run many times. */
-    if (variable->count > 1 && walk->frame.returns && (usage.uses & (USE_STORED | USE_ESCAPES))) {
-        variable->count = 1;
-        emit_store(walk, draft(&walk->builder, OpStore, NULL,
-                               (Operand[]){value_operand(variable), variable->operands[1]}, 2));
-    }
+    if (usage.uses & (USE_STORED | USE_ESCAPES))
+        initialize_at_call(walk, variable);
     return variable;
 }
 
@@ -210,9 +203,9 @@ static void descend(const Storage *storage, const Instruction *pointer, Place *p
             continue;
         }
         if (place->type->opcode == OpTypeArray)
-            place->slot += index * count_leaves(value_at(place->type, 0), MOST_SLOTS);
+            place->slot += index * count_leaves(value_at(place->type, 0), MOST_LEAVES);
         for (uint32_t member = 0; place->type->opcode == OpTypeStruct && member < index; member++)
-            place->slot += count_leaves(value_at(place->type, member), MOST_SLOTS);
+            place->slot += count_leaves(value_at(place->type, member), MOST_LEAVES);
         place->type = member_type(place->type, index);
     }
 }
@@ -243,10 +236,11 @@ static void scatter(Walk *walk, Instruction *value, uint32_t *slot) {
 }
 
 /* An extract from a slot or an insert into it, with the variable's precision. */
-static Instruction *reach_into(Walk *walk, uint32_t slot, uint32_t opcode, Instruction *type,
+static Instruction *reach_into(Walk *walk, const Instruction *pointer, uint32_t opcode, Instruction *type,
                                const Operand *operands, uint32_t count) {
     Instruction *const instruction = draft(&walk->builder, opcode, type, operands, count);
-    instruction->flags = walk->slots.items[slot].flags;
+    if (type->opcode != OpTypeStruct)
+        instruction->flags |= precision_of_memory(walk->module, pointer);
     return emit(&walk->builder, instruction);
 }
 
@@ -255,7 +249,7 @@ Instruction *load_promoted(Walk *walk, const Storage *storage, Instruction *poin
     if (!place.length)
         return storage->is_split ? gather(walk, place.type, &place.slot) : read_slot(walk, place.slot);
     place.operands[1] = value_operand(read_slot(walk, place.slot));
-    return reach_into(walk, place.slot, OpCompositeExtract, pointee(pointer->type), place.operands + 1,
+    return reach_into(walk, pointer, OpCompositeExtract, pointee(pointer->type), place.operands + 1,
                       1 + place.length);
 }
 
@@ -266,7 +260,7 @@ void store_promoted(Walk *walk, const Storage *storage, Instruction *pointer, In
     if (place.length) {
         place.operands[0] = value_operand(value);
         place.operands[1] = value_operand(read_slot(walk, place.slot));
-        value = reach_into(walk, place.slot, OpCompositeInsert, place.type, place.operands,
+        value = reach_into(walk, pointer, OpCompositeInsert, place.type, place.operands,
                            SPARE_OPERANDS + place.length);
     }
     if (storage->is_split)

@@ -6,6 +6,7 @@
  * The walk needs a fresh survey, and leaves dead instructions behind for dead-code. */
 #include "ir/constant.h"
 #include "ir/effect.h"
+#include "ir/split_phis.h"
 #include "ir/write.h"
 #include "opt/walk.h"
 
@@ -186,9 +187,8 @@ static void add_loop_phis(Walk *walk, const LoopFacts *facts, Words *slots, Oper
             Instruction *value = marker;
             walk->slots.items[slot].stamp = walk->stamp;
             if (walk->slots.items[slot].type) {
-                value = append(&walk->builder,
-                               new_instruction(walk->module, OpPhi, walk->slots.items[slot].type, 0));
-                value->flags = walk->slots.items[slot].flags;
+                const Instruction model = phi_for_slot(walk, slot);
+                value = append_phi(walk, &model);
                 PUSH(walk->context, *slots, slot);
                 PUSH(walk->context, *arguments, value_operand(read_slot(walk, slot)));
             }
@@ -267,7 +267,7 @@ static NEVER_INLINE void walk_loop(Walk *walk, Instruction *old) {
         const Instruction *const argument =
             mapped(value_at(old_entry->next, FIRST_ARGUMENT + arguments.count));
         PUSH(walk->context, arguments, value_operand(argument));
-        phi->link = append(&walk->builder, translate(walk, phi));
+        phi->link = append_phi(walk, phi);
     }
     add_loop_phis(walk, facts, &slots, &arguments);
     set_arguments(walk, entry->next, arguments);
@@ -343,11 +343,19 @@ static NEVER_INLINE void walk_opaque(Walk *walk, Instruction *old) {
     emit_opaque(walk, old->link = take(walk, old));
 }
 
+static bool is_declarable(const Instruction *pointer) {
+    return has_usage(pointer) || pointer->opcode == OpUntypedVariableKHR || is_debug_information(pointer);
+}
+
 static NEVER_INLINE void walk_debug(Walk *walk, Instruction *old) {
     Instruction *const copy = old->link = take(walk, old);
     const bool is_misplaced =
         walk->frame.returns && is_extended(old, SET_SHADER_DEBUG_INFO, DebugFunctionDefinition);
-    if (!is_misplaced && !(is_debug(old, DebugDeclare) && declare_promoted(walk, copy)))
+    /* Inlining may leave a declaration with a part of a variable, which it cannot name. */
+    const bool is_dropped =
+        is_debug(old, DebugDeclare) &&
+        (declare_promoted(walk, copy) || !is_declarable(value_at(copy, DEBUG_VALUE_VALUE)));
+    if (!is_misplaced && !is_dropped)
         append(&walk->builder, copy);
 }
 
@@ -473,7 +481,7 @@ Progress rebuild(Optimizer *optimizer, PassSet passes) {
     Module *const module = optimizer->module;
     Walk walk = {.optimizer = optimizer, .module = module, .context = optimizer->scratch, .passes = passes};
     walk.builder = (Builder){optimizer, module, .folds = runs(&walk, PASS_FOLD),
-                             .numbers = runs(&walk, PASS_NUMBER_VALUES)};
+                             .numbers = runs(&walk, PASS_NUMBER_VALUES), .mode = mode_of_memory(module)};
     prepare(&walk);
     survey_module(&walk.survey, optimizer, runs(&walk, PASS_INLINE));
     value_table_reserve(walk.context, &walk.builder.values,
@@ -493,7 +501,10 @@ Progress rebuild(Optimizer *optimizer, PassSet passes) {
     }
     for (uint32_t index = 0; index < walk.queue.count; index++)
         *walk.queue.items[index] = *results.items[index];
+    for (uint32_t index = 0; index < walk.queue.count && walk.has_aggregate_phis; index++)
+        split_phis(module, walk.queue.items[index]);
     optimizer->functions = walk.queue;
     optimizer->size = walk.survey.size;
-    return walk.progress | PROGRESS_UNUSED | (has_freed_variables(&walk) ? PROGRESS_SIMPLER : 0);
+    const bool leaves_more = has_freed_variables(&walk) || walk.has_aggregate_phis;
+    return walk.progress | PROGRESS_UNUSED | (leaves_more ? PROGRESS_SIMPLER : 0);
 }

@@ -48,7 +48,8 @@ static ALWAYS_INLINE void note_use(const Scan *scan, Instruction *pointer, uint3
     Usage *const usage = usage_of(scan->survey, root);
     note_lifetime(scan, usage, uses == USE_STORED && root == pointer);
     if (uses & USE_STORED) {
-        uses |= root == pointer ? 0 : USE_STORED_IN_PART;
+        uses |=
+            (root == pointer ? 0 : USE_STORED_IN_PART) | (usage->uses & USE_STORED ? USE_STORED_AGAIN : 0);
         usage->table = NULL;
     }
     usage->uses |= uses;

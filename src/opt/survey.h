@@ -11,7 +11,8 @@ typedef enum {
     USE_LOADED = 4,        /* or may be, where it escapes to */
     USE_STORED = 8,
     USE_STORED_IN_PART = 16,
-    USE_PASSED = 32 /* to a function that will be inlined */
+    USE_STORED_AGAIN = 32,
+    USE_PASSED = 64 /* to a function that will be inlined */
 } Use;
 
 /* The `data` of a loop. */
@@ -77,6 +78,7 @@ typedef struct {
     Instructions writes;   /* to globals, likewise; NULL stands for anything */
     bool is_named;         /* other than by a call, so it has to stay */
     bool ends_early;       /* it does not just run to one return at its end */
+    bool kills;            /* it may end the invocation itself */
     bool in_continuing;    /* some chain of calls to it starts in a continuing block */
     bool synchronizes;     /* as for a loop */
     bool is_inlined;

@@ -57,6 +57,7 @@ static void scan_block(CallSurvey *survey, const Instruction *block, CallSite si
         } else if (instruction->effect == EFFECT_CONTROL && leaves_function(instruction->opcode)) {
             const bool returns = instruction->opcode == OpReturn || instruction->opcode == OpReturnValue;
             facts->ends_early |= site.depth || !returns;
+            facts->kills |= !returns && instruction->opcode != OpUnreachable;
         }
     }
 }
@@ -89,8 +90,8 @@ static const char *find_objection(const Optimizer *optimizer, const Function *fu
         return "it is marked DontInline";
     if (has_binding_parameter(function))
         return "it has a volatile or by-value pointer parameter";
-    if (facts->ends_early && facts->in_continuing && optimizer->module->features.structured)
-        return "it may end early, and is called from a continue construct";
+    if (facts->kills && facts->in_continuing && optimizer->module->features.structured)
+        return "it may end the invocation, and is called from a continue construct";
     if (facts->ends_early && result->opcode != OpTypeVoid && !is_plain(result))
         return "it returns early with a type that allows no phi";
     if (facts->depth > MOST_INLINED_DEPTH ||

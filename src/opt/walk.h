@@ -123,6 +123,7 @@ typedef struct {
     bool may_have_dropped_loads; /* with an arm, or by forwarding */
     bool has_escapes;            /* some variable stays in memory because its address is used */
     bool has_promoted_pointers;
+    bool has_aggregate_phis;
     VECTOR(const Storage *) indexed;  /* those that stay in memory only because of their indices */
     VECTOR(const Storage *) internal; /* those whose stores matter only to this module */
     Instructions stored_globals;      /* the global variables that have a Storage */
@@ -190,6 +191,12 @@ static inline Instruction *read_slot(const Walk *walk, uint32_t slot) {
     return value ? value : undefined_value(walk->module, walk->slots.items[slot].type);
 }
 
+/* A phi for a slot, in no list. */
+Instruction phi_for_slot(const Walk *walk, uint32_t slot);
+
+/* Appends a copy of `model`, which is a phi. */
+Instruction *append_phi(Walk *walk, const Instruction *model);
+
 /* Starts a join at `label`, for the exits to `old_label`. */
 void open_join(Walk *walk, Join *join, Instruction *old_label, Instruction *label);
 
@@ -243,12 +250,6 @@ bool has_freed_variables(const Walk *walk);
 
 Instruction *load_promoted(Walk *walk, const Storage *storage, Instruction *pointer);
 void store_promoted(Walk *walk, const Storage *storage, Instruction *pointer, Instruction *value);
-
-/* Whether a split variable has slots for this type's members, and how many slots the type takes in all;
- * something over `most` if that is more. */
-enum { MOST_SLOTS = 256 };
-bool is_aggregate(const Instruction *type);
-uint32_t count_leaves(const Instruction *type, uint32_t most);
 
 /* ---- expand_copies.c ---- */
 

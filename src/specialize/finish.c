@@ -24,10 +24,12 @@ static Module *read_frozen(Editor *editor, const void *state) {
     return module;
 }
 
-Module *finish_for_back_end(FinishRequest request, const SpecValue *values, uint32_t count) {
+Module *finish_for_back_end(FinishRequest request, const Costs *costs, const SpecValue *values,
+                            uint32_t count) {
     Editor *const editor = new_editor(request);
     Optimization optimization = {.settings = editor->settings, .drops = DROPS_OF_SPRY, .is_unwritten = true};
     optimization.settings.unrolls_freely = true;
+    optimization.settings.costs = costs;
     Module *const module = optimize_module(editor, &optimization, read_frozen, &(Frozen){values, count});
     *request.report = editor->run;
     return module;

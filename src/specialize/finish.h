@@ -15,7 +15,8 @@ typedef struct {
 
 /* Freezes every spec constant, at one of `values` or else at its default, and optimizes for a compiler that
  * no driver follows. */
-Module *finish_for_back_end(FinishRequest request, const SpecValue *values, uint32_t count);
+Module *finish_for_back_end(FinishRequest request, const Costs *costs, const SpecValue *values,
+                            uint32_t count);
 
 /* Goes through words, so that what runs is what `spry opt` would write. Spec constants stay. */
 Module *finish_for_interpreter(FinishRequest request);

@@ -115,10 +115,10 @@ static void test_types(void **state) {
     (void)state;
     GOOD_GLOBAL(OpTypeInt, NULL, L(13), L(0));
     BAD_GLOBAL("width is zero", OpTypeInt, NULL, L(0), L(0));
-    GOOD_GLOBAL(OpTypeVector, NULL, V(real), L(16));
-    BAD_GLOBAL("2 to 16", OpTypeVector, NULL, V(real), L(17));
-    BAD_GLOBAL("2 to 16", OpTypeVector, NULL, V(real), L(1));
-    BAD_GLOBAL("2 to 16", OpTypeVector, NULL, V(real2), L(2));
+    GOOD_GLOBAL(OpTypeVector, NULL, V(real), L(65536));
+    BAD_GLOBAL("2 to 65,536", OpTypeVector, NULL, V(real), L(65537));
+    BAD_GLOBAL("2 to 65,536", OpTypeVector, NULL, V(real), L(1));
+    BAD_GLOBAL("2 to 65,536", OpTypeVector, NULL, V(real2), L(2));
     BAD_GLOBAL("2 to 4", OpTypeMatrix, NULL, V(real2), L(5));
     BAD_GLOBAL("2 to 4", OpTypeMatrix, NULL, V(bool2), L(2));
     BAD_GLOBAL("not scalar", OpTypeVectorIdEXT, NULL, V(record), V(two));

@@ -9,7 +9,7 @@
 #include "ir/type.h"
 
 enum {
-    INITIALIZER = 1,
+
     MOST_DESCRIPTORS = 1 << 12,
     UNBOUNDED_DESCRIPTORS = 64,
     LARGEST_OWN_MEMORY = 1 << 28
@@ -80,11 +80,6 @@ static Pointer object_pointer(MirSpace space, MirOperand region, MirOperand star
     pointer.offset = start;
     pointer.is_offset_start = true;
     return pointer;
-}
-
-static const Instruction *initializer_of(const Instruction *variable) {
-    return variable->opcode == OpVariable && variable->count > INITIALIZER ? value_at(variable, INITIALIZER)
-                                                                           : NULL;
 }
 
 static Pointer place_buffer(Lowering *lowering, const Instruction *variable, const Layout *layout) {

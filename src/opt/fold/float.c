@@ -61,8 +61,8 @@ static Instruction *fold_product(Builder *builder, const Instruction *instructio
     Instruction *const type = instruction->type;
     if (is_number(right, 1))
         return left;
-    if (is_number(right, -1))
-        return build_unary(builder, OpFNegate, type, left);
+    /* A factor of -1 stays: drivers fold it into other constant factors, which they do not with a negation.
+     */
     if (is_number(left, 0) || (instruction->opcode != OpFDiv && is_number(right, 0)))
         return splat_constant(builder->module, type, 0);
     if (is_plainly(left, OpFNegate) && is_plainly(right, OpFNegate))

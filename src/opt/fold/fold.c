@@ -32,7 +32,7 @@ FloatFreedom float_freedom(const Optimizer *optimizer, const Instruction *instru
 }
 
 static bool has_binding_decoration(const Optimizer *optimizer, const Instruction *instruction) {
-    if (!(instruction->flags & FLAG_DECORATED))
+    if (!(instruction->flags & FLAG_DECORATED) || instruction->annotations == &strictest_mode)
         return false;
     /* What a rule builds lacks the fast-math mode. That is stricter in a kernel, but may be laxer in a
      * shader. */
@@ -184,11 +184,14 @@ inline Instruction *fold(Builder *builder, Instruction *instruction) {
         ((instruction->flags & FLAG_NON_UNIFORM) || has_binding_decoration(builder->optimizer, instruction)))
         return NULL;
     const uint16_t flags = builder->flags;
+    const Annotation *const mode = builder->mode;
     builder->flags = instruction->flags & (FLAG_RELAXED_PRECISION | FLAG_NO_CONTRACTION);
+    builder->mode = instruction->annotations == &strictest_mode ? &strictest_mode : NULL;
     builder->depth++;
     result = rules[family](builder, instruction);
     builder->depth--;
     builder->flags = flags;
+    builder->mode = mode;
     if (result)
         builder->optimizer->counters[COUNT_APPLIED_RULES]++;
     return result;

@@ -51,7 +51,11 @@ Instruction *fold_comparison(Builder *builder, Instruction *instruction) {
 }
 
 static bool negates(const Instruction *value, const Instruction *other) {
-    return is_plainly(value, OpLogicalNot) && value_at(value, 0) == other;
+    if (is_plainly(value, OpLogicalNot))
+        return value_at(value, 0) == other;
+    return is_kind(other->opcode, KINDS_COMPARISON) && is_plainly(value, opposite(other->opcode)) &&
+           is_plainly(other, other->opcode) && value_at(value, 0) == value_at(other, 0) &&
+           value_at(value, 1) == value_at(other, 1);
 }
 
 static bool is_truth(const Instruction *value, bool *truth) {
@@ -120,8 +124,10 @@ static Instruction *fold_boolean_select(Builder *builder, Instruction *condition
         return build_binary(builder, OpLogicalOr, type, condition, if_false);
     if (if_false == condition || is_splat(if_false, false))
         return build_binary(builder, OpLogicalAnd, type, condition, if_true);
-    if (is_splat(if_true, false) && is_splat(if_false, true))
-        return build_not(builder, condition);
+    if (is_splat(if_false, true) || negates(if_false, condition))
+        return build_binary(builder, OpLogicalOr, type, build_not(builder, condition), if_true);
+    if (is_splat(if_true, false) || negates(if_true, condition))
+        return build_binary(builder, OpLogicalAnd, type, build_not(builder, condition), if_false);
     return NULL;
 }
 

@@ -3,6 +3,7 @@
  *
  *     if (c) *p = a / b + 1; else *p = a / b - 1;   =>   q = a / b; if (c) x = q + 1; else x = q - 1; *p = x;
  */
+
 #include "opt/if_convert/if_convert.h"
 
 enum { MOST_COMPARISONS = 64, MOST_COMPARED_OPERANDS = 16, MOST_TRIED_STORES = 64 };
@@ -40,12 +41,14 @@ typedef struct {
     bool may_have_written;
 } Obstacles;
 
-static bool can_hoist(const Instruction *instruction, Obstacles *obstacles) {
+static bool is_unobstructed(const Instruction *instruction, Obstacles *obstacles) {
     switch (instruction->effect) {
     case EFFECT_SAFE:
-        /* An early exit may be what rules out overflow. */
+        /* An early exit may be what rules out overflow, or an index out of range. */
         return instruction->opcode != OpNop &&
-               !(obstacles->may_have_left && (instruction->flags & FLAGS_NO_WRAP));
+               !(obstacles->may_have_left &&
+                 ((instruction->flags & FLAGS_NO_WRAP) ||
+                  (is_access_chain(instruction) && !has_constant_path(instruction))));
     case EFFECT_PURE: return !obstacles->may_have_left;
     case EFFECT_READS:
         return instruction->opcode == OpLoad && !obstacles->may_have_left &&
@@ -55,6 +58,10 @@ static bool can_hoist(const Instruction *instruction, Obstacles *obstacles) {
     case EFFECT_WRITES: obstacles->may_have_written = true; return false;
     default: *obstacles = (Obstacles){true, true}; return false;
     }
+}
+
+static bool can_hoist(const Instruction *instruction, Obstacles *obstacles) {
+    return is_unobstructed(instruction, obstacles) && !needs_uniform_operand(instruction);
 }
 
 static bool has_simple_arms(const Instruction *region) {
@@ -116,7 +123,11 @@ void hoist_common_code(Converter *converter) {
     for (Instruction *previous = block_at(region, 0), *instruction; (instruction = previous->next);) {
         if (can_hoist(instruction, &obstacles) && instruction->link->number >= last_start) {
             previous->next = instruction->next;
+            if (instruction->flags & FLAG_DECORATED) /* it may be Uniform in each arm, but not across them */
+                drop_assumptions(converter->builder.module, instruction);
             instruction->number = region->number;
+            if (instruction->opcode == OpLoad)
+                note_read(converter, instruction);
             instruction->location = region->location; /* no one arm's line would be true */
             converter->previous = insert_after(converter->previous, instruction);
             converter->optimizer->counters[COUNT_HOISTED]++;
@@ -157,7 +168,8 @@ static Instruction *find_last_store(Instruction *block, const Instruction *point
 }
 
 static bool stores_alike(const Instruction *left, const Instruction *right) {
-    return value_at(left, 1)->type == value_at(right, 1)->type && left->count == right->count &&
+    return value_at(left, 1)->type == value_at(right, 1)->type && !is_only_for_stores(value_at(left, 1)) &&
+           left->count == right->count &&
            memcmp(left->operands + 2, right->operands + 2, (left->count - 2U) * sizeof(Operand)) == 0;
 }
 
@@ -165,7 +177,8 @@ static void merge_store(Converter *converter, Instruction *store, Instruction **
     Instruction *const region = converter->region;
     Module *const module = converter->builder.module;
     Instruction *const type = value_at(store, 1)->type;
-    if (!is_available(converter, value_at(store, 0)) || !is_selectable(module, type))
+    if (!is_available(converter, value_at(store, 0)) || !is_selectable(module, type) ||
+        needs_uniform_operand(store))
         return;
     FOR_EACH_BLOCK (index, region) {
         places[index] = find_last_store(block_at(region, index), value_at(store, 0));
@@ -173,13 +186,16 @@ static void merge_store(Converter *converter, Instruction *store, Instruction **
             return;
     }
     Instruction *const phi = insert_after(last_phi(region), new_instruction(module, OpPhi, type, 0));
-    phi->flags = FLAG_RELAXED_PRECISION;
+    uint16_t precision = FLAG_RELAXED_PRECISION;
     FOR_EACH_BLOCK (index, region) {
         const Instruction *const own = places[index]->next;
-        phi->flags &= value_at(own, 1)->flags;
+        precision &= value_at(own, 1)->flags;
         places[index]->next = own->next;
         append_operand(module, last_instruction(places[index]), own->operands[1]);
     }
+    if (type->opcode != OpTypeStruct)
+        phi->flags = precision | precision_of_memory(module, value_at(store, 0));
+    set_mode(phi, mode_of_memory(module));
     Instruction *const merged = insert_after(phi, copy_instruction(module, store));
     merged->location = region->location;
     set_value(merged, 1, phi);

@@ -1,87 +1,15 @@
-/* The cost model. A branch costs a GPU about as much as several operations, and where invocations diverge it
- * runs all arms anyway. So each arm may bring ARM_BUDGET cheap operations, to be shared among the arms of a
- * ladder: six of its own, its rung's condition, and a little over. */
-#include "ir/effect.h"
+/* Whether arms may run unconditionally, and whether that pays: their work and the selects that take the
+ * place of their phis must cost no more than the target's price for so many arms. A ladder's arms share one
+ * budget. Arms that compute nothing are always worth it, since their phis were moves. */
 #include "ir/type.h"
 #include "opt/if_convert/if_convert.h"
 
 enum {
-    ARM_BUDGET = 8,
     MOST_BUDGETED_ARMS = 6,
     MOST_FLATTENED_BLOCKS = 4096, /* bounds the recursion along a path */
-    COST_FREE = 0,                /* renames registers, or replaces a phi */
-    COST_CHEAP = 1,
-    COST_DIVISION = 2,
-    COST_SLOW = 4, /* a transcendental function or a matrix product */
-    COST_VERY_SLOW = 16,
-    COST_SPECIALIZED = 1 << 10, /* the limit when the driver will know the condition */
-    COST_SAMPLE = 1 << 11,
+    COST_SPECIALIZED = 1 << 10,   /* the limit when the driver will know the condition */
     COST_ANY = INT32_MAX
 };
-
-static uint32_t glsl_cost(uint32_t number) {
-    if (number == GlslDeterminant || number == GlslMatrixInverse)
-        return COST_VERY_SLOW;
-    if (number == GlslSqrt || number == GlslInverseSqrt || number == GlslExp2 || number == GlslLog2)
-        return COST_DIVISION;
-    const bool is_slow = (number >= GlslSin && number <= GlslLog) ||
-                         (number >= GlslLength && number <= GlslRefract) || number == GlslSmoothStep;
-    return is_slow ? COST_SLOW : COST_CHEAP;
-}
-
-static uint32_t opencl_cost(uint32_t number) {
-    switch (number) {
-    case OpenCl_ceil:
-    case OpenCl_copysign:
-    case OpenCl_fabs:
-    case OpenCl_floor:
-    case OpenCl_fma:
-    case OpenCl_fmax:
-    case OpenCl_fmin:
-    case OpenCl_mad:
-    case OpenCl_rint:
-    case OpenCl_round:
-    case OpenCl_trunc:
-    case OpenCl_bitselect:
-    case OpenCl_select: return COST_CHEAP;
-    default: break;
-    }
-    const bool is_common = number >= OpenCl_fclamp && number <= OpenCl_sign && number != OpenCl_smoothstep;
-    const bool is_integer = (number >= OpenCl_s_abs && number <= OpenCl_u_mul24) || number >= OpenCl_u_abs;
-    return is_common || is_integer ? COST_CHEAP : COST_SLOW;
-}
-
-static uint32_t cost_of(const Instruction *instruction) {
-    switch (instruction->opcode) {
-    case OpAccessChain:
-    case OpCompositeConstruct:
-    case OpCompositeExtract:
-    case OpCompositeInsert:
-    case OpVectorShuffle:
-    case OpCopyObject:
-    case OpCopyLogical:
-    case OpBitcast:
-    case OpSelect:
-    case OpSampledImage:
-    case OpNop: return COST_FREE;
-    case OpFDiv:
-    case OpUDiv:
-    case OpSDiv:
-    case OpUMod:
-    case OpSMod:
-    case OpSRem: return COST_DIVISION;
-    case OpFMod:
-    case OpFRem:
-    case OpMatrixTimesScalar:
-    case OpMatrixTimesVector:
-    case OpVectorTimesMatrix:
-    case OpOuterProduct: return COST_SLOW;
-    case OpMatrixTimesMatrix: return COST_VERY_SLOW;
-    case OpExtInst:
-        return (instruction->set == SET_GLSL ? glsl_cost : opencl_cost)(literal_at(instruction, 1));
-    default: return COST_CHEAP;
-    }
-}
 
 /* Sampling clamps or wraps, so it is safe at any coordinate. */
 static bool is_safe_sample(uint32_t opcode) {
@@ -90,28 +18,39 @@ static bool is_safe_sample(uint32_t opcode) {
            opcode == OpImageGather || opcode == OpImageDrefGather;
 }
 
-static const char *hazard_of(const Converter *converter, const Instruction *instruction) {
+static const char *hazard_of_value(const Converter *converter, const Instruction *instruction) {
     const Module *const module = converter->builder.module;
+    if (may_speculate(module, instruction))
+        return NULL;
+    if (is_kind(instruction->opcode, KIND_DIVISION))
+        return "a division in it may trap";
+    if (is_kind(instruction->opcode, KIND_CONVERSION))
+        return "a conversion in it may be out of range";
+    if (needs_uniform_operand(instruction))
+        return "an index in it may be uniform only there";
+    const bool is_safe_if_bound = instruction->opcode == OpLoad
+                                      ? has_constant_address(value_at(instruction, 0)) &&
+                                            is_read_only(value_at(instruction, 0)) &&
+                                            is_behind_descriptor(value_at(instruction, 0))
+                                      : is_safe_sample(instruction->opcode) && !module->features.kernel;
+    if (!is_safe_if_bound)
+        return "an access in it may be out of range";
+    return is_known_bound(converter, instruction) ? NULL : "a descriptor in it may be unbound";
+}
+
+static const char *hazard_of(const Converter *converter, const Instruction *instruction) {
     switch (instruction->effect) {
     case EFFECT_SAFE:
-    case EFFECT_DEBUG: return NULL;
     case EFFECT_PURE:
-        if (is_kind(instruction->opcode, KIND_DIVISION))
-            return "a division in it may trap";
-        return is_safe_sample(instruction->opcode) && !module->features.kernel
-                   ? NULL
-                   : "an access in it may be out of range";
+    case EFFECT_READS: return hazard_of_value(converter, instruction);
+    case EFFECT_DEBUG: return NULL;
     case EFFECT_CONVERGENT: return "it holds a convergent operation";
-    case EFFECT_READS:
-        return instruction->opcode == OpLoad && is_always_readable(module, value_at(instruction, 0))
-                   ? NULL
-                   : "an access in it may be out of range";
     case EFFECT_WRITES: return "it holds a store";
     case EFFECT_OPAQUE: return "it holds an instruction with side effects";
     default: break;
     }
     if (instruction->opcode == OpPhi)
-        return is_selectable(module, instruction->type) ? NULL : "a phi's type cannot be selected";
+        return NULL;
     if (instruction->opcode == IrLoop)
         return "it holds a loop";
     if (is_region(instruction))
@@ -123,58 +62,94 @@ static const char *hazard_of(const Converter *converter, const Instruction *inst
     return stays_inside ? NULL : "an arm leaves it";
 }
 
-static bool is_specialized(const Instruction *value, uint32_t depth) {
-    if (is_global(value))
-        return value->opcode != OpUndef && value->opcode != OpVariable &&
-               value->opcode != OpUntypedVariableKHR;
-    if (!depth || value->effect != EFFECT_SAFE || value->opcode == OpExtInst)
-        return false;
-    FOR_EACH_VALUE_OPERAND (index, value)
-        if (!is_specialized(value_at(value, index), depth - 1))
-            return false;
-    return true;
+/* A scope has no condition of its own, so it varies as the first branch in it. */
+static Variation choice_variation(const Converter *converter, const Instruction *region) {
+    while (region && (region->opcode == IrScope || !is_region(region)))
+        region = region->opcode == IrScope ? block_at(region, 0)->next : region->next;
+    if (!region || region->opcode == IrLoop)
+        return VARYING;
+    const Variation variation = branch_variation(&converter->optimizer->analyses.uniformity, region);
+    return variation == SAME_ALWAYS && region != converter->region ? SAME_IN_DISPATCH : variation;
 }
 
 Estimate start_estimate(const Converter *converter, uint32_t absorbed_arms) {
-    enum { CONDITION_DEPTH = 3 };
-    const Instruction *const region = converter->region;
-    Estimate total = {.arms = 1 + absorbed_arms};
-    if (literal_at(region, REGION_CONTROL) & SelectionControlFlatten)
+    const Costs *const costs = costs_of(converter->optimizer);
+    const Variation variation = choice_variation(converter, converter->region);
+    Estimate total = {.arms = 1 + absorbed_arms, .is_uniform = variation != VARYING};
+    total.arm_price = total.is_uniform ? costs->uniform_arm : costs->divergent_arm;
+    if (literal_at(converter->region, REGION_CONTROL) & SelectionControlFlatten)
         total.limit = COST_ANY;
-    else if (region->opcode != IrScope && is_specialized(value_at(region, REGION_CONDITION), CONDITION_DEPTH))
+    else if (variation == SAME_ALWAYS)
         total.limit = COST_SPECIALIZED;
     return total;
 }
 
 static bool is_hopeless(const Estimate *total) {
-    return total->objection || (total->cost > total->limit && total->cost > ARM_BUDGET * MOST_BUDGETED_ARMS);
+    return total->objection ||
+           (total->work > total->limit && total->work > total->arm_price * MOST_BUDGETED_ARMS + total->tests);
+}
+
+static uint32_t add_up(uint32_t sum, uint64_t more) {
+    return sum + more < COST_ANY ? (uint32_t)(sum + more) : COST_ANY;
+}
+
+void estimate_phis(const Converter *converter, const Instruction *label, Estimate *total) {
+    uint32_t edges = 0;
+    FOR_EACH_EDGE (exit, label)
+        edges++;
+    FOR_EACH_PHI (phi, label) {
+        if (!total->objection && !is_selectable(converter->builder.module, phi->type))
+            total->objection = "a phi's type cannot be selected";
+        if (total->objection || !edges)
+            return;
+        const uint64_t each = cost_of_select(costs_of(converter->optimizer), phi->type);
+        total->selects = add_up(total->selects, each * (edges - 1));
+    }
+}
+
+/* A few conditions come free: drivers turn the branches of && and || into them anyway. */
+static void add_work(Estimate *total, uint32_t cost, bool is_test) {
+    total->work = add_up(total->work, cost);
+    if (is_test && total->tests + cost <= MOST_BUDGETED_ARMS)
+        total->tests += cost;
 }
 
 void estimate(const Converter *converter, const Instruction *instruction, Estimate *total) {
     if (is_hopeless(total))
         return;
-    total->objection = hazard_of(converter, instruction);
-    if (instruction->effect < EFFECT_DEBUG && total->limit != COST_ANY)
-        total->cost += is_safe_sample(instruction->opcode) ? COST_SAMPLE : cost_of(instruction);
+    /* Only Flatten runs a sample, so elsewhere its cost is the reason to give. */
+    const bool is_too_dear = is_safe_sample(instruction->opcode) && total->limit != COST_ANY;
+    total->objection = is_too_dear ? "it guards a texture sample" : hazard_of(converter, instruction);
+    if (instruction->effect < EFFECT_DEBUG && !total->objection) {
+        const uint32_t cost = cost_of(costs_of(converter->optimizer), instruction);
+        if (instruction->opcode == OpSelect)
+            total->selects = add_up(total->selects, cost);
+        else
+            add_work(total, cost, instruction->type && instruction->type->opcode == OpTypeBool);
+    }
     if (!is_region(instruction))
         return;
     total->blocks += block_count(instruction);
     if (total->blocks > MOST_FLATTENED_BLOCKS)
         total->objection = "it holds too many blocks";
     total->arms--;
+    estimate_phis(converter, instruction, total);
     FOR_EACH_BLOCK (index, instruction) {
         const Instruction *const block = block_at(instruction, index);
         total->arms += !(block->flags & FLAG_JOINED);
-        total->cost += case_count(block);
+        add_work(total, case_count(block), true);
+        estimate_phis(converter, block, total);
         for (const Instruction *inner = block->next; inner && !is_hopeless(total); inner = inner->next)
             estimate(converter, inner, total);
     }
 }
 
 const char *verdict(const Estimate *total) {
-    const uint32_t budget =
-        ARM_BUDGET * (total->arms < MOST_BUDGETED_ARMS ? total->arms : MOST_BUDGETED_ARMS);
-    if (total->objection || total->cost <= budget || total->cost <= total->limit)
+    const uint64_t budget =
+        total->tests +
+        total->arm_price * (total->arms < MOST_BUDGETED_ARMS ? total->arms : MOST_BUDGETED_ARMS);
+    const uint64_t cost = (uint64_t)total->work + total->selects;
+    if (total->objection || total->work <= total->tests || cost <= budget || total->work <= total->limit)
         return total->objection;
-    return total->cost >= COST_SAMPLE ? "it guards a texture sample" : "its arms cost too much";
+    return total->is_uniform ? "its condition is uniform" : "its arms cost too much";
 }

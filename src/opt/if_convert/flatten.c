@@ -84,9 +84,11 @@ static Instruction *build_selects(Builder *builder, const Instruction *phi, Path
         if (values[index] == values[untested])
             continue;
         Instruction *const condition = build_path(builder, paths[index]);
-        builder->flags = phi->flags & (FLAG_RELAXED_PRECISION | FLAG_NON_UNIFORM);
+        builder->flags = phi->flags & FLAGS_PASSED_ON;
+        builder->mode = builder->module->features.kernel ? NULL : mode_of(builder->module, phi);
         result = build_select(builder, condition, values[index], result);
         builder->flags = 0;
+        builder->mode = NULL;
     }
     builder->optimizer->counters[COUNT_SELECTED_PHIS]++;
     return keep_non_uniform(builder, phi, result);
@@ -144,8 +146,7 @@ static bool join_ways(Flattener *flattener, const Instruction *label, Path **pat
 void speculate(Converter *converter, Instruction *instruction) {
     Module *const module = converter->builder.module;
     resolve_operands(instruction);
-    /* Overflow is undefined under these, and the branch may have been what ruled it out. */
-    instruction->flags &= ~FLAGS_NO_WRAP;
+    drop_assumptions(module, instruction);
     if (is_debug(instruction, DebugValue)) {
         /* The variable may or may not take this value now. */
         Instruction *const type = value_at(instruction, DEBUG_VALUE_VALUE)->type;

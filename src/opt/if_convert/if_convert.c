@@ -11,12 +11,14 @@
  *   4. or else selects the phis whose values are at hand, and keeps the branch.
  * Loops' phis are left alone. Flatten lifts the limit on cost, and DontFlatten forbids all four steps.
  *
- * It needs SSA values to work on. It never speculates a store, an access that may be out of range, a division
- * that may trap or a convergent operation. Step 4 and the hoisting follow SPIRV-Tools' pass of the same name;
- * path conditions are from Allen et al., "Conversion of Control Dependence to Data Dependence" (POPL 1983).
+ * It needs SSA values to work on. It requires uniformity: a branch on a uniform value is nearly free on a
+ * GPU. It never speculates a store, an access that may be out of range or unbound, a division that may trap
+ * or a convergent operation. Step 4 and the hoisting follow SPIRV-Tools' pass of the same name; path
+ * conditions are from Allen et al., "Conversion of Control Dependence to Data Dependence" (POPL 1983).
  */
 #include "opt/if_convert/if_convert.h"
 
+#include "ir/effect.h"
 #include "ir/type.h"
 
 enum { MOST_SELECTED_ARMS = 4, MOST_FETCHED = 8, MOST_FETCHED_ALIKE = 64 };
@@ -58,11 +60,10 @@ static const char *try_flatten(Converter *converter, uint32_t absorbed_arms) {
     Instruction *const region = converter->region;
     Estimate total = start_estimate(converter, absorbed_arms);
     estimate(converter, region, &total);
-    FOR_EACH_PHI (phi, region)
-        estimate(converter, phi, &total);
     if (verdict(&total))
         return verdict(&total);
-    REMARK(converter, "deleted a branch of %u arms, at a cost of %u", total.arms - absorbed_arms, total.cost);
+    REMARK(converter, "deleted a branch of %u arms, at a cost of %u", total.arms - absorbed_arms,
+           total.work + total.selects);
     converter->absorbed_arms += total.arms - absorbed_arms - 1;
     start_building(converter, converter->previous);
     flatten_region(converter);
@@ -88,8 +89,7 @@ static Instruction *find_inner_if(const Converter *converter, uint32_t side) {
     Instruction *inner = block_at(region, side)->next;
     for (; inner->effect != EFFECT_CONTROL; inner = inner->next)
         estimate(converter, inner, &total);
-    FOR_EACH_PHI (phi, region)
-        estimate(converter, phi, &total);
+    estimate_phis(converter, region, &total);
     if (verdict(&total) || working_side(inner) > IF_ELSE || literal_at(inner, REGION_CONTROL) != 0)
         return NULL;
     const bool has_two_edges = region->link->link && !region->link->link->link;
@@ -163,7 +163,7 @@ static bool is_at_hand(const Converter *converter, const Instruction *value, Fet
                        uint32_t *budget) {
     if (is_available(converter, value))
         return true;
-    if (!*budget || value->effect != EFFECT_SAFE || (value->flags & FLAGS_NO_WRAP))
+    if (!*budget || value->effect != EFFECT_SAFE || !may_speculate(converter->builder.module, value))
         return false;
     if ((kind == FETCH_SELECTS && value->opcode != OpSelect) ||
         (kind == FETCH_CONDITIONS && lane_type(value->type)->opcode != OpTypeBool))
@@ -182,6 +182,7 @@ static Instruction *fetch(Converter *converter, Instruction *value) {
     Instruction *const copy = copy_instruction(converter->builder.module, value);
     FOR_EACH_VALUE_OPERAND (index, copy)
         set_value(copy, index, fetch(converter, value_at(copy, index)));
+    drop_assumptions(converter->builder.module, copy);
     return emit(&converter->builder, copy);
 }
 
@@ -306,6 +307,7 @@ static NEVER_INLINE void convert_region(Converter *converter, Totals before) {
 }
 
 static void convert_block(Converter *converter, Instruction *block) {
+    const uint32_t known_reads = converter->reads.count;
     block->number = ++converter->position;
     for (Instruction *previous = block, *instruction; (instruction = previous->next);) {
         instruction->number = ++converter->position;
@@ -313,6 +315,8 @@ static void convert_block(Converter *converter, Instruction *block) {
             resolve_operands(instruction);
         if (instruction->opcode == IrExit)
             add_edge(instruction);
+        else if (is_kind(instruction->opcode, KIND_SAMPLE) || instruction->opcode == OpLoad)
+            note_read(converter, instruction);
         if (is_region(instruction)) {
             const Totals before = totals(converter);
             clear_edges(instruction);
@@ -329,6 +333,7 @@ static void convert_block(Converter *converter, Instruction *block) {
         }
         previous = instruction;
     }
+    converter->reads.count = known_reads;
 }
 
 Progress convert_ifs(Optimizer *optimizer, Function *function) {

@@ -3,10 +3,12 @@
  *     if_convert.c   the order of the steps, and phis whose branch stays
  *     common.c       what all arms do alike: computations go before the branch, stores after it
  *     cost.c         whether arms may run unconditionally, and whether that pays
- *     flatten.c      running them so, and choosing among their values */
+ *     bound.c        which descriptors are known to be bound, and how far
+ *     flatten.c       running them so, and choosing among their values */
 #ifndef SPRY_OPT_IF_CONVERT_H
 #define SPRY_OPT_IF_CONVERT_H
 
+#include "ir/descriptor.h"
 #include "opt/builder.h"
 
 /* The region at hand, whose inner regions are done and whose edges are chained. The `number` of each
@@ -18,6 +20,7 @@ typedef struct {
     Instruction *previous; /* in the region's list */
     Instruction *region;
     uint32_t position;
+    Instructions reads;     /* the pointers to or through descriptors that every path to here has read */
     uint32_t absorbed_arms; /* of the branches deleted so far */
     uint32_t moves;         /* instructions moved or made, and branches changed */
 } Converter;
@@ -38,10 +41,14 @@ bool have_same_value(const Instruction *left, const Instruction *right);
 /* ---- cost.c ---- */
 
 typedef struct {
-    uint32_t cost;
-    uint32_t limit;
+    uint32_t work;
+    uint32_t tests; /* the part of the work that is conditions */
+    uint32_t selects;
+    uint32_t limit; /* of work that is done at any rate */
+    uint32_t arm_price;
     uint32_t arms;
     uint32_t blocks;
+    bool is_uniform;
     const char *objection; /* NULL while all is well */
 } Estimate;
 
@@ -51,8 +58,19 @@ Estimate start_estimate(const Converter *converter, uint32_t absorbed_arms);
 /* Adds the cost of running one instruction, or a region with all that is in it, unconditionally. */
 void estimate(const Converter *converter, const Instruction *instruction, Estimate *total);
 
+/* Adds the selects that take the place of a label's phis. */
+void estimate_phis(const Converter *converter, const Instruction *label, Estimate *total);
+
 /* Why the estimated code should not run unconditionally, or NULL if it should. */
 const char *verdict(const Estimate *total);
+
+/* ---- bound.c ---- */
+
+/* Notes a load or a sample that runs on every path to what follows it. */
+void note_read(Converter *converter, const Instruction *instruction);
+
+/* Whether what a load or a sample reads is bound before the region at hand. */
+bool is_known_bound(const Converter *converter, const Instruction *read);
 
 /* ---- flatten.c ---- */
 

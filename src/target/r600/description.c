@@ -1,6 +1,7 @@
 /* What shared code is told about Evergreen, and the questions that machine.h answers. */
 #include <stdio.h>
 
+#include "analysis/cost.h"
 #include "target/r600/constants.h"
 #include "target/r600/isa.h"
 #include "target/r600/machine.h"
@@ -39,6 +40,18 @@ static void name_physical(uint32_t number, char name[MIR_LONGEST_PHYSICAL_NAME])
         snprintf(name, MIR_LONGEST_PHYSICAL_NAME, "%s", others[number - R600_PV]);
 }
 
+/* Any branch ends a clause, and a bundle has five slots. */
+static const Costs costs = {.work = {[WORK_SIMPLE] = 1,
+                                     [WORK_LOGIC] = 1,
+                                     [WORK_SELECT] = 1,
+                                     [WORK_MULTIPLY] = 2,
+                                     [WORK_RECIPROCAL] = 3,
+                                     [WORK_DIVIDE] = 6,
+                                     [WORK_ACCESS] = 1,
+                                     [WORK_SAMPLE] = COST_OF_SAMPLE},
+                            .divergent_arm = 16,
+                            .uniform_arm = 16};
+
 const R600Target r600_cypress_target = {
     .chip = &r600_cypress,
     .mir =
@@ -48,6 +61,7 @@ const R600Target r600_cypress_target = {
             .opcode_count = COUNT_OF(opcodes),
             .classes = classes,
             .class_count = COUNT_OF(classes),
+            .costs = &costs,
             .has_opcode =
                 {
                     [MIR_UDIV] = true,

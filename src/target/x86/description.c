@@ -1,6 +1,7 @@
 /* What shared code is told about x86-64. */
 #include <stdio.h>
 
+#include "analysis/cost.h"
 #include "target/x86/abi.h"
 #include "target/x86/constants.h"
 #include "target/x86/opcodes.h"
@@ -36,12 +37,24 @@ static uint32_t extending_load(const MirInstruction *load, bool is_signed) {
     }
 }
 
+/* The phis of a divergent branch are blends anyway. */
+static const Costs costs = {.work = {[WORK_SIMPLE] = 1,
+                                     [WORK_LOGIC] = 1,
+                                     [WORK_MULTIPLY] = 1,
+                                     [WORK_RECIPROCAL] = 2,
+                                     [WORK_DIVIDE] = 2,
+                                     [WORK_ACCESS] = 1,
+                                     [WORK_SAMPLE] = COST_OF_SAMPLE},
+                            .divergent_arm = 8,
+                            .uniform_arm = 4};
+
 const MirTarget x86_target = {
     .name = "x86-64",
     .opcodes = opcodes,
     .opcode_count = sizeof opcodes / sizeof opcodes[0],
     .classes = classes,
     .class_count = sizeof classes / sizeof classes[0],
+    .costs = &costs,
     .has_opcode =
         {
             [MIR_UDIV] = true,
