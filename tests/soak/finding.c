@@ -126,16 +126,22 @@ static void print_run(FILE *file, const Configuration *configuration, const Prog
         fprintf(file, "spirv-val --target-env vulkan1.3 %s\n", module);
         return;
     }
+    if (configuration->judge == JUDGE_CHECK) {
+        fprintf(file, "spirv-val --target-env vulkan1.3 %s\n\"${SPRY:-spry}\" check program.spv %s\n", module,
+                module);
+        return;
+    }
     if (configuration->judge == JUDGE_LAVAPIPE)
         fprintf(file, "vkrun %s", module);
     else
         fprintf(file, "\"${SPRY:-spry}\" run %s %s %s", module, configuration->run_options,
                 configuration->option ? configuration->option : "");
-    fprintf(
-        file,
-        " --groups %" PRIu32 ",1,1 --spec 0=%" PRIu32 " --push push.bin \\\n"
-        "    --buffer 0:%d=input.bin --buffer 0:%d=output.bin:%s --uniform 0:%d=uniforms.bin >/dev/null\n",
-        program->groups, program->spec_constant, BINDING_INPUT, BINDING_OUTPUT, result, BINDING_UNIFORMS);
+    fprintf(file,
+            " --groups %" PRIu32 ",1,1 --spec 0=%" PRIu32 " --push push.bin \\\n"
+            "    --buffer 0:%d=input.bin --buffer 0:%d=output.bin:%s --uniform 0:%d=uniforms.bin \\\n"
+            "    --uniform 0:%d.0=uniforms.bin --uniform 0:%d.1=push.bin >/dev/null\n",
+            program->groups, program->spec_constant, BINDING_INPUT, BINDING_OUTPUT, result, BINDING_UNIFORMS,
+            BINDING_CHOICES, BINDING_CHOICES);
 }
 
 static void write_script(const Options *options, const Program *program, const Outcome *failure,
@@ -148,17 +154,19 @@ static void write_script(const Options *options, const Program *program, const O
             " --on %s\n",
             failure->seed, options->recipe.size, options->recipe.features, configuration->name);
     fprintf(file, "set -e\ncd \"$(dirname \"$0\")\"\n");
-    print_run(file, CONFIGURATIONS, program, "program.spv", "expected.bin");
+    if (!program->has_images)
+        print_run(file, CONFIGURATIONS, program, "program.spv", "expected.bin");
     if (configuration->form != FORM_GENERATED) {
         spry_optimizer *const optimizer = spry_optimizer_create();
         char flags[MESSAGE_SIZE];
         choose_form(optimizer, configuration->form, failure->seed, flags);
         spry_optimizer_destroy(optimizer);
-        fprintf(file, "\"${SPRY:-spry}\" opt %s program.spv -o optimized.spv\n", flags);
+        fprintf(file, "\"${SPRY:-spry}\"%s%s program.spv -o optimized.spv\n",
+                configuration->form == FORM_FLAGGED ? "-opt" : " opt ", flags);
     }
     print_run(file, configuration, program,
               configuration->form == FORM_GENERATED ? "program.spv" : "optimized.spv", "actual.bin");
-    if (configuration->judge != JUDGE_VALIDATOR)
+    if (configuration->judge == JUDGE_SPRY || configuration->judge == JUDGE_LAVAPIPE)
         fprintf(file, "cmp expected.bin actual.bin\n");
     if (fclose(file))
         give_up(folder);

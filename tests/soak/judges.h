@@ -20,6 +20,9 @@ bool open_lavapipe(char message[MESSAGE_SIZE]);
 bool run_on_lavapipe(const Program *program, Binary binary, uint32_t *output, char message[MESSAGE_SIZE]);
 bool validate(Binary binary, char message[MESSAGE_SIZE]);
 
+/* False, with a `message`, if an image or a sampler is used outside the block of its load. */
+bool keeps_handles_in_blocks(Binary binary, char message[MESSAGE_SIZE]);
+
 /* Assembly text for the caller to free, or NULL. */
 char *disassemble(Binary binary);
 

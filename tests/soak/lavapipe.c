@@ -8,7 +8,8 @@
 #ifdef HAVE_VULKAN
 #include <vulkan/vulkan.h>
 
-enum { BUFFER_BYTES = 4096 };
+/* The choices, as the last binding, have room for their second element. */
+enum { BUFFER_BYTES = 4096, BUFFER_COUNT = BINDING_CHOICES + CHOICES };
 _Static_assert(4 * INPUT_WORDS <= BUFFER_BYTES && 4 * MOST_OUTPUT_WORDS <= BUFFER_BYTES, "buffers must fit");
 
 #define TRY(call)                                                                        \
@@ -74,7 +75,7 @@ static bool create_device(char message[MESSAGE_SIZE]) {
 /* lavapipe has one type of memory, which the host sees. */
 static bool create_buffer(char message[MESSAGE_SIZE]) {
     const VkBufferCreateInfo info = {
-        VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = BINDING_COUNT * BUFFER_BYTES,
+        VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = BUFFER_COUNT * BUFFER_BYTES,
         .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT};
     TRY(vkCreateBuffer(vulkan.device, &info, NULL, &vulkan.buffer));
     VkMemoryRequirements needs;
@@ -95,9 +96,11 @@ static bool create_descriptors(char message[MESSAGE_SIZE]) {
     VkDescriptorPoolSize sizes[BINDING_COUNT];
     for (uint32_t index = 0; index < BINDING_COUNT; index++) {
         const VkDescriptorType type =
-            index == BINDING_UNIFORMS ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
-        bindings[index] = (VkDescriptorSetLayoutBinding){index, type, 1, VK_SHADER_STAGE_COMPUTE_BIT, NULL};
-        sizes[index] = (VkDescriptorPoolSize){type, 1};
+            index >= BINDING_UNIFORMS ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+        const uint32_t count = index == BINDING_CHOICES ? CHOICES : 1;
+        bindings[index] =
+            (VkDescriptorSetLayoutBinding){index, type, count, VK_SHADER_STAGE_COMPUTE_BIT, NULL};
+        sizes[index] = (VkDescriptorPoolSize){type, count};
     }
     const VkDescriptorSetLayoutCreateInfo set_info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                                       .bindingCount = BINDING_COUNT, .pBindings = bindings};
@@ -114,13 +117,15 @@ static bool create_descriptors(char message[MESSAGE_SIZE]) {
                                               .descriptorSetCount = 1, .pSetLayouts = &set_layout};
     TRY(vkCreateDescriptorPool(vulkan.device, &pool_info, NULL, &allocation.descriptorPool));
     TRY(vkAllocateDescriptorSets(vulkan.device, &allocation, &vulkan.set));
-    for (uint32_t index = 0; index < BINDING_COUNT; index++) {
+    for (uint32_t index = 0; index < BUFFER_COUNT; index++) {
+        const uint32_t binding = index < BINDING_CHOICES ? index : BINDING_CHOICES;
         const VkDescriptorBufferInfo range = {vulkan.buffer, index * BUFFER_BYTES, BUFFER_BYTES};
         const VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                             .dstSet = vulkan.set,
-                                            .dstBinding = index,
+                                            .dstBinding = binding,
+                                            .dstArrayElement = index - binding,
                                             .descriptorCount = 1,
-                                            .descriptorType = bindings[index].descriptorType,
+                                            .descriptorType = bindings[binding].descriptorType,
                                             .pBufferInfo = &range};
         vkUpdateDescriptorSets(vulkan.device, 1, &write, 0, NULL);
     }
@@ -195,6 +200,8 @@ bool run_on_lavapipe(const Program *program, Binary binary, uint32_t *output, ch
     char *const own_output = vulkan.memory + BINDING_OUTPUT * BUFFER_BYTES;
     memcpy(vulkan.memory + BINDING_INPUT * BUFFER_BYTES, program->input, sizeof program->input);
     memcpy(vulkan.memory + BINDING_UNIFORMS * BUFFER_BYTES, &program->uniforms, sizeof program->uniforms);
+    memcpy(vulkan.memory + BINDING_CHOICES * BUFFER_BYTES, &program->uniforms, sizeof program->uniforms);
+    memcpy(vulkan.memory + (BINDING_CHOICES + 1) * BUFFER_BYTES, &program->push, sizeof program->push);
     memcpy(own_output, output, 4 * program->output_words);
     const bool ran = dispatch(program, pipeline, message);
     memcpy(output, own_output, 4 * program->output_words);

@@ -82,6 +82,7 @@ static const char *obstacle(const Configuration *configuration) {
 
 /* A configuration that cannot be tried is an error if it was named, and is otherwise skipped. */
 static void settle_configurations(Options *options, bool were_named, bool will_run) {
+    bool takes_images = false;
     for (uint32_t index = 0; index < CONFIGURATION_COUNT; index++) {
         const Configuration *const configuration = &CONFIGURATIONS[index];
         if (!were_named)
@@ -95,7 +96,10 @@ static void settle_configurations(Options *options, bool were_named, bool will_r
         }
         if (options->periods[index])
             options->recipe.features &= ~configuration->lacks;
+        takes_images |= options->periods[index] && configuration->judge == JUDGE_CHECK;
     }
+    if (!takes_images)
+        options->recipe.features &= ~FEATURE_IMAGES;
 }
 
 /* Returns the value of --write, or NULL. */

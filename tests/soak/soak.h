@@ -11,10 +11,13 @@
 typedef enum {
     FORM_GENERATED,
     FORM_OPTIMIZED, /* -O */
-    FORM_VARIED     /* by seed: -Os, another float mode, or a pass disabled */
+    FORM_VARIED,    /* by seed: -Os, another float mode, or a pass disabled */
+    FORM_FLAGGED    /* by seed: a few of spirv-opt's flags */
 } Form;
 
-typedef enum { JUDGE_SPRY, JUDGE_LAVAPIPE, JUDGE_VALIDATOR } Judge;
+/* JUDGE_CHECK, which is `spry check`, takes the programs with images, and those that run them take the rest.
+ */
+typedef enum { JUDGE_SPRY, JUDGE_LAVAPIPE, JUDGE_VALIDATOR, JUDGE_CHECK } Judge;
 
 typedef struct {
     const char *name;
@@ -74,7 +77,8 @@ Outcome try_program(const Options *options, Recipe recipe, uint32_t configuratio
 /* Whether lavapipe starts. */
 Outcome try_lavapipe(void);
 
-/* Sets `optimizer` for a form, and writes the options of `spry opt` that do the same. */
+/* Sets `optimizer` for a form, and writes the options that do the same: those of `spry-opt` for FORM_FLAGGED,
+ * and else of `spry opt`. */
 void choose_form(spry_optimizer *optimizer, Form form, uint64_t seed, char flags[MESSAGE_SIZE]);
 
 uint32_t count_instructions(Binary binary);

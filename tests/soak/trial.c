@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { HEADER_WORDS = 5, FORM_COUNT = FORM_VARIED + 1, STEP_LIMIT = 20000000, DEADLOCK_SECONDS = 300 };
+enum { HEADER_WORDS = 5, FORM_COUNT = FORM_FLAGGED + 1, STEP_LIMIT = 20000000, DEADLOCK_SECONDS = 300 };
 
 /* What a child tells its parent. */
 typedef struct {
@@ -26,6 +26,7 @@ typedef struct {
     Shared *shared;
     Program program;
     spry_program *runner;
+    spry_checker *checker;
     spry_optimizer *optimizers[FORM_COUNT];
     Binary forms[FORM_COUNT]; /* each empty until it is needed */
     uint32_t expected[MOST_OUTPUT_WORDS];
@@ -57,14 +58,54 @@ uint32_t count_instructions(Binary binary) {
 
 /* ---- Optimizing ---- */
 
+static void add_flag(spry_optimizer *optimizer, const char *flag, char flags[MESSAGE_SIZE]) {
+    if (spry_add_flag(optimizer, flag)) {
+        fprintf(stderr, "soak: %s\n", spry_error(optimizer));
+        exit(2);
+    }
+    snprintf(flags + strlen(flags), MESSAGE_SIZE - strlen(flags), " %s", flag);
+}
+
+/* Something that shapes the code or nothing, and then up to three flags that move or copy it. */
+static void choose_flags(spry_optimizer *optimizer, uint64_t random, char flags[MESSAGE_SIZE]) {
+    static const char *const openings[] = {NULL, "--ssa-rewrite", "--ssa-rewrite", "-O"};
+    static const char *const choices[] = {"--loop-invariant-code-motion",
+                                          "--loop-unswitch",
+                                          "--loop-peeling",
+                                          "--loop-unroll",
+                                          "--loop-unroll-partial=2",
+                                          "--loop-unroll-partial=3",
+                                          "--loop-fission=4",
+                                          "--loop-fusion=64",
+                                          "--strength-reduction",
+                                          "--code-sink",
+                                          "--copy-propagate-arrays",
+                                          "--inline-entry-points-exhaustive",
+                                          "--merge-return",
+                                          "--if-conversion",
+                                          "--scalar-replacement"};
+    spry_set_level(optimizer, SPRY_LEVEL_NONE);
+    *flags = '\0';
+    if (openings[random % COUNT_OF(openings)])
+        add_flag(optimizer, openings[random % COUNT_OF(openings)], flags);
+    random /= COUNT_OF(openings);
+    const uint32_t count = 1 + random % 3;
+    random /= 3;
+    for (uint32_t index = 0; index < count; index++, random /= COUNT_OF(choices))
+        add_flag(optimizer, choices[random % COUNT_OF(choices)], flags);
+}
+
 void choose_form(spry_optimizer *optimizer, Form form, uint64_t seed, char flags[MESSAGE_SIZE]) {
     size_t pass_count = 0;
     while (spry_pass_name(pass_count))
         pass_count++;
     /* Scrambled, so that no period of seeds keeps to one choice. */
-    const size_t choice = (seed * 0x9e3779b97f4a7c15 >> 32) % (pass_count + 5);
+    const uint64_t random = seed * 0x9e3779b97f4a7c15 >> 32;
+    const size_t choice = random % (pass_count + 5);
     if (form == FORM_OPTIMIZED) {
         snprintf(flags, MESSAGE_SIZE, "-O");
+    } else if (form == FORM_FLAGGED) {
+        choose_flags(optimizer, random, flags);
     } else if (choice < pass_count) {
         spry_disable_passes(optimizer, spry_pass_name(choice));
         snprintf(flags, MESSAGE_SIZE, "-O --disable=%s", spry_pass_name(choice));
@@ -129,15 +170,29 @@ static bool run_on_spry(Worker *worker, const Configuration *configuration, Bina
         spry_program_bind_buffer(runner, 0, BINDING_OUTPUT, 0, output, 4 * program->output_words) ||
         spry_program_bind_buffer(runner, 0, BINDING_UNIFORMS, 0, &program->uniforms,
                                  sizeof program->uniforms) ||
+        spry_program_bind_buffer(runner, 0, BINDING_CHOICES, 0, &program->uniforms,
+                                 sizeof program->uniforms) ||
+        spry_program_bind_buffer(runner, 0, BINDING_CHOICES, 1, &program->push, sizeof program->push) ||
         spry_program_set_push_constants(runner, &program->push, sizeof program->push) ||
         spry_program_set_spec_constant(runner, 0, program->spec_constant) ||
         (interprets && spry_program_set_subgroup_size(runner, SUBGROUP_SIZE)) ||
         (interprets && spry_program_set_step_limit(runner, STEP_LIMIT)) ||
         spry_program_dispatch(runner, program->groups, 1, 1);
-    /* A warning is of undefined bits in the output. */
+    /* A warning is of undefined bits in the output, or of a descriptor that should be marked NonUniform. */
     const char *const complaint = (failed ? spry_program_error : spry_program_log)(runner);
     snprintf(worker->shared->outcome.message, MESSAGE_SIZE, "%s", complaint);
     return !failed && !*complaint;
+}
+
+static Verdict compare_with_generated(Worker *worker, Binary binary) {
+    char *const message = worker->shared->outcome.message;
+    const Binary original = worker->forms[FORM_GENERATED];
+    if (!keeps_handles_in_blocks(binary, message) || (HAS_SPIRV_TOOLS && !validate(binary, message)))
+        return REFUSED;
+    const spry_verdict verdict =
+        spry_check(worker->checker, original.words, 4 * original.count, binary.words, 4 * binary.count);
+    snprintf(message, MESSAGE_SIZE, "%s", spry_checker_report(worker->checker));
+    return verdict == SPRY_VERDICT_SAME ? PASSED : verdict == SPRY_VERDICT_DIFFERENT ? WRONG_RESULT : REFUSED;
 }
 
 static Verdict judge(Worker *worker, const Configuration *configuration) {
@@ -148,6 +203,8 @@ static Verdict judge(Worker *worker, const Configuration *configuration) {
     const Binary binary = worker->forms[configuration->form];
     if (configuration->judge == JUDGE_VALIDATOR)
         return validate(binary, message) ? PASSED : REFUSED;
+    if (configuration->judge == JUDGE_CHECK)
+        return compare_with_generated(worker, binary);
     uint32_t result[MOST_OUTPUT_WORDS];
     uint32_t *const output = configuration == CONFIGURATIONS ? worker->expected : result;
     memcpy(output, program->output, sizeof program->output);
@@ -184,6 +241,9 @@ static bool try_one(Worker *worker, const Recipe *recipe, const uint32_t *period
     totals->instructions += count_instructions(worker->forms[FORM_GENERATED]);
     for (uint32_t index = 0; index < CONFIGURATION_COUNT && !outcome->verdict; index++) {
         if (index && (!periods[index] || (recipe->seed + index) % periods[index]))
+            continue;
+        const Judge judge_kind = CONFIGURATIONS[index].judge;
+        if (judge_kind != JUDGE_VALIDATOR && worker->program.has_images != (judge_kind == JUDGE_CHECK))
             continue;
         outcome->configuration = index;
         totals->configurations[index].runs++;
@@ -248,6 +308,7 @@ Outcome try_programs(const Options *options, Recipe recipe, uint64_t count, Tota
         worker.options = options;
         worker.shared = shared;
         worker.runner = spry_program_create();
+        worker.checker = spry_checker_create();
         while (count-- && try_one(&worker, &recipe, options->periods))
             recipe.seed++;
         _exit(0);

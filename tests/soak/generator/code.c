@@ -16,6 +16,10 @@ Id emit_with_constant(Generator *generator, uint32_t opcode, const Type *type, I
     return EMIT(generator, opcode, type, left, integer_constant(&generator->module, type, right));
 }
 
+Id compare_word(Generator *generator, uint32_t opcode, Id left, uint32_t right) {
+    return EMIT(generator, opcode, generator->boolean, left, word_constant(generator, right));
+}
+
 Id emit_access(Generator *generator, uint32_t storage, const Type *type, const Id *operands, size_t count) {
     const Id pointer = pointer_id(&generator->module, storage, type_id(&generator->module, type));
     return emit_with_type_id(generator, OpAccessChain, pointer, operands, count);

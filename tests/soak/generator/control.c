@@ -1,4 +1,4 @@
-/* Ifs, switches, loops and the exits from them.
+/* Ifs, switches, and the exits from them and from loops.
  *
  * A construct is uniform or divergent from its start. Nothing leaves a uniform one from divergent code, so
  * all invocations meet again after each divergent one, and barriers are safe everywhere else. */
@@ -11,7 +11,7 @@ uint32_t selection_control(Generator *generator) {
                                  : PICK(generator, SelectionControlFlatten, SelectionControlDontFlatten);
 }
 
-static void diverge(Flow *flow) {
+void diverge(Flow *flow) {
     if (flow->is_divergent)
         return;
     flow->is_divergent = true;
@@ -19,10 +19,12 @@ static void diverge(Flow *flow) {
     flow->loop_end = flow->loop_next = flow->switch_end = NULL;
 }
 
-/* A value to branch on. The flow becomes divergent unless it is uniform. */
-static Id decision(Generator *generator, const Type *type, bool is_uniform) {
+Id decision(Generator *generator, const Type *type, bool is_uniform) {
     generator->flow.wants_uniform = is_uniform;
-    const Id value = expression(generator, type, PICK(generator, 1, 1, 1, 2));
+    const bool follows_loop =
+        type == generator->boolean && may_read_counter(generator) && chance(generator, 40);
+    const Id value =
+        follows_loop ? loop_condition(generator) : expression(generator, type, PICK(generator, 1, 1, 1, 2));
     generator->flow.wants_uniform = false;
     if (!is_uniform)
         diverge(&generator->flow);
@@ -47,8 +49,7 @@ static void leave(Generator *generator) {
         emit_return(generator);
 }
 
-/* Statements that sometimes end in an exit. */
-static void body(Generator *generator, uint32_t size, uint32_t exit_percent) {
+void body(Generator *generator, uint32_t size, uint32_t exit_percent) {
     const uint64_t outer = enter_part(generator);
     statements(generator, size);
     if (generator->block && chance(generator, exit_percent) && keeps_part(generator))
@@ -164,156 +165,4 @@ void switch_statement(Generator *generator, uint32_t size) {
     }
     generator->flow = outer;
     arrive(generator, end);
-}
-
-/* ---- Loops ---- */
-
-typedef enum { TEST_IN_OWN_BLOCK, TEST_IN_HEADER, TEST_AT_END, SINGLE_BLOCK } LoopShape;
-
-typedef struct {
-    Id header, bound;
-    bool counts_down;
-    Variable *counter;
-    uint32_t phis[MOST_VARIABLES]; /* where in the code each variable's back edge goes; 0 without a phi */
-    Join next, end;
-} Loop;
-
-static Id trip_count(Generator *generator) {
-    const uint32_t most = generator->flow.loop_depth ? 3 : 5;
-    if (chance(generator, 30) || !keeps_part(generator))
-        return word_constant(generator, 1 + below(generator, most));
-    const Id value = decision(generator, generator->word, chance(generator, generator->uniform_percent));
-    const Id count = emit_with_constant(generator, OpBitwiseAnd, generator->word, value, 3);
-    return most > 3 && chance(generator, 50)
-               ? emit_with_constant(generator, OpIAdd, generator->word, count, 1)
-               : count;
-}
-
-/* Starts the header, with a phi for each variable that the loop may assign. */
-static void open_header(Generator *generator, Loop *loop) {
-    const Id entry = generator->block;
-    EMIT_EFFECT(generator, OpBranch, loop->header);
-    start_block(generator, loop->header);
-    for (uint32_t index = 0; index < generator->variable_count; index++) {
-        Variable *const variable = &generator->variables[index];
-        const bool is_own = variable == loop->counter || variable == generator->hash;
-        const bool is_locked = chance(generator, 20) && !variable->in_memory && !is_own;
-        generator->flow.locked |= (uint32_t)is_locked << index;
-        if (variable->in_memory || !variable->id || generator->flow.locked >> index & 1)
-            continue;
-        variable->id =
-            EMIT(generator, OpPhi, variable->type, variable->id, entry, variable->id, loop->next.label);
-        loop->phis[index] = generator->code.count - 2;
-    }
-    generator->flow.locked |= UINT32_C(1) << (loop->counter - generator->variables);
-}
-
-static void close_phis(Generator *generator, const Loop *loop) {
-    for (uint32_t index = 0; index < generator->variable_count; index++) {
-        if (!loop->phis[index])
-            continue;
-        generator->code.items[loop->phis[index]] = generator->variables[index].id;
-        generator->code.items[loop->phis[index] + 1] = generator->block;
-    }
-}
-
-static Id goes_on(Generator *generator, const Loop *loop) {
-    const Place counter = whole(loop->counter);
-    const Id value = read_place(generator, &counter);
-    if (loop->counts_down)
-        return EMIT(generator, OpSGreaterThan, generator->boolean, value, word_constant(generator, 0));
-    return EMIT(generator, PICK(generator, OpULessThan, OpSLessThan), generator->boolean, value, loop->bound);
-}
-
-static void merge_loop(Generator *generator, const Loop *loop, Id continue_target) {
-    const uint32_t control =
-        chance(generator, 70) ? LoopControlNone : PICK(generator, LoopControlUnroll, LoopControlDontUnroll);
-    EMIT_EFFECT(generator, OpLoopMerge, loop->end.label, continue_target, control);
-}
-
-/* From the header to the start of the body. */
-static void enter_body(Generator *generator, Loop *loop, LoopShape shape) {
-    Id condition = shape == TEST_IN_HEADER ? goes_on(generator, loop) : 0;
-    merge_loop(generator, loop, loop->next.label);
-    if (shape != TEST_IN_HEADER) {
-        const Id label = new_id(&generator->module);
-        EMIT_EFFECT(generator, OpBranch, label);
-        start_block(generator, label);
-        if (shape == TEST_AT_END)
-            return;
-        condition = goes_on(generator, loop);
-    }
-    const Id label = new_id(&generator->module);
-    add_edge(generator, &loop->end);
-    EMIT_EFFECT(generator, OpBranchConditional, condition, label, loop->end.label);
-    start_block(generator, label);
-}
-
-/* `size` statements without branches, the counter's step, and the back edge. */
-static void go_around(Generator *generator, Loop *loop, LoopShape shape, uint32_t size) {
-    generator->flow.is_straight = true;
-    statements(generator, size);
-    const Place counter = whole(loop->counter);
-    const Id old = read_place(generator, &counter);
-    write_place(generator, &counter,
-                emit_with_constant(generator, loop->counts_down ? OpISub : OpIAdd, generator->word, old, 1));
-    close_phis(generator, loop);
-    if (shape == TEST_IN_OWN_BLOCK || shape == TEST_IN_HEADER) {
-        EMIT_EFFECT(generator, OpBranch, loop->header);
-        return;
-    }
-    const Id condition = goes_on(generator, loop);
-    if (shape == SINGLE_BLOCK)
-        merge_loop(generator, loop, loop->header);
-    add_edge(generator, &loop->end);
-    EMIT_EFFECT(generator, OpBranchConditional, condition, loop->header, loop->end.label);
-}
-
-void loop_statement(Generator *generator, uint32_t size) {
-    Flow *const flow = &generator->flow;
-    const Flow outer = *flow;
-    const LoopShape shape = PICK(generator, TEST_IN_OWN_BLOCK, TEST_IN_OWN_BLOCK, TEST_IN_HEADER, TEST_AT_END,
-                                 size < 5 ? SINGLE_BLOCK : TEST_AT_END);
-    Loop loop = {.header = new_id(&generator->module)};
-    if (!chance(generator, generator->uniform_percent + 20))
-        diverge(flow);
-    loop.counts_down = chance(generator, 25);
-    const uint64_t rest = enter_part(generator);
-    loop.bound = trip_count(generator);
-    generator->random = rest;
-    loop.counter =
-        add_variable(generator, generator->word, loop.counts_down ? loop.bound : word_constant(generator, 0));
-    loop.counter->is_uniform = true;
-    open_join(generator, &loop.next);
-    open_join(generator, &loop.end);
-    flow->loop_depth++;
-    flow->loop_end = &loop.end;
-    flow->loop_next = &loop.next;
-    flow->switch_end = NULL;
-
-    open_header(generator, &loop);
-    if (shape == SINGLE_BLOCK) {
-        go_around(generator, &loop, shape, size);
-    } else {
-        enter_body(generator, &loop, shape);
-        body(generator, size - 1, 4);
-        jump(generator, &loop.next);
-        if (loop.next.edge_count) {
-            arrive(generator, &loop.next);
-            go_around(generator, &loop, shape, chance(generator, 25));
-        } else {
-            start_block(generator, loop.next.label);
-            EMIT_EFFECT(generator, OpBranch, loop.header);
-        }
-    }
-    arrive(generator, &loop.end);
-
-    const Place counter = whole(loop.counter);
-    const Id last = generator->block && chance(generator, 40) && keeps_part(generator)
-                        ? read_place(generator, &counter)
-                        : 0;
-    generator->variable_count--;
-    *flow = outer;
-    if (last)
-        deliver(generator, generator->word, last);
 }

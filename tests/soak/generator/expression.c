@@ -23,6 +23,8 @@ static Id leaf(Generator *generator, const Type *type) {
     Place place;
     if (roll < 12)
         return some_constant(generator, type);
+    if (roll < 24 && type == generator->word && may_read_counter(generator))
+        return induction(generator);
     if ((roll < 85 || is_aggregate(type)) && find_readable(generator, type, &place))
         return read_place(generator, &place);
     if (is_aggregate(type) || (type->count && roll < 50))
@@ -43,7 +45,9 @@ Id index_below(Generator *generator, uint32_t limit) {
         /* Only whole variables, so that an index needs no further index. */
         Variable *const variable = &generator->variables[below(generator, generator->variable_count)];
         const Place place = whole(variable);
-        if (variable->type->kind == INTEGER && (variable->is_uniform || !generator->flow.wants_uniform))
+        if (may_read_counter(generator) && chance(generator, 25))
+            index = induction(generator);
+        else if (variable->type->kind == INTEGER && (variable->is_uniform || !generator->flow.wants_uniform))
             index = convert(generator, read_place(generator, &place), variable->type, word);
         else
             index = read_resource(generator, word);
@@ -64,13 +68,7 @@ Id index_below(Generator *generator, uint32_t limit) {
 
 /* ---- Choices ---- */
 
-/* An if whose arms each give a value. */
-typedef struct {
-    Id second, end, operands[4];
-} Diamond;
-
-static Diamond start_first_arm(Generator *generator, uint32_t depth) {
-    const Id condition = expression(generator, generator->boolean, depth);
+Diamond start_diamond(Generator *generator, Id condition) {
     const Id first = new_id(&generator->module);
     Diamond diamond = {.second = new_id(&generator->module)};
     diamond.end = new_id(&generator->module);
@@ -80,7 +78,7 @@ static Diamond start_first_arm(Generator *generator, uint32_t depth) {
     return diamond;
 }
 
-static void end_arm(Generator *generator, Diamond *diamond, uint32_t arm, Id value) {
+void end_arm(Generator *generator, Diamond *diamond, uint32_t arm, Id value) {
     diamond->operands[2 * arm] = value;
     diamond->operands[2 * arm + 1] = generator->block;
     EMIT_EFFECT(generator, OpBranch, diamond->end);
@@ -88,7 +86,7 @@ static void end_arm(Generator *generator, Diamond *diamond, uint32_t arm, Id val
 }
 
 static Id ternary(Generator *generator, const Type *type, uint32_t depth) {
-    Diamond diamond = start_first_arm(generator, depth);
+    Diamond diamond = start_diamond(generator, expression(generator, generator->boolean, depth));
     for (uint32_t arm = 0; arm < 2; arm++)
         end_arm(generator, &diamond, arm, expression(generator, type, depth));
     return emit(generator, OpPhi, type, diamond.operands, 4);
@@ -180,7 +178,7 @@ static Id fill(Generator *generator, const Type *type, Id base, uint32_t index, 
     index = (index + 1) % type->count;
     if (left == 1 || left > 3 || generator->flow.is_straight || chance(generator, 60))
         return fill(generator, type, base, index, left - 1);
-    Diamond diamond = start_first_arm(generator, 0);
+    Diamond diamond = start_diamond(generator, expression(generator, generator->boolean, 0));
     for (uint32_t arm = 0; arm < 2; arm++)
         end_arm(generator, &diamond, arm, fill(generator, type, base, index, left - 1));
     return emit(generator, OpPhi, type, diamond.operands, 4);

@@ -40,6 +40,8 @@ static Variable *lendable_variable(Generator *generator, const Type *type, const
 
 void call_statement(Generator *generator) {
     const uint32_t first = generator->function - generator->functions + 1;
+    if (first == generator->function_count)
+        return;
     Function *const callee =
         &generator->functions[first + below(generator, generator->function_count - first)];
     if (callee->needs_uniform_flow && (generator->flow.is_divergent || generator->flow.reads_shared))
@@ -75,6 +77,16 @@ void call_statement(Generator *generator) {
     }
     if (callee->result && keeps_part(generator))
         deliver(generator, callee->result, result);
+}
+
+void call_in_block(Generator *generator, uint32_t percent) {
+    const bool was_straight = generator->flow.is_straight;
+    const uint64_t outer = enter_part(generator);
+    generator->flow.is_straight = true;
+    if (chance(generator, percent) && keeps_part(generator))
+        call_statement(generator);
+    generator->flow.is_straight = was_straight;
+    generator->random = outer;
 }
 
 void emit_return(Generator *generator) {

@@ -15,7 +15,7 @@
 #include "generator/program.h"
 
 enum { MOST_VARIABLES = 32, MOST_FUNCTIONS = 4, MOST_PARAMETERS = 3, MOST_EDGES = 32, MOST_STEPS = 8 };
-enum { PALETTE_SIZE = 6, RECURRING_SEEDS = 4, SHORT_ARRAY = 6 };
+enum { PALETTE_SIZE = 6, RECURRING_SEEDS = 4, SHORT_ARRAY = 6, MOST_LOOP_DEPTH = 3 };
 
 typedef struct {
     const Type *type;
@@ -50,7 +50,8 @@ typedef struct {
     bool may_return;
     Join *loop_end, *loop_next, *switch_end; /* NULL where that exit is not allowed */
     uint32_t loop_depth;
-    uint32_t locked; /* a bit for each variable that may not be assigned */
+    Variable *counter; /* of the innermost loop, or NULL */
+    uint32_t locked;   /* a bit for each variable that may not be assigned */
 } Flow;
 
 typedef struct {
@@ -74,7 +75,8 @@ typedef struct {
         Id variable;
     } views[16];
     uint32_t view_count;
-    Id constant_block, uniforms, push, spec_constant, shared;
+    Id constant_block, word_rows; /* types */
+    Id uniforms, push, spec_constant, shared, choices, combined, textures, sampler;
 } Resources;
 
 typedef struct {
@@ -142,6 +144,7 @@ Id some_constant(Generator *generator, const Type *type);
 Id emit(Generator *generator, uint32_t opcode, const Type *type, const uint32_t *operands, size_t count);
 Id emit_with_type_id(Generator *generator, uint32_t opcode, Id type, const uint32_t *operands, size_t count);
 Id emit_with_constant(Generator *generator, uint32_t opcode, const Type *type, Id left, uint64_t right);
+Id compare_word(Generator *generator, uint32_t opcode, Id left, uint32_t right);
 Id emit_access(Generator *generator, uint32_t storage, const Type *type, const Id *operands, size_t count);
 Id glsl_set(Generator *generator);
 Id word_constant(Generator *generator, uint32_t value);
@@ -169,6 +172,9 @@ Id new_local(Generator *generator, const Type *type);
 /* In memory or not, by chance. With a `value` of 0 it reads as zero, and writes to it vanish. */
 Variable *add_variable(Generator *generator, const Type *type, Id value);
 
+/* The same, always in memory. */
+Variable *add_stored_variable(Generator *generator, const Type *type, Id value);
+
 static inline Place whole(Variable *variable) {
     return (Place){variable, .type = variable->type};
 }
@@ -190,8 +196,15 @@ void observe(Generator *generator, const Type *type, Id value);
 /* A scalar or vector from a buffer, a built-in, the push constants or shared memory. */
 Id read_resource(Generator *generator, const Type *type);
 
-/* Stores a word in this invocation's own word number `slot` of the output. */
+/* These store and load this invocation's own word number `slot` of the output. */
 void write_output(Generator *generator, uint32_t slot, Id value);
+Id read_output(Generator *generator, uint32_t slot);
+
+void bind(Module *module, Id variable, uint32_t binding);
+
+/* The type of the uniform buffer and of the push constants, and the variable of either. */
+Id constant_block(Generator *generator);
+Id constants_variable(Generator *generator, uint32_t storage);
 
 /* Statements. */
 void store_statement(Generator *generator);
@@ -199,7 +212,21 @@ void atomic_statement(Generator *generator);
 void subgroup_statement(Generator *generator);
 void exchange_statement(Generator *generator, uint32_t size);
 
+/* ---- descriptor.c ---- */
+
+/* A word from an element of an array of descriptors, without a branch. */
+Id read_descriptor(Generator *generator);
+void descriptor_statement(Generator *generator);
+
 /* ---- expression.c, integer.c, float.c ---- */
+
+/* An if whose arms each give a value. After both have ended, `operands` are those of its phi. */
+typedef struct {
+    Id second, end, operands[4];
+} Diamond;
+
+Diamond start_diamond(Generator *generator, Id condition);
+void end_arm(Generator *generator, Diamond *diamond, uint32_t arm, Id value);
 
 /* Has at most `depth` levels of operators, and changes no variable. */
 Id expression(Generator *generator, const Type *type, uint32_t depth);
@@ -214,7 +241,7 @@ uint32_t float_limit(const Type *type);
 /* Brings whole numbers back within the limit. */
 Id wrap_float(Generator *generator, const Type *type, Id value);
 
-/* ---- statement.c, control.c, function.c ---- */
+/* ---- statement.c, control.c, loop.c, temporary.c, function.c ---- */
 
 /* About `size` statements, those nested in others included. */
 void statements(Generator *generator, uint32_t size);
@@ -225,12 +252,34 @@ void deliver(Generator *generator, const Type *type, Id value);
 void if_statement(Generator *generator, uint32_t size);
 void switch_statement(Generator *generator, uint32_t size);
 void loop_statement(Generator *generator, uint32_t size);
+void temporary_statement(Generator *generator, uint32_t size);
+
+/* Makes the flow divergent. */
+void diverge(Flow *flow);
+
+/* A value to branch on. The flow becomes divergent unless it is uniform. */
+Id decision(Generator *generator, const Type *type, bool is_uniform);
+
+/* Statements that sometimes end in an exit. */
+void body(Generator *generator, uint32_t size, uint32_t exit_percent);
+
+/* Whether there is a loop whose counter an expression may read here. */
+bool may_read_counter(const Generator *generator);
+
+/* Where there is: a word that follows its counter in even steps, and a condition that changes at most twice.
+ */
+Id induction(Generator *generator);
+Id loop_condition(Generator *generator);
 
 /* A break, continue or return under a condition, if one is allowed. */
 void exit_statement(Generator *generator);
 
 uint32_t selection_control(Generator *generator);
+
+/* Makes a call, if there is a function to call. The second does so by chance, and stays in its block. */
 void call_statement(Generator *generator);
+void call_in_block(Generator *generator, uint32_t percent);
+
 void emit_return(Generator *generator);
 void write_functions(Generator *generator, uint32_t size);
 

@@ -48,6 +48,10 @@ typedef struct {
 void append(Words *words, const uint32_t *items, size_t count);
 void append_instruction(Words *words, uint32_t opcode, const uint32_t *operands, size_t count);
 
+#define DECORATE(module, ...) append_instruction(&(module)->annotations, OpDecorate, WORDS(__VA_ARGS__))
+#define DECORATE_MEMBER(module, ...) \
+    append_instruction(&(module)->annotations, OpMemberDecorate, WORDS(__VA_ARGS__))
+
 static inline Id new_id(Module *module) {
     return module->bound++;
 }

@@ -12,6 +12,10 @@ static uint32_t choose_features(Generator *generator, uint32_t allowed) {
     for (uint32_t feature = 1; feature < FEATURE_DOUBLE_TIES; feature <<= 1)
         if (chance(generator, feature & usual ? 75 : feature & rare ? 20 : 45))
             features |= feature;
+    if (chance(generator, 4) && (allowed & FEATURE_IMAGES))
+        features |= FEATURE_IMAGES | FEATURE_DESCRIPTOR_ARRAYS;
+    if (chance(generator, 35))
+        features |= FEATURE_DESCRIPTOR_ARRAYS;
     if (generator->module.version < VERSION_1_3)
         features &= ~(FEATURE_SUBGROUPS | FEATURE_NARROW_STORAGE);
     return features & allowed;
@@ -65,7 +69,10 @@ void generate_program(const Recipe *recipe, Program *program) {
     choose_dispatch(generator);
     choose_inputs(generator);
     choose_types(generator);
-    write_functions(generator, recipe->size / 2 + below(generator, recipe->size + 1));
+    /* Comparing takes dozens of runs, so a program with images is shorter. */
+    program->has_images = has(generator, FEATURE_IMAGES);
+    const uint32_t size = program->has_images ? 1 + recipe->size / 3 : recipe->size;
+    write_functions(generator, size / 2 + below(generator, size + 1));
     finish_module(&generator->module, generator->functions[0].id, generator->local_size, &program->binary);
     free(generator->locals.items);
     free(generator->code.items);

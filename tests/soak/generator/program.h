@@ -27,10 +27,13 @@ typedef enum {
     FEATURE_SUBGROUPS = 1 << 18,
     FEATURE_SPEC_CONSTANTS = 1 << 19,
     FEATURE_DOUBLE_TIES = 1 << 20, /* RoundEven of doubles; not left to chance */
-    ALL_FEATURES = (1 << 21) - 1
+    FEATURE_DESCRIPTOR_ARRAYS = 1 << 21,
+    FEATURE_IMAGES = 1 << 22, /* a program that has them can be compared, but not run */
+    ALL_FEATURES = (1 << 23) - 1
 } Feature;
 
-enum { BINDING_INPUT, BINDING_OUTPUT, BINDING_UNIFORMS, BINDING_COUNT };
+/* BINDING_CHOICES is an array of two uniform buffers, which hold the uniforms and the push constants. */
+enum { BINDING_INPUT, BINDING_OUTPUT, BINDING_UNIFORMS, BINDING_CHOICES, BINDING_COUNT, CHOICES = 2 };
 enum { SUBGROUP_SIZE = 8, MOST_INVOCATIONS = 64 };
 
 /* The output holds so many words for each invocation, and after those some that atomics share. */
@@ -62,6 +65,7 @@ typedef struct {
 typedef struct {
     Words binary;
     Parts parts; /* those that it has, each before those within it */
+    bool has_images;
     uint32_t groups, output_words;
     uint32_t input[INPUT_WORDS], output[MOST_OUTPUT_WORDS]; /* as they are before the run */
     Constants uniforms, push;

@@ -14,10 +14,6 @@ static uint32_t invocation_count(const Generator *generator) {
     return group_size(generator) * generator->program->groups;
 }
 
-#define DECORATE(module, ...) append_instruction(&(module)->annotations, OpDecorate, WORDS(__VA_ARGS__))
-#define DECORATE_MEMBER(module, ...) \
-    append_instruction(&(module)->annotations, OpMemberDecorate, WORDS(__VA_ARGS__))
-
 /* ---- Built-ins ---- */
 
 static Id built_in(Generator *generator, uint32_t name, uint32_t axis) {
@@ -68,7 +64,7 @@ static uint32_t bytes_in(const Type *type) {
     return lane_count(type) * lane_type(type)->width / 8;
 }
 
-static void bind(Module *module, Id variable, uint32_t binding) {
+void bind(Module *module, Id variable, uint32_t binding) {
     DECORATE(module, variable, DecorationDescriptorSet, 0);
     DECORATE(module, variable, DecorationBinding, binding);
 }
@@ -168,6 +164,11 @@ void write_output(Generator *generator, uint32_t slot, Id value) {
                 value);
 }
 
+Id read_output(Generator *generator, uint32_t slot) {
+    return EMIT(generator, OpLoad, generator->word,
+                own_pointer(generator, generator->word, word_constant(generator, slot)));
+}
+
 void store_statement(Generator *generator) {
     const Type *const element = storable_type(generator);
     const Id value = expression(generator, element, 2);
@@ -176,7 +177,7 @@ void store_statement(Generator *generator) {
 
 /* ---- Constants that the caller gives ---- */
 
-static Id constant_block(Generator *generator) {
+Id constant_block(Generator *generator) {
     Module *const module = &generator->module;
     Id *const block = &generator->resources.constant_block;
     if (*block)
@@ -189,6 +190,7 @@ static Id constant_block(Generator *generator) {
         arrays[index] = declare_distinct(module, OpTypeArray, 0, WORDS(vector, length));
         DECORATE(module, arrays[index], DecorationArrayStride, 16);
     }
+    generator->resources.word_rows = arrays[0];
     *block = declare_distinct(module, OpTypeStruct, 0, arrays, 2);
     DECORATE(module, *block, DecorationBlock);
     DECORATE_MEMBER(module, *block, 0, DecorationOffset, offsetof(Constants, words));
@@ -196,17 +198,23 @@ static Id constant_block(Generator *generator) {
     return *block;
 }
 
-/* `type` is a word, a float, or a vector of four of either. */
-static Id read_constant(Generator *generator, const Type *type) {
-    const bool is_push = chance(generator, 50);
-    const uint32_t storage = is_push ? StorageClassPushConstant : StorageClassUniform;
+Id constants_variable(Generator *generator, uint32_t storage) {
+    const bool is_push = storage == StorageClassPushConstant;
     Id *const variable = is_push ? &generator->resources.push : &generator->resources.uniforms;
     if (!*variable) {
         *variable = declare_variable(&generator->module, storage, constant_block(generator), 0);
         if (!is_push)
             bind(&generator->module, *variable, BINDING_UNIFORMS);
     }
-    Id path[4] = {*variable, word_constant(generator, lane_type(type)->kind == FLOAT)};
+    return *variable;
+}
+
+/* `type` is a word, a float, or a vector of four of either. */
+static Id read_constant(Generator *generator, const Type *type) {
+    const bool is_push = chance(generator, 50);
+    const uint32_t storage = is_push ? StorageClassPushConstant : StorageClassUniform;
+    Id path[4] = {constants_variable(generator, storage)};
+    path[1] = word_constant(generator, lane_type(type)->kind == FLOAT);
     path[2] = !is_push && chance(generator, 20)
                   ? index_below(generator, CONSTANT_VECTORS)
                   : word_constant(generator, below(generator, CONSTANT_VECTORS));
@@ -375,7 +383,9 @@ Id read_resource(Generator *generator, const Type *type) {
     const uint32_t roll = below(generator, 100);
     const Type *from = generator->word;
     Id value;
-    if (roll < 35) {
+    if (roll < 12 && has(generator, FEATURE_DESCRIPTOR_ARRAYS)) {
+        value = read_descriptor(generator);
+    } else if (roll < 35) {
         if (type->kind == FLOAT)
             from = scalar_type(&generator->module, FLOAT, 32, false);
         value = read_constant(generator, from);

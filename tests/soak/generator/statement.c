@@ -61,6 +61,8 @@ static void simple_statement(Generator *generator) {
         atomic_statement(generator);
     } else if (roll < 50 && has(generator, FEATURE_SUBGROUPS) && !flow->is_divergent) {
         subgroup_statement(generator);
+    } else if (roll >= 74 && roll < 86 && has(generator, FEATURE_DESCRIPTOR_ARRAYS)) {
+        descriptor_statement(generator);
     } else if (roll >= 86 && generator->function + 1 < generator->functions + generator->function_count) {
         call_statement(generator);
     } else {
@@ -79,8 +81,10 @@ static void statement(Generator *generator, uint32_t size) {
         simple_statement(generator);
     else if (flow->is_straight || !keeps_part(generator))
         statements(generator, size - 1);
-    else if (roll < 38 && has(generator, FEATURE_LOOPS) && flow->loop_depth < 3)
+    else if (roll < 38 && has(generator, FEATURE_LOOPS) && flow->loop_depth < MOST_LOOP_DEPTH)
         loop_statement(generator, size);
+    else if (roll >= 38 && roll < 48 && generator->variable_count < MOST_VARIABLES - MOST_LOOP_DEPTH)
+        temporary_statement(generator, size);
     else if (roll >= 82 && has(generator, FEATURE_SWITCHES))
         switch_statement(generator, size);
     else if (roll >= 65 && has(generator, FEATURE_SHARED) && !flow->is_divergent && !flow->reads_shared)

@@ -11,15 +11,23 @@ Id new_local(Generator *generator, const Type *type) {
     return id;
 }
 
-Variable *add_variable(Generator *generator, const Type *type, Id value) {
+static Variable *add_variable_to(Generator *generator, const Type *type, Id value, bool in_memory) {
     Variable *const variable = &generator->variables[generator->variable_count++];
-    const bool in_memory = chance(generator, generator->memory_percent + (type->kind == ARRAY ? 40 : 0));
     *variable = (Variable){type, value, StorageClassFunction, .in_memory = in_memory};
     if (in_memory && value) {
         variable->id = new_local(generator, type);
         EMIT_EFFECT(generator, OpStore, variable->id, value);
     }
     return variable;
+}
+
+Variable *add_variable(Generator *generator, const Type *type, Id value) {
+    return add_variable_to(generator, type, value,
+                           chance(generator, generator->memory_percent + (type->kind == ARRAY ? 40 : 0)));
+}
+
+Variable *add_stored_variable(Generator *generator, const Type *type, Id value) {
+    return add_variable_to(generator, type, value, true);
 }
 
 bool is_writable(const Generator *generator, const Variable *variable) {
