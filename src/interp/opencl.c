@@ -179,7 +179,10 @@ static bool stored_rule(Component *component, uint32_t number) {
     case OpenCl_modf: return give_real(component, trunc(x));
     case OpenCl_sincos: return give_real(component, cos(x));
     case OpenCl_frexp: frexp(isfinite(x) ? x : 0, &integer); break;
-    case OpenCl_lgamma_r: os_log_gamma(x, &integer); break;
+    case OpenCl_lgamma_r: /* the sign is 0 at the poles */
+        if (!(x <= 0 && x == floor(x)))
+            os_log_gamma(x, &integer);
+        break;
     default: { /* remquo: the sign and the low seven bits of the quotient */
         const double reduced = fmod(fabs(x), 128 * fabs(y));
         const double quotient = reduced / fabs(y) - remainder(reduced, fabs(y)) / fabs(y);

@@ -145,25 +145,54 @@ void set_real_result(const Machine *machine, const Reals *reals) {
         result.cells[index] = real_result(machine, reals->at[index], width, reals->undefined, true);
 }
 
+/* Divides a vector by the power of two that brings its length near 1, and returns that exponent. */
+static int rescale(Reals *vector) {
+    double largest = 0;
+    for (uint32_t index = 0; index < vector->count; index++)
+        largest = fmax(largest, fabs(vector->at[index]));
+    const int exponent = largest > 0 && isfinite(largest) ? ilogb(largest) : 0;
+    for (uint32_t index = 0; index < vector->count; index++)
+        vector->at[index] = ldexp(vector->at[index], -exponent);
+    return exponent;
+}
+
+static double plain_length(const Reals *vector) {
+    double sum = 0;
+    for (uint32_t index = 0; index < vector->count; index++)
+        sum += vector->at[index] * vector->at[index];
+    return sqrt(sum);
+}
+
+/* OpenCL leaves a vector of zeros as it is, and where components are infinite, they alone give the direction.
+ */
+static void normalize(Reals *vector, bool is_opencl) {
+    bool has_infinity = false;
+    for (uint32_t index = 0; is_opencl && index < vector->count; index++)
+        has_infinity |= isinf(vector->at[index]) != 0;
+    for (double *part = vector->at; has_infinity && part < vector->at + vector->count; part++)
+        *part = isinf(*part) ? copysign(1, *part) : 0 * *part;
+    rescale(vector);
+    const double length = plain_length(vector);
+    for (uint32_t index = 0; index < vector->count; index++)
+        vector->at[index] /= length == 0 && is_opencl ? 1 : length;
+}
+
 bool run_geometry(const Machine *machine, Geometry geometry) {
     const Reals left = real_argument(machine, 0);
     const bool has_two = geometry == GEOMETRY_DISTANCE || geometry == GEOMETRY_CROSS;
     const Reals right = has_two ? real_argument(machine, 1) : (Reals){0};
     Reals result = {.count = left.count, .undefined = left.undefined || right.undefined};
-    double length = 0;
     for (uint32_t index = 0; index < left.count; index++)
-        length = hypot(length, left.at[index] - right.at[index]);
+        result.at[index] = left.at[index] - right.at[index];
     if (geometry == GEOMETRY_CROSS) {
         for (uint32_t index = 0; index < 3; index++)
             result.at[index] = left.at[(index + 1) % 3] * right.at[(index + 2) % 3] -
                                left.at[(index + 2) % 3] * right.at[(index + 1) % 3];
     } else if (geometry == GEOMETRY_NORMALIZE) {
-        /* OpenCL leaves a vector of zeros as it is. */
-        const double divisor = length == 0 && machine->module->features.kernel ? 1 : length;
-        for (uint32_t index = 0; index < left.count; index++)
-            result.at[index] = left.at[index] / divisor;
+        normalize(&result, machine->module->features.kernel);
     } else {
-        result.at[0] = length;
+        const int exponent = rescale(&result);
+        result.at[0] = ldexp(plain_length(&result), exponent);
         result.count = 1;
     }
     set_real_result(machine, &result);

@@ -185,11 +185,28 @@ static const Value *transfer_vector(Lowering *lowering, bool is_store, bool is_a
     return &no_value;
 }
 
+/* Where a vector has infinite components, they alone give its direction. */
+static Reals without_infinities(Emitter *out, Reals vector) {
+    MirOperand is_infinite[MOST_LOWERED_LANES], has_any = truth(false);
+    for (uint32_t index = 0; index < vector.count; index++) {
+        is_infinite[index] = real_is_infinite(out, vector.at[index]);
+        has_any = binary(out, MIR_OR, has_any, is_infinite[index]);
+    }
+    for (uint32_t index = 0; index < vector.count; index++) {
+        const MirOperand x = vector.at[index], unit = real_copy_sign(out, real_constant(out, x, 1), x);
+        const MirOperand rest = real_select(out, has_any, with_real(out, MIR_FMUL, x, 0), x);
+        vector.at[index] = real_select(out, is_infinite[index], unit, rest);
+    }
+    return vector;
+}
+
 /* Length, distance and normalize, of a vector scaled by a power of two so that no square overflows or
  * vanishes. */
 static const Value *measure(Lowering *lowering, uint32_t number) {
     Emitter *const out = &lowering->out;
     Reals vector = operand_reals(lowering, 0);
+    if (number == OpenCl_normalize)
+        vector = without_infinities(out, vector);
     const Reals other = number == OpenCl_distance ? operand_reals(lowering, 1) : vector;
     const MirOperand zero = real_constant(out, vector.at[0], 0), one = real_constant(out, zero, 1);
     MirOperand largest = zero, exponent;
@@ -206,7 +223,7 @@ static const Value *measure(Lowering *lowering, uint32_t number) {
         vector.at[index] = binary(out, MIR_FMUL, vector.at[index], down);
     const MirOperand length =
         unary(out, MIR_SQRT, sum_of_products(out, vector.at, 1, vector.at, 1, vector.count));
-    if (number != OpenCl_normalize)
+    if (number == OpenCl_length || number == OpenCl_distance)
         return value_from_reals(
             lowering, &(Reals){{binary(out, MIR_FMUL, length, real_power_of_two(out, exponent, width))}, 1});
     const MirOperand divisor = real_select(out, binary(out, MIR_FEQ, length, zero), one, length);
@@ -233,8 +250,8 @@ const Value *lower_opencl(Lowering *lowering, uint32_t number) {
     case OpenCl_remquo: return lower_with_pointer(lowering, number, 2);
     case OpenCl_length:
     case OpenCl_distance:
-    case OpenCl_normalize: return measure(lowering, number);
-    case OpenCl_fast_normalize: return measure(lowering, OpenCl_normalize);
+    case OpenCl_normalize:
+    case OpenCl_fast_normalize: return measure(lowering, number);
     case OpenCl_fast_length: return lower_glsl(lowering, GlslLength);
     case OpenCl_fast_distance: return lower_glsl(lowering, GlslDistance);
     case OpenCl_cross: return lower_glsl(lowering, GlslCross);

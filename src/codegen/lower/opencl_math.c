@@ -229,6 +229,21 @@ static Bits next_after(const Lane *lane) {
     return integer_select(out, moves, moved, integer_select(out, is_nan(out, x), from, to));
 }
 
+/* The product is exact in a float, and Knuth's two-sum gives what the sum loses. Rounding that sum to odd
+ * makes the rounding to a half the only one that counts. */
+static Bits fused_halves(const Lane *lane) {
+    Emitter *const out = lane->out;
+    const MirOperand x = lane_real(lane, 0), y = lane_real(lane, 1), addend = lane_real(lane, 2);
+    const MirOperand product = binary(out, MIR_FMUL, x, y), sum = binary(out, MIR_FADD, product, addend);
+    const MirOperand added = binary(out, MIR_FSUB, sum, product);
+    const MirOperand product_lost = binary(out, MIR_FSUB, product, binary(out, MIR_FSUB, sum, added));
+    const MirOperand lost = binary(out, MIR_FADD, product_lost, binary(out, MIR_FSUB, addend, added));
+    const MirOperand is_inexact = real_with(out, MIR_FLT, 0, unary(out, MIR_FABS, lost));
+    const MirOperand went_outward = with_constant(out, MIR_SAR, binary(out, MIR_XOR, lost, sum), 31);
+    const MirOperand odd = with_constant(out, MIR_OR, binary(out, MIR_ADD, sum, went_outward), 1);
+    return real_result(lane, choose(out, is_inexact, odd, sum));
+}
+
 static MirOperand inexact_function(const Lane *lane, uint32_t number) {
     Emitter *const out = lane->out;
     const MirOperand x = lane_real(lane, 0);
@@ -280,7 +295,7 @@ Bits opencl_float_rule(const Lane *lane, uint32_t number) {
     if (glsl_equal(number, is_native))
         return glsl_rule(lane, glsl_equal(number, is_native));
     switch (number) {
-    case OpenCl_fma: return apply_to_reals(lane, MIR_FMA, 3);
+    case OpenCl_fma: return lane->width == 16 ? fused_halves(lane) : apply_to_reals(lane, MIR_FMA, 3);
     case OpenCl_mad: return apply_to_reals(lane, MIR_FMAD, 3);
     case OpenCl_half_divide: return apply_to_reals(lane, MIR_FDIV, 2);
     case OpenCl_nan: return real_result(lane, float_constant(NAN));
@@ -309,14 +324,13 @@ static MirOperand quotient_bits(Emitter *out, MirOperand x, MirOperand y) {
     return integer_negate_if(out, binary(out, MIR_XOR, is_negative, real_sign_bit(out, y)), bits).low;
 }
 
-/* The gamma function is negative at -0, and between each negative odd number and the next. */
+/* The gamma function is negative between each negative odd number and the next. At a pole this gives 0. */
 static MirOperand gamma_sign(Emitter *out, MirOperand x) {
-    const MirOperand turn = past_even(out, x);
-    const MirOperand is_below = with_real(out, MIR_FLT, turn, 0), is_negative = real_sign_bit(out, x);
-    const MirOperand is_between = both(out, is_below, real_with(out, MIR_FLT, -1, turn));
-    return with_constant(
-        out, MIR_OR, both(out, is_negative, binary(out, MIR_OR, is_between, with_real(out, MIR_FEQ, x, 0))),
-        1);
+    const MirOperand is_positive = real_with(out, MIR_FLT, 0, x);
+    const MirOperand is_below = with_real(out, MIR_FLT, past_even(out, x), 0);
+    const MirOperand is_whole = binary(out, MIR_FEQ, x, unary(out, MIR_FLOOR, x));
+    const MirOperand left = choose(out, is_whole, mir_immediate(0), with_constant(out, MIR_OR, is_below, 1));
+    return choose(out, is_positive, mir_immediate(1), left);
 }
 
 Bits opencl_stored_rule(const Lane *lane, uint32_t number) {
