@@ -25,6 +25,7 @@ EXPECTED_IN_PROGRAMS = """
     OpPhi OpSwitch OpLoopMerge OpFunctionCall DontInline OpReturnValue OpCompositeInsert OpUndef OpUConvert
     OpSConvert OpMatrixTimes OpVectorShuffle OpControlBarrier OpAtomicIAdd OpGroupNonUniformIAdd
     PushConstant OpSpecConstant Int8 Int16 Int64 Float16 Float64 StorageBuffer8BitAccess
+    ShaderNonUniform OpImageFetch OpImageSampleExplicitLod OpCopyLogical
 """
 
 
@@ -54,9 +55,13 @@ class Soak(unittest.TestCase):
         return FINDING.findall(output)
 
     def test_optimizing_keeps_results(self):
-        output = self.soak("--count 400 --on interp-O,interp-varied")
+        output = self.soak("--count 400 --on interp-O,interp-varied,interp-flags")
         self.assert_ran(output, "interp-O", 400)
         self.assert_ran(output, "interp-varied", 400)
+        self.assert_ran(output, "interp-flags", 400)
+
+    def test_optimizing_keeps_what_programs_do_with_images(self):
+        self.assertRegex(self.soak("--count 250 --on images-O"), r"(?m)^images-O +[1-9]")
 
     def test_the_back_ends_keep_results_with_each_pass_on_and_off(self):
         passes = ("coalesce", "alias-inserts", "reuse-ext", "fold-consts")
@@ -66,7 +71,9 @@ class Soak(unittest.TestCase):
 
     def test_modules_are_valid(self):
         tools.need_current_judges()
-        self.assert_ran(self.soak("--seed 400 --count 150 --on valid,valid-O,valid-varied"), "valid", 150)
+        self.assert_ran(
+            self.soak("--seed 400 --count 150 --on valid,valid-O,valid-varied,valid-flags/2"), "valid", 150
+        )
 
     def test_lavapipe_agrees(self):
         tools.need_current_judges()
@@ -91,10 +98,8 @@ class Soak(unittest.TestCase):
         self.assertNotEqual(many.read_bytes(), other.read_bytes())
 
     def test_a_miscompile_is_shrunk_and_can_be_repeated(self):
-        [(_, cause, shrunk, original, folder)] = self.sabotage(
-            "result", "--seed 20 --size 10 --most-findings 1"
-        )
-        self.assertIn("wrong result", cause)
+        findings = self.sabotage("result", "--seed 20 --size 10 --most-findings 3")
+        _, _, shrunk, original, folder = next(each for each in findings if "wrong result" in each[1])
         self.assertLess(int(shrunk), int(original) // 10)
         script = Path(folder, "repeat.sh")
         broken = self.folder / "broken"

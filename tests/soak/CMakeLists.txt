@@ -4,7 +4,8 @@ add_executable(soak ${sources})
 set_target_properties(soak PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${drivers_folder})
 target_include_directories(soak PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(soak PRIVATE _GNU_SOURCE)
-target_link_libraries(soak PRIVATE spry)
+# In a build with tests only the shared library hides its inner names, some of which the generator has too.
+target_link_libraries(soak PRIVATE spry_shared)
 spry_sanitize(soak)
 
 if(TARGET vulkan_loader)

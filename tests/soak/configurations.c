@@ -7,7 +7,7 @@
 #define NATIVE .engine = SPRY_ENGINE_NATIVE, .run_options = "--engine=native"
 #define R600                                                    \
     .engine = SPRY_ENGINE_R600, .run_options = "--engine=r600", \
-    .lacks = FEATURE_DOUBLE | FEATURE_SUBGROUPS | FEATURE_LARGE
+    .lacks = FEATURE_DOUBLE | FEATURE_SUBGROUPS | FEATURE_LARGE | FEATURE_DESCRIPTOR_ARRAYS
 
 const Configuration CONFIGURATIONS[] = {
     {"interp", FORM_GENERATED, JUDGE_SPRY, 1, INTERPRETER},
