@@ -180,7 +180,7 @@ def print_comparison(root: Path, ours: Results, theirs: Results) -> None:
         ]
     )
     speedups = {path: theirs[path].nanoseconds / ours[path].nanoseconds for path in ours}
-    chart.record(f"Optimizing, beside {PEER}: {len(ours):,} modules", peer.nanoseconds / spry.nanoseconds)
+    chart.record(f"In process, beside {PEER}: {len(ours):,} modules", peer.nanoseconds / spry.nanoseconds)
     worst = min(speedups, key=lambda path: speedups[path])
     print(f"  Speedup: {speedup(peer.nanoseconds, spry.nanoseconds)} in all,", end=" ")
     print(f"{statistics.median(speedups.values()):.1f}x on the median module,", end=" ")

@@ -152,7 +152,11 @@ def growth(counts: dict[str, Counts], variant: str) -> tuple[float, float]:
 
 def print_summary(results: Results, times: dict[str, float]) -> None:
     def mean(index: int) -> Callable[[str], str]:
-        return lambda variant: f"{statistics.geometric_mean(growth(counts, variant)[index] for counts in results.values()):.3f}"
+        def cell(variant: str) -> str:
+            ratios = (growth(counts, variant)[index] for counts in results.values())
+            return f"{statistics.geometric_mean(ratios):.3f}"
+
+        return cell
 
     def share(holds: Callable[[dict[str, Counts], str], bool]) -> Callable[[str], str]:
         def cell(variant: str) -> str:

@@ -26,7 +26,7 @@ PARTS = ("lavapipe", "pocl", "c")
 
 
 class Timing(NamedTuple):
-    compile_ms: float
+    start_ms: float  # from the module's bytes to the end of a first dispatch, of one workgroup
     run_ms: float
 
 
@@ -34,11 +34,23 @@ class Contender(NamedTuple):
     kernel: kernels.Kernel
     command: list[tools.Argument]
 
-    def run(self) -> tuple[Timing, bytes]:
-        folder = self.kernel.module.parent
-        lines = tools.check(*self.command, "--repeat", str(DISPATCHES), cwd=folder).splitlines()
+    def times(self, command: Sequence[tools.Argument], dispatches: int) -> tuple[float, float]:
+        lines = tools.check(*command, "--repeat", str(dispatches), cwd=self.kernel.module.parent).splitlines()
         printed = dict(line.split(" ", 1) for line in lines)
-        return Timing(float(printed["compile_ms"]), float(printed["run_ms"])), self.kernel.take_results()
+        return float(printed["compile_ms"]), float(printed["run_ms"])
+
+    def start_ms(self) -> float:
+        """A peer compiles in its first dispatch too, and prints as compile_ms all but one run's time.
+
+        Spry, asked for one dispatch, prints that one's. So for each the sum is the whole wait.
+        """
+        smallest = list(self.command)
+        smallest[smallest.index("--groups") + 1] = "1,1,1"
+        return sum(self.times(smallest, 1))
+
+    def run(self) -> tuple[Timing, bytes]:
+        start_ms = self.start_ms()
+        return Timing(start_ms, self.times(self.command, DISPATCHES)[1]), self.kernel.take_results()
 
 
 def on_lavapipe(kernel: kernels.Kernel) -> Contender:
@@ -96,11 +108,11 @@ def race(contenders: Sequence[Contender], rounds: int) -> list[Timing]:
 
 def compare(title: str, peer: str, pairs: Sequence[tuple[Contender, Contender]], rounds: int) -> None:
     print(f"\nBeside {peer}, {title}; best of {rounds} x {DISPATCHES}, in ms")
-    rows = [["kernel", f"compile: {peer}", "spry", "sooner", f"run: {peer}", "spry", "faster"]]
+    rows = [["kernel", f"start: {peer}", "spry", "sooner", f"run: {peer}", "spry", "faster"]]
     ratios = []
     for pair in pairs:
         theirs, ours = race(pair, rounds)
-        ratios.append((theirs.compile_ms / ours.compile_ms, theirs.run_ms / ours.run_ms))
+        ratios.append((theirs.start_ms / ours.start_ms, theirs.run_ms / ours.run_ms))
         rows.append([pair[0].kernel.name])
         for slow, fast in zip(theirs, ours):
             rows[-1] += [f"{slow:.2f}", f"{fast:.2f}", f"{slow / fast:.2f}x"]
@@ -108,7 +120,7 @@ def compare(title: str, peer: str, pairs: Sequence[tuple[Contender, Contender]],
     rows.append(["geometric mean", "", "", f"{sooner:.2f}x", "", "", f"{faster:.2f}x"])
     chart.record(f"Running, beside {peer}: {len(pairs)} kernels", faster)
     if peer == "lavapipe":
-        chart.record(f"Compiling, beside {peer}: {len(pairs)} kernels", sooner)
+        chart.record(f"First result, beside {peer}: {len(pairs)} kernels", sooner)
     bench.print_table([row[:1] + row[4:] for row in rows] if peer == "C" else rows)
 
 

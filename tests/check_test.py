@@ -381,7 +381,8 @@ class Check(unittest.TestCase):
         self.assertEqual(self.expect(DIFFERENT, *pair), report)
 
     def test_bindings_are_as_few_and_as_short_as_a_allows(self):
-        text = "layout(binding = 1) uniform Fog { uint near, far; }; void main() { uint r = 1u; @ results[I] = r; }"
+        text = "layout(binding = 1) uniform Fog { uint near, far; };"
+        text += "void main() { uint r = 1u; @ results[I] = r; }"
         guarded = "if (n > 2u) r = far;"
         for first, second, expected in (
             (guarded, "uint x = far; " + guarded, "only B touches buffer 0:1 'Fog', byte 4: nothing need"),
@@ -463,6 +464,7 @@ class Check(unittest.TestCase):
         self.expect(DIFFERENT, first, second)
         self.expect(SAME, one, "--seed", "5", "--effort=2", first, second)
         self.expect(DIFFERENT, one, "--strict-float", first, second)
+        self.assertIn("note: A has no spec constant 9", self.expect(SAME, one, "--spec=9=1", first, second))
         for arguments in (
             ["--effort=0", first, first],
             ["--spec", "1", first, first],

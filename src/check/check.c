@@ -92,6 +92,17 @@ static void note_renaming(const Pair *pair, Text *report) {
                    make_printable(names[A]), make_printable(names[B]));
 }
 
+static void note_unknown_constants(const Pair *pair, Text *report) {
+    for (uint32_t index = 0; index < pair->settings->pinned_count; index++) {
+        const uint32_t id = pair->settings->pinned[index].id;
+        bool is_known = false;
+        for (uint32_t place = 0; place < pair->spec_constants.count; place++)
+            is_known |= pair->spec_constants.items[place].scalar.site.number == id;
+        if (!is_known)
+            text_print(&pair->memory->check, report, "note: A has no spec constant %u\n", id);
+    }
+}
+
 static spry_verdict compare_entry_point(Witness *witness, Finding *finding) {
     Pair *const pair = &witness->pair;
     Context *const context = &pair->memory->check;
@@ -130,8 +141,8 @@ static Finding compare_entry_points(CheckMemory *memory, const CheckSettings *se
     }
     if (!finding.report.count) {
         finding.verdict = SPRY_VERDICT_UNKNOWN;
-        text_print(&memory->check, &finding.report, "cannot tell: A has no entry point\n");
-    }
+        text_print(&memory->check, &finding.report, "cannot tell: A has no entry point\n"); }
+ note_unknown_constants(&witness->pair, &finding.report);
     return finding;
 }
 

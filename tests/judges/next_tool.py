@@ -125,7 +125,9 @@ def round_trip(language: Language, batch: Sequence[Path]) -> list[str]:
                 Path(folder, name).write_text(translate(module, language))
             except tools.ToolError as error:
                 complaints[name] = str(error)
-        complaints |= compile_sources(language, [name for name in names if name not in complaints], Path(folder))
+        complaints |= compile_sources(
+            language, [name for name in names if name not in complaints], Path(folder)
+        )
     return [complaints.get(name, "") for name in names]
 
 
