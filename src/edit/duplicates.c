@@ -94,8 +94,7 @@ static void merge_equals(Editor *editor, bool (*is_merged)(uint32_t opcode)) {
 }
 
 static bool is_constant_opcode(uint32_t opcode) {
-    return (opcode >= OpConstantTrue && opcode <= OpConstantNull) || opcode == OpSpecConstantComposite ||
-           opcode == OpSpecConstantOp;
+    return is_kind(opcode, KIND_CONSTANT | KIND_SPEC_DERIVED);
 }
 
 static bool is_declaration(uint32_t opcode) {

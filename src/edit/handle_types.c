@@ -28,8 +28,7 @@ void treat_handles_as_values(Module *module) {
     }
     for (uint32_t place = 0; place < module->globals.count; place++) {
         Instruction *const type = module->globals.items[place];
-        if ((type->opcode >= OpTypeImage && type->opcode <= OpTypeSampledImage) ||
-            type->opcode == OpTypeAccelerationStructureKHR)
+        if (is_kind(type->opcode, KIND_HANDLE_TYPE))
             mark_handle(type);
         for (uint32_t index = 0; may_hold_handles(type) && index < type->count; index++)
             if (holds_handle(value_at(type, index)))

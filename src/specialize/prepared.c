@@ -65,7 +65,7 @@ static Words copy_without(Context *context, Words words, const bool *is_dropped)
         const uint32_t opcode = encoded_opcode(instruction);
         if (opcode == OpFunction)
             break;
-        const bool is_constant = opcode >= OpSpecConstantTrue && opcode <= OpSpecConstant;
+        const bool is_constant = is_kind(opcode, KIND_SPEC_SCALAR);
         if ((is_constant || opcode == OpName || opcode == OpDecorate) &&
             is_dropped[instruction[1 + is_constant]]) {
             memcpy(result.items + result.count, words.items + start, (position - start) * sizeof(uint32_t));

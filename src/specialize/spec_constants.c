@@ -10,7 +10,7 @@
 static void set_default(Listing *listing, uint32_t target, uint32_t id, Span text, bool takes_bits) {
     uint32_t *const constant = (uint32_t *)definition_at(listing, target);
     const uint32_t opcode = encoded_opcode(constant);
-    if (opcode < OpSpecConstantTrue || opcode > OpSpecConstant)
+    if (!is_kind(opcode, KIND_SPEC_SCALAR))
         return;
     const LiteralType type =
         opcode == OpSpecConstant ? id_fact(&listing->facts, target).literal : LITERAL_BOOL;
@@ -63,8 +63,10 @@ void freeze_spec_constants(Editor *editor) {
     const Listing listing = open_listing(editor);
     FOR_EACH_ENCODED(instruction, &listing) {
         const uint32_t opcode = encoded_opcode(instruction);
-        if (opcode >= OpSpecConstantTrue && opcode <= OpSpecConstant)
-            set_opcode(instruction, opcode - OpSpecConstantTrue + OpConstantTrue);
+        if (is_kind(opcode, KIND_SPEC_SCALAR))
+            set_opcode(instruction, opcode == OpSpecConstant       ? OpConstant
+                                    : opcode == OpSpecConstantTrue ? OpConstantTrue
+                                                                   : OpConstantFalse);
         else if (is_spec_id(instruction))
             set_opcode(instruction, DROPPED);
     }

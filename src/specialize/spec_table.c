@@ -32,7 +32,7 @@ SpecTable list_spec_constants(Context *context, const Module *module) {
     for (uint32_t index = 0; index < module->globals.count; index++) {
         const Instruction *const constant = module->globals.items[index];
         const uint32_t *const id = find_decoration(constant, DecorationSpecId);
-        if (!id || constant->opcode < OpSpecConstantTrue || constant->opcode > OpSpecConstant)
+        if (!id || !is_kind(constant->opcode, KIND_SPEC_SCALAR))
             continue;
         SpecEntry entry = {*id, literal_type_of(constant->type), ""};
         for (const Annotation *name = constant->annotations; name; name = name->next)

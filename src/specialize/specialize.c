@@ -135,8 +135,7 @@ static Instruction *fold_shuffle(Module *module, const Instruction *operation) {
 }
 
 static bool may_be_undefined(uint32_t opcode) {
-    return (opcode >= OpUDiv && opcode <= OpSMod && opcode != OpFDiv) ||
-           (opcode >= OpShiftRightLogical && opcode <= OpShiftLeftLogical);
+    return is_kind(opcode, KIND_DIVISION | KIND_SHIFT);
 }
 
 /* A division by zero or an overlong shift is undefined in its own lane alone, and gives 0 there. */
@@ -256,7 +255,7 @@ static bool is_workgroup_size(const Instruction *global) {
 
 static void settle(Specializer *specializer, Instruction *global) {
     Module *const module = specializer->module;
-    const bool was_symbolic = global->opcode >= OpSpecConstantTrue && global->opcode <= OpSpecConstantOp;
+    const bool was_symbolic = is_kind(global->opcode, KINDS_SPEC_CONSTANT);
     if (global->type)
         global->type = resolve(global->type);
     else
