@@ -162,8 +162,9 @@ Token CreateSetSpecConstantDefaultValuePass(
     return token_of({flag});
 }
 
-Token CreateStructPackingPass(const char *, const char *) {
-    return token_of({"--struct-packing"});
+Token CreateStructPackingPass(const char *structToPack, const char *packingRule) {
+    return token_of({std::string("--struct-packing=") + (structToPack ? structToPack : "") + ":" +
+                     (packingRule ? packingRule : "")});
 }
 
 Token CreateSwitchDescriptorSetPass(uint32_t ds_from, uint32_t ds_to) {

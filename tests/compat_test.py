@@ -113,7 +113,7 @@ class Called(unittest.TestCase):
     def test_errors_reach_the_consumer(self):
         binary = self.module("second.frag").read_bytes()
         for module, flag, message in (
-            (binary, "--upgrade-memory-model", b"error: --upgrade-memory-model is not supported"),
+            (binary, "--workaround-1209", b"error: --workaround-1209 is not supported"),
             (binary[:-4], "-O", b"OpFunctionEnd"),
         ):
             done = subprocess.run(["compat", "c", flag], input=module, capture_output=True)
@@ -137,6 +137,7 @@ class Called(unittest.TestCase):
             "--freeze-spec-const",
             "-O",
             "--preserve-interface",
+            "--struct-packing=Settings:scalar",
         ]
         self.assertEqual(filtered(binary, "compat", "tokens"), spry_opt(binary, *flags, "--strip-debug"))
 

@@ -8,10 +8,8 @@ import unittest
 import zlib
 
 from support import interface, tools
+from support.flags import OUTPUT, SOURCES, SPRY_OPT, module, ours, run, text, theirs, valid
 
-SPRY_OPT = tools.SPRY.with_name("spry-opt")
-SOURCES = tools.ROOT / "tests" / "flags"
-OUTPUT = tools.output_folder("spirv-opt")
 COMMAND_FLAGS = {"-Oconfig", "--target-env", "-h", "--help", "--version"}
 ARGUMENTS = {
     "--convert-to-sampled-image": "0:1",
@@ -25,50 +23,9 @@ ARGUMENTS = {
     "--set-spec-const-default-bits": "0:3",
     "--set-spec-const-default-value": "0:3",
     "--spec": "0=3",
+    "--struct-packing": "Settings:scalar",
     "--switch-descriptorset": "1:2",
 }
-
-
-@functools.cache
-def module(name, *options, environment="vulkan1.1"):
-    tools.need("glslang", "spirv-as")
-    output = OUTPUT / f"{name}{''.join(options)}.spv"
-    if options:
-        tools.check("glslang", "-V", "--target-env", environment, *options, SOURCES / name, "-o", output)
-        return output.read_bytes()
-    return tools.build_module(SOURCES / name, output, environment).read_bytes()
-
-
-def run(program, binary, *flags):
-    return subprocess.run(
-        [program, *flags, "-o", "-"], input=binary, capture_output=True, timeout=tools.TIMEOUT
-    )
-
-
-def ours(binary, *flags):
-    done = run(SPRY_OPT, binary, *flags)
-    if done.returncode or done.stderr:
-        raise tools.ToolError(done.stderr.decode())
-    return done.stdout
-
-
-def theirs(binary, *flags):
-    tools.need_current_judges()
-    done = run("spirv-opt", binary, *flags)
-    done.check_returncode()
-    return done.stdout
-
-
-def valid(binary):
-    tools.need("spirv-val")
-    done = subprocess.run(["spirv-val", "--target-env", "vulkan1.3", "-"], input=binary, capture_output=True)
-    if done.returncode:
-        raise tools.ToolError(done.stderr.decode())
-    return binary
-
-
-def text(binary):
-    return subprocess.run(["spirv-dis"], input=binary, capture_output=True, check=True).stdout.decode()
 
 
 def names(binary):
@@ -263,11 +220,6 @@ class Edits(unittest.TestCase):
         done = run(SPRY_OPT, binary, "--legalize-hlsl", "--descriptor-scalar-replacement")
         self.assertEqual(done.returncode, 1)
         self.assertIn(b"--descriptor-scalar-replacement cannot be done", done.stderr)
-        flag = "--replace-desc-array-access-using-var-index"
-        self.assertIn(
-            f"{flag} cannot be done", run(SPRY_OPT, binary, "--legalize-hlsl", flag).stderr.decode()
-        )
-        self.assertEqual(ours(module("separate.frag"), flag), module("separate.frag"))
 
     def test_calls_and_aliases_are_repaired(self):
         for name, flag in (("chains.spvasm", "--fix-func-call-param"), ("aliases.spvasm", "--legalize-hlsl")):

@@ -137,18 +137,19 @@ static bool lacks_format(const Needs *needs, uint32_t image) {
     return word_at(type, 8) == ImageFormatUnknown && word_at(type, 3) != DimSubpassData;
 }
 
-static bool has_scope(uint32_t opcode) {
-    return opcode == OpControlBarrier || opcode == OpMemoryBarrier || opcode == OpReadClockKHR ||
-           strncmp(grammar_opcode_name(opcode), "OpAtomic", strlen("OpAtomic")) == 0;
+/* Any instruction of an extension counts. */
+static bool may_have_scope(uint32_t opcode) {
+    return is_kind(opcode, KIND_BARRIER | KIND_ATOMIC | KIND_SUBGROUP) ||
+           (opcode >= CORE_OPCODE_COUNT && !is_annotation_opcode(opcode));
 }
 
 static void note_instruction(Needs *needs, const uint32_t *instruction) {
     const uint32_t opcode = encoded_opcode(instruction);
     find_id_words(&needs->listing, instruction);
     /* These take any of several capabilities, and an operand or an execution mode says which. */
-    const bool is_decided_elsewhere =
-        opcode == OpBeginInvocationInterlockEXT || opcode == OpEndInvocationInterlockEXT ||
-        (opcode >= OpGroupNonUniformIAdd && opcode <= OpGroupNonUniformLogicalXor);
+    const bool is_decided_elsewhere = opcode == OpBeginInvocationInterlockEXT ||
+                                      opcode == OpEndInvocationInterlockEXT ||
+                                      (is_kind(opcode, KIND_SUBGROUP) && has_trait(opcode, REDUCES));
     if (!is_decided_elsewhere)
         need_for(needs, OPCODES, opcode);
     note_operands(needs, instruction);
@@ -173,10 +174,9 @@ static bool may_have_device_scope(const Listing *listing) {
     bool uses_scope = false;
     FOR_EACH_ENCODED(instruction, listing) {
         const uint32_t opcode = encoded_opcode(instruction);
-        uses_scope |= has_scope(opcode) || (opcode == OpLoad && encoded_size(instruction) > 5) ||
+        uses_scope |= may_have_scope(opcode) || (opcode == OpLoad && encoded_size(instruction) > 5) ||
                       (opcode == OpStore && encoded_size(instruction) > 4) || opcode == OpCopyMemory ||
-                      opcode == OpImageRead || opcode == OpImageWrite || opcode == OpImageSparseRead ||
-                      opcode >= OpGroupNonUniformElect;
+                      opcode == OpImageRead || opcode == OpImageWrite || opcode == OpImageSparseRead;
     }
     return uses_scope && declares_capability(listing, CapabilityVulkanMemoryModel);
 }
@@ -219,8 +219,10 @@ static void drop_capabilities(Needs *needs) {
 void trim_capabilities(Editor *editor) {
     Needs needs = {.listing = open_flat_listing(editor)};
     const Listing *const listing = &needs.listing;
-    if (declares_capability(listing, CapabilityLinkage))
+    if (declares_capability(listing, CapabilityLinkage)) {
+        leave_undone(editor, "what links to a library may need its capabilities");
         return;
+    }
     needs.contents = NEW_ARRAY(editor->context, uint8_t, listing->bound);
     memset(needs.groups, NO_GROUP, sizeof needs.groups);
     for (uint32_t group = GLSL_INSTRUCTIONS + 1; group < COUNT_OF(requiring_groups); group++)

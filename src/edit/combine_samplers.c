@@ -4,6 +4,7 @@
  *
  * The sampler stays, for dead-globals to remove. Each variable that is converted has FLAG_MARKED. */
 #include "edit/edits.h"
+#include "ir/decorations.h"
 #include "ir/type.h"
 
 #include <stdlib.h>
@@ -34,8 +35,10 @@ static void join_pair(Instruction *pair) {
         return;
     const Instruction *const variable = value_at(load, 0);
     if (is_bound_at(value_at(sampler, 0), *find_decoration(variable, DecorationDescriptorSet),
-                    *find_decoration(variable, DecorationBinding)))
+                    *find_decoration(variable, DecorationBinding))) {
+        load->flags |= pair->flags & FLAGS_PASSED_ON;
         replace(pair, load);
+    }
 }
 
 typedef struct {
@@ -59,8 +62,10 @@ static void convert_use(void *state, Function *function, Instruction *user) {
             return;
         Instruction *const load = insert_after(user, copy_instruction(combination->module, user));
         load->type = pointee(variable->type);
-        replace(user, add_after(combination->module, load, OpImage, user->type,
-                                (Operand[]){value_operand(load)}, 1));
+        Instruction *const image =
+            add_after(combination->module, load, OpImage, user->type, (Operand[]){value_operand(load)}, 1);
+        image->flags = user->flags & FLAGS_PASSED_ON;
+        replace(user, image);
         return;
     }
 }
@@ -68,15 +73,19 @@ static void convert_use(void *state, Function *function, Instruction *user) {
 void combine_samplers(Editor *editor) {
     Module *const module = open_module(editor);
     Instructions images = {0};
-    index_pointer_types(module);
+    index_types(module);
     for (uint32_t index = 0; index < module->variables.count; index++) {
         Instruction *const variable = module->variables.items[index];
-        if (variable->opcode != OpVariable || pointee(variable->type)->opcode != OpTypeImage ||
-            !is_listed(variable, editor->argument))
+        if (variable->opcode != OpVariable || !is_listed(variable, editor->argument))
             continue;
-        Operand image = value_operand(pointee(variable->type));
-        const Instruction draft = {.opcode = OpTypeSampledImage, .count = 1, .operands = &image};
-        variable->type = pointer_type(module, storage_class(variable->type), intern_global(module, &draft));
+        const Instruction *const type = pointee(variable->type);
+        if (member_type(type, 0) && member_type(type, 0)->opcode == OpTypeImage)
+            warn_of_edit(editor, "an array of images stays as it is");
+        if (type->opcode != OpTypeImage)
+            continue;
+        variable->type =
+            pointer_type(module, storage_class(variable->type),
+                         make_type(module, OpTypeSampledImage, (Operand[]){value_operand(type)}, 1));
         move_to_end(module, variable);
         PUSH(editor->context, images, variable);
     }

@@ -63,8 +63,12 @@ static void shorten_variable(Module *module, uint32_t stage, Instruction *variab
 static void remove_dead_components(Editor *editor, uint32_t storage, uint32_t last_stage) {
     Module *const module = open_module(editor);
     uint32_t stage = stage_of(module);
-    if (stage > last_stage)
+    if (stage > last_stage) {
+        leave_undone(editor, last_stage == ExecutionModelVertex
+                                 ? "the module is not just a vertex shader"
+                                 : "the module is not of one stage from vertex to fragment");
         return;
+    }
     for (uint32_t index = 0; index < module->variables.count; index++)
         module->variables.items[index]->number = 1;
     visit_module(module, note_use, &stage);

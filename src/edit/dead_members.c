@@ -147,8 +147,10 @@ static void renumber_use(void *module, Function *function, Instruction *instruct
 
 void remove_dead_members(Editor *editor) {
     Module *const module = open_module(editor);
-    if (!module->features.structured || module->features.physical_addressing)
+    if (!module->features.structured || module->features.physical_addressing) {
+        leave_undone(editor, "with physical addresses any member may be read");
         return;
+    }
     Instructions structures = {0};
     for (uint32_t place = 0; place < module->globals.count + module->trailer.count; place++) {
         Instruction *const type = place < module->globals.count

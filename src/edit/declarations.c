@@ -28,26 +28,6 @@ void remove_dont_inline(Editor *editor) {
     close_listing(editor, &listing);
 }
 
-/* Makes the module declare an extension, or not. */
-static void set_extension(Listing *listing, const char *name, bool is_wanted) {
-    const uint32_t *place = NULL;
-    FOR_EACH_ENCODED(instruction, listing) {
-        const uint32_t opcode = encoded_opcode(instruction);
-        if (opcode == OpExtension && has_string(instruction, 1, name, false)) {
-            if (is_wanted)
-                return;
-            set_opcode(instruction, DROPPED);
-        } else if (!place && opcode != OpExtension && opcode != OpCapability) {
-            place = instruction;
-        }
-    }
-    if (is_wanted && place) {
-        Words operands = {0};
-        pack_string(listing->context, &operands, name);
-        insert_encoded(listing, place, OpExtension, operands.items, operands.count);
-    }
-}
-
 void modify_maximal_reconvergence(Editor *editor) {
     const bool adds = strcmp(editor->argument, "add") == 0;
     Listing listing = open_listing(editor);
@@ -64,9 +44,8 @@ void modify_maximal_reconvergence(Editor *editor) {
         else if (instruction[1] < listing.bound)
             has_mode[instruction[1]] = true;
     }
-    if (adds && place && !declares_capability(&listing, CapabilityShader))
-        insert_encoded(&listing, listing.words.items + SPIRV_HEADER_WORDS, OpCapability,
-                       (uint32_t[]){CapabilityShader}, 1);
+    if (adds && place)
+        set_capability(&listing, CapabilityShader);
     FOR_EACH_ENCODED(instruction, &listing) {
         if (!adds || encoded_opcode(instruction) != OpEntryPoint || instruction[2] >= listing.bound ||
             has_mode[instruction[2]])

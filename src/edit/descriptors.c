@@ -1,12 +1,14 @@
-/* Changes the shape of resources: gives each element or member its own binding, or gives an array one
- * dimension.
+/* Changes the shape of resources: gives each element or member its own binding, makes the indices constants
+ * that this needs, or gives an array one dimension.
  *
  *     t: texture[2], binding 3; use t[1]   =>   "t[1]": texture, binding 4; use it
  *     t: texture[2][3]; use t[i][j]        =>   t: texture[6]; use t[i * 3 + j] */
 #include "edit/edits.h"
+#include "edit/fixed_indices.h"
 #include "edit/handle_types.h"
 #include "edit/split.h"
 #include "ir/constant.h"
+#include "ir/descriptor.h"
 #include "ir/effect.h"
 #include "ir/type.h"
 
@@ -66,7 +68,7 @@ static void bind_part(Module *module, const Instruction *whole, uint32_t index, 
     }
     for (const Annotation *old = type->annotations; old; old = old->next)
         if ((old->opcode == OpMemberDecorate || old->opcode == OpMemberDecorateString) &&
-            old->operands[0] == index)
+            old->operands[0] == index && old->operands[1] != DecorationRelaxedPrecision)
             add_annotation(module, part, old->opcode == OpMemberDecorate ? OpDecorate : OpDecorateString,
                            old->operands + 1, old->count - 1U);
 }
@@ -74,7 +76,7 @@ static void bind_part(Module *module, const Instruction *whole, uint32_t index, 
 static void split_chosen(Editor *editor, bool (*chooses)(const Instruction *variable)) {
     Module *const module = open_module(editor);
     Splitter splitter = {.module = module, .chooses = chooses, .decorate = bind_part};
-    index_pointer_types(module);
+    index_types(module);
     treat_handles_as_values(module);
     const uint32_t first_order = module->next_order;
     while (split_variables(&splitter) && !splitter.obstacle) {
@@ -104,14 +106,38 @@ void split_descriptor_structs(Editor *editor) {
     split_chosen(editor, is_bound_struct);
 }
 
-static void check_index(void *editor, Function *function, Instruction *chain) {
-    if (function && is_access_chain(chain) && chain->count > 1 && value_at(chain, 0)->opcode == OpVariable &&
-        is_bound_array(value_at(chain, 0)) && !is_constant(value_at(chain, 1)))
-        refuse_edit(editor, "an array of resources has an index that is not a constant");
+/* ---- Constant indices ---- */
+
+static bool chooses_descriptor(const Instruction *chain, uint32_t position) {
+    if (storage_class(chain->type) != StorageClassUniformConstant)
+        return position <= descriptor_dimensions(value_at(chain, 0));
+    /* Here a struct may hold resources, and in OpenGL an array may hold numbers. */
+    const Instruction *type = pointee(chain->type);
+    while (is_any_array(type))
+        type = value_at(type, 0);
+    return is_kind(type->opcode, KIND_HANDLE_TYPE) || type->opcode == OpTypeStruct;
 }
 
-void require_constant_indices(Editor *editor) {
-    visit_module(open_module(editor), check_index, editor);
+static void find_variable_index(void *is_found, Function *function, Instruction *chain) {
+    for (uint32_t position = 1; function && is_access_chain(chain) && position < chain->count; position++)
+        *(bool *)is_found |= !is_constant(value_at(chain, position)) && chooses_descriptor(chain, position);
+}
+
+static bool has_variable_index(Module *module) {
+    bool is_found = false;
+    visit_module(module, find_variable_index, &is_found);
+    return is_found;
+}
+
+void fix_descriptor_indices(Editor *editor) {
+    Module *const module = open_module(editor);
+    if (!module->features.structured || !has_variable_index(module))
+        return;
+    index_types(module);
+    fix_indices(editor, module, chooses_descriptor);
+    if (has_variable_index(module))
+        warn_of_edit(editor, "an index stays a variable, because its array has no known length");
+    close_module(editor, module);
 }
 
 /* ---- One dimension ---- */
@@ -183,7 +209,7 @@ static void flatten_variable(Editor *editor, Module *module, Instruction *variab
 }
 
 void flatten_arrays_of_resources(Editor *editor, Module *module) {
-    index_pointer_types(module);
+    index_types(module);
     for (uint32_t index = 0; index < module->variables.count; index++) {
         Instruction *const variable = module->variables.items[index];
         if (variable->opcode == OpVariable && is_any_array(pointee(variable->type)) &&
@@ -196,6 +222,7 @@ void flatten_arrays_of_resources(Editor *editor, Module *module) {
 void flatten_descriptor_arrays(Editor *editor) {
     /* Folding first joins the access chains that take one index each. */
     Optimization optimization = with_passes(editor, PASS_BIT(PASS_FOLD) | PASS_BIT(PASS_DEAD_CODE), 0);
-    optimization.after = flatten_arrays_of_resources;
+    optimization.must_read = true;
+    PUSH(editor->context, optimization.after, flatten_arrays_of_resources);
     optimize_words(editor, optimization);
 }

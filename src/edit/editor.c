@@ -21,6 +21,11 @@ void warn_of_edit(Editor *editor, const char *cause) {
     text_print(editor->context, &editor->run.log, "warning: %s: %s\n", editor->flag, cause);
 }
 
+void leave_undone(Editor *editor, const char *cause) {
+    text_print(editor->context, &editor->run.log, "warning: %s did nothing, because %s\n", editor->flag,
+               cause);
+}
+
 static Module *read_timed(Editor *editor, Text *reason) {
     const uint64_t start = clock_now(&editor->run);
     Module *const module = read_module(editor->context, &editor->binary, reason);
@@ -75,15 +80,18 @@ Optimization with_passes(const Editor *editor, PassSet passes, uint32_t drops) {
     return optimization;
 }
 
+static void run_edits(Editor *editor, Module *module, ModuleEdits edits) {
+    for (uint32_t index = 0; index < edits.count; index++)
+        edits.items[index](editor, module);
+}
+
 static bool try_optimizing(Editor *editor, Module *module, const Optimization *optimization) {
-    if (optimization->before)
-        optimization->before(editor, module);
+    run_edits(editor, module, optimization->before);
     Optimizer run = {.settings = &optimization->settings, .context = editor->context, .module = module};
     run_pipeline(&run);
     if (run.cannot_write)
         return false;
-    if (optimization->after)
-        optimization->after(editor, module);
+    run_edits(editor, module, optimization->after);
     choose_interface(module, optimization->drops, editor->options);
     if (!optimization->is_unwritten && !write_timed(editor, module))
         return false;
@@ -110,7 +118,7 @@ Module *optimize_module(Editor *editor, Optimization *optimization, ModuleSource
 
 static Module *read_if_possible(Editor *editor, const void *state) {
     const Optimization *const optimization = state;
-    if (optimization->before || optimization->after)
+    if (optimization->must_read)
         return open_module(editor);
     Text reason = {0};
     Module *const module = read_timed(editor, &reason);

@@ -52,13 +52,15 @@ typedef struct {
 typedef void Edit(Editor *editor);
 typedef void ModuleEdit(Editor *editor, Module *module);
 
+typedef VECTOR(ModuleEdit *) ModuleEdits;
+
 /* One run of the optimizer. */
 typedef struct {
     Settings settings;
-    uint32_t drops;     /* Drop */
-    ModuleEdit *before; /* may be NULL */
-    ModuleEdit *after;  /* likewise */
-    bool is_unwritten;  /* for a back end, which takes the tree with exits that SPIR-V has no form for */
+    uint32_t drops;            /* Drop */
+    ModuleEdits before, after; /* the pipeline */
+    bool must_read;            /* a module that cannot be read is an error */
+    bool is_unwritten; /* for a back end, which takes the tree with exits that SPIR-V has no form for */
 } Optimization;
 
 /* Makes an editor ready for steps with these settings and `options` (EditOption). It keeps its context and
@@ -76,8 +78,7 @@ typedef Module *ModuleSource(Editor *editor, const void *state);
  * leaves those disabled in `optimization`. */
 Module *optimize_module(Editor *editor, Optimization *optimization, ModuleSource *source, const void *state);
 
-/* The same for the editor's binary. A module that cannot be read stays as it is, with a warning, unless there
- * is an edit to make too. */
+/* The same for the editor's binary. A module that cannot be read stays as it is, with a warning. */
 Optimized optimize_words(Editor *editor, Optimization optimization);
 
 /* Runs exactly these passes in the middle of an edit, silently, and unrolls all loops that are marked so.
@@ -93,8 +94,11 @@ Listing open_listing(Editor *editor);
 Listing open_flat_listing(Editor *editor);
 void close_listing(Editor *editor, const Listing *listing);
 
-/* Both put the step's flag before the message. */
+/* These put the step's flag before the message. */
 _Noreturn void refuse_edit(const Editor *editor, const char *cause);
 void warn_of_edit(Editor *editor, const char *cause);
+
+/* Warns that the step, which has something to do, does nothing. */
+void leave_undone(Editor *editor, const char *cause);
 
 #endif

@@ -45,10 +45,45 @@ Edit split_descriptor_arrays;
 Edit split_descriptor_structs;
 Edit flatten_descriptor_arrays;
 ModuleEdit flatten_arrays_of_resources;
-Edit require_constant_indices;
+Edit fix_descriptor_indices;
 
 /* combine_samplers.c */
 Edit combine_samplers;
+
+/* split_samplers.c */
+Edit split_combined_samplers;
+
+/* binding_conflicts.c */
+Edit resolve_binding_conflicts;
+
+/* split_interface.c */
+Edit split_interface_variables;
+
+/* struct_packing.c */
+Edit pack_struct;
+
+/* Whether this is an argument for that, as in "Lights:std430". */
+bool is_struct_and_rule(const char *text);
+
+/* memory_model.c */
+Edit upgrade_memory_model;
+
+/* robust_access.c */
+Edit clamp_accesses;
+
+/* precision.c */
+Edit relax_floats;
+Edit convert_relaxed_to_half;
+
+/* amd_extensions.c */
+Edit replace_amd_extensions;
+
+/* locals.c */
+ModuleEdit localize_privates;
+ModuleEdit split_locals;
+
+/* wrap_kills.c */
+ModuleEdit wrap_kills;
 
 /* dead_members.c */
 Edit remove_dead_members;

@@ -2,6 +2,7 @@
  * resources go; spirv-opt's flags each have their own idea, and its --preserve flags overrule them all. The
  * writer keeps whatever is used, so only FLAG_KEEP needs setting. */
 #include "edit/edits.h"
+#include "ir/effect.h"
 #include "ir/type.h"
 
 static bool is_kept(const Instruction *variable, bool is_listed, uint32_t drops, uint32_t options) {
@@ -60,6 +61,14 @@ typedef struct {
     Operands operands; /* of the entry point; the variables among them have FLAG_MARKED */
 } Usage;
 
+/* An initializer writes an output, and all the Workgroup blocks that share its memory, without any use. */
+static bool writes_unused(const Module *module, const Instruction *variable) {
+    const uint32_t storage = storage_class(variable->type);
+    return initializer_of(variable) &&
+           (storage == StorageClassOutput ||
+            (storage == StorageClassWorkgroup && module->features.aliased_workgroup_memory));
+}
+
 static void note_variables(void *state, Function *function, Instruction *instruction) {
     Usage *const usage = state;
     (void)function;
@@ -87,6 +96,14 @@ void list_used_variables(Editor *editor, Module *module) {
         for (uint32_t index = 0; index < first; index++)
             PUSH(module->context, usage.operands, entry_point->operands[index]);
         visit_call_tree(module, entry_function(module, entry_point), note_variables, &usage);
+        for (uint32_t index = first; index < entry_point->count; index++) {
+            Instruction *const listed = value_at(entry_point, index);
+            if (!(listed->flags & FLAG_MARKED) && listed->type && is_pointer(listed->type) &&
+                writes_unused(module, listed)) {
+                listed->flags |= FLAG_MARKED;
+                PUSH(module->context, usage.operands, value_operand(listed));
+            }
+        }
         if (usage.operands.count > MOST_OPERANDS)
             refuse_edit(editor, "an entry point uses too many variables");
         entry_point->operands = usage.operands.items;
@@ -97,6 +114,10 @@ void list_used_variables(Editor *editor, Module *module) {
 }
 
 void remove_unused_interface_variables(Editor *editor) {
+    if (editor->options & OPTION_PRESERVE_INTERFACE) {
+        leave_undone(editor, "the interface is to be preserved");
+        return;
+    }
     Module *const module = open_module(editor);
     list_used_variables(editor, module);
     close_module(editor, module);

@@ -128,6 +128,30 @@ bool declares_capability(const Listing *listing, uint32_t capability) {
     return false;
 }
 
+void set_capability(Listing *listing, uint32_t capability) {
+    if (!declares_capability(listing, capability))
+        insert_encoded(listing, listing->words.items + SPIRV_HEADER_WORDS, OpCapability, &capability, 1);
+}
+
+void set_extension(Listing *listing, const char *name, bool is_wanted) {
+    const uint32_t *place = NULL;
+    FOR_EACH_ENCODED(instruction, listing) {
+        const uint32_t opcode = encoded_opcode(instruction);
+        if (opcode == OpExtension && has_string(instruction, 1, name, false)) {
+            if (is_wanted)
+                return;
+            set_opcode(instruction, DROPPED);
+        } else if (!place && opcode != OpExtension && opcode != OpCapability) {
+            place = instruction;
+        }
+    }
+    if (is_wanted && place) {
+        Words operands = {0};
+        pack_string(listing->context, &operands, name);
+        insert_encoded(listing, place, OpExtension, operands.items, operands.count);
+    }
+}
+
 bool is_annotation_opcode(uint32_t opcode) {
     switch (opcode) {
     case OpName:

@@ -67,6 +67,10 @@ uint32_t *find_opcode(const Listing *listing, uint32_t opcode);
 
 bool declares_capability(const Listing *listing, uint32_t capability);
 
+/* Makes the module declare a capability; and an extension, or not. */
+void set_capability(Listing *listing, uint32_t capability);
+void set_extension(Listing *listing, const char *name, bool is_wanted);
+
 /* Whether the opcode is one of the names and decorations whose first operand is their target. */
 bool is_annotation_opcode(uint32_t opcode);
 

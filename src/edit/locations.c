@@ -21,7 +21,8 @@ bool is_per_vertex(uint32_t stage, const Instruction *variable) {
         find_decoration(variable, DecorationPatch))
         return false;
     if (storage == StorageClassOutput)
-        return stage == ExecutionModelTessellationControl;
+        return stage == ExecutionModelTessellationControl || stage == ExecutionModelMeshEXT ||
+               (stage == ExecutionModelMeshNV && !find_decoration(variable, DecorationPerTaskNV));
     return storage == StorageClassInput &&
            ((stage >= ExecutionModelTessellationControl && stage <= ExecutionModelGeometry) ||
             find_decoration(variable, DecorationPerVertexKHR));
@@ -31,8 +32,7 @@ static bool can_be_dead(uint32_t built_in) {
     return built_in == BuiltInPointSize || built_in == BuiltInClipDistance || built_in == BuiltInCullDistance;
 }
 
-/* How many locations a type takes; at least MOST_LOCATIONS if that is not known. */
-static uint32_t count_locations(Instruction *type) {
+uint32_t count_locations(Instruction *type) {
     uint64_t count = 0;
     if (type->opcode == OpTypeStruct)
         for (uint32_t index = 0; index < type->count && count < MOST_LOCATIONS; index++)
@@ -171,8 +171,10 @@ void remove_dead_output_stores(Editor *editor) {
     liveness->storage = StorageClassOutput;
     if (liveness->stage >= ExecutionModelFragment)
         refuse_edit(editor, "no stage follows the module's");
-    if (has_capability(module, CapabilityTransformFeedback))
+    if (has_capability(module, CapabilityTransformFeedback)) {
+        leave_undone(editor, "transform feedback may capture any output");
         return;
+    }
     for (const char *text = editor->argument; *text;) {
         char *end;
         const bool is_built_in = *text == 'b';

@@ -2,6 +2,7 @@
  *
  *     if (c) return a; return b   =>   scope { if (c) exit a; exit b } return phi */
 #include "edit/edits.h"
+#include "ir/decorations.h"
 #include "ir/type.h"
 #include "ir/write.h"
 
@@ -37,16 +38,21 @@ static void merge_in_function(Editor *editor, Module *module, Function *function
     block_at(scope, 0)->next = before->next;
     before->next = scope;
     Instruction *last = scope;
-    if (has_value)
+    if (has_value) {
         last = insert_after(scope, new_instruction(module, OpPhi, type, 0));
+        last->flags = function->definition->flags & FLAG_RELAXED_PRECISION;
+        set_mode(last, mode_of_memory(module));
+    }
     Instruction *const only = insert_after(last, copy_instruction(module, LAST(found.returns)));
     if (has_value)
         set_value(only, 0, last);
     for (uint32_t index = 0; index < found.returns.count; index++) {
         Instruction *const old = found.returns.items[index];
         Instruction *const exit = new_exit(module, scope, has_value);
-        if (has_value)
+        if (has_value) {
             exit->operands[FIRST_ARGUMENT] = old->operands[0];
+            last->flags |= value_at(old, 0)->flags & FLAG_NON_UNIFORM;
+        }
         exit->location = old->location;
         *old = *exit;
     }

@@ -7,6 +7,7 @@
 
 #include "edit/listing.h"
 #include "ir/constant.h"
+#include "ir/decorations.h"
 #include "ir/effect.h"
 #include "ir/type.h"
 
@@ -71,16 +72,13 @@ static void name_part(Module *module, const Instruction *whole, uint32_t index, 
     const Annotation *member = type->annotations;
     while (member && (member->opcode != OpMemberName || member->operands[0] != index))
         member = member->next;
-    Text text = {0};
-    text_print(context, &text, "%.1000s", unpack_string(context, name->operands, name->count));
+    Text suffix = {0};
     if (member)
-        text_print(context, &text, ".%.1000s",
-                   unpack_string(context, member->operands + 1, member->count - 1U));
+        text_print(context, &suffix, ".%s", unpack_string(context, member->operands + 1, member->count - 1U));
     else
-        text_print(context, &text, type->opcode == OpTypeStruct ? ".%u" : "[%u]", index);
-    Words words = {0};
-    pack_string(context, &words, text.items);
-    add_annotation(module, part, OpName, words.items, words.count);
+        text_print(context, &suffix, type->opcode == OpTypeStruct ? ".%u" : "[%u]", index);
+    add_annotation(module, part, OpName, name->operands, name->count);
+    extend_name(module, part, suffix.items);
 }
 
 static Instruction *part_of(const Splitter *splitter, const Instruction *whole, uint32_t index) {
@@ -91,7 +89,7 @@ static Instruction *part_of(const Splitter *splitter, const Instruction *whole, 
     Instruction *const part = parts->items[index] = copy_instruction(module, whole);
     part->type = pointer_type(module, storage_class(whole->type), member_type(pointee(whole->type), index));
     part->annotations = NULL;
-    part->flags &= ~FLAG_DECORATED;
+    part->flags = (part->flags & ~FLAG_DECORATED) | precision_of_member(module, pointee(whole->type), index);
     name_part(module, whole, index, part);
     if (splitter->decorate)
         splitter->decorate(module, whole, index, part);
@@ -130,11 +128,17 @@ static void split_load(Splitter *splitter, Instruction *load) {
     Operand *const members = NEW_ARRAY(module->context, Operand, count);
     Instruction *place = load;
     for (uint32_t index = 0; index < count; index++) {
-        const Operand part = value_operand(part_of(splitter, value_at(load, 0), index));
-        place = add_after(module, place, OpLoad, member_type(load->type, index), &part, 1);
+        const Instruction *const part = part_of(splitter, value_at(load, 0), index);
+        place = insert_after(place, copy_instruction(module, load));
+        place->type = pointee(part->type);
+        place->annotations = NULL;
+        place->flags = (load->flags | part->flags) & FLAGS_PASSED_ON;
+        set_value(place, 0, part);
         members[index] = value_operand(place);
     }
-    replace(load, add_after(module, place, OpCompositeConstruct, load->type, members, count));
+    place = add_after(module, place, OpCompositeConstruct, load->type, members, count);
+    place->flags = load->flags & FLAGS_PASSED_ON;
+    replace(load, place);
     splitter->has_loaded_all = true;
 }
 
@@ -145,7 +149,11 @@ static void split_store(const Splitter *splitter, Instruction *store) {
         const Operand part = value_operand(part_of(splitter, value_at(store, 0), index));
         place = add_after(splitter->module, place, OpCompositeExtract, member_type(type, index),
                           (Operand[]){store->operands[1], literal_operand(index)}, 2);
-        place = add_after(splitter->module, place, OpStore, NULL, (Operand[]){part, value_operand(place)}, 2);
+        place->flags = (value_at(store, 1)->flags | as_value(part)->flags) & FLAGS_PASSED_ON;
+        Instruction *const copy = copy_instruction(splitter->module, store);
+        copy->operands[0] = part;
+        set_value(copy, 1, place);
+        place = insert_after(place, copy);
     }
     replace(store, NULL);
 }
@@ -195,7 +203,7 @@ static void rewrite(void *state, Function *function, Instruction *user) {
     }
 }
 
-static void forget_descriptions(Module *module) {
+void forget_descriptions(Module *module) {
     Instructions descriptions = {0};
     for (uint32_t place = 0; place < module->globals.count; place++)
         if (is_debug_information(module->globals.items[place]))

@@ -15,7 +15,10 @@ typedef struct {
 } Splitter;
 
 /* Splits the chosen variables by one level, and says whether there were any. A part is made only if it is
- * used, or an entry point lists the whole. Pointer types must be indexed. */
+ * used, or an entry point lists the whole. Types must be indexed. */
 bool split_variables(Splitter *splitter);
+
+/* Makes the global debug instructions that describe a replaced variable describe none. */
+void forget_descriptions(Module *module);
 
 #endif

@@ -79,19 +79,6 @@ void spread_volatile_semantics(Editor *editor) {
 
 /* ---- Instructions that the stage does not have ---- */
 
-static bool needs_derivatives(uint32_t opcode) {
-    switch (opcode) {
-    case OpImageSampleImplicitLod:
-    case OpImageSampleDrefImplicitLod:
-    case OpImageSampleProjImplicitLod:
-    case OpImageSampleProjDrefImplicitLod:
-    case OpImageSparseSampleImplicitLod:
-    case OpImageSparseSampleDrefImplicitLod:
-    case OpImageQueryLod: return true;
-    default: return opcode >= OpDPdx && opcode <= OpFwidthCoarse;
-    }
-}
-
 typedef struct {
     Editor *editor;
     Module *module;
@@ -110,7 +97,7 @@ static void replace_if_invalid(void *state, Function *function, Instruction *ins
     const Stage *const stage = state;
     const uint32_t opcode = instruction->opcode;
     if (!function || (opcode == OpControlBarrier ? stage->has_barriers
-                                                 : stage->has_derivatives || !needs_derivatives(opcode)))
+                                                 : stage->has_derivatives || !has_trait(opcode, DERIVES)))
         return;
     Text cause = {0};
     text_print(stage->module->context, &cause, "removed an %s, which this stage does not have",
@@ -122,8 +109,10 @@ static void replace_if_invalid(void *state, Function *function, Instruction *ins
 void replace_invalid_opcodes(Editor *editor) {
     Module *const module = open_module(editor);
     const uint32_t model = stage_of(module);
-    if (model == NO_STAGE || model == ExecutionModelKernel || has_capability(module, CapabilityLinkage))
+    if (model == NO_STAGE || model == ExecutionModelKernel || has_capability(module, CapabilityLinkage)) {
+        leave_undone(editor, "the module is not a whole shader of one stage");
         return;
+    }
     Stage stage = {editor, module,
                    model == ExecutionModelFragment ||
                        has_capability(module, CapabilityComputeDerivativeGroupQuadsKHR) ||

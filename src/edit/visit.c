@@ -1,7 +1,9 @@
 #include "edit/visit.h"
 
+#include "edit/listing.h"
 #include "ir/constant.h"
 #include "ir/effect.h"
+#include "ir/names.h"
 #include "ir/type.h"
 
 static void visit_list(Instructions list, Function *function, Visitor *visitor, void *state) {
@@ -133,15 +135,21 @@ static void prepend(Module *module, Instruction *instruction, Annotation annotat
         instruction->flags |= FLAG_DECORATED;
 }
 
-void remove_decoration(Module *module, Instruction *instruction, uint32_t decoration) {
+/* Removes those with this opcode, and unless `first` is NULL with that first operand. */
+static void remove_annotations(Module *module, Instruction *instruction, uint32_t opcode,
+                               const uint32_t *first) {
     VECTOR(const Annotation *) kept = {0};
     for (const Annotation *annotation = instruction->annotations; annotation; annotation = annotation->next)
-        if (annotation->opcode != OpDecorate || annotation->operands[0] != decoration)
+        if (annotation->opcode != opcode || (first && annotation->operands[0] != *first))
             PUSH(module->context, kept, annotation);
     instruction->annotations = NULL;
     instruction->flags &= ~FLAG_DECORATED;
     while (kept.count)
         prepend(module, instruction, *POP(kept));
+}
+
+void remove_decoration(Module *module, Instruction *instruction, uint32_t decoration) {
+    remove_annotations(module, instruction, OpDecorate, &decoration);
 }
 
 void add_annotation(Module *module, Instruction *instruction, uint32_t opcode, const uint32_t *operands,
@@ -170,21 +178,43 @@ void renumber_member_annotations(Module *module, Instruction *structure, const u
     }
 }
 
-void index_pointer_types(Module *module) {
+void extend_name(Module *module, Instruction *instruction, const char *suffix) {
+    const char *const name = given_name(module->context, instruction);
+    if (!name)
+        return;
+    Text text = {0};
+    text_print(module->context, &text, "%.1000s%.1000s", name, suffix);
+    Words words = {0};
+    pack_string(module->context, &words, text.items);
+    remove_annotations(module, instruction, OpName, NULL);
+    add_annotation(module, instruction, OpName, words.items, words.count);
+}
+
+void index_types(Module *module) {
     for (uint32_t index = 0; index < module->globals.count; index++) {
         Instruction *const type = module->globals.items[index];
-        if ((type->opcode == OpTypePointer || type->opcode == OpTypeSampledImage) &&
-            !value_table_find(&module->unique, value_key(type, 0)))
-            value_table_add(module->context, &module->unique, value_key(type, 0), type);
+        if (is_type_opcode(type->opcode) && type->opcode != OpTypeStruct)
+            value_table_enter(module->context, &module->unique, type, 0);
     }
 }
 
-Instruction *pointer_type(Module *module, uint32_t storage, const Instruction *target) {
-    Instruction draft = {.opcode = OpTypePointer,
-                         .count = 2,
-                         .operands = (Operand[]){literal_operand(storage), value_operand(target)}};
+Instruction *make_type(Module *module, uint32_t opcode, Operand *operands, uint32_t count) {
+    Instruction draft = {.opcode = (uint16_t)opcode, .count = (uint16_t)count, .operands = operands};
     draft.flags = (uint16_t)type_flags(module, &draft);
     return intern_global(module, &draft);
+}
+
+Instruction *pointer_type(Module *module, uint32_t storage, const Instruction *target) {
+    return make_type(module, OpTypePointer, (Operand[]){literal_operand(storage), value_operand(target)}, 2);
+}
+
+Instruction *derived_type(Module *module, const Instruction *model, const Instruction *member) {
+    return make_type(module, model->opcode,
+                     (Operand[]){value_operand(member), model->operands[model->count - 1]}, model->count);
+}
+
+Instruction *indexed_member(const Instruction *type, const Instruction *index) {
+    return member_type(type, type->opcode == OpTypeStruct ? (uint32_t)constant_bits(index) : 0);
 }
 
 Instruction *unsigned_constant(Module *module, uint32_t value) {
@@ -208,6 +238,15 @@ Instruction *add_local(Module *module, Function *function, Instruction *type) {
     return variable;
 }
 
+Instruction *add_global(Module *module, Instruction *type) {
+    Instruction *const variable = new_instruction(module, OpVariable, type, 1);
+    variable->operands[0] = literal_operand(storage_class(type));
+    variable->flags = FLAG_GLOBAL;
+    PUSH(module->context, module->globals, variable);
+    PUSH(module->context, module->variables, variable);
+    return variable;
+}
+
 static bool uses_any_marked(const Instruction *global) {
     FOR_EACH_VALUE_OPERAND (index, global)
         if (value_at(global, index)->flags & FLAG_MARKED)
@@ -216,12 +255,17 @@ static bool uses_any_marked(const Instruction *global) {
 }
 
 void move_to_end(Module *module, Instruction *variable) {
-    /* The globals that name it, such as its debug information, go with it. */
+    variable->flags |= FLAG_MARKED;
+    move_marked_to_end(module);
+}
+
+void move_marked_to_end(Module *module) {
+    /* The globals that name one, such as its debug information, go with it. */
     Instructions moved = {0};
     uint32_t kept = 0;
     for (uint32_t index = 0; index < module->globals.count; index++) {
         Instruction *const global = module->globals.items[index];
-        if (global == variable || (moved.count && uses_any_marked(global))) {
+        if ((global->flags & FLAG_MARKED) || (moved.count && uses_any_marked(global))) {
             global->flags |= FLAG_MARKED;
             PUSH(module->context, moved, global);
         } else {
@@ -232,25 +276,4 @@ void move_to_end(Module *module, Instruction *variable) {
         moved.items[index]->flags &= ~FLAG_MARKED;
         module->globals.items[kept++] = moved.items[index];
     }
-}
-
-uint32_t stage_of(const Module *module) {
-    uint32_t stage = NO_STAGE;
-    for (uint32_t index = 0; index < module->preamble.count; index++) {
-        const Instruction *const entry_point = module->preamble.items[index];
-        if (entry_point->opcode != OpEntryPoint)
-            continue;
-        if (stage != NO_STAGE && stage != literal_at(entry_point, 0))
-            return NO_STAGE;
-        stage = literal_at(entry_point, 0);
-    }
-    return stage;
-}
-
-bool has_capability(const Module *module, uint32_t capability) {
-    for (uint32_t index = 0; index < module->preamble.count; index++)
-        if (module->preamble.items[index]->opcode == OpCapability &&
-            literal_at(module->preamble.items[index], 0) == capability)
-            return true;
-    return false;
 }

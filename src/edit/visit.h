@@ -2,6 +2,7 @@
 #ifndef SPRY_EDIT_VISIT_H
 #define SPRY_EDIT_VISIT_H
 
+#include "edit/preamble.h"
 #include "ir/tree.h"
 
 /* `function` is NULL for an instruction outside functions. */
@@ -32,10 +33,21 @@ void add_annotation(Module *module, Instruction *instruction, uint32_t opcode, c
 void renumber_member_annotations(Module *module, Instruction *structure, const uint32_t *indices,
                                  uint32_t count);
 
-/* Lets pointer_type find the pointer types that the module has, and intern_global its sampled image types.
- * Call it once, first. */
-void index_pointer_types(Module *module);
+/* Adds to the end of an instruction's name, if it has one. */
+void extend_name(Module *module, Instruction *instruction, const char *suffix);
+
+/* Lets the functions below find the types that the module has. Call it first. */
+void index_types(Module *module);
+
+/* The module's own such type, which is no struct, created if need be. */
+Instruction *make_type(Module *module, uint32_t opcode, Operand *operands, uint32_t count);
 Instruction *pointer_type(Module *module, uint32_t storage, const Instruction *target);
+
+/* A vector, matrix or array that is as long as `model`, of other members and without decorations. */
+Instruction *derived_type(Module *module, const Instruction *model, const Instruction *member);
+
+/* The type that an index of an access chain leads to. */
+Instruction *indexed_member(const Instruction *type, const Instruction *index);
 
 Instruction *unsigned_constant(Module *module, uint32_t value);
 
@@ -46,22 +58,13 @@ Instruction *add_after(Module *module, Instruction *place, uint32_t opcode, Inst
 /* A new variable of a function, of this pointer type. */
 Instruction *add_local(Module *module, Function *function, Instruction *type);
 
+/* A new global variable, likewise. */
+Instruction *add_global(Module *module, Instruction *type);
+
 /* Puts a global variable, whose type has changed, after all other globals. */
 void move_to_end(Module *module, Instruction *variable);
 
-/* The execution model that all entry points have; NO_STAGE if they differ, or if there is none. */
-enum { NO_STAGE = 0x7FFFFFFF };
-uint32_t stage_of(const Module *module);
-
-bool has_capability(const Module *module, uint32_t capability);
-
-/* An OpEntryPoint's function, and the operand at which its list of variables starts. */
-static inline Function *entry_function(const Module *module, const Instruction *entry_point) {
-    return function_of(module, value_at(entry_point, 1));
-}
-static inline uint32_t first_listed(const Instruction *entry_point) {
-    char name[1];
-    return string_at(entry_point, 2, name, sizeof name);
-}
+/* The same for all globals that have FLAG_MARKED, which they lose. */
+void move_marked_to_end(Module *module);
 
 #endif

@@ -23,17 +23,29 @@ static void print_words(Editor *editor, const char *when, const char *subject) {
     disassemble(editor->context, editor->binary.words.items, editor->binary.words.count, &editor->run.log);
 }
 
+static void add_once(Context *context, ModuleEdits *edits, ModuleEdit *edit) {
+    for (uint32_t index = 0; index < edits->count; index++)
+        if (edits->items[index] == edit)
+            return;
+    if (edit)
+        PUSH(context, *edits, edit);
+}
+
 /* Runs the optimizing steps from `first` on as one, and returns the step after them. */
 static uint32_t optimize_together(Editor *editor, const Step *steps, uint32_t first, uint32_t end) {
     PassSet passes = 0;
     uint32_t drops = 0;
     bool favours_size = false;
     bool obeys_hints = false;
+    ModuleEdits before = {0};
+    ModuleEdits after = {0};
     for (; first < end && steps[first].flag->kind == KIND_OPTIMIZES; first++) {
         passes |= steps[first].flag->passes;
         drops |= steps[first].flag->bits;
         favours_size |= steps[first].flag->favours_size;
         obeys_hints |= steps[first].flag->obeys_unroll_hints;
+        add_once(editor->context, &before, steps[first].flag->before);
+        add_once(editor->context, &after, steps[first].flag->after);
     }
     if (editor->owes_legalization)
         legalize_if_needed(editor);
@@ -41,8 +53,39 @@ static uint32_t optimize_together(Editor *editor, const Step *steps, uint32_t fi
     Optimization optimization = with_passes(editor, passes, drops);
     optimization.settings.level = favours_size ? SPRY_LEVEL_SIZE : SPRY_LEVEL_SPEED;
     optimization.settings.obeys_unroll_hints = obeys_hints;
+    optimization.before = before;
+    optimization.after = after;
     editor->optimized = optimize_words(editor, optimization);
     return first;
+}
+
+/* For a step that reads the module, what a later repair does to make it readable cannot wait. Returns whether
+ * there is such a repair, and so whether expose_interpolation must follow. */
+static bool repair_early(Editor *editor, const Step *steps, uint32_t first, uint32_t end) {
+    bool has_repair = false;
+    for (uint32_t index = first; index < end; index++) {
+        const Flag *const flag = steps[index].flag;
+        if (flag->kind != KIND_REPAIRS)
+            continue;
+        editor->flag = flag->name;
+        if (!has_repair)
+            hide_interpolation(editor, false);
+        has_repair = true;
+        if (flag->edit == legalize_hlsl)
+            repair_types(editor);
+        else if (flag->edit == fix_storage_classes)
+            fix_storage_classes(editor);
+    }
+    return has_repair;
+}
+
+static void run_edit(Editor *editor, const Step *steps, uint32_t place, uint32_t end) {
+    const Flag *const flag = steps[place].flag;
+    const bool has_repair = flag->precedes_repairs && repair_early(editor, steps, place, end);
+    editor->flag = flag->name;
+    flag->edit(editor);
+    if (has_repair)
+        expose_interpolation(editor);
 }
 
 static void run_steps(Editor *editor, const Step *steps, uint32_t first, uint32_t end) {
@@ -59,8 +102,7 @@ static void run_steps(Editor *editor, const Step *steps, uint32_t first, uint32_
         if (step.flag->kind == KIND_OPTIMIZES) {
             first = optimize_together(editor, steps, first, end);
         } else {
-            step.flag->edit(editor);
-            first++;
+            run_edit(editor, steps, first++, end);
         }
         if (editor->options & OPTION_TIME_REPORT)
             text_print(editor->context, &editor->run.log, "; time of %s: %.3f ms\n", editor->flag,
@@ -70,28 +112,8 @@ static void run_steps(Editor *editor, const Step *steps, uint32_t first, uint32_
     }
 }
 
-/* Assigning reads the module, so what a later repair does to make it readable cannot wait. Returns whether
- * there is such a repair. */
-static bool repair_early(Editor *editor, const Script *script) {
-    bool has_repair = false;
-    for (uint32_t index = 0; index < script->steps.count; index++) {
-        const Flag *const flag = script->steps.items[index].flag;
-        if (flag->kind != KIND_REPAIRS)
-            continue;
-        editor->flag = flag->name;
-        if (!has_repair)
-            hide_interpolation(editor, false);
-        has_repair = true;
-        if (flag->edit == legalize_hlsl)
-            repair_types(editor);
-        else if (flag->edit == fix_storage_classes)
-            fix_storage_classes(editor);
-    }
-    return has_repair;
-}
-
 static void assign_spec_constants(Editor *editor, const Script *script) {
-    const bool has_repair = repair_early(editor, script);
+    const bool has_repair = repair_early(editor, script->steps.items, 0, script->steps.count);
     editor->flag = "--spec";
     Module *const module = open_module(editor);
     const SpecTable table = list_spec_constants(editor->context, module);

@@ -23,7 +23,9 @@ typedef struct {
     bool (*accepts)(const char *argument);
     Edit *edit;
     PassSet passes;
-    uint32_t bits; /* Drop, or for an option EditOption */
+    ModuleEdit *before, *after; /* the passes; may be NULL */
+    uint32_t bits;              /* Drop, or for an option EditOption */
+    bool precedes_repairs;      /* DXC asks for it before it legalizes */
     bool favours_size;
     bool obeys_unroll_hints;
 } Flag;

@@ -2,6 +2,7 @@
 #include "legalize/handles.h"
 
 #include "ir/constant.h"
+#include "ir/decorations.h"
 #include "ir/effect.h"
 #include "ir/type.h"
 
@@ -53,6 +54,7 @@ static void demote_in_block(Module *module, Function *function, Instruction *blo
             Instruction *const phi = demoted.items[index];
             Instruction *const load =
                 add_after(module, last, OpLoad, phi->type, (Operand[]){value_operand(phi->link)}, 1);
+            load->flags = phi->flags & FLAGS_PASSED_ON;
             insert_after(phi, copy_instruction(module, phi));
             replace(phi, load);
         }

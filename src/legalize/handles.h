@@ -1,8 +1,9 @@
 /* The steps that take handles out of locals, structs and phis. All need treat_handles_as_values, and indexed
- * pointer types. */
+ * types. */
 #ifndef SPRY_LEGALIZE_HANDLES_H
 #define SPRY_LEGALIZE_HANDLES_H
 
+#include "edit/editor.h"
 #include "edit/handle_types.h"
 #include "edit/visit.h"
 
@@ -21,5 +22,8 @@ bool hint_unrolling(Module *module);
 /* Takes each handle from its resource again where it is used, if it would otherwise go through a phi or come
  * out of a loaded array. Leaves dead code. */
 void reload_handles(Module *module);
+
+/* Fails if a resource is still kept in a variable, chosen or returned. */
+ModuleEdit refuse_leftovers;
 
 #endif

@@ -6,7 +6,8 @@
  *
  * So every call is inlined, structs are split, and the optimizer runs with handles counting as plain values,
  * but without if-convert, which would select between them. Arrays that remain are traced to the resource they
- * copy, or lose their variable indices by unrolling. What still cannot be traced gets a warning. */
+ * copy, or lose their variable indices by unrolling. What still cannot be traced is an error. */
+#include "edit/cursor.h"
 #include "edit/edits.h"
 #include "edit/split.h"
 #include "ir/effect.h"
@@ -25,15 +26,34 @@ static bool is_struct_with_handle(const Instruction *variable) {
     return is_handle_variable(variable) && pointee(variable->type)->opcode == OpTypeStruct;
 }
 
-static void expand_copy(void *module, Function *function, Instruction *copy) {
-    (void)function;
-    if (copy->opcode != OpCopyMemory || copy->count != 2 ||
-        value_at(copy, 1)->type->opcode != OpTypePointer || !holds_handle(pointee(value_at(copy, 1)->type)))
-        return;
-    Instruction *const load =
-        add_after(module, copy, OpLoad, pointee(value_at(copy, 1)->type), copy->operands + 1, 1);
-    add_after(module, load, OpStore, NULL, (Operand[]){copy->operands[0], value_operand(load)}, 2);
-    replace(copy, NULL);
+static void expand_copy(void *state, Cursor *at, Instruction *copy) {
+    (void)state;
+    if (copy->opcode == OpCopyMemory && value_at(copy, 1)->type->opcode == OpTypePointer &&
+        holds_handle(pointee(value_at(copy, 1)->type)))
+        put_copy_as_accesses(at, copy);
+}
+
+/* Whether a function takes or gives a resource in a way that only inlining can make legal. */
+static bool passes_handles(const Function *function) {
+    bool passes = holds_handle(function->definition->type);
+    for (uint32_t index = 0; index < function->parameters.count; index++) {
+        const Instruction *const type = function->parameters.items[index]->type;
+        passes |= type->opcode == OpTypePointer
+                      ? storage_class(type) != StorageClassUniformConstant && holds_handle(pointee(type))
+                      : is_aggregate(type) && holds_handle(type);
+    }
+    return passes;
+}
+
+static void inline_all(Editor *editor, Module *module) {
+    for (uint32_t index = 0; index < module->functions.count; index++) {
+        Instruction *const definition = module->functions.items[index]->definition;
+        if (passes_handles(module->functions.items[index]))
+            definition->operands[FUNCTION_CONTROL] = literal_operand(
+                literal_at(definition, FUNCTION_CONTROL) & ~(uint32_t)FunctionControlDontInline);
+    }
+    wrap_kills(editor, module);
+    run_passes(editor, module, P(INLINE) | P(DEAD_GLOBALS));
 }
 
 /* Front ends write an empty or unset result to an output that they give no location. */
@@ -72,10 +92,10 @@ void legalize_hlsl(Editor *editor) {
     hide_interpolation(editor, true);
     repair_types(editor);
     Module *const module = open_module(editor);
-    index_pointer_types(module);
+    index_types(module);
     treat_handles_as_values(module);
-    run_passes(editor, module, P(INLINE) | P(DEAD_GLOBALS));
-    visit_module(module, expand_copy, module);
+    inline_all(editor, module);
+    rewrite_module(module, expand_copy, NULL);
     load_texel_images(module);
     demote_struct_phis(module);
     Splitter splitter = {.module = module, .chooses = is_struct_with_handle};
@@ -98,8 +118,8 @@ void legalize_hlsl(Editor *editor) {
     restore_interpolation(editor, module);
     widen_interlocks(editor, module);
     run_passes(editor, module, TIDYING_PASSES);
-    if (has_stray_handle(module))
-        warn_of_edit(editor, "a resource is still chosen while the shader runs, which Vulkan does not allow");
+    refuse_leftovers(editor, module);
+    pass_locals(editor, module);
     choose_interface(module, DROPS_OF_SPIRV_OPT, editor->options);
     list_used_variables(editor, module);
     close_module(editor, module);
@@ -137,9 +157,10 @@ static Signs find_signs(Context *context, Words words) {
         signs.may_interpolate |= opcode == OpCapability && first == CapabilityInterpolationFunction;
         signs.may_have_offset |= opcode == OpCapability && first == CapabilityImageGatherExtended;
         signs.is_from_hlsl |= opcode == OpSource && first == SourceLanguageHLSL;
-        bool holds = (opcode >= OpTypeImage && opcode <= OpTypeSampledImage) ||
-                     opcode == OpTypeAccelerationStructureKHR;
-        if ((!holds && (opcode < OpTypeArray || opcode > OpTypePointer)) || first >= bound)
+        bool holds = is_kind(opcode, KIND_HANDLE_TYPE);
+        const bool has_members =
+            opcode == OpTypeArray || opcode == OpTypeRuntimeArray || opcode == OpTypeStruct;
+        if (!(holds || has_members || opcode == OpTypePointer) || first >= bound)
             continue;
         for (uint32_t index = opcode == OpTypePointer ? 3 : 2; index < encoded_size(type); index++)
             holds |= type[index] < bound && is_handle[type[index]];

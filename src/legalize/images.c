@@ -47,20 +47,20 @@ static void fix_offset(Instruction *user) {
 
 static void finish_user(void *editor, Function *function, Instruction *user) {
     const uint32_t opcode = user->opcode;
-    const bool is_access = (opcode >= OpImageSampleImplicitLod && opcode <= OpImageQuerySamples) ||
-                           (opcode >= OpImageSparseSampleImplicitLod && opcode <= OpImageSparseDrefGather) ||
-                           opcode == OpImageSparseRead || opcode == OpImageTexelPointer;
+    const bool is_access = is_kind(opcode, KINDS_IMAGE) || opcode == OpImage || opcode == OpImageTexelPointer;
     if (!function || is_cast(user))
         return;
     if (is_access)
         fix_offset(user);
     FOR_EACH_VALUE_OPERAND (index, user) {
-        const Instruction *const cast = value_at(user, index);
+        Instruction *const cast = value_at(user, index);
         if (!is_cast(cast))
             continue;
-        const Instruction *image = cast;
-        while (is_cast(image) || image->opcode == OpCopyObject)
-            image = value_at(image, 0);
+        Instruction *image = cast;
+        uint16_t flags = 0;
+        for (; is_cast(image) || image->opcode == OpCopyObject; image = value_at(image, 0))
+            flags |= image->flags & FLAG_NON_UNIFORM;
+        image->flags |= flags;
         const bool is_traced =
             image->opcode == OpLoad && storage_class(value_at(image, 0)->type) == StorageClassUniformConstant;
         if (!is_debug_information(user) && (!is_access || !is_traced))

@@ -123,7 +123,7 @@ void restore_interpolation(Editor *editor, Module *module) {
     }
     if (!interpolation.hidden || !interpolation.glsl)
         return;
-    index_pointer_types(module);
+    index_types(module);
     visit_module(module, restore_call, &interpolation);
     replace(interpolation.hidden, interpolation.glsl);
     resolve_module(module);

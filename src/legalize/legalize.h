@@ -7,6 +7,7 @@
 
 /* call_arguments.c */
 Edit fix_call_arguments;
+ModuleEdit pass_locals;
 
 /* storage_classes.c */
 Edit fix_storage_classes;

@@ -51,6 +51,7 @@ bool run_tokens(Words &words) {
             std::unordered_map<uint32_t, std::string>{{0, "5"}}))
         .RegisterPass(spvtools::CreateFreezeSpecConstantValuePass())
         .RegisterPerformancePasses(true)
+        .RegisterPass(spvtools::CreateStructPackingPass("Settings", "scalar"))
         .RegisterPass(spvtools::CreateStripDebugInfoPass());
     return optimizer.Run(words.data(), words.size(), &words);
 }
