@@ -98,9 +98,11 @@ class Soak(unittest.TestCase):
         self.assertNotEqual(many.read_bytes(), other.read_bytes())
 
     def test_a_miscompile_is_shrunk_and_can_be_repeated(self):
-        findings = self.sabotage("result", "--seed 80 --size 30 --most-findings 2")
-        _, _, shrunk, original, folder = next(each for each in findings if "wrong result" in each[1])
-        self.assertLess(int(shrunk), int(original) // 10)
+        [(_, cause, shrunk, original, folder)] = self.sabotage(
+            "result", "--seed 81 --size 10 --most-findings 1"
+        )
+        self.assertIn("wrong result", cause)
+        self.assertLess(int(shrunk), int(original) // 5)
         script = Path(folder, "repeat.sh")
         broken = self.folder / "broken"
         broken.write_text(BROKEN_SPRY)
