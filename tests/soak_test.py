@@ -15,7 +15,7 @@ FINDING = re.compile(r"FINDING: seed (\d+), (.*); (\d+) of (\d+) instructions in
 BROKEN_SPRY = f"""#!{sys.executable}
 import pathlib, subprocess, sys
 status = subprocess.run([{str(tools.SPRY)!r}, *sys.argv[1:]]).returncode
-if sys.argv[1] == "opt":
+if sys.argv[1] == "opt" and "-o" in sys.argv:
     output = pathlib.Path(sys.argv[-1])
     output.write_bytes(output.read_bytes().replace(bytes([130, 0, 5, 0]), bytes([128, 0, 5, 0])))
 sys.exit(status)

@@ -137,11 +137,11 @@ static void print_run(FILE *file, const Configuration *configuration, const Prog
         fprintf(file, "\"${SPRY:-spry}\" run %s %s %s", module, configuration->run_options,
                 configuration->option ? configuration->option : "");
     fprintf(file,
-            " --groups %" PRIu32 ",1,1 --spec 0=%" PRIu32 " --push push.bin \\\n"
+            " --groups %" PRIu32 ",1,1 $(spec %s) --push push.bin \\\n"
             "    --buffer 0:%d=input.bin --buffer 0:%d=output.bin:%s --uniform 0:%d=uniforms.bin \\\n"
             "    --uniform 0:%d.0=uniforms.bin --uniform 0:%d.1=push.bin >/dev/null\n",
-            program->groups, program->spec_constant, BINDING_INPUT, BINDING_OUTPUT, result, BINDING_UNIFORMS,
-            BINDING_CHOICES, BINDING_CHOICES);
+            program->groups, module, BINDING_INPUT, BINDING_OUTPUT, result, BINDING_UNIFORMS, BINDING_CHOICES,
+            BINDING_CHOICES);
 }
 
 static void write_script(const Options *options, const Program *program, const Outcome *failure,
@@ -154,6 +154,10 @@ static void write_script(const Options *options, const Program *program, const O
             " --on %s\n",
             failure->seed, options->recipe.size, options->recipe.features, configuration->name);
     fprintf(file, "set -e\ncd \"$(dirname \"$0\")\"\n");
+    /* `spry run` refuses a value for a constant that the module lacks. */
+    fprintf(file,
+            "spec() { \"${SPRY:-spry}\" opt -O0 -S \"$1\" | grep -q SpecId && echo --spec 0=%" PRIu32 "; }\n",
+            program->spec_constant);
     if (!program->has_images)
         print_run(file, CONFIGURATIONS, program, "program.spv", "expected.bin");
     if (configuration->form != FORM_GENERATED) {
