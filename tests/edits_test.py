@@ -321,6 +321,12 @@ class NamedPasses(Edit):
             {name for name, _ in self.variables("--scalar-replacement") if "stack" in name}, {"stack_items"}
         )
 
+    def test_lanes_that_nothing_reads_are_not_computed(self):
+        binary = module("dead_lanes.spvasm")
+        for flag in ("--vector-dce", "--eliminate-dead-inserts"):
+            self.assertNotRegex(text(ours(binary, flag)), "OpFDiv|OpFSub|OpFMod")
+            self.assert_same_behaviour(binary, ours(binary, flag))
+
     def test_a_kill_is_wrapped(self):
         binary = module("kills.frag.hlsl", *HLSL)
         result = ours(binary, "--wrap-opkill")

@@ -82,8 +82,12 @@ Edit replace_amd_extensions;
 ModuleEdit localize_privates;
 ModuleEdit split_locals;
 
-/* wrap_kills.c */
+/* dead_lanes.c */
+ModuleEdit remove_dead_lanes;
+
+/* calls.c */
 ModuleEdit wrap_kills;
+ModuleEdit warn_of_calls;
 
 /* dead_members.c */
 Edit remove_dead_members;

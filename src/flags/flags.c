@@ -93,9 +93,11 @@ static bool is_anything(const char *text) {
 #define RUNS(summary, set, ...) summary, KIND_OPTIMIZES, .passes = (set), __VA_ARGS__
 #define PROMOTES RUNS("runs promote", P(PROMOTE) | P(DEAD_CODE), )
 #define FOLDS(...) RUNS("runs fold", P(FOLD) | P(DEAD_CODE), __VA_ARGS__)
-#define NUMBERS RUNS("runs number-values", P(NUMBER_VALUES), )
+#define NUMBERS RUNS("runs number-values and forward-loads", P(NUMBER_VALUES) | P(FORWARD_LOADS), )
 #define UNROLLS(...) RUNS("runs unroll", P(UNROLL) | P(FOLD) | P(DEAD_CODE), __VA_ARGS__)
-#define INLINES RUNS("runs inline", P(INLINE), )
+#define DROPS_LANES                                                                                          \
+    RUNS("runs fold, and removes the work for lanes and members that nothing reads", P(FOLD) | P(DEAD_CODE), \
+         .after = remove_dead_lanes)
 #define NEEDLESS(why, ...) RUNS("runs nothing: " why, 0, __VA_ARGS__)
 #define EDITS(function, summary, ...) summary, KIND_EDITS, .edit = (function), __VA_ARGS__
 #define PREPARES(function, summary, ...) summary, KIND_PREPARES, .edit = (function), __VA_ARGS__
@@ -142,7 +144,7 @@ static const Flag flags[] = {
      EDITS(remove_dead_vertex_components, "shortens a vertex shader's input arrays to what is read", )},
     {"--eliminate-dead-input-members",
      EDITS(remove_dead_input_components, "does the same, and shortens the input blocks of later stages", )},
-    {"--eliminate-dead-inserts", FOLDS()},
+    {"--eliminate-dead-inserts", DROPS_LANES},
     {"--eliminate-dead-members", EDITS(remove_dead_members, "removes unused members of structs", )},
     {"--eliminate-dead-output-members",
      EDITS(remove_dead_output_components, "shortens output blocks and arrays to what is written", )},
@@ -171,8 +173,9 @@ static const Flag flags[] = {
     {"--graphics-robust-access",
      EDITS(clamp_accesses, "clamps each index into its array, vector or image", )},
     {"--if-conversion", RUNS("runs if-convert", P(IF_CONVERT), )},
-    {"--inline-entry-points-exhaustive", INLINES},
-    {"--inline-entry-points-opaque", INLINES},
+    {"--inline-entry-points-exhaustive", RUNS("runs inline, and warns of a call that it must leave",
+                                              P(INLINE), .before = wrap_kills, .after = warn_of_calls)},
+    {"--inline-entry-points-opaque", RUNS("runs inline", P(INLINE), )},
     {"--interface-variable-scalar-replacement",
      EDITS(split_interface_variables, "splits the inputs and outputs that are arrays or matrices",
            .precedes_repairs = true)},
@@ -256,7 +259,7 @@ static const Flag flags[] = {
     {"--upgrade-memory-model",
      EDITS(upgrade_memory_model, "goes from the GLSL450 memory model to Vulkan's", )},
     {"--validate-after-all", OPTION(OPTION_VALIDATE_AFTER_ALL, "checks the module after each pass and step")},
-    {"--vector-dce", FOLDS()},
+    {"--vector-dce", DROPS_LANES},
     {"--workaround-1209", REFUSED},
     {"--workgroup-scalar-block-layout", LAYOUT},
     {"--wrap-opkill", RUNS("moves each kill that a continue construct reaches into a function", P(DEAD_CODE),

@@ -1,5 +1,6 @@
-/* A continue construct may not end the invocation, so a function that does cannot be inlined there. This
- * moves each such instruction into a function of its own, which frees the rest.
+/* What stands in the way of inlining. A continue construct may not end the invocation, so a function that
+ * does cannot be inlined there. This moves each such instruction into a function of its own, which frees the
+ * rest.
  *
  *     f() { if (c) kill; ... }   =>   f() { if (c) { g(); return; } ... }   g() { kill; }
  *
@@ -85,4 +86,27 @@ void wrap_kills(Editor *editor, Module *module) {
     }
     if (wrapping.wrappers.count)
         resolve_module(module);
+}
+
+static void count_call(void *count, Function *function, Instruction *call) {
+    (void)function;
+    *(uint32_t *)count += call->opcode == OpFunctionCall && (value_at(call, 0)->flags & FLAG_MARKED);
+}
+
+void warn_of_calls(Editor *editor, Module *module) {
+    for (uint32_t index = 0; index < module->functions.count; index++) {
+        const Function *const function = module->functions.items[index];
+        if (function->body && !is_kill(function->body->next) &&
+            !(literal_at(function->definition, FUNCTION_CONTROL) & FunctionControlDontInline))
+            function->definition->flags |= FLAG_MARKED;
+    }
+    uint32_t count = 0;
+    FOR_EACH_DECLARED (entry_point, module, OpEntryPoint)
+        visit_call_tree(module, entry_function(module, entry_point), count_call, &count);
+    for (uint32_t index = 0; index < module->functions.count; index++)
+        module->functions.items[index]->definition->flags &= ~FLAG_MARKED;
+    if (count)
+        text_print(
+            editor->context, &editor->run.log,
+            "warning: --inline-entry-points-exhaustive: a call stays; `spry opt --remarks` says why\n");
 }
