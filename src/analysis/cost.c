@@ -5,9 +5,10 @@
 enum { MOST_COMPONENTS = 1 << 16 };
 
 /* Booleans are masks, on a unit of their own. A uniform branch is one jump there. A divergent one is a few
- * operations on masks, and pays for them whenever a wave skips an arm. */
+ * operations on masks, and pays for them whenever a wave skips an arm. A select counts twice: an arm's work
+ * is wasted only where a wave would have skipped it, but an arm under a mask needs no select at all. */
 const Costs gpu_costs = {.work = {[WORK_SIMPLE] = 1,
-                                  [WORK_SELECT] = 1,
+                                  [WORK_SELECT] = 2,
                                   [WORK_MULTIPLY] = 2,
                                   [WORK_RECIPROCAL] = 4,
                                   [WORK_DIVIDE] = 6,

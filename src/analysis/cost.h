@@ -10,6 +10,7 @@ typedef struct Costs {
     /* What each arm of a branch is worth: so much may run needlessly, to be rid of it. */
     uint16_t divergent_arm;
     uint16_t uniform_arm;
+    bool joins_conditions; /* one branch on two conditions is better than a branch in a branch */
 } Costs;
 
 /* For a module that a GPU's driver will compile. */

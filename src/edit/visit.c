@@ -190,24 +190,6 @@ void extend_name(Module *module, Instruction *instruction, const char *suffix) {
     add_annotation(module, instruction, OpName, words.items, words.count);
 }
 
-void index_types(Module *module) {
-    for (uint32_t index = 0; index < module->globals.count; index++) {
-        Instruction *const type = module->globals.items[index];
-        if (is_type_opcode(type->opcode) && type->opcode != OpTypeStruct)
-            value_table_enter(module->context, &module->unique, type, 0);
-    }
-}
-
-Instruction *make_type(Module *module, uint32_t opcode, Operand *operands, uint32_t count) {
-    Instruction draft = {.opcode = (uint16_t)opcode, .count = (uint16_t)count, .operands = operands};
-    draft.flags = (uint16_t)type_flags(module, &draft);
-    return intern_global(module, &draft);
-}
-
-Instruction *pointer_type(Module *module, uint32_t storage, const Instruction *target) {
-    return make_type(module, OpTypePointer, (Operand[]){literal_operand(storage), value_operand(target)}, 2);
-}
-
 Instruction *derived_type(Module *module, const Instruction *model, const Instruction *member) {
     return make_type(module, model->opcode,
                      (Operand[]){value_operand(member), model->operands[model->count - 1]}, model->count);

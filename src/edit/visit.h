@@ -36,13 +36,6 @@ void renumber_member_annotations(Module *module, Instruction *structure, const u
 /* Adds to the end of an instruction's name, if it has one. */
 void extend_name(Module *module, Instruction *instruction, const char *suffix);
 
-/* Lets the functions below find the types that the module has. Call it first. */
-void index_types(Module *module);
-
-/* The module's own such type, which is no struct, created if need be. */
-Instruction *make_type(Module *module, uint32_t opcode, Operand *operands, uint32_t count);
-Instruction *pointer_type(Module *module, uint32_t storage, const Instruction *target);
-
 /* A vector, matrix or array that is as long as `model`, of other members and without decorations. */
 Instruction *derived_type(Module *module, const Instruction *model, const Instruction *member);
 

@@ -7,6 +7,8 @@
 #include "legalize/legalize.h"
 #include "specialize/spec_table.h"
 
+#include <stdlib.h>
+
 static double processor_milliseconds(void) {
     return (double)os_thread_nanoseconds() * 1e-6;
 }
@@ -31,6 +33,15 @@ static void add_once(Context *context, ModuleEdits *edits, ModuleEdit *edit) {
         PUSH(context, *edits, edit);
 }
 
+/* A decimal ratio in hundredths, from 1 to 200. strtod would read it by the locale. */
+static uint32_t percent_in(const char *ratio) {
+    const char *const point = strchr(ratio, '.');
+    uint32_t percent = strtoul(ratio, NULL, 10) > 1 ? 200 : (uint32_t)strtoul(ratio, NULL, 10) * 100;
+    if (point && point[1])
+        percent += (point[1] - '0') * 10U + (point[2] ? point[2] - '0' : 0);
+    return percent ? percent : 1;
+}
+
 /* Runs the optimizing steps from `first` on as one, and returns the step after them. */
 static uint32_t optimize_together(Editor *editor, const Step *steps, uint32_t first, uint32_t end) {
     PassSet passes = 0;
@@ -39,8 +50,11 @@ static uint32_t optimize_together(Editor *editor, const Step *steps, uint32_t fi
     bool obeys_hints = false;
     ModuleEdits before = {0};
     ModuleEdits after = {0};
+    uint32_t narrowing_percent = 0;
     for (; first < end && steps[first].flag->kind == KIND_OPTIMIZES; first++) {
         passes |= steps[first].flag->passes;
+        if ((steps[first].flag->passes & PASS_BIT(PASS_NARROW_LOADS)) && *steps[first].argument)
+            narrowing_percent = percent_in(steps[first].argument);
         drops |= steps[first].flag->bits;
         favours_size |= steps[first].flag->favours_size;
         obeys_hints |= steps[first].flag->obeys_unroll_hints;
@@ -55,6 +69,7 @@ static uint32_t optimize_together(Editor *editor, const Step *steps, uint32_t fi
     optimization.settings.obeys_unroll_hints = obeys_hints;
     optimization.before = before;
     optimization.after = after;
+    optimization.settings.narrowing_percent = narrowing_percent;
     editor->optimized = optimize_words(editor, optimization);
     return first;
 }

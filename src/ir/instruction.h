@@ -180,6 +180,14 @@ static inline void replace(Instruction *instruction, Instruction *replacement) {
     instruction->link = replacement;
 }
 
+/* Leaves an instruction without a result in its list, doing nothing. */
+static inline void make_nop(Instruction *instruction) {
+    instruction->opcode = OpNop;
+    instruction->effect = EFFECT_SAFE;
+    instruction->count = instruction->set = 0;
+    instruction->type = NULL;
+}
+
 /* What stands for a value that may have been replaced. */
 static inline Instruction *resolve(Instruction *value) {
     while (value->opcode == IrReplaced)

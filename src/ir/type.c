@@ -100,27 +100,39 @@ uint32_t type_flags(const Module *module, const Instruction *type) {
     return flags;
 }
 
-static Instruction *intern_type(Module *module, uint32_t opcode, Operand *operands, uint32_t count) {
+Instruction *make_type(Module *module, uint32_t opcode, Operand *operands, uint32_t count) {
     Instruction draft = {.opcode = (uint16_t)opcode, .count = (uint16_t)count, .operands = operands};
     draft.flags = (uint16_t)type_flags(module, &draft);
     return intern_global(module, &draft);
 }
 
+void index_types(Module *module) {
+    for (uint32_t index = 0; index < module->globals.count; index++) {
+        Instruction *const type = module->globals.items[index];
+        if (is_type_opcode(type->opcode) && type->opcode != OpTypeStruct)
+            value_table_enter(module->context, &module->unique, type, 0);
+    }
+}
+
+Instruction *pointer_type(Module *module, uint32_t storage, const Instruction *target) {
+    return make_type(module, OpTypePointer, (Operand[]){literal_operand(storage), value_operand(target)}, 2);
+}
+
 Instruction *bool_type(Module *module) {
-    return intern_type(module, OpTypeBool, NULL, 0);
+    return make_type(module, OpTypeBool, NULL, 0);
 }
 
 Instruction *unsigned_type(Module *module) {
-    return intern_type(module, OpTypeInt, (Operand[]){literal_operand(32), literal_operand(0)}, 2);
+    return make_type(module, OpTypeInt, (Operand[]){literal_operand(32), literal_operand(0)}, 2);
 }
 
 Instruction *number_type(Module *module, const Instruction *like, uint32_t width) {
     Operand operands[] = {literal_operand(width), like->operands[like->count - 1]};
-    return intern_type(module, like->opcode, operands, like->opcode == OpTypeInt ? 2 : 1);
+    return make_type(module, like->opcode, operands, like->opcode == OpTypeInt ? 2 : 1);
 }
 
 Instruction *vector_type(Module *module, Instruction *lane, uint32_t count) {
     if (count == 1)
         return lane;
-    return intern_type(module, OpTypeVector, (Operand[]){value_operand(lane), literal_operand(count)}, 2);
+    return make_type(module, OpTypeVector, (Operand[]){value_operand(lane), literal_operand(count)}, 2);
 }

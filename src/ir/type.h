@@ -82,7 +82,15 @@ uint32_t type_flags(const Module *module, const Instruction *type);
 /* The module's own such type, created if need be. A vector of one lane is that lane's type. */
 Instruction *bool_type(Module *module);
 Instruction *unsigned_type(Module *module);
+
 Instruction *number_type(Module *module, const Instruction *like, uint32_t width);
 Instruction *vector_type(Module *module, Instruction *lane, uint32_t count);
+
+/* Lets the functions below find the types that the module has. Call it first. */
+void index_types(Module *module);
+
+/* The module's own such type, which is no struct, created if need be. */
+Instruction *make_type(Module *module, uint32_t opcode, Operand *operands, uint32_t count);
+Instruction *pointer_type(Module *module, uint32_t storage, const Instruction *target);
 
 #endif

@@ -24,9 +24,10 @@ typedef struct {
     uint32_t block; /* the id of the open block, or 0 */
     bool is_merge_block;
     bool has_handles;
-    bool holds_aggregate;      /* the open block computes one */
-    uint32_t first_convergent; /* the id of its first value that may depend on who runs it, or 0 */
-    uint32_t nesting;          /* counts constructs that have a merge instruction */
+    bool holds_aggregate; /* the open block computes one */
+    Instructions
+        convergent;   /* the values since the latest conditional branch that may depend on who runs them */
+    uint32_t nesting; /* counts constructs that have a merge instruction */
     Loop *loop;
     Instruction *dead_end; /* in a continue construct, which may not stop short, the label to go to instead */
 } BlockWriter;
@@ -47,7 +48,7 @@ static uint32_t label_id(const BlockWriter *blocks, Instruction *label) {
 static void open_block(BlockWriter *blocks, uint32_t id) {
     *append_code(blocks, OpLabel, 1) = blocks->block = id;
     blocks->is_merge_block = blocks->holds_aggregate = false;
-    blocks->first_convergent = 0;
+    blocks->convergent.count = 0;
     blocks->writer->location = (Location){0};
 }
 
@@ -82,8 +83,10 @@ static void write_branch(BlockWriter *blocks, uint32_t target) {
 
 static void split_block(BlockWriter *blocks) {
     const uint32_t next = blocks->writer->next_id++;
+    const uint32_t convergent = blocks->convergent.count;
     write_branch(blocks, next);
     open_block(blocks, next);
+    blocks->convergent.count = convergent;
 }
 
 static bool is_in_header(const BlockWriter *blocks) {
@@ -97,34 +100,47 @@ static void leave_header(BlockWriter *blocks) {
 }
 
 static bool may_be_convergent(const Instruction *instruction) {
-    return instruction->effect == EFFECT_CONVERGENT ||
-           (instruction->effect == EFFECT_OPAQUE && instruction->type &&
-            (instruction->opcode == OpFunctionCall || has_trait(instruction->opcode, DERIVES)));
+    const bool is_such = instruction->effect == EFFECT_CONVERGENT ||
+                         (instruction->effect == EFFECT_OPAQUE &&
+                          (instruction->opcode == OpFunctionCall || has_trait(instruction->opcode, DERIVES)));
+    return is_such && instruction->type && is_plain(instruction->type);
 }
 
-static bool depends_on_convergent(const BlockWriter *blocks, const Instruction *user, uint32_t first,
-                                  uint32_t *budget) {
+/* SPIRV-Cross writes a value that is read once at the place where it is read, unless a conditional branch
+ * comes between. That would put a sample or a derivative behind the condition of a ?:, an && or an if, where
+ * it is undefined. A second read, by a copy that nothing uses, keeps it in place. Its `data` says that it has
+ * one. */
+static void pin(const BlockWriter *blocks, Instruction *value) {
+    if (value->data)
+        return;
+    value->data = value;
+    uint32_t *const words = append_code(blocks, OpCopyObject, 3);
+    words[0] = value->type->number;
+    words[1] = blocks->writer->next_id++;
+    words[2] = value->number;
+}
+
+/* False if the budget runs out. */
+static bool pin_within(const BlockWriter *blocks, const Instruction *user, uint32_t first, uint32_t *budget) {
     for (uint32_t index = first; index < user->count; index++) {
-        const Instruction *const operand = is_value(user->operands[index]) ? value_at(user, index) : NULL;
-        if (!operand || is_global(operand) || operand->number < blocks->first_convergent)
+        Instruction *const operand = is_value(user->operands[index]) ? value_at(user, index) : NULL;
+        if (!operand || is_global(operand) || operand->number < blocks->convergent.items[0]->number)
             continue;
-        if (may_be_convergent(operand) || !*budget)
-            return true;
-        --*budget;
-        if (depends_on_convergent(blocks, operand, 0, budget))
-            return true;
+        if (may_be_convergent(operand))
+            pin(blocks, operand);
+        else if (!(*budget)-- || !pin_within(blocks, operand, 0, budget))
+            return false;
     }
-    return false;
+    return true;
 }
 
-/* SPIRV-Cross writes a value that is used once at its use, unless a block ends in between. That would put a
- * sample or a derivative behind the condition of a ?:, an && or an if, where it is undefined. So the block
- * ends here if the user's operands from `first` on hold one. A header that is its own continue target cannot.
- */
-static void fence_convergent(BlockWriter *blocks, const Instruction *user, uint32_t first) {
+/* Pins what the user's operands, from `first` on, are computed from. */
+static void pin_convergent(BlockWriter *blocks, const Instruction *user, uint32_t first) {
     uint32_t budget = MOST_TRACED_VALUES;
-    if (!(is_in_header(blocks) && blocks->dead_end) && depends_on_convergent(blocks, user, first, &budget))
-        split_block(blocks);
+    if (pin_within(blocks, user, first, &budget))
+        return;
+    while (blocks->convergent.count)
+        pin(blocks, POP(blocks->convergent));
 }
 
 static bool is_short_circuited(const Instruction *instruction) {
@@ -362,7 +378,7 @@ static void write_loop(BlockWriter *blocks, Instruction *region) {
     /* The body's last block is the continue target, if it is the only way there and has no other role.
      * SPIRV-Cross makes one expression of that block, in which it can neither build an aggregate nor keep a
      * sample in place. */
-    if (blocks->block && (blocks->is_merge_block || blocks->holds_aggregate || blocks->first_convergent ||
+    if (blocks->block && (blocks->is_merge_block || blocks->holds_aggregate || blocks->convergent.count ||
                           (loop.needs_merge && !is_single_block(continuing))))
         write_exit(blocks, last);
     if (!blocks->block)
@@ -388,9 +404,9 @@ static NEVER_INLINE void write_region(BlockWriter *blocks, Instruction *region) 
         block_at(region, index)->number = 0;
     /* The first arm of an if, or any case, gets the arguments of a branch's own exit. */
     const uint32_t exposed = region->opcode == IrSwitch ? block_count(region) : region->opcode == IrIf;
-    for (uint32_t index = 0; index < exposed && blocks->first_convergent; index++)
+    for (uint32_t index = 0; index < exposed && blocks->convergent.count; index++)
         if (!(block_at(region, index)->flags & FLAG_JOINED) && lone_exit(block_at(region, index)))
-            fence_convergent(blocks, lone_exit(block_at(region, index)), FIRST_ARGUMENT);
+            pin_convergent(blocks, lone_exit(block_at(region, index)), FIRST_ARGUMENT);
     const Instruction *const guard = guard_arm(region);
     if (guard) {
         write_guard(blocks, region, guard);
@@ -450,8 +466,8 @@ static ALWAYS_INLINE void write_in_block(BlockWriter *blocks, Instruction *instr
     }
     if (instruction->effect == EFFECT_CONTROL)
         leave_header(blocks);
-    else if (blocks->first_convergent && is_short_circuited(instruction))
-        fence_convergent(blocks, instruction, 1);
+    else if (blocks->convergent.count && is_short_circuited(instruction))
+        pin_convergent(blocks, instruction, 1);
     move_to(blocks, instruction);
     if (blocks->has_handles && !is_kind(instruction->opcode, KINDS_NUMERIC) &&
         !write_handles(blocks, instruction))
@@ -460,9 +476,10 @@ static ALWAYS_INLINE void write_in_block(BlockWriter *blocks, Instruction *instr
         write_instruction(blocks->writer, instruction);
     if (instruction->effect == EFFECT_CONTROL)
         blocks->block = 0;
-    else if (UNLIKELY(may_be_convergent(instruction)) && !blocks->first_convergent &&
-             blocks->module->features.structured)
-        blocks->first_convergent = instruction->number;
+    else if (UNLIKELY(may_be_convergent(instruction)) && blocks->module->features.structured) {
+        instruction->data = NULL;
+        PUSH(blocks->module->context, blocks->convergent, instruction);
+    }
 }
 
 static void write_block(BlockWriter *blocks, Instruction *block, const Instruction *open_end) {

@@ -85,6 +85,27 @@ Instruction *build_extract(Builder *builder, const Instruction *composite, uint3
     return member;
 }
 
+Instruction *build_chain(Builder *builder, Instruction *base, const Operand *steps, uint32_t count) {
+    if (!count)
+        return base;
+    Module *const module = builder->module;
+    Operand *const operands = NEW_ARRAY(builder->optimizer->scratch, Operand, 1 + count);
+    const Instruction *type = pointee(base->type);
+    operands[0] = value_operand(base);
+    for (uint32_t index = 0; index < count; index++) {
+        const bool is_known = !is_value(steps[index]);
+        const uint32_t member = is_known ? as_literal(steps[index]) : 0;
+        operands[1 + index] =
+            is_known ? value_operand(splat_constant(module, unsigned_type(module), member)) : steps[index];
+        type = member_type(type, member);
+    }
+    if (!builder->optimizer->knows_types)
+        index_types(module);
+    builder->optimizer->knows_types = true;
+    return build(builder, OpAccessChain, pointer_type(module, storage_class(base->type), type), operands,
+                 1 + count);
+}
+
 Instruction *keep_non_uniform(Builder *builder, const Instruction *original, Instruction *value) {
     if (!(original->flags & FLAG_NON_UNIFORM) || (value->flags & (FLAG_NON_UNIFORM | FLAG_GLOBAL)))
         return value;

@@ -51,6 +51,9 @@ Instruction *build_binary(Builder *builder, uint32_t opcode, Instruction *type, 
 Instruction *build_not(Builder *builder, const Instruction *condition);
 Instruction *build_extract(Builder *builder, const Instruction *composite, uint32_t index);
 
+/* An access chain from a typed pointer. Each step is a value, or a literal that stands for a constant. */
+Instruction *build_chain(Builder *builder, Instruction *base, const Operand *steps, uint32_t count);
+
 /* A value that can stand for `original`: a copy of it, if NonUniform would be lost otherwise. */
 Instruction *keep_non_uniform(Builder *builder, const Instruction *original, Instruction *value);
 

@@ -3,7 +3,7 @@
  *     lifetime start v; copy *p to v; lifetime stop v   =>   x = *p; v = x
  *
  * Lifetime markers only allow a variable's contents to be lost, so all of them can go. A copy is expanded if
- * it is to or from Function or Private memory, and is small enough to be split. */
+ * it is to or from Function or Private memory; in a kernel, only if it is small enough to be split. */
 #include "ir/effect.h"
 #include "ir/type.h"
 #include "opt/walk.h"
@@ -39,7 +39,8 @@ static void expand_copy(Module *module, Instruction *previous) {
     const Instruction *const source = value_at(copy, COPY_SOURCE)->type;
     if (target->opcode != OpTypePointer || source->opcode != OpTypePointer ||
         pointee(target) != pointee(source) || !(is_own_memory(target) || is_own_memory(source)) ||
-        !is_plain(pointee(target)) || count_leaves(pointee(target), MOST_LEAVES) > MOST_LEAVES)
+        !is_plain(pointee(target)) ||
+        (module->features.kernel && count_leaves(pointee(target), MOST_LEAVES) > MOST_LEAVES))
         return;
     /* The first memory operands are the target's, and the source's too unless more follow. */
     const uint32_t middle = end_of_access(copy, COPY_ACCESS);

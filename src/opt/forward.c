@@ -86,9 +86,16 @@ static Instruction *emit_read_only_load(Walk *walk, Instruction *load) {
     return emit_shared_load(walk, load, 0);
 }
 
+static bool is_promoted(Walk *walk, Instruction *pointer) {
+    const Storage *const storage = storage_of(walk, pointer);
+    return storage && storage->is_promoted;
+}
+
 Instruction *emit_load(Walk *walk, Instruction *load) {
     Instruction *const pointer = value_at(load, 0);
     const bool forwards = runs(walk, PASS_FORWARD_LOADS);
+    if (UNLIKELY(!has_shape(load->type)) && is_aggregate(load->type) && !is_promoted(walk, pointer))
+        walk->optimizer->lacks_wide_loads = false;
     if (is_read_only(pointer))
         return forwards ? emit_read_only_load(walk, load) : append(&walk->builder, load);
     Storage *const storage = storage_of(walk, pointer);
@@ -127,9 +134,7 @@ static void remove_overwritten(Walk *walk, const Storage *storage, const Instruc
          step++, write = write->link) {
         if (write->opcode == OpStore && value_at(write, 0) == value_at(store, 0) &&
             value_at(write, 1)->type == value_at(store, 1)->type) {
-            write->opcode = OpNop;
-            write->effect = EFFECT_SAFE;
-            write->count = 0;
+            make_nop(write);
             walk->optimizer->counters[COUNT_DEAD_STORES]++;
             return;
         }

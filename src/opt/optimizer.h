@@ -19,9 +19,13 @@ typedef enum {
     PASS_UNROLL,
     /* These stand alone. */
     PASS_DEAD_CODE,
+    PASS_PROPAGATE_COPIES,
+    PASS_NARROW_LOADS,
+    PASS_REGROUP,
     PASS_PROPAGATE,
     PASS_MERGE_BLOCKS,
     PASS_IF_CONVERT,
+    PASS_SINK,
     PASS_DEAD_GLOBALS,
     PASS_SHOW_UNIFORMITY,
     PASS_COUNT
@@ -54,6 +58,9 @@ typedef enum {
     COUNT_FOLDED_BRANCHES,
     COUNT_UNROLLED_LOOPS,
     COUNT_DEAD_INSTRUCTIONS,
+    COUNT_PROPAGATED_COPIES,
+    COUNT_NARROWED_LOADS,
+    COUNT_REGROUPED,
     COUNT_PROPAGATED_PHIS,
     COUNT_MERGED_BLOCKS,
     COUNT_SELECTED_PHIS,
@@ -62,6 +69,7 @@ typedef enum {
     COUNT_SPECULATED,
     COUNT_MERGED_STORES,
     COUNT_DECLINED_BRANCHES,
+    COUNT_SUNK,
     COUNTER_COUNT
 } Counter;
 
@@ -88,10 +96,11 @@ typedef struct {
     bool has_list; /* run `list` and not the level's pipeline */
     uint32_t list_length;
     uint8_t list[MOST_LISTED_PASSES];
-    bool obeys_unroll_hints; /* whatever a loop's size, its exits and the loops in it */
-    bool unrolls_freely;     /* as if small loops were marked Unroll, since no driver comes after */
-    bool defers_unrolling;   /* to the driver, of marked loops that would only grow */
-    uint32_t step_limit;     /* if not 0, the pipeline stops after so many steps */
+    bool obeys_unroll_hints;    /* whatever a loop's size, its exits and the loops in it */
+    bool unrolls_freely;        /* as if small loops were marked Unroll, since no driver comes after */
+    bool defers_unrolling;      /* to the driver, of marked loops that would only grow */
+    uint32_t narrowing_percent; /* if not 0, a load is narrowed only if less than so much of it is used */
+    uint32_t step_limit;        /* if not 0, the pipeline stops after so many steps */
 } Settings;
 
 typedef struct {
@@ -106,6 +115,9 @@ typedef struct {
     bool lacks_calls;    /* the latest walk left no instruction that names a function */
     bool lacks_branches; /* it left no region */
     bool lacks_loops;
+    bool lacks_wide_loads; /* of structs and arrays */
+    bool lacks_indexed_variables;
+    bool knows_types;      /* index_types has run */
     bool cannot_write;     /* a module that was to be printed could not be legalized */
     uint64_t inlined_size; /* what the second and later copies of functions have added */
     uint64_t unrolled_size;
@@ -146,9 +158,13 @@ Progress progress_of_moves(const Optimizer *optimizer, uint32_t moves);
 /* The passes. Each file says what its pass does. */
 Progress rebuild(Optimizer *optimizer, PassSet passes);
 Progress remove_dead_code(Optimizer *optimizer, Function *function);
+Progress propagate_copies(Optimizer *optimizer, Function *function);
+Progress narrow_loads(Optimizer *optimizer, Function *function);
+Progress regroup(Optimizer *optimizer, Function *function);
 Progress propagate_constants(Optimizer *optimizer, Function *function);
 Progress merge_blocks(Optimizer *optimizer, Function *function);
 Progress convert_ifs(Optimizer *optimizer, Function *function);
+Progress sink_values(Optimizer *optimizer, Function *function);
 Progress release_globals(Optimizer *optimizer);
 Progress show_uniformity(Optimizer *optimizer, Function *function);
 

@@ -6,9 +6,13 @@ const PassSet pass_order[] = {
     PASS_BIT(PASS_DEAD_GLOBALS), /* first, so that nothing works on a function that will go */
     WALK_PASSES,
     PASS_BIT(PASS_DEAD_CODE),    /* the later passes weigh code, and must not see what the walk left unused */
+    PASS_BIT(PASS_PROPAGATE_COPIES),
+    PASS_BIT(PASS_NARROW_LOADS), /* of what is left of the copies */
+    PASS_BIT(PASS_REGROUP),
     PASS_BIT(PASS_PROPAGATE),
     PASS_BIT(PASS_MERGE_BLOCKS), /* makes the plain ifs that if-convert looks for */
     PASS_BIT(PASS_IF_CONVERT),
+    PASS_BIT(PASS_SINK),         /* last, into the branches that stay */
     PASS_BIT(PASS_SHOW_UNIFORMITY),
     0};
 
@@ -29,6 +33,14 @@ const PassRow pass_rows[PASS_COUNT] = {
 
     [PASS_DEAD_CODE] = {NAMED("dead-code", "remove instructions, branches and loops that have no effect"),
         remove_dead_code, .levels = AT_BOTH, .keeps = ALIASING | UNIFORMITY, .after = PROGRESS_UNUSED},
+    [PASS_PROPAGATE_COPIES] = {NAMED("propagate-copies", "read a copy of read-only memory at its source"),
+        propagate_copies, .levels = AT_BOTH, .subject = ON_INDEXED_VARIABLES, .requires = ALIASING, .keeps = ALIASING,
+        .after = PROGRESS_SIMPLER},
+    [PASS_NARROW_LOADS] = {NAMED("narrow-loads", "load only the members of a struct or array that are used"),
+        narrow_loads, .levels = AT_BOTH, .subject = ON_WIDE_LOADS, .keeps = ALIASING, .after = PROGRESS_SIMPLER},
+    [PASS_REGROUP] = {NAMED("regroup", "with fast math, regroup products and share reciprocals"),
+        regroup, .levels = AT_BOTH, .subject = ON_FAST_MATH, .requires = UNIFORMITY, .keeps = ALIASING,
+        .after = PROGRESS_SIMPLER},
     [PASS_PROPAGATE] = {NAMED("propagate", "find phis that are constant through branches and loops"),
         propagate_constants, .levels = AT_BOTH, .subject = ON_LOOPS, .keeps = ALIASING, .after = PROGRESS_VALUES},
     [PASS_MERGE_BLOCKS] = {NAMED("merge-blocks", "turn early exits into plain ifs, and drop needless blocks"),
@@ -37,6 +49,9 @@ const PassRow pass_rows[PASS_COUNT] = {
     [PASS_IF_CONVERT] = {NAMED("if-convert", "turn phis into selects, and delete branches around cheap work"),
         convert_ifs, .levels = AT_BOTH, .subject = ON_BRANCHES, .requires = ALIASING | UNIFORMITY, .keeps = ALIASING,
         .after = PROGRESS_VALUES | PROGRESS_BRANCHES},
+    [PASS_SINK] = {NAMED("sink", "compute a value in the arm that uses it"),
+        sink_values, .levels = AT_SPEED, .subject = ON_BRANCHES, .requires = ALIASING | UNIFORMITY, .keeps = ALIASING,
+        .waits = true},
     [PASS_DEAD_GLOBALS] = {NAMED("dead-globals", "remove unused functions, variables, types and constants"),
         .run_on_module = release_globals, .levels = AT_BOTH, .keeps = ALIASING | UNIFORMITY},
 

@@ -7,7 +7,14 @@
 enum { AT_SPEED = 1 << SPRY_LEVEL_SPEED, AT_SIZE = 1 << SPRY_LEVEL_SIZE, AT_BOTH = AT_SPEED | AT_SIZE };
 
 /* What a module must have for a pass to be of use. */
-typedef enum { ON_ANYTHING, ON_BRANCHES, ON_LOOPS } Subject;
+typedef enum {
+    ON_ANYTHING,
+    ON_BRANCHES,
+    ON_LOOPS,
+    ON_INDEXED_VARIABLES,
+    ON_WIDE_LOADS,
+    ON_FAST_MATH
+} Subject;
 
 typedef struct {
     const char *name;

@@ -82,8 +82,14 @@ static PassSet passes_of_level(const Settings *settings) {
 }
 
 static bool has_subject(const Optimizer *optimizer, Subject subject) {
-    return subject == ON_ANYTHING ||
-           !(subject == ON_LOOPS ? optimizer->lacks_loops : optimizer->lacks_branches);
+    switch (subject) {
+    case ON_BRANCHES: return !optimizer->lacks_branches;
+    case ON_LOOPS: return !optimizer->lacks_loops;
+    case ON_INDEXED_VARIABLES: return !optimizer->lacks_indexed_variables;
+    case ON_WIDE_LOADS: return !optimizer->lacks_wide_loads;
+    case ON_FAST_MATH: return optimizer->settings->float_mode == SPRY_FLOAT_FAST;
+    default: return true;
+    }
 }
 
 /* Each pass is due at the start, and again after the progress that its row names. The last round only clears

@@ -487,7 +487,8 @@ Progress rebuild(Optimizer *optimizer, PassSet passes) {
     value_table_reserve(walk.context, &walk.builder.values,
                         walk.survey.size < MOST_RESERVED_VALUES ? walk.survey.size / 2
                                                                 : MOST_RESERVED_VALUES / 2);
-    optimizer->lacks_calls = optimizer->lacks_branches = optimizer->lacks_loops = true;
+    optimizer->lacks_calls = optimizer->lacks_branches = optimizer->lacks_loops =
+        optimizer->lacks_wide_loads = true;
     for (uint32_t index = 0; index < module->variables.count; index++)
         module->variables.items[index]->data = NULL;
     for (uint32_t index = 0; index < module->functions.count; index++)
@@ -505,6 +506,7 @@ Progress rebuild(Optimizer *optimizer, PassSet passes) {
         split_phis(module, walk.queue.items[index]);
     optimizer->functions = walk.queue;
     optimizer->size = walk.survey.size;
+    optimizer->lacks_indexed_variables = !walk.indexed.count && runs(&walk, PASS_PROMOTE);
     const bool leaves_more = has_freed_variables(&walk) || walk.has_aggregate_phis;
     return walk.progress | PROGRESS_UNUSED | (leaves_more ? PROGRESS_SIMPLER : 0);
 }

@@ -19,6 +19,9 @@ static const char *const counters[COUNTER_COUNT] = {
     [COUNT_FOLDED_BRANCHES] = "fold-branches.branches",
     [COUNT_UNROLLED_LOOPS] = "unroll.loops",
     [COUNT_DEAD_INSTRUCTIONS] = "dead-code.instructions",
+    [COUNT_PROPAGATED_COPIES] = "propagate-copies.variables",
+    [COUNT_NARROWED_LOADS] = "narrow-loads.members",
+    [COUNT_REGROUPED] = "regroup.products",
     [COUNT_PROPAGATED_PHIS] = "propagate.phis",
     [COUNT_MERGED_BLOCKS] = "merge-blocks.blocks",
     [COUNT_SELECTED_PHIS] = "if-convert.phis",
@@ -27,6 +30,7 @@ static const char *const counters[COUNTER_COUNT] = {
     [COUNT_SPECULATED] = "if-convert.speculated",
     [COUNT_MERGED_STORES] = "if-convert.stores",
     [COUNT_DECLINED_BRANCHES] = "if-convert.declined",
+    [COUNT_SUNK] = "sink.instructions",
 };
 
 const char *counter_name(Counter counter) {

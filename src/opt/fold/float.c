@@ -13,8 +13,7 @@ static bool allows(const Builder *builder, const Instruction *instruction, Float
     return float_freedom(builder->optimizer, instruction) >= needed;
 }
 
-/* The scalar in every lane of a constructed vector, or NULL. */
-static Instruction *splatted(const Instruction *vector) {
+Instruction *splatted(const Instruction *vector) {
     if (!is_plainly(vector, OpCompositeConstruct) || vector->count != lane_count(vector->type))
         return NULL;
     for (uint32_t lane = 1; lane < vector->count; lane++)

@@ -49,6 +49,9 @@ static inline bool is_splat(const Instruction *value, uint64_t bits) {
     return splat_bits(value, &actual) && actual == bits;
 }
 
+/* The scalar in every lane of a constructed vector, or NULL. */
+Instruction *splatted(const Instruction *vector);
+
 /* The rules of each family. fold_composite has those for the composite opcodes that have no entry here. */
 typedef Instruction *Rule(Builder *builder, Instruction *instruction);
 Rule fold_integer, fold_conversion, fold_float, fold_glsl, fold_comparison, fold_logical, fold_select;

@@ -100,6 +100,8 @@ Instruction *fold_logical(Builder *builder, Instruction *instruction) {
     bool truth;
     switch (instruction->opcode) {
     case OpLogicalNot:
+        if (is_truth(left, &truth))
+            return splat_constant(builder->module, instruction->type, !truth);
         if (is_plainly(left, OpLogicalNot))
             return value_at(left, 0);
         if (opposite(left->opcode) && is_plainly(left, left->opcode))

@@ -6,6 +6,7 @@
 
 enum {
     MOST_BUDGETED_ARMS = 6,
+    MOST_FREE_TESTS = 6,
     MOST_FLATTENED_BLOCKS = 4096, /* bounds the recursion along a path */
     COST_SPECIALIZED = 1 << 10,   /* the limit when the driver will know the condition */
     COST_ANY = INT32_MAX
@@ -110,7 +111,7 @@ void estimate_phis(const Converter *converter, const Instruction *label, Estimat
 /* A few conditions come free: drivers turn the branches of && and || into them anyway. */
 static void add_work(Estimate *total, uint32_t cost, bool is_test) {
     total->work = add_up(total->work, cost);
-    if (is_test && total->tests + cost <= MOST_BUDGETED_ARMS)
+    if (is_test && total->tests + cost <= MOST_FREE_TESTS)
         total->tests += cost;
 }
 
@@ -122,6 +123,7 @@ void estimate(const Converter *converter, const Instruction *instruction, Estima
     total->objection = is_too_dear ? "it guards a texture sample" : hazard_of(converter, instruction);
     if (instruction->effect < EFFECT_DEBUG && !total->objection) {
         const uint32_t cost = cost_of(costs_of(converter->optimizer), instruction);
+        total->computes |= cost != 0;
         if (instruction->opcode == OpSelect)
             total->selects = add_up(total->selects, cost);
         else
@@ -133,6 +135,7 @@ void estimate(const Converter *converter, const Instruction *instruction, Estima
     if (total->blocks > MOST_FLATTENED_BLOCKS)
         total->objection = "it holds too many blocks";
     total->arms--;
+    total->computes |= instruction != converter->region;
     estimate_phis(converter, instruction, total);
     FOR_EACH_BLOCK (index, instruction) {
         const Instruction *const block = block_at(instruction, index);
@@ -149,7 +152,8 @@ const char *verdict(const Estimate *total) {
         total->tests +
         total->arm_price * (total->arms < MOST_BUDGETED_ARMS ? total->arms : MOST_BUDGETED_ARMS);
     const uint64_t cost = (uint64_t)total->work + total->selects;
-    if (total->objection || total->work <= total->tests || cost <= budget || total->work <= total->limit)
+    if (total->objection || !total->computes || cost <= budget ||
+        (total->limit && total->work <= total->limit))
         return total->objection;
     return total->is_uniform ? "its condition is uniform" : "its arms cost too much";
 }

@@ -7,7 +7,7 @@
  * For each if, switch and scope, inner ones first, it
  *   1. hoists what all arms compute, and makes one store of what they all store;
  *   2. flattens it, if the arms are safe and cheap to run unconditionally;
- *   3. or else joins it with a lone inner if, as one branch on both conditions;
+ *   3. or else joins it with a lone inner if, as one branch on both conditions, where the target gains;
  *   4. or else selects the phis whose values are at hand, and keeps the branch.
  * Loops' phis are left alone. Flatten lifts the limit on cost, and DontFlatten forbids all four steps.
  *
@@ -113,7 +113,9 @@ static bool try_join_conditions(Converter *converter) {
     Builder *const builder = &converter->builder;
     Instruction *const region = converter->region;
     const uint32_t side = working_side(region);
-    Instruction *const inner = side <= IF_ELSE ? find_inner_if(converter, side) : NULL;
+    const bool is_wanted = costs_of(converter->optimizer)->joins_conditions ||
+                           (literal_at(region, REGION_CONTROL) & SelectionControlFlatten);
+    Instruction *const inner = is_wanted && side <= IF_ELSE ? find_inner_if(converter, side) : NULL;
     if (!inner)
         return false;
     REMARK(converter, "joined a branch with the one inside it");
@@ -226,7 +228,7 @@ static const char *gather_arguments(const Converter *converter, const Instructio
             return "a case falls through";
     FOR_EACH_EDGE (exit, region) {
         Instruction **const value = &values[block_of(region, exit)];
-        uint32_t budget = MOST_FETCHED;
+        uint32_t budget = component_count(phi->type) == 1 ? MOST_FETCHED : 0;
         if (*value && *value != value_at(exit, place))
             return "an arm passes several values";
         if (!is_at_hand(converter, value_at(exit, place), FETCH_SELECTS, &budget))

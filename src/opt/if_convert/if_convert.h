@@ -49,6 +49,7 @@ typedef struct {
     uint32_t arms;
     uint32_t blocks;
     bool is_uniform;
+    bool computes;         /* the arms compute something */
     const char *objection; /* NULL while all is well */
 } Estimate;
 

@@ -50,7 +50,8 @@ static const Costs costs = {.work = {[WORK_SIMPLE] = 1,
                                      [WORK_ACCESS] = 1,
                                      [WORK_SAMPLE] = COST_OF_SAMPLE},
                             .divergent_arm = 16,
-                            .uniform_arm = 16};
+                            .uniform_arm = 16,
+                            .joins_conditions = true};
 
 const R600Target r600_cypress_target = {
     .chip = &r600_cypress,

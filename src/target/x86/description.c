@@ -46,7 +46,8 @@ static const Costs costs = {.work = {[WORK_SIMPLE] = 1,
                                      [WORK_ACCESS] = 1,
                                      [WORK_SAMPLE] = COST_OF_SAMPLE},
                             .divergent_arm = 8,
-                            .uniform_arm = 4};
+                            .uniform_arm = 4,
+                            .joins_conditions = true};
 
 const MirTarget x86_target = {
     .name = "x86-64",

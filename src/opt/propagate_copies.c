@@ -1,0 +1,297 @@
+/* propagate-copies: a variable that only ever holds a copy of read-only memory is read at the source.
+ *
+ *     v = *p; use v[i]   =>   use p[i]
+ *
+ * Promotion cannot take a variable with a run-time index. The copy may be made whole or member by member, but
+ * in order and in one block, under which all the loads follow it. Push constants and inputs are not sources,
+ * since an index into them has rules of its own. It requires aliasing. */
+#include "ir/descriptor.h"
+#include "opt/builder.h"
+
+enum { MOST_STEPS = 16, MOST_DEPTH = 32, MOST_COPIED_LEAVES = 1 << 16 };
+
+/* A place in a variable. Each step is a literal, or else a run-time index. */
+typedef struct {
+    Instruction *variable;
+    Operand steps[MOST_STEPS];
+    uint32_t length;
+    uint16_t flags; /* FLAG_NON_UNIFORM */
+} Place;
+
+/* The `data` of a variable that may yet turn out to be a copy. */
+typedef struct {
+    Place source;
+    const Instruction *home; /* the block of its stores */
+    uint32_t missing;        /* leaves */
+} Copy;
+
+typedef struct {
+    Optimizer *optimizer;
+    Instructions accesses; /* each is the instruction before a load or a store */
+    uint32_t budget;       /* of leaves, for loads that must change their type member by member */
+} Propagator;
+
+/* ---- Places ---- */
+
+static bool extend(Place *place, const Operand *steps, uint32_t count) {
+    if (place->length + count > MOST_STEPS)
+        return false;
+    for (uint32_t index = 0; index < count; index++) {
+        uint32_t literal;
+        const bool is_known = is_value(steps[index]) && constant_index(as_value(steps[index]), &literal);
+        place->steps[place->length++] = is_known ? literal_operand(literal) : steps[index];
+    }
+    return true;
+}
+
+static bool find_place(Instruction *pointer, Place *place) {
+    if (!is_access_chain(pointer)) {
+        *place = (Place){.variable = pointer};
+        return pointer->opcode == OpVariable;
+    }
+    if (!find_place(value_at(pointer, 0), place))
+        return false;
+    place->flags |= pointer->flags & FLAG_NON_UNIFORM;
+    return extend(place, pointer->operands + 1, pointer->count - 1U);
+}
+
+static Instruction *type_at(const Place *place) {
+    Instruction *type = pointee(place->variable->type);
+    for (uint32_t step = 0; step < place->length && type; step++)
+        type = member_type(type, is_value(place->steps[step]) ? 0 : as_literal(place->steps[step]));
+    return type;
+}
+
+/* Whether two types differ in nothing but their layout. */
+static bool match_logically(const Instruction *left, const Instruction *right) {
+    if (left == right || !is_aggregate(left) || !right)
+        return left == right;
+    if (left->opcode != right->opcode || member_count(left) != member_count(right))
+        return false;
+    for (uint32_t index = 0; index < (left->opcode == OpTypeStruct ? left->count : 1U); index++)
+        if (!match_logically(value_at(left, index), value_at(right, index)))
+            return false;
+    return true;
+}
+
+static uint32_t leaves_of(const Instruction *type) {
+    return count_leaves(type, MOST_COPIED_LEAVES);
+}
+
+/* How many leaves of a type come before the one that a path leads to; UINT32_MAX unless it leads to whole
+ * leaves, by literals. */
+static uint32_t leaves_before(const Instruction *type, const Operand *path, uint32_t length) {
+    uint32_t count = 0;
+    for (uint32_t step = 0; step < length; step++) {
+        const uint32_t index = as_literal(path[step]);
+        if (is_value(path[step]) || !is_aggregate(type) || index >= member_count(type))
+            return UINT32_MAX;
+        for (uint32_t member = 0; type->opcode == OpTypeStruct && member < index; member++)
+            count += leaves_of(value_at(type, member));
+        count += type->opcode == OpTypeArray ? index * leaves_of(value_at(type, 0)) : 0;
+        type = member_type(type, index);
+    }
+    return count;
+}
+
+/* ---- Where a value comes from ---- */
+
+static bool find_source(const Instruction *value, Place *source, uint32_t depth);
+
+/* Whether `part` comes from the end of `path` in the place `whole`. If that has no variable yet, it is set.
+ */
+static bool is_part_of(const Instruction *part, const Operand *path, uint32_t length, Place *whole,
+                       uint32_t depth) {
+    Place source;
+    if (!find_source(part, &source, depth) || source.length < length)
+        return false;
+    source.length -= length;
+    if (memcmp(source.steps + source.length, path, length * sizeof(Operand)) != 0)
+        return false;
+    if (!whole->variable)
+        *whole = source;
+    whole->flags |= source.flags;
+    return whole->variable == source.variable && whole->length == source.length &&
+           memcmp(whole->steps, source.steps, source.length * sizeof(Operand)) == 0;
+}
+
+static bool is_built_from(const Instruction *value, Place *source, uint32_t depth) {
+    const Instruction *const type = value->type;
+    source->variable = NULL;
+    if (value->opcode == OpCompositeConstruct) {
+        for (uint32_t index = 0; index < value->count; index++)
+            if (!is_part_of(value_at(value, index), (Operand[]){literal_operand(index)}, 1, source, depth))
+                return false;
+        return value->count && value->count == member_count(type);
+    }
+    for (uint32_t end = leaves_of(type); end; value = value_at(value, 1)) {
+        if (value->opcode != OpCompositeInsert || leaves_of(value_at(value, 0)->type) > end)
+            return false;
+        end -= leaves_of(value_at(value, 0)->type);
+        if (leaves_before(type, value->operands + 2, value->count - 2U) != end ||
+            !is_part_of(value_at(value, 0), value->operands + 2, value->count - 2U, source, depth))
+            return false;
+    }
+    return true;
+}
+
+static bool find_source(const Instruction *value, Place *source, uint32_t depth) {
+    if (!depth || (value->flags & FLAG_DECORATED))
+        return false;
+    switch (value->opcode) {
+    case OpLoad:
+        return value->effect == EFFECT_READS && is_behind_descriptor(value_at(value, 0)) &&
+               is_read_only(value_at(value, 0)) && find_place(value_at(value, 0), source);
+    case OpCompositeExtract:
+        return find_source(value_at(value, 0), source, depth - 1) &&
+               extend(source, value->operands + 1, value->count - 1U);
+    case OpCopyLogical:
+    case OpCopyObject: return find_source(value_at(value, 0), source, depth - 1);
+    case OpCompositeConstruct:
+    case OpCompositeInsert:
+        return is_built_from(value, source, depth - 1) && match_logically(value->type, type_at(source));
+    default: return false;
+    }
+}
+
+/* ---- Which variables are copies ---- */
+
+static Copy *copy_behind(Instruction *pointer) {
+    if (!pointer->type || !is_pointer(pointer->type))
+        return NULL;
+    const Instruction *const root = pointer_root(pointer);
+    return root->opcode == OpVariable ? root->data : NULL;
+}
+
+static bool goes_on_copying(Copy *copy, const Instruction *store, const Instruction *block) {
+    Place target;
+    if (!find_place(value_at(store, 0), &target) || (copy->home && copy->home != block))
+        return false;
+    const Instruction *const type = pointee(target.variable->type);
+    const Instruction *const value = value_at(store, 1);
+    if (leaves_before(type, target.steps, target.length) != leaves_of(type) - copy->missing ||
+        !is_part_of(value, target.steps, target.length, &copy->source, MOST_DEPTH))
+        return false;
+    copy->home = block;
+    copy->missing -= leaves_of(value->type);
+    return copy->missing || (match_logically(type, type_at(&copy->source)) &&
+                             copy->source.length >= descriptor_dimensions(copy->source.variable));
+}
+
+static bool can_redirect(Propagator *propagator, const Copy *copy, const Instruction *load) {
+    Place place;
+    if (copy->missing || !(copy->home->flags & FLAG_MARKED) || !find_place(value_at(load, 0), &place) ||
+        place.length + copy->source.length > MOST_STEPS)
+        return false;
+    const uint32_t leaves = is_aggregate(load->type) ? leaves_of(load->type) : 0;
+    if (leaves > propagator->budget)
+        return false;
+    propagator->budget -= leaves;
+    return true;
+}
+
+/* The blocks that are open have FLAG_MARKED. */
+static void scan_block(Propagator *propagator, Instruction *block) {
+    block->flags |= FLAG_MARKED;
+    for (Instruction *previous = block, *instruction; (instruction = previous->next);
+         previous = instruction) {
+        if (instruction->effect == EFFECT_DEBUG || is_kind(instruction->opcode, KINDS_NUMERIC) ||
+            is_access_chain(instruction))
+            continue;
+        FOR_EACH_VALUE_OPERAND (index, instruction) {
+            Instruction *const operand = value_at(instruction, index);
+            Copy *const copy = copy_behind(operand);
+            if (operand->opcode == IrBlock && is_region(instruction))
+                scan_block(propagator, operand);
+            if (!copy)
+                continue;
+            const bool is_fine = instruction->effect == EFFECT_WRITES
+                                     ? !index && goes_on_copying(copy, instruction, block)
+                                     : instruction->opcode == OpLoad && instruction->effect == EFFECT_READS &&
+                                           instruction->count == 1 &&
+                                           can_redirect(propagator, copy, instruction);
+            if (is_fine)
+                PUSH(propagator->optimizer->scratch, propagator->accesses, previous);
+            else
+                pointer_root(operand)->data = NULL;
+        }
+    }
+    block->flags &= ~FLAG_MARKED;
+}
+
+static void consider(Optimizer *optimizer, Instruction *variable, bool is_own) {
+    variable->data = NULL;
+    if (!is_own || variable->opcode != OpVariable || (variable->flags & FLAG_VOLATILE))
+        return;
+    const Instruction *const type = pointee(variable->type);
+    if (!is_plain(type) || !member_count(type) || leaves_of(type) > MOST_COPIED_LEAVES)
+        return;
+    Copy *const copy = variable->data = NEW(optimizer->scratch, Copy);
+    copy->missing = leaves_of(type);
+}
+
+/* ---- Reading at the source ---- */
+
+static Instruction *convert_layout(Builder *builder, Instruction *value, Instruction *type) {
+    if (value->type == type)
+        return value;
+    if (builder->module->version >= SPIRV_VERSION(1, 4))
+        return build_unary(builder, OpCopyLogical, type, value);
+    Operand *const members = NEW_ARRAY(builder->optimizer->scratch, Operand, member_count(type));
+    for (uint32_t index = 0; index < member_count(type); index++)
+        members[index] = value_operand(
+            convert_layout(builder, build_extract(builder, value, index), member_type(type, index)));
+    return build(builder, OpCompositeConstruct, type, members, member_count(type));
+}
+
+static void redirect(Optimizer *optimizer, Instruction *previous, const Copy *copy) {
+    Instruction *const load = previous->next;
+    Builder builder = {optimizer,
+                       optimizer->module,
+                       .tail = previous,
+                       .location = load->location,
+                       .flags = copy->source.flags,
+                       .mode = mode_of_memory(optimizer->module)};
+    Place place;
+    Place source = copy->source;
+    if (!find_place(value_at(load, 0), &place) || !extend(&source, place.steps, place.length))
+        return;
+    const Instruction *const pointer = build_chain(&builder, source.variable, source.steps, source.length);
+    builder.flags |= load->flags & FLAG_RELAXED_PRECISION;
+    Instruction *const value = build_unary(&builder, OpLoad, pointee(pointer->type), pointer);
+    set_value(load, 0, convert_layout(&builder, value, load->type));
+    load->opcode = OpCopyObject;
+    load->effect = EFFECT_SAFE;
+}
+
+Progress propagate_copies(Optimizer *optimizer, Function *function) {
+    const Module *const module = optimizer->module;
+    Propagator propagator = {optimizer, .budget = MOST_COPIED_LEAVES};
+    const bool owns_private = optimizer->functions.count == 1 && !module->features.has_linkage;
+    for (uint32_t index = 0; index < module->variables.count; index++)
+        consider(optimizer, module->variables.items[index],
+                 owns_private && storage_class(module->variables.items[index]->type) == StorageClassPrivate);
+    for (uint32_t index = 0; index < function->variables.count; index++)
+        consider(optimizer, function->variables.items[index], true);
+    scan_block(&propagator, function->body);
+
+    Progress progress = 0;
+    while (propagator.accesses.count) {
+        Instruction *const previous = POP(propagator.accesses);
+        Instruction *const access = previous->next;
+        Copy *const copy = copy_behind(value_at(access, 0));
+        if (!copy || copy->missing)
+            continue;
+        if (copy->home) {
+            remark(optimizer, PASS_PROPAGATE_COPIES, function, access, "read a copy at its source");
+            optimizer->counters[COUNT_PROPAGATED_COPIES]++;
+            copy->home = NULL;
+        }
+        if (access->opcode == OpLoad)
+            redirect(optimizer, previous, copy);
+        else
+            previous->next = access->next;
+        progress = PROGRESS_SIMPLER | PROGRESS_UNUSED;
+    }
+    return progress;
+}

@@ -1,0 +1,230 @@
+/* sink: a value is computed in the arm that uses it, or after the early exit that does not.
+ *
+ *     x = pow(a, b);             if (c) {
+ *     if (c) use x          =>       x = pow(a, b); use x }
+ *
+ * Nothing goes into a loop, and of loads only those of what the shader is given and cannot write. What feeds
+ * a derivative or a subgroup operation goes only into uniform branches, since the neighbours that skip the
+ * arm are read too. An arm takes nothing if that would keep more values live. It requires uniformity. After
+ * Click, "Global Code Motion" (PLDI 1995). */
+#include "ir/type.h"
+#include "opt/optimizer.h"
+
+enum { MOST_CLIMBED_AREAS = 64, MOST_GROWTH = 4, NO_USE = 0 };
+
+/* Code that runs under one condition: a block, or what follows a region that may leave the block. Areas form
+ * a tree, and are numbered in its order from 1. */
+typedef struct {
+    Instruction *start; /* code is put after this; NULL if it takes none */
+    uint32_t parent;
+    uint32_t end;     /* the number after those of the areas in it */
+    uint32_t looping; /* the innermost area around it, or itself, that a loop repeats */
+    uint32_t varying; /* likewise, that only some of a wave may enter */
+    uint32_t price;   /* the least work that is worth moving there */
+    uint32_t work;    /* that would go there */
+    int32_t growth;   /* likewise, of the components that are live at its start */
+} Area;
+
+/* An instruction's `number` indexes these. */
+typedef struct {
+    Instruction *instruction;
+    Instruction *previous;
+    uint32_t area;
+    uint32_t first_use; /* areas, while the uses are gathered */
+    uint32_t last_use;  /* then the area where it goes */
+    uint32_t last_pull; /* the last area to which a user moves */
+    uint32_t last_stay; /* the last area of a user that does not move */
+    bool feeds_neighbours;
+} Item;
+
+typedef struct {
+    Optimizer *optimizer;
+    VECTOR(Area) areas;
+    VECTOR(Item) items;
+    VECTOR(Item) debug;
+    uint32_t outermost; /* the least depth of the labels that have been exited to */
+    bool in_continuing;
+} Sinker;
+
+static uint32_t open_area(Sinker *sinker, uint32_t parent, Instruction *start, bool loops, bool varies) {
+    const uint32_t own = sinker->areas.count;
+    const Area outer = sinker->areas.items[parent];
+    PUSH(sinker->optimizer->scratch, sinker->areas,
+         (Area){start, parent, .looping = loops ? own : outer.looping,
+                .varying = varies ? own : outer.varying, .price = 1});
+    return own;
+}
+
+static void list_block(Sinker *sinker, Instruction *block, uint32_t area, uint32_t depth);
+
+/* An arm that is only an exit stays so, unless it ends its own branch and there is work enough for it. */
+static NEVER_INLINE void list_region(Sinker *sinker, Instruction *region, uint32_t area, uint32_t depth) {
+    const bool loops = region->opcode == IrLoop;
+    const bool chooses = !loops && region->opcode != IrScope;
+    const bool varies =
+        chooses && branch_variation(&sinker->optimizer->analyses.uniformity, region) == VARYING;
+    const bool was_in_continuing = sinker->in_continuing;
+    region->number = depth;
+    FOR_EACH_BLOCK (index, region)
+        block_at(region, index)->number = depth;
+    FOR_EACH_BLOCK (index, region) {
+        Instruction *const block = block_at(region, index);
+        const Instruction *const exit = lone_exit(block);
+        const bool takes_code = chooses && (!exit || (region->opcode == IrIf && exit_label(exit) == region));
+        const uint32_t inner = open_area(sinker, area, takes_code ? last_phi(block) : NULL, loops, varies);
+        if (exit)
+            sinker->areas.items[inner].price += costs_of(sinker->optimizer)->divergent_arm;
+        sinker->in_continuing |= loops && index == LOOP_CONTINUING;
+        list_block(sinker, block, inner, depth + 1);
+    }
+    sinker->in_continuing = was_in_continuing;
+}
+
+/* A label's `number` is its depth. */
+static void list_block(Sinker *sinker, Instruction *block, uint32_t area, uint32_t depth) {
+    Context *const context = sinker->optimizer->scratch;
+    const uint32_t first = area;
+    for (Instruction *previous = block, *instruction; (instruction = previous->next);
+         previous = instruction) {
+        const Item item = {instruction, previous, .area = area, .first_use = UINT32_MAX};
+        if (UNLIKELY(instruction->effect == EFFECT_DEBUG)) {
+            PUSH(context, sinker->debug, item);
+            continue;
+        }
+        instruction->number = sinker->items.count;
+        PUSH(context, sinker->items, item);
+        if (instruction->effect != EFFECT_CONTROL || instruction->opcode == OpPhi)
+            continue;
+        const uint32_t outermost = sinker->outermost;
+        if (!is_region(instruction)) {
+            const uint32_t reached = instruction->opcode == IrExit ? exit_label(instruction)->number : 0;
+            sinker->outermost = reached < outermost ? reached : outermost;
+            continue;
+        }
+        sinker->outermost = depth;
+        list_region(sinker, instruction, area, depth);
+        /* The exit from a continue construct has to come last in it. */
+        if (sinker->outermost < depth && !sinker->in_continuing)
+            area = open_area(sinker, area, last_phi(instruction), false, true);
+        sinker->outermost = sinker->outermost < outermost ? sinker->outermost : outermost;
+    }
+    for (; area >= first; area = sinker->areas.items[area].parent)
+        sinker->areas.items[area].end = sinker->areas.count;
+}
+
+/* A storage buffer may be bound for writing as well, whatever its declaration says. */
+static bool can_sink(const Instruction *instruction) {
+    if (instruction->effect <= EFFECT_PURE)
+        return instruction->type;
+    return instruction->opcode == OpLoad && instruction->effect == EFFECT_READS &&
+           is_read_only(value_at(instruction, 0)) &&
+           !(pointer_root(value_at(instruction, 0))->flags & FLAG_READ_ONLY);
+}
+
+static bool pays(const Area *area) {
+    return area->work >= area->price && area->growth <= MOST_GROWTH;
+}
+
+/* The innermost area that holds all of an item's uses and can take it, or else its own. */
+static uint32_t choose_area(const Sinker *sinker, const Item *item, bool weighs) {
+    if (item->first_use <= item->area || item->last_use == NO_USE || !can_sink(item->instruction))
+        return item->area;
+    uint32_t number = item->first_use;
+    for (uint32_t step = 0; step < MOST_CLIMBED_AREAS && number > item->area; step++) {
+        const Area *const area = &sinker->areas.items[number];
+        const bool is_fit = area->start && area->end > item->last_use && area->looping <= item->area &&
+                            !(item->feeds_neighbours && area->varying > item->area);
+        if (is_fit)
+            return number < sinker->areas.items[item->area].end && (!weighs || pays(area)) ? number
+                                                                                           : item->area;
+        number = area->parent;
+    }
+    return item->area;
+}
+
+static inline bool is_listed(const Instruction *value) {
+    return !is_global(value) && value->effect <= EFFECT_READS && value->opcode != OpFunctionParameter &&
+           value->opcode != OpVariable && value->opcode != OpUntypedVariableKHR;
+}
+
+/* A value that moves is no longer live at the area's start, but what it is made from now is. Drivers place
+ * loads themselves, so those are no reason to move. */
+static void weigh(const Sinker *sinker, const Item *item, uint32_t chosen) {
+    const Instruction *const value = item->instruction;
+    const int32_t components = has_shape(value->type) ? (int32_t)component_count(value->type) : 0;
+    Area *const areas = sinker->areas.items;
+    if (chosen != item->area) {
+        areas[chosen].work += value->opcode == OpLoad ? 0 : cost_of(costs_of(sinker->optimizer), value);
+        areas[chosen].growth -= item->last_stay ? components : 0;
+    }
+    if (item->last_pull > chosen && item->last_pull > item->last_stay)
+        areas[item->last_pull].growth += components;
+}
+
+/* Users come before what they use, so whole expressions move. The first time only weighs each area. */
+static void place_all(Sinker *sinker, bool moves) {
+    for (Item *item = sinker->items.items + sinker->items.count; item-- != sinker->items.items;) {
+        Instruction *const instruction = item->instruction;
+        const uint32_t chosen = choose_area(sinker, item, moves);
+
+        item->first_use = UINT32_MAX;
+        item->last_use = moves ? chosen : NO_USE;
+        if (chosen != item->area && moves) {
+            item->previous->next = instruction->next;
+            insert_after(sinker->areas.items[chosen].start, instruction);
+            sinker->optimizer->counters[COUNT_SUNK]++;
+        } else if (!moves && (chosen != item->area || item->last_pull)) {
+            weigh(sinker, item, chosen);
+        }
+        const bool feeds_neighbours = item->feeds_neighbours || instruction->effect == EFFECT_CONVERGENT ||
+                                      (instruction->effect == EFFECT_OPAQUE &&
+                                       !is_kind(instruction->opcode, KIND_ACCESS | KIND_ATOMIC));
+        FOR_EACH_VALUE_OPERAND (index, instruction) {
+            if (!is_listed(value_at(instruction, index)))
+                continue;
+            Item *const used = &sinker->items.items[value_at(instruction, index)->number];
+            used->first_use = chosen < used->first_use ? chosen : used->first_use;
+            used->last_use = chosen > used->last_use ? chosen : used->last_use;
+            uint32_t *const last = chosen == item->area ? &used->last_stay : &used->last_pull;
+            *last = chosen > *last ? chosen : *last;
+            used->feeds_neighbours |= feeds_neighbours;
+        }
+    }
+}
+
+/* A debug instruction may now come before its value. */
+static void repair_debug(const Sinker *sinker, const Item *item) {
+    Instruction *const instruction = item->instruction;
+    FOR_EACH_VALUE_OPERAND (index, instruction) {
+        const Instruction *const value = value_at(instruction, index);
+        const Item *const used = is_listed(value) ? &sinker->items.items[value->number] : NULL;
+        if (!used || used->last_use == used->area ||
+            (item->area >= used->last_use && item->area < sinker->areas.items[used->last_use].end))
+            continue;
+        if (is_debug(instruction, DebugValue) && index == DEBUG_VALUE_VALUE && is_plain(value->type))
+            set_value(instruction, index, undefined_value(sinker->optimizer->module, value->type));
+        else
+            make_nop(instruction);
+    }
+}
+
+Progress sink_values(Optimizer *optimizer, Function *function) {
+    Sinker sinker = {.optimizer = optimizer};
+    RESERVE(optimizer->scratch, sinker.items, optimizer->functions.count == 1 ? optimizer->size : 1);
+    PUSH(optimizer->scratch, sinker.areas, (Area){0});
+    list_block(&sinker, function->body, open_area(&sinker, 0, NULL, false, false), 1);
+    place_all(&sinker, false);
+    bool is_worthwhile = false;
+    for (uint32_t index = 1; index < sinker.areas.count; index++)
+        is_worthwhile |= pays(&sinker.areas.items[index]);
+    if (!is_worthwhile)
+        return 0;
+    const uint64_t before = optimizer->counters[COUNT_SUNK];
+    place_all(&sinker, true);
+    for (uint32_t index = 0; index < sinker.debug.count; index++)
+        repair_debug(&sinker, &sinker.debug.items[index]);
+    remark(optimizer, PASS_SINK, function, function->definition,
+           "moved %u instructions to where they are used",
+           (uint32_t)(optimizer->counters[COUNT_SUNK] - before));
+    return PROGRESS_OTHER;
+}
