@@ -36,7 +36,7 @@ def report(folder: Path, scratch: Path, options: argparse.Namespace, cache: Cach
     """Returns whether Spry broke nothing."""
     wanted = optimize_folder(folder, scratch, options)
     originals = {module: original for module, original in wanted.items() if module.exists()}
-    rows = [("judge", "pass after Spry", "fail before too", "broken by Spry")]
+    rows: list[tuple[str, ...]] = [("judge", "pass after Spry", "fail before too", "broken by Spry")]
     notes = []
     passed = len(originals) == len(wanted) > 0
     for judge in next_tool.JUDGES:

@@ -62,7 +62,7 @@ static Id load_sampler(Generator *generator) {
 /* ---- Reading ---- */
 
 static Reading some_reading(Generator *generator) {
-    Reading reading = {FROM_BUFFER};
+    Reading reading = {.source = FROM_BUFFER};
     if (has(generator, FEATURE_IMAGES))
         reading.source = PICK(generator, FROM_BUFFER, FROM_COMBINED, FROM_COMBINED, FROM_TEXTURE);
     reading.samples = chance(generator, 50);
