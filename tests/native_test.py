@@ -130,7 +130,7 @@ class Running(NativeTest):
             done = self.spry("run", "m.spv", *DATA, "--push=push", "--repeat=2")
             self.assertEqual(self.words("--push=push"), SCANNED)
             self.assertIn("ymm", self.spry("compile", "-S", "m.spv").stdout)
-        self.assertRegex(done.stderr, "^spry: m.spv: warning: the interpreter runs .*AVX2\n$")
+        self.assertRegex(done.stderr, "^spry: m.spv: warning: the interpreter runs .*AVX2.*\n$")
         self.assertIn("interpreter", done.stdout)
 
     def test_the_example_draws_what_lavapipe_does(self):

@@ -1,7 +1,7 @@
 /* The public API for listing an object file. */
 #include "spry/object.h"
 
-#include "target/r600/disassemble.h"
+#include "target/targets.h"
 
 #include <stdlib.h>
 
@@ -10,12 +10,9 @@ static const char *list(Context *context, const void *bytes, size_t size, spry_l
     if (setjmp(context->on_failure) != 0)
         return context->error;
     Text text = {0};
-    if (listing == SPRY_LISTING_CODE)
-        r600_disassemble(context, r600_read_object(context, bytes, size), &text);
-    else if (listing == SPRY_LISTING_STATISTICS)
-        r600_print_statistics(context, r600_read_object(context, bytes, size), &text);
-    else
+    if (listing != SPRY_LISTING_CODE && listing != SPRY_LISTING_STATISTICS)
         fail(context, SPRY_INVALID_OPTION, "object: unknown listing %d", (int)listing);
+    list_object(context, bytes, size, listing == SPRY_LISTING_STATISTICS, &text);
     return text.items;
 }
 

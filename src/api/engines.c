@@ -1,16 +1,11 @@
-/* The tables of engines, which run a program, and of targets, for which it can be written to a file. */
+/* The engines, which run a program, and writing one to a file for a target. */
 #include "api/program.h"
 #include "base/os.h"
 
 #include "runtime/regions.h"
 #include "specialize/finish.h"
-#include "target/r600/compile.h"
-#include "target/r600/disassemble.h"
-#include "target/r600/machine.h"
 #include "target/r600/simulator/simulator.h"
-#include "target/x86/compile.h"
-#include "target/x86/object.h"
-#include "target/x86/opcodes.h"
+#include "target/targets.h"
 
 static void add_statistic(Build *build, const char *name, uint64_t value) {
     PUSH(&build->context, build->statistics, (Statistic){name, value});
@@ -68,7 +63,8 @@ static void prepare_interpreter(spry_program *program) {
     add_optimizer_statistics(build);
     if (program->lacks_processor)
         text_print(&build->context, &build->codegen.log,
-                   "warning: the interpreter runs in place of native code, which needs x86-64 with AVX2\n");
+                   "warning: the interpreter runs in place of native code, which needs %s\n",
+                   host_cpu()->requirements);
 }
 
 static void dispatch_interpreter(spry_program *program) {
@@ -78,36 +74,32 @@ static void dispatch_interpreter(spry_program *program) {
     interpret(&program->scratch, &launch, &program->log);
 }
 
-/* ---- x86-64 ---- */
+/* ---- Compiled code ---- */
 
-static X86Routine compile_x86(spry_program *program, X86Assembler *assembler) {
+/* Lowers the program for a target, which then compiles it as the job says. */
+static TargetJob start_job(spry_program *program, const Target *target) {
     Build *const build = &program->build;
-    if (sizeof(void *) != sizeof(uint64_t)) /* the code takes its offsets from X86Worker */
-        fail(&build->context, SPRY_UNSUPPORTED, "program: only a 64-bit build of Spry compiles for x86-64");
-    require_one_entry_point(program);
-    lower_program(program, &x86_target);
-    const uint32_t *const size = build->front.interface.local_size;
-    if (!size[0] || !size[1] || !size[2])
-        fail(&build->context, SPRY_INVALID_OPTION, "module: it has no local size, and none was given");
-    if ((double)size[0] * size[1] * size[2] > MOST_INVOCATIONS)
-        fail(&build->context, SPRY_UNSUPPORTED, "module: a workgroup of %u,%u,%u has over %d invocations",
-             size[0], size[1], size[2], MOST_INVOCATIONS);
-    const X86Routine routine =
-        x86_compile(&build->codegen, build->front.function, &build->front.interface, assembler);
+    if (!target->links_entry_points)
+        require_one_entry_point(program);
+    lower_program(program, target->mir);
+    return (TargetJob){&build->codegen, &build->front, program->options.name,
+                       program->launch.dimensions ? program->launch.dimensions : 3, .statistics = {0}};
+}
+
+static void finish_job(Build *build, const TargetJob *job) {
     add_shared_statistics(build);
-    for (uint32_t counter = 0; counter < X86_COUNTER_COUNT; counter++)
-        add_statistic(build, x86_counter_name(counter), routine.counters[counter]);
-    add_statistic(build, "code.frame-bytes", routine.frame_size);
-    return routine;
+    for (uint32_t index = 0; index < job->statistics.count; index++)
+        PUSH(&build->context, build->statistics, job->statistics.items[index]);
 }
 
 static void prepare_native(spry_program *program) {
     Build *const build = &program->build;
-    X86Assembler assembler = {.context = &build->context};
-    const X86Routine routine = compile_x86(program, &assembler);
-    const X86Bytes code = x86_finish(&assembler);
-    build->native = (NativeCode){load_code(&build->context, code.items, code.count),
-                                 assembler.labels.items[routine.label], routine, &build->front.interface};
+    TargetJob job = start_job(program, find_target(host_cpu()->mir->name));
+    const CpuRoutine routine = compile_for_cpu(&job, host_cpu(), NULL);
+    finish_job(build, &job);
+    build->native =
+        (NativeCode){load_code(&build->context, routine.code.bytes.items, routine.code.bytes.count), routine,
+                     &build->front.interface};
 }
 
 static void dispatch_native(spry_program *program) {
@@ -115,48 +107,13 @@ static void dispatch_native(spry_program *program) {
                  program->threads ? program->threads : os_processor_count());
 }
 
-static Span emit_x86(spry_program *program, spry_file file) {
-    Context *const context = &program->build.context;
-    Text text = {0};
-    X86Assembler assembler = {.context = context, .listing = file == SPRY_FILE_LISTING ? &text : NULL};
-    if (file == SPRY_FILE_LISTING)
-        text_print(context, &text, "    .intel_syntax noprefix\n");
-    const X86Routine routine = compile_x86(program, &assembler);
-    const MirInterface *const interface = &program->build.front.interface;
-    const X86Launcher launcher = {*program->options.name ? program->options.name : interface->name, interface,
-                                  program->launch.dimensions ? program->launch.dimensions : 3};
-    if (file == SPRY_FILE_OBJECT) {
-        const X86Bytes object = x86_write_object(&assembler, &routine, &launcher);
-        return (Span){object.items, object.count};
-    }
-    if (file == SPRY_FILE_HEADER)
-        x86_write_header(context, &launcher, &text);
-    return (Span){text.items, text.count};
-}
-
 /* ---- Evergreen ---- */
 
-/* The module is optimized once, however many of its entry points are wanted. */
 static const R600Object *compile_r600(spry_program *program) {
-    Build *const build = &program->build;
-    Context *const context = &build->context;
-    const MirTarget *const target = &r600_cypress_target.mir;
-    lower_program(program, target);
-    VECTOR(const R600Object *) parts = {0};
-    PUSH(context, parts, r600_compile(&build->codegen, build->front.function, &build->front.interface));
-    while (names_every_entry_point(program->entry_name) && lower_next_entry_point(&build->front))
-        PUSH(context, parts, r600_compile(&build->codegen, build->front.function, &build->front.interface));
-    add_shared_statistics(build);
-    return r600_link(context, parts.items, parts.count);
-}
-
-static Span emit_r600(spry_program *program, spry_file file) {
-    Context *const context = &program->build.context;
-    if (file == SPRY_FILE_HEADER)
-        fail(context, SPRY_INVALID_OPTION, "program: r600 has no header, as its object describes the kernel");
-    Text text = {0};
-    (file == SPRY_FILE_OBJECT ? r600_write_object : r600_disassemble)(context, compile_r600(program), &text);
-    return (Span){text.items, text.count};
+    TargetJob job = start_job(program, find_target("r600"));
+    const R600Object *const object = compile_for_evergreen(&job);
+    finish_job(&program->build, &job);
+    return object;
 }
 
 static void prepare_r600(spry_program *program) {
@@ -174,7 +131,7 @@ static void dispatch_r600(spry_program *program) {
     r600_simulate(&program->scratch, program->build.r600, &program->launch, program->argument_count);
 }
 
-/* ---- The tables ---- */
+/* ---- The table ---- */
 
 #define REGION(number) ((uint64_t)(number) << 32)
 #define MAPPING (UINT64_C(1) << MAPPING_SHIFT)
@@ -182,18 +139,10 @@ static void dispatch_r600(spry_program *program) {
 static const Engine engines[] = {
     [SPRY_ENGINE_INTERPRETER] = {"interpreter", NULL, MAPPING, MAPPING, prepare_interpreter,
                                  dispatch_interpreter},
-    [SPRY_ENGINE_NATIVE] = {"x86-64", NULL, REGION(FIRST_MAPPED_REGION), REGION(1), prepare_native,
+    [SPRY_ENGINE_NATIVE] = {NULL, NULL, REGION(FIRST_MAPPED_REGION), REGION(1), prepare_native,
                             dispatch_native},
     [SPRY_ENGINE_R600] = {"Evergreen simulator", r600_is_object, MAPPING, MAPPING, prepare_r600,
                           dispatch_r600},
-};
-
-static const struct {
-    const char *name;
-    Span (*emit)(spry_program *program, spry_file file);
-} targets[] = {
-    {"x86-64", emit_x86},
-    {"r600", emit_r600},
 };
 
 const Engine *find_engine(spry_program *program, spry_engine engine) {
@@ -207,14 +156,17 @@ const Engine *find_engine(spry_program *program, spry_engine engine) {
 }
 
 const char *spry_target_name(size_t index) {
-    return index < COUNT_OF(targets) ? targets[index].name : NULL;
+    return target_at(index) ? target_at(index)->mir->name : NULL;
 }
 
-Span emit_for_target(spry_program *program, const char *target, spry_file file) {
+Span emit_for_target(spry_program *program, const char *name, spry_file file) {
     if ((uint32_t)file > SPRY_FILE_LISTING)
         fail(&program->build.context, SPRY_INVALID_OPTION, "program: unknown kind of file %d", (int)file);
-    for (size_t index = 0; index < COUNT_OF(targets); index++)
-        if (strcmp(targets[index].name, target) == 0)
-            return targets[index].emit(program, file);
-    fail(&program->build.context, SPRY_INVALID_OPTION, "program: unknown target '%.100s'", target);
+    const Target *const target = find_target(name);
+    if (!target)
+        fail(&program->build.context, SPRY_INVALID_OPTION, "program: unknown target '%.100s'", name);
+    TargetJob job = start_job(program, target);
+    const Text output = target->emit(&job, target, file);
+    finish_job(&program->build, &job);
+    return (Span){output.items, output.count};
 }

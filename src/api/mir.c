@@ -7,13 +7,7 @@
 #include "base/encoding.h"
 #include "codegen/codegen.h"
 #include "mir/text.h"
-#include "target/generic.h"
-#include "target/r600/compile.h"
-#include "target/r600/disassemble.h"
-#include "target/r600/machine.h"
-#include "target/x86/opcodes.h"
-
-static const MirTarget *const targets[] = {&generic_target, &x86_target, &r600_cypress_target.mir, NULL};
+#include "target/targets.h"
 
 enum { MOST_PASSES = 64, LONGEST_NAME = 100 };
 
@@ -57,8 +51,8 @@ static spry_status add_passes(spry_mir *mir, Options *options, const char *names
     for (const char *name = names; *name;) {
         const size_t length = strcspn(name, ",");
         const MirPass pass = mir_find_pass(name, length);
-        if (pass == MIR_PASS_COUNT || (!set && options->pass_count == MOST_PASSES))
-            return refuse_option(mir, pass == MIR_PASS_COUNT ? "unknown pass" : "too many passes, from", name,
+        if (pass >= MIR_PASS_COUNT || (!set && options->pass_count == MOST_PASSES))
+            return refuse_option(mir, pass >= MIR_PASS_COUNT ? "unknown pass" : "too many passes, from", name,
                                  length);
         if (set)
             *set |= 1U << pass;
@@ -108,16 +102,14 @@ static void run_passes(spry_mir *mir, const char *name, const char *text, size_t
     if (size > LARGEST_TEXT)
         fail(&mir->context, SPRY_UNSUPPORTED, "text: an input of 1 GiB or more is not supported");
     const Text decoded = decode_text(&mir->context, text, size, "text");
-    MirFunction *const function = mir_parse(&mir->context, targets, name, decoded.items, decoded.count);
+    MirFunction *const function = mir_parse(&mir->context, text_targets, name, decoded.items, decoded.count);
     for (uint32_t index = 0; index < mir->options.pass_count; index++)
         run_mir_pass(&mir->run, function, (MirPass)mir->options.passes[index]);
     Text output = {0};
-    if (!mir->options.compiles)
-        mir_print(function, &output);
-    else if (function->target == &r600_cypress_target.mir)
-        r600_disassemble(&mir->context, r600_compile_text(&mir->run, function), &output);
+    if (mir->options.compiles)
+        compile_text(&mir->run, function, &output);
     else
-        fail(&mir->context, SPRY_UNSUPPORTED, "text: only that of target r600 can be compiled");
+        mir_print(function, &output);
     mir->output = output;
 }
 

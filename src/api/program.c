@@ -106,7 +106,7 @@ spry_status spry_program_compile(spry_program *program, spry_engine engine, cons
     if (!found->is_object || !found->is_object(input, size))
         read_input(program);
     if (program->lacks_processor) {
-        program->launch.subgroup_size = X86_LANES;
+        program->launch.subgroup_size = host_cpu()->mir->subgroup_size;
         program->launch.step_limit = UINT64_MAX;
     }
     program->launch.arguments = NEW_ARRAY(&program->context, KernelArgument, program->argument_count);
@@ -350,7 +350,7 @@ spry_status spry_program_emit(spry_program *program, const char *target, spry_fi
 }
 
 const char *spry_program_device(const spry_program *program) {
-    return program->engine ? program->engine->device : "";
+    return !program->engine ? "" : program->engine->device ? program->engine->device : host_cpu()->mir->name;
 }
 
 bool spry_program_statistic(const spry_program *program, size_t index, const char **name, uint64_t *value) {

@@ -7,6 +7,7 @@
 #include "opt/optimizer.h"
 #include "runtime/native.h"
 #include "target/r600/decode.h"
+#include "target/targets.h"
 
 enum { LONGEST_NAME = 100 };
 
@@ -16,11 +17,6 @@ typedef struct {
     bool has_level;              /* one was asked for by name */
     char name[LONGEST_NAME + 1]; /* for an object's symbols, or "" */
 } ProgramOptions;
-
-typedef struct {
-    const char *name;
-    uint64_t value;
-} Statistic;
 
 /* One compilation, and all that it made. */
 typedef struct {
@@ -39,7 +35,7 @@ typedef struct {
 } Build;
 
 typedef struct {
-    const char *device;
+    const char *device;                                /* NULL for the host's processor */
     bool (*is_object)(const void *input, size_t size); /* NULL if it takes only SPIR-V */
     uint64_t first_address, address_step;              /* of mapped memory */
     void (*prepare)(spry_program *program);            /* fails in the build's context */

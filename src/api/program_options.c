@@ -12,8 +12,9 @@ static bool is(const char *word, const char *option) {
     return strcmp(word, option) == 0;
 }
 
-/* Adds each name to the optimizer's set or the back end's. */
-static void add_passes(Context *context, const char *names, PassSet *passes, uint32_t *mir_passes) {
+/* Adds each name to the optimizer's set or the back end's, which takes those before `end`. */
+static void add_passes(Context *context, const char *names, PassSet *passes, uint32_t *mir_passes,
+                       MirPass end) {
     do {
         const size_t length = strcspn(names, ",");
         const MirPass mir_pass = mir_find_pass(names, length);
@@ -22,7 +23,7 @@ static void add_passes(Context *context, const char *names, PassSet *passes, uin
             pass++;
         if (pass < PASS_COUNT)
             *passes |= PASS_BIT(pass);
-        else if (mir_pass < MIR_PASS_COUNT)
+        else if (mir_pass < end)
             *mir_passes |= 1U << mir_pass;
         else
             fail(context, SPRY_INVALID_OPTION, "options: unknown pass '%.*s'",
@@ -70,11 +71,13 @@ static bool parse_flag(const char *word, ProgramOptions *options) {
 static void parse_option(Context *context, const char *word, ProgramOptions *options) {
     const char *const value = word + strcspn(word, "=") + 1;
     if (after(word, "--disable="))
-        add_passes(context, value, &options->optimizer.disabled, &options->codegen.disabled);
+        add_passes(context, value, &options->optimizer.disabled, &options->codegen.disabled, MIR_PASS_COUNT);
     else if (after(word, "--print-before="))
-        add_passes(context, value, &options->optimizer.print_before, &options->codegen.print_before);
+        add_passes(context, value, &options->optimizer.print_before, &options->codegen.print_before,
+                   MIR_STEP_COUNT);
     else if (after(word, "--print-after="))
-        add_passes(context, value, &options->optimizer.print_after, &options->codegen.print_after);
+        add_passes(context, value, &options->optimizer.print_after, &options->codegen.print_after,
+                   MIR_STEP_COUNT);
     else if (after(word, "--name="))
         set_name(context, value, options);
     else if (!parse_flag(word, options))

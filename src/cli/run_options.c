@@ -52,7 +52,7 @@ static const char compile_help[] =
     "Compiles a compute shader or an OpenCL kernel to an ELF object. One for x86-64 needs\n"
     "nothing of Spry: a C program links it and calls NAME_dispatch.\n"
     "\n"
-    "  --target=NAME              x86-64 (the default) or r600\n"
+    "  --target=NAME              x86-64 (the default), aarch64 or r600\n"
     "  -o OUT                     where to write\n"
     "  -S                         write a listing, by default to standard output\n"
     "  --header FILE              x86-64: also write the C header for the object\n"

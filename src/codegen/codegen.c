@@ -14,12 +14,15 @@ static const struct {
     const char *name;
     Transformation *run;
     Transformation *when_disabled; /* or NULL */
-} passes[MIR_PASS_COUNT] = {
+} passes[MIR_STEP_COUNT] = {
     [MIR_PASS_REUSE_EXT] = {"reuse-ext", mir_reuse_extensions, mir_keep_extensions},
     [MIR_PASS_ALIAS_INSERTS] = {"alias-inserts", mir_alias_inserts, mir_copy_tuples},
     [MIR_PASS_HOIST] = {"hoist", mir_hoist, NULL},
     [MIR_PASS_COALESCE] = {"coalesce", mir_coalesce, mir_copy_phis},
     [MIR_PASS_FOLD_CONSTS] = {"fold-consts", mir_fold_constants, mir_keep_constants},
+    [MIR_STAGE_SIMD] = {.name = "simd"},
+    [MIR_STAGE_SELECT] = {.name = "select"},
+    [MIR_STAGE_REGALLOC] = {.name = "regalloc"},
 };
 
 const char *mir_pass_name(MirPass pass) {
@@ -35,7 +38,7 @@ const char *mir_counter_name(MirCounter counter) {
 
 MirPass mir_find_pass(const char *name, size_t length) {
     MirPass pass = 0;
-    while (pass < MIR_PASS_COUNT &&
+    while (pass < MIR_STEP_COUNT &&
            (strlen(passes[pass].name) != length || memcmp(passes[pass].name, name, length) != 0))
         pass++;
     return pass;
@@ -66,21 +69,33 @@ static void print_if_asked(Codegen *codegen, const MirFunction *function, MirPas
     mir_print(function, &codegen->log);
 }
 
-void run_mir_pass(Codegen *codegen, MirFunction *function, MirPass pass) {
-    const CodegenSettings *const settings = codegen->settings;
+static void verify_if_asked(const Codegen *codegen, const MirFunction *function, const char *step) {
 #ifdef SPRY_VERIFY
-    const bool verifies = true;
+    (void)codegen;
 #else
-    const bool verifies = settings->reports & SPRY_REPORT_VERIFY;
+    if (codegen->settings->reports & SPRY_REPORT_VERIFY)
 #endif
-    print_if_asked(codegen, function, pass, settings->print_before, "before");
-    if (verifies)
-        mir_verify(function, "the step before a pass");
+    mir_verify(function, step);
+}
+
+void begin_mir_step(Codegen *codegen, const MirFunction *function, MirPass step) {
+    print_if_asked(codegen, function, step, codegen->settings->print_before, "before");
+    if (step < MIR_PASS_COUNT || step == MIR_STAGE_SELECT)
+        verify_if_asked(codegen, function, "the step before a pass");
+}
+
+/* What the other stages make is verified before the next step, and allocation has a checker of its own. */
+void end_mir_step(Codegen *codegen, const MirFunction *function, MirPass step) {
+    print_if_asked(codegen, function, step, codegen->settings->print_after, "after");
+    if (step < MIR_PASS_COUNT)
+        verify_if_asked(codegen, function, passes[step].name);
+}
+
+void run_mir_pass(Codegen *codegen, MirFunction *function, MirPass pass) {
     Transformation *const run =
-        settings->disabled >> pass & 1 ? passes[pass].when_disabled : passes[pass].run;
+        codegen->settings->disabled >> pass & 1 ? passes[pass].when_disabled : passes[pass].run;
+    begin_mir_step(codegen, function, pass);
     if (run)
         run(codegen, function);
-    print_if_asked(codegen, function, pass, settings->print_after, "after");
-    if (verifies)
-        mir_verify(function, passes[pass].name);
+    end_mir_step(codegen, function, pass);
 }

@@ -11,7 +11,13 @@ typedef enum {
     MIR_PASS_HOIST, /* moves what is invariant out of loops */
     MIR_PASS_COALESCE,
     MIR_PASS_FOLD_CONSTS,
-    MIR_PASS_COUNT
+    MIR_PASS_COUNT,
+
+    /* A CPU's other steps, which can be printed but not turned off. */
+    MIR_STAGE_SIMD = MIR_PASS_COUNT,
+    MIR_STAGE_SELECT,
+    MIR_STAGE_REGALLOC,
+    MIR_STEP_COUNT
 } MirPass;
 
 // clang-format off
@@ -61,11 +67,15 @@ typedef struct {
  * coalesce still leaves SSA, with every copy in place. */
 void run_mir_pass(Codegen *codegen, MirFunction *function, MirPass pass);
 
+/* The printing and verifying alone, for a stage. */
+void begin_mir_step(Codegen *codegen, const MirFunction *function, MirPass step);
+void end_mir_step(Codegen *codegen, const MirFunction *function, MirPass step);
+
 /* Names as users see them. A counter's is "PASS.COUNTER". */
 const char *mir_pass_name(MirPass pass);
 const char *mir_counter_name(MirCounter counter);
 
-/* The pass with a name of `length` characters, or MIR_PASS_COUNT. */
+/* The pass or stage with a name of `length` characters, or MIR_STEP_COUNT. */
 MirPass mir_find_pass(const char *name, size_t length);
 
 static inline bool mir_wants_remarks(const Codegen *codegen) {

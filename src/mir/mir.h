@@ -48,10 +48,17 @@ typedef struct {
 } MirOperand;
 
 typedef enum {
-    MIR_EXACT = 1 << 0,     /* not to be contracted */
-    MIR_INVARIANT = 1 << 1, /* a load that cannot fault, of memory that never changes: as good as pure */
-    MIR_BUNDLED = 1 << 2,   /* issues together with the next instruction */
-    MIR_PREDICATED = 1 << 3 /* may leave its results as they were */
+    MIR_EXACT = 1 << 0,      /* not to be contracted */
+    MIR_INVARIANT = 1 << 1,  /* a load that cannot fault, of memory that never changes: as good as pure */
+    MIR_BUNDLED = 1 << 2,    /* issues together with the next instruction */
+    MIR_PREDICATED = 1 << 3, /* may leave its results as they were */
+
+    /* What an atomic or a fence orders. With none of these, nothing. */
+    MIR_ACQUIRE = 1 << 4,    /* later accesses stay after it */
+    MIR_RELEASE = 1 << 5,    /* earlier ones stay before it */
+    MIR_SEQUENTIAL = 1 << 6, /* with both: all that have this happen in one order */
+    MIR_WORKGROUP = 1 << 7,  /* only its own workgroup relies on that, and not the whole device */
+    MIR_ORDERS = MIR_ACQUIRE | MIR_RELEASE | MIR_SEQUENTIAL
 } MirFlag;
 
 struct MirInstruction {
@@ -92,6 +99,7 @@ typedef struct {
     VECTOR(const char *) names;
     Words pool;          /* constant buffer 0, on a target whose constants are known when compiling */
     uint32_t frame_size; /* in bytes, on a target that has a frame */
+    uint32_t lanes;      /* of a vector, where the target does not say; or 0 */
     MirForm form;
     const char *source_name;     /* the file that lines are in, or NULL */
     const MirSpelling *spelling; /* NULL unless it was parsed */

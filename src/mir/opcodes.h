@@ -1,11 +1,12 @@
 /* The opcodes that every target shares. Lowering emits only these, and each describes what one invocation
  * does. A target replaces most of them with its own, numbered from MIR_FIRST_TARGET_OPCODE.
  *
- * A truth value is a b32 of all zeros or all ones. A 64-bit integer is two b32. A b64 is a double, and is
- * only ever an operand or result of float arithmetic, `pack`, `low`, `high` and `call`. The bits above a b8
- * or b16 are unknown, so only `add`, `sub`, `mul`, the bitwise operations, `shl`, `select`, extensions, and
- * what moves data may have one. Any b32 or narrower source may be an immediate. Nothing traps: a division by
- * zero, a shift by 32 or more, or a conversion out of range gives some value. */
+ * A truth value is a b32 of all zeros or all ones. A b64 is a double, and is only ever an operand or result
+ * of float arithmetic, `pack`, `low`, `high` and `call`. A 64-bit integer is two b32; but a target that has
+ * long integers also takes a packed one in `udiv`, and in `shl` and `shr` by a b32. The bits above a b8 or
+ * b16 are unknown, so only `add`, `sub`, `mul`, the bitwise operations, `shl`, `select`, extensions, and what
+ * moves data may have one. Any b32 or narrower source may be an immediate. Nothing traps: a division by zero,
+ * a shift by the width or more, or a conversion out of range gives some value. */
 #ifndef SPRY_MIR_OPCODES_H
 #define SPRY_MIR_OPCODES_H
 
@@ -141,8 +142,9 @@ enum { MIR_TUPLE, MIR_FIRST, MIR_SPAN, MIR_INDEX, MIR_INSERTED };
  * one result of 1 or 2 BYTES, or up to four of 4 BYTES each, which follow one another; a store has as many
  * sources from MIR_DATA on. An access that is partly out of range is wholly so.
  *
- * An atomic has the old value as its result, and from MIR_DATA a MirAtomic and its operands. Only
- * MIR_ATOMIC_COMPARE may be of 8 BYTES, and then each value is two words, the low one first. */
+ * An atomic has the old value as its result, and from MIR_DATA a MirAtomic and its operands.
+ * MIR_ATOMIC_COMPARE may be of 8 BYTES, as may any on a target that has long integers, and then each value is
+ * two words, the low one first. An atomic and a fence say in their flags what they order. */
 enum { MIR_SPACE, MIR_BYTES, MIR_REGION, MIR_ELEMENT, MIR_STRIDE, MIR_OFFSET, MIR_DATA };
 
 typedef enum {

@@ -424,6 +424,8 @@ static bool read_heading(Parser *parser) {
         for (function->form = MIR_SSA; !is_word(name, mir_form_names[function->form]); function->form++)
             if (function->form == MIR_NO_SSA)
                 refuse(parser, "unknown form '%.*s'", QUOTE(name));
+    } else if (accept(parser, "lanes")) {
+        function->lanes = read_number(parser);
     } else if (accept(parser, "frame")) {
         function->frame_size = read_number(parser);
     } else if (accept(parser, "pool")) {

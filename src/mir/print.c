@@ -2,7 +2,8 @@
 #include "mir/text.h"
 
 const char *const mir_form_names[MIR_NO_SSA + 1] = {"ssa", "scalar-ssa", "no-ssa"};
-const char *const mir_flag_names[MIR_FLAG_BITS] = {"exact", "invariant", "bundled", "predicated"};
+const char *const mir_flag_names[MIR_FLAG_BITS] = {"exact",   "invariant", "bundled",    "predicated",
+                                                   "acquire", "release",   "sequential", "workgroup"};
 
 typedef struct {
     const MirFunction *function;
@@ -171,6 +172,8 @@ void mir_print(const MirFunction *function, Text *text) {
     PRINT(&printer, "target %s\n", function->target->name);
     if (function->form != MIR_SSA)
         PRINT(&printer, "form %s\n", mir_form_names[function->form]);
+    if (function->lanes)
+        PRINT(&printer, "lanes %u\n", function->lanes);
     if (function->frame_size)
         PRINT(&printer, "frame %u\n", function->frame_size);
     for (uint32_t index = 0; index < function->pool.count; index++) {

@@ -47,6 +47,7 @@ struct MirTarget {
     /* For lowering. */
     bool has_opcode[MIR_FIRST_TARGET_OPCODE]; /* of those that are MIR_OPTIONAL */
     bool has_doubles;
+    bool has_long_integers; /* see opcodes.h */
     bool has_regions;       /* see interface.h */
     uint32_t subgroup_size; /* 0 if it has no subgroup operations */
 
@@ -55,6 +56,10 @@ struct MirTarget {
     void (*name_physical)(uint32_t number,
                           char name[MIR_LONGEST_PHYSICAL_NAME]); /* letters, digits, `_`, `.` */
     const char *modifiers[MIR_MODIFIER_BITS];                    /* the lowest bit first */
+
+    /* For the verifier: a further rule that a well-formed instruction breaks, or NULL. The hook may be NULL.
+     */
+    const char *(*check)(const MirFunction *function, const MirInstruction *instruction);
 
     /* For register pressure: how many registers the shared classes have between them; 0 for plenty. */
     uint32_t general_registers;

@@ -146,6 +146,11 @@ static const char *check_instruction(Verifier *verifier, const MirInstruction *i
             return "a register in SSA is defined twice, or in parts";
         verifier->definitions[result->value] = instruction;
     }
+    if ((instruction->flags & MIR_SEQUENTIAL) && (instruction->flags & MIR_ORDERS) != MIR_ORDERS)
+        return "what is sequential does not both acquire and release";
+    cause = function->target->check ? function->target->check(function, instruction) : NULL;
+    if (cause)
+        return cause;
     switch (instruction->opcode) {
     case MIR_PHI: return check_phi(function, instruction);
     case MIR_COPY: return check_sizes(function, instruction);

@@ -7,6 +7,7 @@
 
 #include "runtime/native.h"
 #include "target/x86/operands.h"
+#include "target/x86/x86.h"
 
 #include <cmocka.h>
 
@@ -15,7 +16,7 @@ enum { SCALAR, WORDS, REAL, KINDS };
 
 /* In the frame: a table for gathers and atomics, then each variable's last value. */
 enum {
-    TABLE = X86_FRAME_FREE,
+    TABLE = SIMD_FRAME_CALL,
     OUTPUTS = TABLE + X86_VECTOR_BYTES,
     FRAME_SIZE = OUTPUTS + KINDS * MOST_VARIABLES * X86_VECTOR_BYTES
 };
@@ -34,6 +35,10 @@ typedef struct {
 } Generator;
 
 static Context context;
+
+static bool runs_here(void) {
+    return can_run_natively() && host_cpu()->mir == &x86_target;
+}
 
 static uint32_t below(Generator *generator, uint32_t bound) {
     generator->seed = generator->seed * 6364136223846793005U + 1442695040888963407U;
@@ -215,10 +220,10 @@ static uint32_t evaluate_lane(uint32_t opcode, const Value *in, uint32_t lane, c
     case X86_VPSRLD: return left >> right;
     case X86_SET:
     case X86_JUMP_IF: return -(uint32_t)is_less;
-    case X86_CMOV: return in[is_less ? X86_IF_TRUE : X86_IF_FALSE].words[lane];
+    case X86_CMOV: return in[is_less ? SIMD_IF_TRUE : SIMD_IF_FALSE].words[lane];
     case X86_VGATHER: return in[X86_GATHER_MASK].words[lane] >> 31 ? frame[TABLE / 4 + right] : 0;
     case X86_XADD:
-    case X86_CMPXCHG: return frame[in[X86_DISPLACEMENT].words[0] / 4];
+    case X86_CMPXCHG: return frame[in[SIMD_DISPLACEMENT].words[0] / 4];
     case X86_VFMADDPS:
     case X86_VFMSUBPS:
     case X86_VFNMADDPS:
@@ -244,15 +249,15 @@ static void evaluate(const MirFunction *function, uint32_t *frame) {
             out.words[lane] = evaluate_lane(at->opcode, in, lane, frame);
         if (at->result_count)
             values[at->results[0].value] = out;
-        const Value *const given = &in[X86_AFTER_ADDRESS];
-        const uint32_t word = in[X86_DISPLACEMENT].words[0] / 4;
+        const Value *const given = &in[SIMD_AFTER_ADDRESS];
+        const uint32_t word = in[SIMD_DISPLACEMENT].words[0] / 4;
         if (at->opcode == X86_STORE32 || at->opcode == X86_VSTORE)
             memcpy(&frame[word], given, at->opcode == X86_VSTORE ? sizeof(Value) : sizeof(uint32_t));
         else if (at->opcode == X86_XADD)
             frame[word] += given->words[0];
         else if (at->opcode == X86_CMPXCHG && frame[word] == given->words[0])
             frame[word] = given[1].words[0];
-        const uint32_t label = at->opcode == MIR_JUMP ? 0 : out.words[0] ? X86_IF_TRUE : X86_IF_FALSE;
+        const uint32_t label = at->opcode == MIR_JUMP ? 0 : out.words[0] ? SIMD_IF_TRUE : SIMD_IF_FALSE;
         at = at->next ? at->next : mir_block(function, at->sources[label])->first;
     }
 }
@@ -263,19 +268,19 @@ static bool is_nan(uint32_t bits) {
 
 /* Whether every lane group leaves its frame as the evaluator did. */
 static bool runs_as_evaluated(const MirFunction *function, const uint32_t *expected) {
-    const MirInterface interface = {.local_size = {LANE_GROUPS * X86_LANES, 1, 1}, .has_barriers = true};
-    X86Assembler assembler = {.context = &context};
-    const X86Routine routine = x86_encode(&assembler, function, &interface, X86_LANES);
-    const X86Bytes code = x86_finish(&assembler);
-    Pages pages = load_code(&context, code.items, code.count);
-    X86Worker worker = {.frames = allocate_zeroed(&context, (size_t)routine.frame_size * LANE_GROUPS)};
-    void (*run)(X86Worker *);
+    const uint32_t frame_size = (function->frame_size / SIMD_CACHE_LINE + 1) * SIMD_CACHE_LINE;
+    const CpuCode code = host_cpu()->encode(&(CpuEncoding){
+        function, .frame_size = frame_size, .frame_count = LANE_GROUPS, .group_size = X86_LANES});
+    Pages pages = load_code(&context, code.bytes.items, code.bytes.count);
+    uint8_t *const frames = allocate_zeroed(&context, (size_t)frame_size * LANE_GROUPS);
+    SimdWorker worker = {.frames = (uintptr_t)frames};
+    void (*run)(SimdWorker *);
     memcpy(&run, &pages.start, sizeof run);
     run(&worker);
     unload_code(&pages);
     bool is_same = true;
     for (uint32_t group = 0; group < LANE_GROUPS; group++) {
-        const uint32_t *const frame = (const uint32_t *)(worker.frames + (size_t)group * routine.frame_size);
+        const uint32_t *const frame = (const uint32_t *)(frames + (size_t)group * frame_size);
         for (uint32_t word = TABLE / 4; word < FRAME_SIZE / 4; word++)
             is_same &=
                 frame[word] == expected[word] || (word >= OUTPUTS / 4 + REAL * MOST_VARIABLES * X86_LANES &&
@@ -325,7 +330,7 @@ static bool try_program(uint32_t seed, bool is_damaged) {
         damage(&generator);
     if (!passes_check(function, original))
         return false;
-    if (setjmp(context.on_failure) != 0 || (can_run_natively() && !runs_as_evaluated(function, expected)))
+    if (setjmp(context.on_failure) != 0 || (runs_here() && !runs_as_evaluated(function, expected)))
         fail_msg("program %u is checked, but wrong %s", seed, context.error);
     return true;
 }
@@ -335,7 +340,7 @@ static void allocated_code_computes_the_same(void **state) {
     for (uint32_t seed = 0; seed < PROGRAMS; seed++)
         if (!try_program(seed, false))
             fail_msg("program %u: %s", seed, context.error);
-    if (!can_run_natively())
+    if (!runs_here())
         skip();
 }
 

@@ -6,6 +6,7 @@
 
 #include "target/x86/assembler.h"
 #include "target/x86/operands.h"
+#include "target/x86/x86.h"
 
 #ifdef HAVE_ZYDIS
 #include <Zydis/Zydis.h>
@@ -21,7 +22,7 @@ static uint32_t below(uint32_t bound) {
     return (uint32_t)(seed >> 33) % bound;
 }
 
-static ZydisDisassembledInstruction decode(X86Bytes code, uint32_t offset) {
+static ZydisDisassembledInstruction decode(CpuBytes code, uint32_t offset) {
     ZydisDisassembledInstruction decoded;
     assert_true(ZYAN_SUCCESS(ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, offset, code.items + offset,
                                                    code.count - offset, &decoded)));
@@ -146,7 +147,7 @@ static void every_form_decodes_as_asked(void **state) {
         const X86Instruction asked = some_instruction(trial / TRIALS);
         x86_place_label(&assembler, x86_new_label(&assembler));
         x86_assemble(&assembler, &asked);
-        const X86Bytes code = x86_finish(&assembler);
+        const CpuBytes code = x86_finish(&assembler);
         const ZydisDisassembledInstruction decoded = decode(code, 0);
         if (decoded.info.length != code.count || !is_decoded_as(&decoded, &asked)) {
             Text text = {0};
@@ -165,7 +166,7 @@ static void direct_forms_have_their_opcodes_names(void **state) {
 }
 
 /* Each label is on an instruction that holds the label's number. */
-static void check_jumps(X86Bytes code, const uint32_t *conditions, const uint32_t *targets, uint32_t *sizes) {
+static void check_jumps(CpuBytes code, const uint32_t *conditions, const uint32_t *targets, uint32_t *sizes) {
     for (uint32_t offset = 0; offset < code.count;) {
         const ZydisDisassembledInstruction decoded = decode(code, offset);
         const char *const name = ZydisMnemonicGetString(decoded.info.mnemonic);

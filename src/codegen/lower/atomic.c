@@ -3,12 +3,34 @@
 
 enum { POINTER, SCOPE, VALUE = 3, EXCHANGED = 4, COMPARATOR };
 
+static Bits scalar_operand(Lowering *lowering, uint32_t index) {
+    return lane_of(lowering, operand_value(lowering, index), 0);
+}
+
+/* The flags for a scope and the semantics after it. What is not a constant counts as the strongest. */
+static uint16_t order_of(Lowering *lowering, uint32_t first) {
+    const MirOperand scope = scalar_operand(lowering, first).low;
+    const MirOperand semantics = scalar_operand(lowering, first + 1).low;
+    const uint32_t bits = semantics.kind == MIR_IMMEDIATE ? semantics.value : UINT32_MAX;
+    uint16_t flags = bits & MemorySemanticsSequentiallyConsistent ? MIR_ORDERS : 0;
+    flags |= bits & (MemorySemanticsAcquire | MemorySemanticsAcquireRelease) ? MIR_ACQUIRE : 0;
+    flags |= bits & (MemorySemanticsRelease | MemorySemanticsAcquireRelease) ? MIR_RELEASE : 0;
+    const bool is_near = mir_is_immediate(scope, ScopeWorkgroup) || mir_is_immediate(scope, ScopeSubgroup) ||
+                         mir_is_immediate(scope, ScopeInvocation);
+    return flags | (is_near ? MIR_WORKGROUP : 0);
+}
+
+static void emit_fence(Emitter *out, uint16_t flags) {
+    emit_instruction(out, MIR_FENCE, NULL, 0, NULL, 0)->flags = flags;
+}
+
 /* `operands` are one integer, or two for MIR_ATOMIC_COMPARE. */
 static Bits emit_atomic(Lowering *lowering, const Pointer *pointer, MirAtomic atomic, const Bits *operands) {
     Emitter *const out = &lowering->out;
     const uint32_t width = operands->width;
     MirOperand sources[MIR_DATA + 5], results[2] = {0};
     address_sources(lowering, pointer, 0, width / 8, sources);
+    const uint16_t order = order_of(lowering, SCOPE);
     uint32_t count = MIR_DATA;
     sources[count++] = mir_immediate(atomic);
     for (uint32_t index = 0; index < (atomic == MIR_ATOMIC_COMPARE ? 2 : 1); index++) {
@@ -19,7 +41,7 @@ static Bits emit_atomic(Lowering *lowering, const Pointer *pointer, MirAtomic at
     }
     for (uint32_t index = 0; index < width / 32; index++)
         results[index] = emit_register(out, MIR_B32, 1);
-    emit_instruction(out, MIR_ATOMIC, results, width / 32, sources, count);
+    emit_instruction(out, MIR_ATOMIC, results, width / 32, sources, count)->flags = order;
     return (Bits){results[0], results[1], width};
 }
 
@@ -68,18 +90,19 @@ static const struct {
                {OpAtomicFMinEXT, MIR_FMIN_NUMBER, NO_ATOMIC},
                {OpAtomicFMaxEXT, MIR_FMAX_NUMBER, NO_ATOMIC}};
 
-static Bits scalar_operand(Lowering *lowering, uint32_t index) {
-    return lane_of(lowering, operand_value(lowering, index), 0);
-}
-
-/* A workgroup's own accesses happen in order, and a subgroup runs in step. */
+/* Older front ends name the memory and no order, and mean both ways. Shared memory has no reader but the
+ * workgroup. */
 static void order_memory(Lowering *lowering, uint32_t first) {
-    const MirOperand scope = scalar_operand(lowering, first).low;
-    const bool is_near =
-        scope.kind == MIR_IMMEDIATE &&
-        (scope.value == ScopeWorkgroup || scope.value == ScopeSubgroup || scope.value == ScopeInvocation);
-    if (!is_near && !mir_is_immediate(scalar_operand(lowering, first + 1).low, 0))
-        emit_instruction(&lowering->out, MIR_FENCE, NULL, 0, NULL, 0);
+    const uint32_t far_memory = MemorySemanticsUniformMemory | MemorySemanticsCrossWorkgroupMemory |
+                                MemorySemanticsAtomicCounterMemory | MemorySemanticsImageMemory;
+    const MirOperand semantics = scalar_operand(lowering, first + 1).low;
+    if (mir_is_immediate(semantics, 0))
+        return;
+    uint16_t flags = order_of(lowering, first);
+    if (semantics.kind == MIR_IMMEDIATE && (semantics.value & MemorySemanticsWorkgroupMemory) &&
+        !(semantics.value & far_memory))
+        flags |= MIR_WORKGROUP;
+    emit_fence(&lowering->out, flags & MIR_ORDERS ? flags : flags | MIR_ACQUIRE | MIR_RELEASE);
 }
 
 static Bits update_operand(Lowering *lowering, uint32_t opcode, uint32_t width) {
@@ -111,11 +134,13 @@ static const Value *update(Lowering *lowering, uint32_t row) {
     } else if (opcode == OpAtomicLoad && layout->width == 32) {
         /* The caller's memory may be read-only. */
         load_row(lowering, &pointer, &old, 1, 32);
-        order_memory(lowering, SCOPE);
+        const uint16_t order = order_of(lowering, SCOPE);
+        if (order & MIR_ACQUIRE)
+            emit_fence(out, order & (MIR_ACQUIRE | MIR_WORKGROUP));
     } else {
         const Bits operand = update_operand(lowering, opcode, layout->width);
         expect(out, operand.width == layout->width);
-        old = atomic == NO_ATOMIC || layout->width == 64
+        old = atomic == NO_ATOMIC || (layout->width == 64 && !out->target->has_long_integers)
                   ? update_in_loop(lowering, &pointer, updates[row].opcode, operand)
                   : emit_atomic(lowering, &pointer, atomic, &operand);
     }

@@ -1,4 +1,5 @@
-/* Narrow integers are extended where an opcode needs that, and those of 64 bits are done a word at a time. */
+/* Narrow integers are extended where an opcode needs that, and those of 64 bits are mostly done a word at a
+ * time. */
 #include "base/number.h"
 #include "codegen/lower/real.h"
 
@@ -79,6 +80,12 @@ static MirOperand roughly_as_float(Emitter *out, Bits value) {
     return multiply_add(out, high, float_constant(0x1p32), unary(out, MIR_UNSIGNED_TO_FLOAT, value.low));
 }
 
+/* An operation on a target that has long integers. `right` is a b64, or the count of a shift. */
+static Bits long_op(Emitter *out, uint32_t opcode, Bits left, MirOperand right) {
+    const MirOperand sources[] = {real_from_bits(out, left), right};
+    return real_to_bits(out, emit_value(out, opcode, MIR_B64, sources, COUNT_OF(sources)), 64);
+}
+
 /* Long division with digits of 19 bits, each estimated in floats and never too large. Four of them leave less
  * than twice the divisor. */
 static Bits divide_wide(Emitter *out, Bits rest, Bits divisor) {
@@ -87,6 +94,8 @@ static Bits divide_wide(Emitter *out, Bits rest, Bits divisor) {
         return integer_shift(out, MIR_SHR, rest, mir_immediate(exponent));
     if (are_extended_words(out, rest, divisor, false))
         return wide_bits(binary(out, MIR_UDIV, rest.low, divisor.low), mir_immediate(0));
+    if (out->target->has_long_integers)
+        return long_op(out, MIR_UDIV, rest, real_from_bits(out, divisor));
     const MirOperand inverse =
         binary(out, MIR_FDIV, float_constant(1 - 0x1p-20), roughly_as_float(out, divisor));
     Bits quotient = integer_constant(0, 64);
@@ -154,6 +163,10 @@ Bits integer_remainder(Emitter *out, uint32_t opcode, Bits a, Bits b) {
 }
 
 static Bits shift_wide(Emitter *out, uint32_t opcode, Bits value, MirOperand count) {
+    /* Word by word, more folds away: a constant count, or a high word that is known. */
+    if (out->target->has_long_integers && opcode != MIR_SAR && count.kind == MIR_VIRTUAL &&
+        possible_ones(out, count) >= 32 && value.high.kind == MIR_VIRTUAL)
+        return long_op(out, opcode, value, with_constant(out, MIR_AND, count, 63));
     const MirOperand within = with_constant(out, MIR_AND, count, 31);
     const MirOperand is_far = with_constant(out, MIR_NE, with_constant(out, MIR_AND, count, 32), 0);
     const MirOperand fill =

@@ -184,9 +184,9 @@ static void allocate_ordinary(Walk *walk, MirInstruction *instruction, uint32_t 
         return;
     const Registers tied = registers_of(instruction, constraints->tied_sources) & dying;
     define(walk, instruction,
-           constraints->result
-               ? lowest_one(constraints->result)
-               : choose(walk, instruction->results[0].value, constraints->is_early ? used : taken, tied),
+           constraints->result ? lowest_one(constraints->result)
+                               : choose(walk, instruction->results[0].value,
+                                        constraints->is_early ? used & ~tied : taken, tied),
            deaths);
 }
 

@@ -173,18 +173,20 @@ static void check_constraints(Checker *checker, const MirInstruction *before, co
     const Constraints *const constraints = &checker->original->file->constraints[after->opcode];
     uint32_t in_memory = 0;
     Registers read = 0;
+    Registers tied = 0;
     Registers kept = 0; /* those of `read` that are not consumed */
     for (uint32_t index = 0; index < before->source_count; index++) {
         const Registers own =
             before->sources[index].kind == MIR_VIRTUAL ? register_of(after->sources[index]) : 0;
         in_memory |= (uint32_t)mir_is_memory(after->sources[index]) << index;
         read |= own;
+        tied |= constraints->tied_sources >> index & 1 ? own : 0;
         kept |= constraints->consumed_source >> index & 1 ? 0 : own;
     }
     const Registers result = after->result_count ? register_of(after->results[0]) : 0;
     bool fits = constraints->is_constant ||
                 (!(in_memory & (in_memory - 1)) && !(in_memory & ~constraints->memory_sources));
-    fits &= !(read & constraints->clobbers) && !(constraints->is_early && read & result);
+    fits &= !(read & constraints->clobbers) && !(constraints->is_early && read & ~tied & result);
     fits &= constraints->result ? result == constraints->result : !(result & constraints->clobbers);
     fits &= after->source_count == before->source_count + (constraints->consumed_source != 0);
     require(checker, fits, "the operands do not fit opcode", after->opcode);

@@ -139,6 +139,8 @@ void x86_assemble(X86Assembler *assembler, const X86Instruction *instruction) {
     *out++ = (uint8_t)(encoding->opcode + instruction->condition + (fields.in_opcode & 7));
     if (fields.rm)
         out = write_modrm(out, fields.reg, fields.rm);
+    else if (fields.reg)
+        out = write_modrm(out, fields.reg, &(X86Operand){.kind = X86_IN_REGISTER});
     out = write_number(out, fields.immediate, fields.immediate_size);
     assembler->bytes.count = (uint32_t)(out - assembler->bytes.items);
     if (fields.rm && fields.rm->kind == X86_AT_LABEL)
@@ -250,12 +252,12 @@ static void add_to_word(uint8_t *word, uint32_t addend) {
     write_number(word, (word[0] | word[1] << 8 | word[2] << 16 | (uint32_t)word[3] << 24) + addend, 4);
 }
 
-X86Bytes x86_finish(X86Assembler *assembler) {
+CpuBytes x86_finish(X86Assembler *assembler) {
     RESERVE(assembler->context, assembler->bytes, 1);
     uint32_t size = lay_out(assembler);
     while (lengthen_jumps(assembler))
         size = lay_out(assembler);
-    const X86Bytes code = {allocate(assembler->context, size), size, size};
+    const CpuBytes code = {allocate(assembler->context, size), size, size};
     uint8_t *out = code.items;
     uint32_t copied = 0;
     for (uint32_t index = 0; index < assembler->marks.count; index++) {

@@ -3,10 +3,9 @@
 #define SPRY_TARGET_X86_ASSEMBLER_H
 
 #include "base/text.h"
-#include "target/x86/abi.h"
+#include "codegen/cpu/cpu.h"
 #include "target/x86/forms.h"
-
-typedef VECTOR(uint8_t) X86Bytes;
+#include "target/x86/opcodes.h"
 
 typedef enum {
     X86_NO_OPERAND,
@@ -40,7 +39,7 @@ typedef struct X86Mark X86Mark;
 typedef struct {
     Context *context;
     Text *listing;  /* or NULL */
-    X86Bytes bytes; /* without jumps and padding, whose sizes are not yet known */
+    CpuBytes bytes; /* without jumps and padding, whose sizes are not yet known */
     VECTOR(X86Mark) marks;
     uint32_t instruction_count;
     Words labels; /* after x86_finish, the offset of each */
@@ -87,7 +86,7 @@ void x86_align(X86Assembler *assembler, uint32_t bytes);
 void x86_append_words(X86Assembler *assembler, const uint32_t *words, uint32_t count);
 
 /* The finished code, which runs at any address that is a multiple of 64. */
-X86Bytes x86_finish(X86Assembler *assembler);
+CpuBytes x86_finish(X86Assembler *assembler);
 
 /* Appends an instruction's text, without indentation or a newline. */
 void x86_print_instruction(Context *context, Text *text, const X86Instruction *instruction);

@@ -1,7 +1,6 @@
 /* What fold-consts is told about x86-64: a vector of the pool may be an instruction's one memory operand. */
 #include "target/x86/constants.h"
 
-#include "target/x86/abi.h"
 #include "target/x86/operands.h"
 
 static bool only_copies(const MirFunction *function, const MirInstruction *load) {

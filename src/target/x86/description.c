@@ -1,10 +1,11 @@
 /* What shared code is told about x86-64. */
 #include <stdio.h>
 
-#include "analysis/cost.h"
-#include "target/x86/abi.h"
 #include "target/x86/constants.h"
-#include "target/x86/opcodes.h"
+#include "target/x86/encode.h"
+#include "target/x86/operands.h"
+#include "target/x86/select.h"
+#include "target/x86/x86.h"
 
 #define X86_FACTS(enumerator, name, properties) {"x86." name, properties},
 static const MirOpcodeFacts opcodes[] = {X86_OPCODES(X86_FACTS)};
@@ -37,38 +38,16 @@ static uint32_t extending_load(const MirInstruction *load, bool is_signed) {
     }
 }
 
-/* The phis of a divergent branch are blends anyway. */
-static const Costs costs = {.work = {[WORK_SIMPLE] = 1,
-                                     [WORK_LOGIC] = 1,
-                                     [WORK_MULTIPLY] = 1,
-                                     [WORK_RECIPROCAL] = 2,
-                                     [WORK_DIVIDE] = 2,
-                                     [WORK_ACCESS] = 1,
-                                     [WORK_SAMPLE] = COST_OF_SAMPLE},
-                            .divergent_arm = 8,
-                            .uniform_arm = 4,
-                            .joins_conditions = true};
-
 const MirTarget x86_target = {
     .name = "x86-64",
     .opcodes = opcodes,
     .opcode_count = sizeof opcodes / sizeof opcodes[0],
     .classes = classes,
     .class_count = sizeof classes / sizeof classes[0],
-    .costs = &costs,
-    .has_opcode =
-        {
-            [MIR_UDIV] = true,
-            [MIR_SDIV] = true,
-            [MIR_CALL] = true,
-            [MIR_HALF_TO_FLOAT] = true,
-            [MIR_FLOAT_TO_HALF] = true,
-            [MIR_BALLOT] = true,
-            [MIR_FIRST_LANE] = true,
-            [MIR_SHUFFLE] = true,
-            [MIR_IF_ACTIVE] = true,
-        },
+    .costs = &cpu_costs,
+    .has_opcode = CPU_OPTIONAL_OPCODES,
     .has_doubles = true,
+    .has_long_integers = true,
     .has_regions = true,
     .subgroup_size = X86_LANES,
     .physical_count = X86_REGISTER_COUNT,
@@ -80,3 +59,26 @@ const MirTarget x86_target = {
     .extending_load = extending_load,
     .constant_rules = &x86_constant_rules,
 };
+
+// clang-format off
+/* Somewhat more vectors may be live than there are registers: a spill slot is a cheap operand. */
+#define X86_CPU(encoder) { \
+    .mir = &x86_target, \
+    .simd = {.lanes = X86_LANES, .keeps_order = true, \
+             .has_opcode = {[SIMD_VGATHER] = true, [SIMD_VSTORE_MASKED] = true, [SIMD_VFMUL_SUB] = true, \
+                            [SIMD_VDMUL_SUB] = true, [SIMD_VFNE] = true, [SIMD_VDNE] = true}, \
+             .most_parts = 4, .most_instructions = 1200, .most_live_vectors = 24}, \
+    .registers = &x86_registers, \
+    .physicals = {[SIMD_WORKER] = X86_WORKER, [SIMD_FRAME] = X86_FRAME}, \
+    .direct = x86_direct, \
+    .conditions = {X86_EQUAL, X86_NOT_EQUAL, X86_BELOW, X86_ABOVE_EQUAL, X86_BELOW_EQUAL, X86_ABOVE, \
+                   X86_LESS, X86_GREATER_EQUAL, X86_LESS_EQUAL, X86_GREATER}, \
+    .select = x86_select, \
+    .encode = (encoder), \
+    .float_control = 0x1F80, \
+    .elf_machine = 62, \
+    .requirements = "x86-64 with AVX2, FMA, F16C, BMI1 and BMI2"}
+// clang-format on
+
+const CpuTarget x86_cpu = X86_CPU(x86_encode);
+const CpuTarget x86_windows_cpu = X86_CPU(x86_encode_for_windows);

@@ -1,46 +1,17 @@
-/* Turns each allocated instruction into the machine's: makes two-address forms of three-address ones, puts
- * comparisons before their readers, and adds the way in and out and the ring of frames (see abi.h). */
+/* Turns each allocated instruction into the machine's: makes two-address forms of three-address ones, and
+ * puts comparisons before their readers. */
 #include "target/x86/encode.h"
 
+#include "codegen/cpu/layout.h"
+#include "target/x86/encoder.h"
 #include "target/x86/operands.h"
+#include "target/x86/x86.h"
 
-enum { LOOP_ALIGNMENT = 32, MOST_SOURCES = 7, LONGEST_REPEATED_TEST = 4 };
-
-typedef struct {
-    X86Assembler *assembler;
-    const MirFunction *function;
-    X86Routine routine;
-    uint32_t first_label; /* a block's is this plus its id */
-    uint32_t pool_label;
-    bool has_ring;
-    bool *is_skipped;     /* by block id: it only jumps, so those who would go there go on */
-    const MirBlock *next; /* the block that the present one falls into, or NULL */
-} Encoder;
-
-const char *x86_counter_name(X86Counter counter) {
-    static const char *const names[] = {"code.instructions", "code.moves",          "code.spills",
-                                        "code.reloads",      "code.constant-loads", "code.extensions"};
-    return names[counter];
-}
-
-static const uint8_t kept_registers[] = {X86_RBX, X86_RBP, X86_R12, X86_R13, X86_R14, X86_R15};
-
-void x86_enter(X86Assembler *assembler) {
-    for (uint32_t index = 0; index < COUNT_OF(kept_registers); index++)
-        X86_EMIT(assembler, X86_FORM_PUSH, x86_register(kept_registers[index]));
-    X86_EMIT(assembler, X86_FORM_PUSH, x86_register(X86_RAX));
-}
-
-void x86_leave(X86Assembler *assembler) {
-    X86_EMIT(assembler, X86_FORM_POP, x86_register(X86_RCX));
-    for (uint32_t index = COUNT_OF(kept_registers); index--;)
-        X86_EMIT(assembler, X86_FORM_POP, x86_register(kept_registers[index]));
-    X86_EMIT(assembler, X86_FORM_RET, {0});
-}
+enum { LOOP_ALIGNMENT = 32, MOST_SOURCES = 7 };
 
 /* ---- Operands ---- */
 
-static X86Operand translate(const Encoder *encoder, MirOperand operand) {
+static X86Operand translate(const X86Encoder *encoder, MirOperand operand) {
     switch (operand.kind) {
     case MIR_PHYSICAL: return x86_register(operand.value);
     case MIR_IMMEDIATE: return x86_number((int32_t)operand.value);
@@ -51,14 +22,12 @@ static X86Operand translate(const Encoder *encoder, MirOperand operand) {
 }
 
 static X86Operand address_of(const X86Operand *sources) {
-    const X86Operand base = sources[X86_BASE];
-    const bool has_index = sources[X86_INDEX].kind == X86_IN_REGISTER;
-    if (base.kind == X86_AT_LABEL && !has_index)
-        return x86_at_label(base.label, (int64_t)base.number + sources[X86_DISPLACEMENT].number);
+    const X86Operand base = sources[SIMD_BASE];
+    const bool has_index = sources[SIMD_INDEX].kind == X86_IN_REGISTER;
     if (base.kind != X86_IN_REGISTER)
         return (X86Operand){0};
-    return x86_indexed(base.base, has_index ? sources[X86_INDEX].base : X86_NO_REGISTER,
-                       (uint32_t)sources[X86_SCALE].number, sources[X86_DISPLACEMENT].number);
+    return x86_indexed(base.base, has_index ? sources[SIMD_INDEX].base : X86_NO_REGISTER,
+                       (uint32_t)sources[SIMD_SCALE].number, sources[SIMD_DISPLACEMENT].number);
 }
 
 static bool is_wide(MirOperand operand) {
@@ -82,10 +51,10 @@ static void swap(X86Operand *left, X86Operand *right) {
 /* ---- Arithmetic ---- */
 
 /* Leaves the flags alone. */
-static void move(Encoder *encoder, bool wide, X86Operand to, X86Operand from) {
+static void move(X86Encoder *encoder, bool wide, X86Operand to, X86Operand from) {
     if (is_same_register(to, from))
         return;
-    encoder->routine.counters[X86_COUNT_MOVES] += is_register(to) && is_register(from);
+    encoder->code.counters[CPU_COUNT_MOVES] += is_register(to) && is_register(from);
     X86Form form = x86_is_vector(to.base) ? X86_FORM_VMOVUPS : X86_FORM_MOV;
     if (!is_register(to))
         form = x86_is_vector(from.base) ? X86_FORM_VSTORE : X86_FORM_STORE;
@@ -99,7 +68,7 @@ static X86Form form_for(X86Form first, X86Operand operand) {
     return first + (operand.kind != X86_NUMBER ? 0 : operand.number == (int8_t)operand.number ? 1 : 2);
 }
 
-static void encode_binary(Encoder *encoder, X86Form form, bool wide, X86Operand result, X86Operand left,
+static void encode_binary(X86Encoder *encoder, X86Form form, bool wide, X86Operand result, X86Operand left,
                           X86Operand right) {
     X86Assembler *const assembler = encoder->assembler;
     const bool is_backwards = is_same_register(result, right) && !is_same_register(result, left);
@@ -134,7 +103,7 @@ static void encode_binary(Encoder *encoder, X86Form form, bool wide, X86Operand 
 }
 
 /* The form by an immediate follows the one by a register. */
-static void encode_shift(Encoder *encoder, X86Form form, bool wide, X86Operand result,
+static void encode_shift(X86Encoder *encoder, X86Form form, bool wide, X86Operand result,
                          const X86Operand *sources) {
     if (sources[1].kind == X86_NUMBER) {
         move(encoder, wide, result, sources[0]);
@@ -146,26 +115,26 @@ static void encode_shift(Encoder *encoder, X86Form form, bool wide, X86Operand r
 }
 
 /* Sets the flags, and returns the condition on them. */
-static uint8_t compare(Encoder *encoder, const MirInstruction *instruction, const X86Operand *sources) {
-    const bool wide = is_wide(instruction->sources[X86_LEFT]);
-    const X86Operand left = sources[X86_LEFT];
-    const X86Operand right = sources[X86_RIGHT];
+static uint8_t compare(X86Encoder *encoder, const MirInstruction *instruction, const X86Operand *sources) {
+    const bool wide = is_wide(instruction->sources[SIMD_LEFT]);
+    const X86Operand left = sources[SIMD_LEFT];
+    const X86Operand right = sources[SIMD_RIGHT];
     if (is_register(left) && right.kind == X86_NUMBER && !right.number)
         X86_EMIT_SIZED(encoder->assembler, X86_FORM_TEST, wide, left, left);
     else
         X86_EMIT_SIZED(encoder->assembler,
                        is_register(right) ? X86_FORM_CMP_MEMORY : form_for(X86_FORM_CMP, right), wide, left,
                        right);
-    return (uint8_t)sources[X86_CONDITION].number;
+    return (uint8_t)sources[SIMD_CONDITION].number;
 }
 
-static void encode_set(Encoder *encoder, uint8_t condition, X86Operand result) {
+static void encode_set(X86Encoder *encoder, uint8_t condition, X86Operand result) {
     x86_assemble(encoder->assembler, &(X86Instruction){X86_FORM_SET, false, condition, {result}});
     X86_EMIT(encoder->assembler, X86_FORM_MOVZX8, result, result);
     X86_EMIT(encoder->assembler, X86_FORM_NEG, result);
 }
 
-static void encode_choice(Encoder *encoder, uint8_t condition, bool wide, X86Operand result,
+static void encode_choice(X86Encoder *encoder, uint8_t condition, bool wide, X86Operand result,
                           X86Operand if_true, X86Operand if_false) {
     if (is_same_register(result, if_true) || if_true.kind == X86_NUMBER) {
         swap(&if_true, &if_false);
@@ -175,7 +144,7 @@ static void encode_choice(Encoder *encoder, uint8_t condition, bool wide, X86Ope
     x86_assemble(encoder->assembler, &(X86Instruction){X86_FORM_CMOV, wide, condition, {result, if_true}});
 }
 
-static void encode_fused(Encoder *encoder, uint32_t opcode, X86Operand result, const X86Operand *sources) {
+static void encode_fused(X86Encoder *encoder, uint32_t opcode, X86Operand result, const X86Operand *sources) {
     enum { ORDER_132, ORDER_213, ORDER_231, ORDERS };
     const X86Form first = X86_FORM_VFMADDPS_132 + (opcode - X86_VFMADDPS) * ORDERS;
     X86Operand factor = sources[0];
@@ -197,7 +166,7 @@ static void encode_fused(Encoder *encoder, uint32_t opcode, X86Operand result, c
     }
 }
 
-static void encode_direct(Encoder *encoder, uint32_t opcode, X86Operand result, X86Operand *sources) {
+static void encode_direct(X86Encoder *encoder, uint32_t opcode, X86Operand result, X86Operand *sources) {
     const X86Form form = x86_direct_form(opcode);
     if (!form)
         fail(encoder->assembler->context, SPRY_INTERNAL_ERROR, "x86-64: '%s' has no encoding",
@@ -207,20 +176,20 @@ static void encode_direct(Encoder *encoder, uint32_t opcode, X86Operand result, 
     X86_EMIT(encoder->assembler, form, result, sources[0], sources[1], sources[2]);
 }
 
-static void make_zero(Encoder *encoder, X86Operand result) {
+static void make_zero(X86Encoder *encoder, X86Operand result) {
     if (x86_is_vector(result.base))
         X86_EMIT(encoder->assembler, X86_FORM_VPXOR128, result, result, result);
     else
         X86_EMIT(encoder->assembler, X86_FORM_XOR, result, result);
 }
 
-static void make_ones(Encoder *encoder, X86Operand result) {
+static void make_ones(X86Encoder *encoder, X86Operand result) {
     X86_EMIT(encoder->assembler, X86_FORM_VPCMPEQD, result, result, result);
 }
 
 /* ---- Memory ---- */
 
-static void encode_gather(Encoder *encoder, X86Operand result, const X86Operand *sources) {
+static void encode_gather(X86Encoder *encoder, X86Operand result, const X86Operand *sources) {
     const X86Operand scratch = sources[X86_GATHER_SCRATCH];
     if (sources[X86_GATHER_MASK].kind == X86_NO_OPERAND)
         make_ones(encoder, scratch);
@@ -258,12 +227,12 @@ static X86Form access_form(uint32_t opcode) {
 }
 
 /* False if the instruction has no address. */
-static bool encode_access(Encoder *encoder, uint32_t opcode, bool wide, X86Operand result,
+static bool encode_access(X86Encoder *encoder, uint32_t opcode, bool wide, X86Operand result,
                           const X86Operand *sources) {
     X86Assembler *const assembler = encoder->assembler;
     const X86Operand address = address_of(sources);
-    const X86Operand value = sources[X86_AFTER_ADDRESS];
-    const X86Operand last = sources[X86_AFTER_ADDRESS + 1];
+    const X86Operand value = sources[SIMD_AFTER_ADDRESS];
+    const X86Operand last = sources[SIMD_AFTER_ADDRESS + 1];
     const X86Form form = access_form(opcode);
     switch (opcode) {
     case X86_XADD:
@@ -294,123 +263,26 @@ static bool encode_access(Encoder *encoder, uint32_t opcode, bool wide, X86Opera
     return form != X86_FORM_NONE;
 }
 
-/* ---- Control ---- */
-
-static const MirBlock *destination(const Encoder *encoder, const MirBlock *block) {
-    while (encoder->is_skipped[block->id])
-        block = mir_block(encoder->function, block->last->sources[0]);
-    return block;
-}
-
-static void go_to(Encoder *encoder, uint32_t condition, const MirBlock *block) {
-    if (condition != X86_ALWAYS || block != encoder->next)
-        x86_jump_to_label(encoder->assembler, condition, encoder->first_label + block->id);
-}
-
-static void branch(Encoder *encoder, uint32_t condition, const MirOperand *labels) {
-    const MirBlock *const if_true = destination(encoder, mir_block(encoder->function, labels[0]));
-    const MirBlock *const if_false = destination(encoder, mir_block(encoder->function, labels[1]));
-    const bool is_negated = if_true == encoder->next || (if_false != encoder->next && if_true->is_cold);
-    go_to(encoder, condition ^ is_negated, is_negated ? if_false : if_true);
-    go_to(encoder, X86_ALWAYS, is_negated ? if_true : if_false);
-}
-
-static X86Operand in_frame(int32_t offset) {
-    return x86_memory(X86_FRAME, offset);
-}
-
-/* Links the frames into a ring, in which each is to start at `start`. */
-static void make_ring(Encoder *encoder, uint32_t start, uint32_t lanes) {
-    X86Assembler *const assembler = encoder->assembler;
-    const X86Operand frame = x86_register(X86_RAX);
-    const X86Operand following = x86_register(X86_RSI);
-    const X86Operand first_index = x86_register(X86_RCX);
-    const uint32_t size = encoder->routine.frame_size;
-    const uint32_t count = encoder->routine.frame_count;
-    const uint32_t again = x86_new_label(assembler);
-    X86_EMIT_WIDE(assembler, X86_FORM_LEA, x86_register(X86_RDX), x86_at_label(start, 0));
-    X86_EMIT_WIDE(assembler, X86_FORM_LEA, frame, x86_memory(X86_FRAME, (int64_t)(count - 1) * size));
-    X86_EMIT_WIDE(assembler, X86_FORM_MOV, following, x86_register(X86_FRAME));
-    X86_EMIT(assembler, X86_FORM_MOV_NUMBER, first_index, x86_number((int64_t)(count - 1) * lanes));
-    x86_place_label(assembler, again);
-    X86_EMIT(assembler, X86_FORM_STORE, x86_memory(X86_RAX, X86_FRAME_FIRST_INDEX), first_index);
-    X86_EMIT_WIDE(assembler, X86_FORM_STORE, x86_memory(X86_RAX, X86_FRAME_RESUME), x86_register(X86_RDX));
-    X86_EMIT_WIDE(assembler, X86_FORM_STORE, x86_memory(X86_RAX, X86_FRAME_NEXT), following);
-    X86_EMIT_WIDE(assembler, X86_FORM_STORE, x86_memory(X86_RSI, X86_FRAME_PREVIOUS), frame);
-    X86_EMIT_WIDE(assembler, X86_FORM_MOV, following, frame);
-    X86_EMIT_WIDE(assembler, X86_FORM_SUB_WORD, frame, x86_number(size));
-    X86_EMIT(assembler, X86_FORM_SUB_BYTE, first_index, x86_number(lanes));
-    x86_jump_to_label(assembler, X86_ABOVE_EQUAL, again);
-}
-
-static void encode_barrier(Encoder *encoder) {
-    X86Assembler *const assembler = encoder->assembler;
-    const uint32_t resume = x86_new_label(assembler);
-    X86_EMIT_WIDE(assembler, X86_FORM_LEA, x86_register(X86_RAX), x86_at_label(resume, 0));
-    X86_EMIT_WIDE(assembler, X86_FORM_STORE, in_frame(X86_FRAME_RESUME), x86_register(X86_RAX));
-    X86_EMIT_WIDE(assembler, X86_FORM_MOV, x86_register(X86_FRAME), in_frame(X86_FRAME_NEXT));
-    X86_EMIT(assembler, X86_FORM_JMP, in_frame(X86_FRAME_RESUME));
-    x86_place_label(assembler, resume);
-}
-
-static void encode_return(Encoder *encoder) {
-    X86Assembler *const assembler = encoder->assembler;
-    if (encoder->has_ring) {
-        const uint32_t last = x86_new_label(assembler);
-        const X86Operand frame = x86_register(X86_FRAME);
-        const X86Operand previous = x86_register(X86_RAX);
-        X86_EMIT_WIDE(assembler, X86_FORM_MOV, previous, in_frame(X86_FRAME_PREVIOUS));
-        X86_EMIT_WIDE(assembler, X86_FORM_CMP, previous, frame);
-        x86_jump_to_label(assembler, X86_EQUAL, last);
-        X86_EMIT_WIDE(assembler, X86_FORM_MOV, frame, in_frame(X86_FRAME_NEXT));
-        X86_EMIT_WIDE(assembler, X86_FORM_STORE, x86_memory(X86_RAX, X86_FRAME_NEXT), frame);
-        X86_EMIT_WIDE(assembler, X86_FORM_STORE, in_frame(X86_FRAME_PREVIOUS), previous);
-        X86_EMIT(assembler, X86_FORM_JMP, in_frame(X86_FRAME_RESUME));
-        x86_place_label(assembler, last);
-    }
-    X86_EMIT(assembler, X86_FORM_VZEROUPPER, {0});
-    x86_leave(assembler);
-}
-
-static void encode_call(Encoder *encoder, int32_t import) {
-    X86Assembler *const assembler = encoder->assembler;
-    const X86Operand lane = x86_register(X86_R12);
-    const X86Operand first = x86_indexed(X86_FRAME, X86_R12, sizeof(double), X86_FRAME_CALL);
-    const X86Operand second =
-        x86_indexed(X86_FRAME, X86_R12, sizeof(double), X86_FRAME_CALL + X86_LANES * sizeof(double));
-    const uint32_t again = x86_new_label(assembler);
-    X86_EMIT(assembler, X86_FORM_VZEROUPPER, {0});
-    make_zero(encoder, lane);
-    x86_place_label(assembler, again);
-    X86_EMIT(assembler, X86_FORM_VMOVQ, x86_register(X86_YMM0), first);
-    X86_EMIT(assembler, X86_FORM_VMOVQ, x86_register(X86_YMM0 + 1), second);
-    X86_EMIT_WIDE(assembler, X86_FORM_MOV, x86_register(X86_RAX),
-                  x86_memory(X86_WORKER, offsetof(X86Worker, imports)));
-    X86_EMIT(assembler, X86_FORM_CALL, x86_memory(X86_RAX, (int64_t)import * sizeof(uint64_t)));
-    X86_EMIT(assembler, X86_FORM_VSTORE64, first, x86_register(X86_YMM0));
-    X86_EMIT(assembler, X86_FORM_ADD_BYTE, lane, x86_number(1));
-    X86_EMIT(assembler, X86_FORM_CMP_BYTE, lane, x86_number(X86_LANES));
-    x86_jump_to_label(assembler, X86_BELOW, again);
-}
-
 /* ---- Instructions and blocks ---- */
 
-static bool does_nothing(const MirInstruction *instruction) {
-    return instruction->opcode == MIR_UNDEF ||
-           (instruction->opcode == MIR_COPY && instruction->sources[0].kind == instruction->results[0].kind &&
-            instruction->sources[0].value == instruction->results[0].value);
+/* The dividend may be anywhere but in the two registers that the instruction writes. */
+static void encode_division(X86Encoder *encoder, bool wide, const X86Operand *sources) {
+    move(encoder, wide, x86_register(X86_RAX), sources[0]);
+    make_zero(encoder, x86_register(X86_RDX));
+    X86_EMIT_SIZED(encoder->assembler, X86_FORM_DIV, wide, sources[1]);
 }
 
-static void count(Encoder *encoder, const MirInstruction *instruction) {
-    uint64_t *const counters = encoder->routine.counters;
-    MIR_FOR_EACH_SOURCE (source, instruction)
-        counters[X86_COUNT_RELOADS] += source->kind == MIR_SLOT;
-    counters[X86_COUNT_SPILLS] += instruction->result_count && instruction->results[0].kind == MIR_SLOT;
-    counters[X86_COUNT_CONSTANT_LOADS] += instruction->opcode == MIR_CONSTANT;
-    counters[X86_COUNT_EXTENSIONS] += instruction->opcode == MIR_SEXT || instruction->opcode == MIR_ZEXT;
+static void swap_mxcsr(X86Assembler *assembler, X86Operand result, X86Operand setting) {
+    const X86Operand given = x86_memory(X86_FRAME, SIMD_FRAME_SPARE);
+    const X86Operand earlier = x86_memory(X86_FRAME, SIMD_FRAME_SPARE + sizeof(uint32_t));
+    X86_EMIT(assembler, X86_FORM_STORE, given, setting);
+    X86_EMIT(assembler, X86_FORM_VSTMXCSR, earlier);
+    X86_EMIT(assembler, X86_FORM_VLDMXCSR, given);
+    X86_EMIT(assembler, X86_FORM_MOV, result, earlier);
 }
 
-static void encode_instruction(Encoder *encoder, const MirInstruction *instruction) {
+static void encode_instruction(void *data, const MirInstruction *instruction) {
+    X86Encoder *const encoder = data;
     X86Assembler *const assembler = encoder->assembler;
     X86Operand sources[MOST_SOURCES] = {0};
     for (uint32_t index = 0; index < instruction->source_count && index < MOST_SOURCES; index++)
@@ -442,8 +314,8 @@ static void encode_instruction(Encoder *encoder, const MirInstruction *instructi
     case X86_BLSR: X86_EMIT_SIZED(assembler, x86_direct_form(opcode), wide, result, sources[0]); break;
     case X86_SET: encode_set(encoder, compare(encoder, instruction, sources), result); break;
     case X86_CMOV:
-        encode_choice(encoder, compare(encoder, instruction, sources), wide, result, sources[X86_IF_TRUE],
-                      sources[X86_IF_FALSE]);
+        encode_choice(encoder, compare(encoder, instruction, sources), wide, result, sources[SIMD_IF_TRUE],
+                      sources[SIMD_IF_FALSE]);
         break;
     case X86_BROADCAST:
         if (is_register(sources[0]))
@@ -452,155 +324,83 @@ static void encode_instruction(Encoder *encoder, const MirInstruction *instructi
         break;
     case X86_VZERO: make_zero(encoder, result); break;
     case X86_VONES: make_ones(encoder, result); break;
-    case MIR_JUMP:
-        go_to(encoder, X86_ALWAYS,
-              destination(encoder, mir_block(encoder->function, instruction->sources[0])));
+    case X86_DIV: encode_division(encoder, wide, sources); break;
+    case X86_POOL:
+        X86_EMIT_WIDE(assembler, X86_FORM_LEA, result, x86_at_label(encoder->pool_label, 0));
         break;
-    case X86_JUMP_IF:
-        branch(encoder, compare(encoder, instruction, sources), &instruction->sources[X86_IF_TRUE]);
-        break;
-    case X86_JUMP_ANY:
-        X86_EMIT(assembler, X86_FORM_VTESTPS, sources[0], sources[0]);
-        branch(encoder, X86_NOT_EQUAL, &instruction->sources[1]);
-        break;
-    case MIR_RETURN: encode_return(encoder); break;
-    case X86_BARRIER:
-        if (encoder->has_ring)
-            encode_barrier(encoder);
-        break;
-    case X86_CALL: encode_call(encoder, sources[0].number); break;
+    case X86_FENCE: X86_EMIT(assembler, X86_FORM_MFENCE, {0}); break;
+    case X86_SWAP_MXCSR: swap_mxcsr(assembler, result, sources[0]); break;
     default:
         if (x86_is_fused(opcode))
             encode_fused(encoder, opcode, result, sources);
-        else if (x86_direct_form(opcode) || !encode_access(encoder, opcode, wide, result, sources))
+        else if (x86_direct_form(opcode) || !(encode_access(encoder, opcode, wide, result, sources) ||
+                                              x86_encode_transfer(encoder, instruction)))
             encode_direct(encoder, opcode, result, sources);
         break;
     }
 }
 
-static void find_skipped_blocks(Encoder *encoder) {
-    const MirFunction *const function = encoder->function;
-    encoder->is_skipped = NEW_ARRAY(function->context, bool, function->blocks_by_id.count);
-    MIR_FOR_EACH_BLOCK (block, function) {
-        const MirInstruction *first = block->first;
-        while (does_nothing(first))
-            first = first->next;
-        encoder->is_skipped[block->id] =
-            block->index && first->opcode == MIR_JUMP &&
-            destination(encoder, mir_block(function, first->sources[0])) != block;
+static void start_block(void *data, uint32_t block, bool starts_inner_loop) {
+    const X86Encoder *const encoder = data;
+    if (starts_inner_loop)
+        x86_align(encoder->assembler, LOOP_ALIGNMENT);
+    x86_place_label(encoder->assembler, block);
+}
+
+static void jump(void *data, uint32_t block) {
+    const X86Encoder *const encoder = data;
+    x86_jump_to_label(encoder->assembler, X86_ALWAYS, block);
+}
+
+static void branch(void *data, const MirInstruction *terminator, bool is_negated, uint32_t block) {
+    X86Encoder *const encoder = data;
+    X86Operand sources[SIMD_IF_TRUE];
+    for (uint32_t index = 0; index < COUNT_OF(sources); index++)
+        sources[index] = translate(encoder, terminator->sources[index]);
+    uint32_t condition = X86_NOT_EQUAL;
+    if (terminator->opcode == X86_JUMP_IF)
+        condition = compare(encoder, terminator, sources);
+    else
+        X86_EMIT(encoder->assembler, X86_FORM_VTESTPS, sources[0], sources[0]);
+    x86_jump_to_label(encoder->assembler, condition ^ is_negated, block);
+}
+
+static CpuCode encode(const CpuEncoding *encoding, const X86Convention *convention) {
+    static const CpuWriter writer = {&x86_registers, start_block, encode_instruction, jump, branch};
+    const MirFunction *const function = encoding->function;
+    X86Assembler assembler = {.context = function->context, .listing = encoding->listing};
+    for (uint32_t id = 0; id < function->blocks_by_id.count; id++)
+        x86_new_label(&assembler);
+    X86Encoder encoder = {&assembler, encoding, convention, .pool_label = x86_new_label(&assembler)};
+    if (encoding->listing)
+        text_print(function->context, encoding->listing, "    .intel_syntax noprefix\n");
+    x86_enter(&encoder);
+    cpu_write_blocks(function, &writer, &encoder, encoder.code.counters);
+    encoder.code.counters[CPU_COUNT_INSTRUCTIONS] = assembler.instruction_count;
+    x86_align(&assembler, SIMD_CACHE_LINE);
+    x86_place_label(&assembler, encoder.pool_label);
+    x86_append_words(&assembler, function->pool.items, function->pool.count);
+    encoder.code.bytes = x86_finish(&assembler);
+    for (uint32_t index = 0; index < encoder.code.references.count; index++) {
+        CpuReference *const reference = &encoder.code.references.items[index];
+        reference->offset = assembler.labels.items[reference->offset] - sizeof(int32_t);
     }
+    return encoder.code;
 }
 
-/* Whether a block is only a short test, which a jump back to it had better repeat: a trip then takes one jump
- * and not two. */
-static bool is_short_test(const MirBlock *block) {
-    uint32_t length = 0;
-    MIR_FOR_EACH_INSTRUCTION (instruction, block)
-        if (loses_registers(&x86_registers, instruction) ||
-            (!does_nothing(instruction) && ++length > LONGEST_REPEATED_TEST))
-            return false;
-    return block->last->opcode == X86_JUMP_IF || block->last->opcode == X86_JUMP_ANY;
+#define FROM(first, end) (REGISTER_BIT(end) - REGISTER_BIT(first))
+#define ALWAYS_KEPT (REGISTER_BIT(X86_RBX) | REGISTER_BIT(X86_RBP) | FROM(X86_R12, X86_BANK_SIZE))
+
+CpuCode x86_encode(const CpuEncoding *encoding) {
+    static const X86Convention system_v = {
+        {X86_RDI, X86_RSI, X86_RDX, X86_RCX, X86_R8, X86_R9}, ALWAYS_KEPT, 0};
+    return encode(encoding, &system_v);
 }
 
-/* The test that a block repeats in place of its jump, or NULL. */
-static const MirBlock *repeated_test(const Encoder *encoder, const MirBlock *block) {
-    if (block->is_cold || block->last->opcode != MIR_JUMP || encoder->is_skipped[block->id])
-        return NULL;
-    const MirBlock *const target =
-        destination(encoder, mir_block(encoder->function, block->last->sources[0]));
-    return target->index < block->index && is_short_test(target) ? target : NULL;
-}
-
-static const MirBlock *block_after(const Encoder *encoder, const MirBlock *block) {
-    const MirBlocks blocks = encoder->function->blocks;
-    uint32_t next = block->index + 1;
-    while (next < blocks.count && encoder->is_skipped[blocks.items[next]->id])
-        next++;
-    return next < blocks.count ? blocks.items[next] : NULL;
-}
-
-/* By block id: whether a hot loop that holds no other starts there. */
-static const bool *find_inner_loops(const Encoder *encoder) {
-    const MirFunction *const function = encoder->function;
-    bool *const starts = NEW_ARRAY(function->context, bool, function->blocks_by_id.count);
-    uint32_t after_latest_loop = 0;
-    MIR_FOR_EACH_BLOCK (block, function) {
-        MirBlock *successors[MIR_MOST_SUCCESSORS];
-        for (uint32_t index = block->is_cold ? 0 : mir_successors(function, block, successors); index--;) {
-            if (successors[index]->index <= block->index && successors[index]->index >= after_latest_loop) {
-                const MirBlock *const test = repeated_test(encoder, block);
-                starts[(test ? block_after(encoder, test) : destination(encoder, successors[index]))->id] =
-                    true;
-                after_latest_loop = block->index + 1;
-            }
-        }
-    }
-    return starts;
-}
-
-static void encode_range(Encoder *encoder, const MirInstruction *first, const MirInstruction *end) {
-    for (const MirInstruction *instruction = first; instruction != end; instruction = instruction->next) {
-        if (!does_nothing(instruction)) {
-            count(encoder, instruction);
-            encode_instruction(encoder, instruction);
-        }
-    }
-}
-
-static void encode_blocks(Encoder *encoder) {
-    const bool *const starts_loop = find_inner_loops(encoder);
-    for (const MirBlock *block = encoder->function->blocks.items[0]; block; block = encoder->next) {
-        const MirBlock *const test = repeated_test(encoder, block);
-        encoder->next = block_after(encoder, block);
-        if (starts_loop[block->id])
-            x86_align(encoder->assembler, LOOP_ALIGNMENT);
-        x86_place_label(encoder->assembler, encoder->first_label + block->id);
-        encode_range(encoder, block->first, test ? block->last : NULL);
-        encode_range(encoder, test ? test->first : NULL, NULL);
-    }
-}
-
-X86Routine x86_encode(X86Assembler *assembler, const MirFunction *function, const MirInterface *interface,
-                      uint32_t lanes) {
-    const uint32_t invocations =
-        interface->local_size[0] * interface->local_size[1] * interface->local_size[2];
-    const uint32_t frame_size = function->frame_size > X86_FRAME_FREE ? function->frame_size : X86_FRAME_FREE;
-    Encoder encoder = {assembler, function, .pool_label = x86_new_label(assembler)};
-    X86Routine *const routine = &encoder.routine;
-    routine->label = x86_new_label(assembler);
-    /* An odd number of lines, so that the frames spread over all the sets of a cache. */
-    routine->frame_size = ((frame_size + X86_CACHE_LINE - 1) / X86_CACHE_LINE | 1) * X86_CACHE_LINE;
-    const uint32_t lane_groups = (invocations + lanes - 1) / lanes;
-    const uint64_t private_size = (uint64_t)interface->private_size * lane_groups * lanes;
-    routine->frame_count = interface->has_barriers ? lane_groups : 1;
-    routine->private_size = (uint32_t)private_size;
-    if ((uint64_t)routine->frame_size * routine->frame_count + private_size + interface->shared_size >
-        1U << 30)
-        fail(assembler->context, SPRY_UNSUPPORTED, "module: a workgroup's variables take over 1 GiB");
-    if (interface->has_short_pointers && private_size >> MIR_SHORT_OFFSET_BITS)
-        fail(assembler->context, SPRY_UNSUPPORTED,
-             "module: its private memory is too large for 32-bit pointers");
-    encoder.has_ring = routine->frame_count > 1;
-    encoder.first_label = assembler->labels.count;
-    for (uint32_t index = 0; index < function->blocks_by_id.count; index++)
-        x86_new_label(assembler);
-    find_skipped_blocks(&encoder);
-
-    const uint32_t earlier_instructions = assembler->instruction_count;
-    x86_place_label(assembler, routine->label);
-    x86_enter(assembler);
-    X86_EMIT_WIDE(assembler, X86_FORM_MOV, x86_register(X86_WORKER), x86_register(X86_RDI));
-    X86_EMIT_WIDE(assembler, X86_FORM_MOV, x86_register(X86_FRAME),
-                  x86_memory(X86_WORKER, offsetof(X86Worker, frames)));
-    if (encoder.has_ring)
-        make_ring(&encoder, encoder.first_label + function->blocks.items[0]->id, lanes);
-    else if (interface->has_barriers)
-        X86_EMIT(assembler, X86_FORM_STORE_NUMBER, in_frame(X86_FRAME_FIRST_INDEX), x86_number(0));
-    encode_blocks(&encoder);
-    routine->counters[X86_COUNT_INSTRUCTIONS] = assembler->instruction_count - earlier_instructions;
-
-    x86_align(assembler, X86_CACHE_LINE);
-    x86_place_label(assembler, encoder.pool_label);
-    x86_append_words(assembler, function->pool.items, function->pool.count);
-    return *routine;
+CpuCode x86_encode_for_windows(const CpuEncoding *encoding) {
+    static const X86Convention windows = {{X86_RCX, X86_RDX, X86_R8, X86_R9},
+                                          ALWAYS_KEPT | FROM(X86_RSI, X86_R8) |
+                                              FROM(X86_YMM0 + 6, X86_REGISTER_COUNT),
+                                          4 * sizeof(uint64_t)};
+    return encode(encoding, &windows);
 }

@@ -10,7 +10,8 @@
  *     O  the opcode    a        an address
  *     I  immediate     g        words in memory, by a vector of indices
  *
- * A form that has a `y` or a `g` sets VEX.L. */
+ * A form that has a `y` or a `g` sets VEX.L. One with an extension and no operands has a ModRM that names
+ * register 0. */
 #ifndef SPRY_TARGET_X86_FORMS_H
 #define SPRY_TARGET_X86_FORMS_H
 
@@ -38,6 +39,8 @@
     X(VPSLLVD,    "vpsllvd",    VEX_66,  0F38, 0x47, 0, 0, "RyVyMy") \
     X(VPSRLVD,    "vpsrlvd",    VEX_66,  0F38, 0x45, 0, 0, "RyVyMy") \
     X(VPSRAVD,    "vpsravd",    VEX_66,  0F38, 0x46, 0, 0, "RyVyMy") \
+    X(VPSLLVQ,    "vpsllvq",    VEX_66,  0F38, 0x47, 0, 1, "RyVyMy") \
+    X(VPSRLVQ,    "vpsrlvq",    VEX_66,  0F38, 0x45, 0, 1, "RyVyMy") \
     X(VPMINSD,    "vpminsd",    VEX_66,  0F38, 0x39, 0, 0, "RyVyMy") \
     X(VPMAXSD,    "vpmaxsd",    VEX_66,  0F38, 0x3D, 0, 0, "RyVyMy") \
     X(VPMINUD,    "vpminud",    VEX_66,  0F38, 0x3B, 0, 0, "RyVyMy") \
@@ -136,6 +139,9 @@
     X(CALL,            "call",         NONE,    NONE, 0xFF, 2, 0, "Mq") \
     X(JMP,             "jmp",          NONE,    NONE, 0xFF, 4, 0, "Mq") \
     X(RET,             "ret",          NONE,    NONE, 0xC3, 0, 0, "") \
+    X(CPUID,           "cpuid",        NONE,    0F,   0xA2, 0, 0, "") \
+    X(XGETBV,          "xgetbv",       NONE,    0F,   0x01, 2, 0, "") \
+    X(MFENCE,          "mfence",       NONE,    0F,   0xAE, 6, 0, "") \
     X(VZEROUPPER,      "vzeroupper",   VEX,     0F,   0x77, 0, 0, "") \
     X(VLDMXCSR,        "vldmxcsr",     VEX,     0F,   0xAE, 2, 0, "Md") \
     X(VSTMXCSR,        "vstmxcsr",     VEX,     0F,   0xAE, 3, 0, "Md") \

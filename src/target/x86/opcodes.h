@@ -2,18 +2,30 @@
  *
  * Every instruction has three-address form, keeps its sources, and leaves nothing in the flags: one that
  * needs a comparison holds it. The last source of arithmetic may become a constant or a spill slot. An
- * address is four sources, as X86_BASE says. The shared opcodes that remain are phi, copy, undef,
+ * address is four sources, as in vector machine IR. The shared opcodes that remain are phi, copy, undef,
  * debug_value, jump and return; sext and zext from b32 to b64; and `constant`, which loads eight words of the
  * pool. */
 #ifndef SPRY_TARGET_X86_OPCODES_H
 #define SPRY_TARGET_X86_OPCODES_H
 
-#include "mir/target.h"
+#include "codegen/simd/opcodes.h"
 
-enum { X86_YMM = MIR_FIRST_TARGET_CLASS };
+enum { X86_YMM = SIMD_VECTOR, X86_LANES = 8, X86_VECTOR_BYTES = 32 };
 
-/* A b64 base; a b64 index, or none; then immediates: 1, 2, 4 or 8, and a signed displacement. */
-enum { X86_BASE, X86_INDEX, X86_SCALE, X86_DISPLACEMENT, X86_AFTER_ADDRESS };
+/* The physical registers. In machine IR a general one has 64 bits, unless its `low_bits` are 32. */
+// clang-format off
+enum {
+    X86_RAX, X86_RCX, X86_RDX, X86_RBX, X86_RSP, X86_RBP, X86_RSI, X86_RDI,
+    X86_R8, X86_R9, X86_R10, X86_R11, X86_R12, X86_R13, X86_R14, X86_R15,
+    X86_BANK_SIZE, X86_YMM0 = X86_BANK_SIZE, X86_REGISTER_COUNT = 2 * X86_BANK_SIZE
+};
+// clang-format on
+
+enum { X86_WORKER = X86_RBX, X86_FRAME = X86_RBP };
+
+static inline bool x86_is_vector(uint32_t number) {
+    return number >= X86_YMM0;
+}
 
 /* The low four bits of the conditional opcodes. Flipping the lowest negates one. */
 typedef enum {
@@ -35,6 +47,7 @@ typedef enum {
     X(ADD, "add", MIR_SYMMETRIC) X(SUB, "sub", MIR_PURE) X(IMUL, "imul", MIR_SYMMETRIC) \
     X(AND, "and", MIR_SYMMETRIC) X(OR, "or", MIR_SYMMETRIC) X(XOR, "xor", MIR_SYMMETRIC) \
     X(SHL, "shl", MIR_PURE) X(SHR, "shr", MIR_PURE) X(SAR, "sar", MIR_PURE) \
+    X(DIV, "div", MIR_PURE)             /* unsigned, by anything but zero */ \
     X(TZCNT, "tzcnt", MIR_PURE) X(BLSR, "blsr", MIR_PURE) \
     X(LEA, "lea", MIR_PURE)             /* address */ \
     /* A comparison is a condition, a register, and a register or immediate; it is as wide as the first. */ \
@@ -51,6 +64,8 @@ typedef enum {
     /* These are locked, and give the old value. */ \
     X(XADD, "xadd", MIR_WRITES) X(XCHG, "xchg", MIR_WRITES) /* address, register */ \
     X(CMPXCHG, "cmpxchg", MIR_WRITES)   /* address, register expected, new register */ \
+    X(FENCE, "mfence", MIR_WRITES) \
+    X(SYMBOL, "symbol", MIR_PURE) X(POOL, "pool", MIR_PURE) X(SWAP_MXCSR, "swap_mxcsr", MIR_WRITES) \
     /* ---- Between the two kinds of register ---- */ \
     X(BROADCAST, "broadcast", MIR_PURE) /* a b32 to every lane */ \
     X(VMOVD, "vmovd", MIR_PURE)         /* lane 0 to a b32 */ \
@@ -63,6 +78,7 @@ typedef enum {
     X(VPOR, "vpor", MIR_SYMMETRIC) X(VPXOR, "vpxor", MIR_SYMMETRIC) \
     X(VPSLLD, "vpslld", MIR_PURE) X(VPSRLD, "vpsrld", MIR_PURE) X(VPSRAD, "vpsrad", MIR_PURE) \
     X(VPSLLVD, "vpsllvd", MIR_PURE) X(VPSRLVD, "vpsrlvd", MIR_PURE) X(VPSRAVD, "vpsravd", MIR_PURE) \
+    X(VPSLLVQ, "vpsllvq", MIR_PURE) X(VPSRLVQ, "vpsrlvq", MIR_PURE) \
     X(VPMINSD, "vpminsd", MIR_SYMMETRIC) X(VPMAXSD, "vpmaxsd", MIR_SYMMETRIC) \
     X(VPMINUD, "vpminud", MIR_SYMMETRIC) X(VPMAXUD, "vpmaxud", MIR_SYMMETRIC) \
     X(VPCMPEQD, "vpcmpeqd", MIR_SYMMETRIC) X(VPCMPGTD, "vpcmpgtd", MIR_PURE) \
@@ -99,9 +115,9 @@ typedef enum {
     X(VSTORE_MASKED, "vstore_masked", MIR_WRITES)   /* address, vector, mask */ \
     X(VSTORE64, "vstore64", MIR_WRITES)     /* the low 8 bytes */ \
     X(VSTORE128, "vstore128", MIR_WRITES)   /* address, vector, which half */ \
-    /* ---- These two lose every register but X86_WORKER and X86_FRAME. ---- */ \
-    X(BARRIER, "barrier", MIR_WRITES)   /* lets the workgroup's other lane groups catch up */ \
-    X(CALL, "call", MIR_WRITES)         /* an import's number: see X86_FRAME_CALL */
+    /* ---- These lose every register but X86_WORKER and X86_FRAME, as in vector machine IR. ---- */ \
+    X(BARRIER, "barrier", MIR_WRITES) X(CALL, "call", MIR_WRITES) \
+    X(INVOKE, "invoke", MIR_WRITES) X(PROBE, "probe", MIR_WRITES)
 
 #define X86_ENUMERATOR(enumerator, name, properties) X86_##enumerator,
 typedef enum {
@@ -111,7 +127,5 @@ typedef enum {
 } X86Opcode;
 #undef X86_ENUMERATOR
 // clang-format on
-
-extern const MirTarget x86_target;
 
 #endif

@@ -1,8 +1,6 @@
 /* What the hardware allows the operands of an instruction of machine IR to be. */
 #include "target/x86/operands.h"
 
-#include "target/x86/abi.h"
-
 X86Form x86_direct_form(uint32_t opcode) {
 #define X86_DIRECT(enumerator, ...) [X86_##enumerator] = X86_FORM_##enumerator,
     static const uint8_t forms[X86_AFTER_LAST_OPCODE] = {X86_DIRECT_FORMS(X86_DIRECT)};
@@ -16,8 +14,8 @@ enum {
     SECOND = 2,
     EITHER = FIRST | SECOND,
     ANY = 7,
-    COMPARED = 1 << X86_LEFT | 1 << X86_RIGHT,
-    CHOSEN = 1 << X86_IF_TRUE | 1 << X86_IF_FALSE
+    COMPARED = 1 << SIMD_LEFT | 1 << SIMD_RIGHT,
+    CHOSEN = 1 << SIMD_IF_TRUE | 1 << SIMD_IF_FALSE
 };
 
 // clang-format off
@@ -32,6 +30,7 @@ static const Constraints constraints[X86_AFTER_LAST_OPCODE] = {
     [X86_SHL] = UPDATES(FIRST, FIRST), [X86_SHR] = UPDATES(FIRST, FIRST), [X86_SAR] = UPDATES(FIRST, FIRST),
     [X86_TZCNT] = READS(FIRST), [X86_BLSR] = READS(FIRST), [X86_BROADCAST] = READS(FIRST),
     [X86_SET] = READS(COMPARED), [X86_JUMP_IF] = READS(COMPARED), [X86_CMOV] = UPDATES(COMPARED | CHOSEN, CHOSEN),
+    [X86_DIV] = {.is_early = true, .result = REGISTER_BIT(X86_RAX), .clobbers = REGISTER_BIT(X86_RDX)},
     [X86_XADD] = {.is_early = true}, [X86_XCHG] = {.is_early = true},
     [X86_CMPXCHG] = {.is_early = true, .result = REGISTER_BIT(X86_RAX)},
 
@@ -39,6 +38,7 @@ static const Constraints constraints[X86_AFTER_LAST_OPCODE] = {
     [X86_VPMULUDQ] = READS(EITHER), [X86_VPMULDQ] = READS(EITHER),
     [X86_VPAND] = READS(EITHER), [X86_VPANDN] = READS(SECOND), [X86_VPOR] = READS(EITHER), [X86_VPXOR] = READS(EITHER),
     [X86_VPSLLVD] = READS(SECOND), [X86_VPSRLVD] = READS(SECOND), [X86_VPSRAVD] = READS(SECOND),
+    [X86_VPSLLVQ] = READS(SECOND), [X86_VPSRLVQ] = READS(SECOND),
     [X86_VPMINSD] = READS(EITHER), [X86_VPMAXSD] = READS(EITHER),
     [X86_VPMINUD] = READS(EITHER), [X86_VPMAXUD] = READS(EITHER),
     [X86_VPCMPEQD] = READS(EITHER), [X86_VPCMPGTD] = READS(SECOND),
@@ -62,6 +62,7 @@ static const Constraints constraints[X86_AFTER_LAST_OPCODE] = {
     /* A gather clears its mask. */
     [X86_VGATHER] = {.memory_sources = 1 << X86_GATHER_MASK, .is_early = true, .consumed_source = 1 << X86_GATHER_MASK},
     [X86_BARRIER] = {.clobbers = ALL_REGISTERS}, [X86_CALL] = {.clobbers = ALL_REGISTERS},
+    [X86_INVOKE] = {.clobbers = ALL_REGISTERS}, [X86_PROBE] = {.clobbers = ALL_REGISTERS},
 };
 // clang-format on
 

@@ -6,9 +6,9 @@
 #include "target/x86/forms.h"
 #include "target/x86/opcodes.h"
 
-/* Sources, by position. */
-enum { X86_CONDITION, X86_LEFT, X86_RIGHT, X86_IF_TRUE, X86_IF_FALSE };
-enum { X86_GATHER_MASK = X86_AFTER_ADDRESS, X86_GATHER_SCRATCH /* which the allocator adds */ };
+/* A gather's sources. */
+
+enum { X86_GATHER_MASK = SIMD_AFTER_ADDRESS, X86_GATHER_SCRATCH /* which the allocator adds */ };
 
 /* The one machine instruction that an opcode stands for, with the same operands; or X86_FORM_NONE. */
 X86Form x86_direct_form(uint32_t opcode);

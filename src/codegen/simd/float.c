@@ -1,0 +1,251 @@
+/* Float and double arithmetic, conversions, 64-bit integers, and integer division, which goes through
+ * doubles. All of it is done in vector registers, uniform or not. */
+#include "codegen/simd/vectorizer.h"
+
+/* The instruction on floats that does a lowered one; that on doubles is the next opcode. */
+// clang-format off
+static const uint16_t direct[MIR_FIRST_TARGET_OPCODE] = {
+    [MIR_FADD] = SIMD_VFADD, [MIR_FSUB] = SIMD_VFSUB, [MIR_FMUL] = SIMD_VFMUL, [MIR_FDIV] = SIMD_VFDIV,
+    [MIR_FMA] = SIMD_VFMUL_ADD, [MIR_FMAD] = SIMD_VFMUL_ADD, [MIR_FNEG] = SIMD_VFNEG, [MIR_FABS] = SIMD_VFABS,
+    [MIR_FMIN] = SIMD_VFMIN, [MIR_FMAX] = SIMD_VFMAX, [MIR_SQRT] = SIMD_VFSQRT,
+    [MIR_FLOOR] = SIMD_VFFLOOR, [MIR_CEIL] = SIMD_VFCEIL, [MIR_TRUNC] = SIMD_VFTRUNC,
+    [MIR_ROUND_EVEN] = SIMD_VFROUND_EVEN,
+    [MIR_FEQ] = SIMD_VFEQ, [MIR_FNE] = SIMD_VFNE, [MIR_FLT] = SIMD_VFLT, [MIR_FLE] = SIMD_VFLE,
+};
+// clang-format on
+
+/* The high word of 2^52, whose low word counts in ones; and the float 2^16. */
+enum { HIGH_WORD_OF_2_52 = 0x43300000, FLOAT_2_16 = 0x47800000 };
+
+bool simd_is_float_arithmetic(uint32_t opcode) {
+    switch (opcode) {
+    case MIR_CALL:
+    case MIR_SIGNED_TO_FLOAT:
+    case MIR_UNSIGNED_TO_FLOAT:
+    case MIR_FLOAT_TO_SIGNED:
+    case MIR_FLOAT_TO_UNSIGNED:
+    case MIR_FLOAT_TO_DOUBLE:
+    case MIR_DOUBLE_TO_FLOAT:
+    case MIR_HALF_TO_FLOAT:
+    case MIR_FLOAT_TO_HALF:
+    case MIR_PACK:
+    case MIR_LOW:
+    case MIR_HIGH: return true;
+    default: return direct[opcode];
+    }
+}
+
+static bool is_double(const Simd *simd, MirOperand operand) {
+    return simd_bits(simd, operand) == 64;
+}
+
+static SimdDoubles pack(SimdBuilder *out, MirOperand low, MirOperand high) {
+    const MirOperand first = EMIT_VECTOR(out, SIMD_VZIP_LOW, low, high);
+    return (SimdDoubles){{first, EMIT_VECTOR(out, SIMD_VZIP_HIGH, low, high)}};
+}
+
+static SimdDoubles widen(SimdBuilder *out, uint32_t opcode, MirOperand words) {
+    const MirOperand first = EMIT_VECTOR(out, opcode, words, mir_immediate(0));
+    return (SimdDoubles){{first, EMIT_VECTOR(out, opcode, words, mir_immediate(1))}};
+}
+
+static MirOperand narrow(SimdBuilder *out, uint32_t opcode, SimdDoubles doubles) {
+    return EMIT_VECTOR(out, opcode, doubles.halves[0], doubles.halves[1]);
+}
+
+static SimdDoubles by_halves(SimdBuilder *out, uint32_t opcode, SimdDoubles left, SimdDoubles right) {
+    for (uint32_t half = 0; half < 2; half++)
+        left.halves[half] = EMIT_VECTOR(out, opcode, left.halves[half], right.halves[half]);
+    return left;
+}
+
+static SimdDoubles with_bias(SimdBuilder *out, uint32_t opcode, SimdDoubles doubles) {
+    const MirOperand bias = simd_splat_pair(out, 0, HIGH_WORD_OF_2_52);
+    return by_halves(out, opcode, doubles, (SimdDoubles){{bias, bias}});
+}
+
+static SimdDoubles integers_to_doubles(Simd *simd, MirOperand operand, bool is_signed) {
+    SimdBuilder *const out = simd->out;
+    const MirOperand words = simd_vector(simd, operand);
+    if (is_signed || simd_largest(simd, operand) <= INT32_MAX)
+        return widen(out, SIMD_VSIGNED_TO_DOUBLE, words);
+    return with_bias(out, SIMD_VDSUB, pack(out, words, simd_splat(out, HIGH_WORD_OF_2_52)));
+}
+
+static MirOperand doubles_to_integers(SimdBuilder *out, SimdDoubles doubles, bool is_signed) {
+    if (is_signed)
+        return narrow(out, SIMD_VDOUBLE_TO_SIGNED, doubles);
+    for (uint32_t half = 0; half < 2; half++)
+        doubles.halves[half] = EMIT_VECTOR(out, SIMD_VDTRUNC, doubles.halves[half]);
+    return narrow(out, SIMD_VEVEN, with_bias(out, SIMD_VDADD, doubles));
+}
+
+/* A double has bits enough that rounding the quotient never reaches the next integer. */
+static MirOperand divide(Simd *simd, const MirOperand *sources, bool is_signed) {
+    const SimdDoubles dividends = integers_to_doubles(simd, sources[0], is_signed);
+    const SimdDoubles divisors = integers_to_doubles(simd, sources[1], is_signed);
+    return doubles_to_integers(simd->out, by_halves(simd->out, SIMD_VDDIV, dividends, divisors), is_signed);
+}
+
+static MirOperand integers_to_floats(Simd *simd, MirOperand operand, bool is_signed) {
+    SimdBuilder *const out = simd->out;
+    const MirOperand words = simd_vector(simd, operand);
+    if (is_signed || simd_largest(simd, operand) <= INT32_MAX)
+        return EMIT_VECTOR(out, SIMD_VSIGNED_TO_FLOAT, words);
+    if (simd_has(out, SIMD_VUNSIGNED_TO_FLOAT))
+        return EMIT_VECTOR(out, SIMD_VUNSIGNED_TO_FLOAT, words);
+    const MirOperand low =
+        EMIT_VECTOR(out, SIMD_VSIGNED_TO_FLOAT, simd_with_word(out, SIMD_VAND, words, UINT16_MAX));
+    const MirOperand high =
+        EMIT_VECTOR(out, SIMD_VSIGNED_TO_FLOAT, EMIT_VECTOR(out, SIMD_VSHR, words, mir_immediate(16)));
+    return EMIT_VECTOR(out, SIMD_VFMUL_ADD, high, simd_splat(out, FLOAT_2_16), low);
+}
+
+/* Stores the b64 sources of an instruction, from number `first`, where a call finds them. */
+static void pass_doubles(Simd *simd, const MirInstruction *instruction, uint32_t first) {
+    SimdAddress place = simd_at(mir_physical(SIMD_FRAME), SIMD_FRAME_CALL);
+    for (uint32_t index = first; index < instruction->source_count; index++)
+        for (uint32_t half = 0; half < 2; half++, place.displacement += simd->vector_bytes)
+            EMIT_EFFECT(simd->out, SIMD_VSTORE, ADDRESS_SOURCES(place),
+                        simd_doubles(simd, instruction->sources[index]).halves[half]);
+}
+
+static SimdDoubles returned_doubles(Simd *simd) {
+    const SimdAddress place = simd_at(mir_physical(SIMD_FRAME), SIMD_FRAME_CALL);
+    const MirOperand first = EMIT_VECTOR(simd->out, SIMD_VLOAD, ADDRESS_SOURCES(place));
+    return (SimdDoubles){{first, EMIT_VECTOR(simd->out, SIMD_VLOAD,
+                                             ADDRESS_SOURCES(simd_displaced(place, simd->vector_bytes)))}};
+}
+
+static SimdDoubles call(Simd *simd, const MirInstruction *instruction) {
+    pass_doubles(simd, instruction, 1);
+    EMIT_EFFECT(simd->out, SIMD_CALL, instruction->sources[0]);
+    return returned_doubles(simd);
+}
+
+/* No vector unit divides 64-bit integers. A divisor of zero becomes one. */
+static SimdDoubles divide_by_lane(Simd *simd, const MirInstruction *instruction) {
+    SimdBuilder *const out = simd->out;
+    pass_doubles(simd, instruction, 0);
+    const MirOperand offset = simd_new_variable(out, MIR_B64);
+    const MirOperand one = simd_in_register(out, mir_immediate(1), MIR_B64);
+    simd_assign(out, offset, simd_in_register(out, mir_immediate(0), MIR_B64));
+    MirBlock *const header = simd_begin_loop(out);
+    const SimdAddress place = {mir_physical(SIMD_FRAME), offset, 1, SIMD_FRAME_CALL};
+    const MirOperand dividend = EMIT_LONG(out, SIMD_LOAD64, ADDRESS_SOURCES(place));
+    const MirOperand given =
+        EMIT_LONG(out, SIMD_LOAD64, ADDRESS_SOURCES(simd_displaced(place, 2 * simd->vector_bytes)));
+    const MirOperand divisor =
+        EMIT_LONG(out, SIMD_CHOOSE, mir_immediate(SIMD_EQUAL), given, mir_immediate(0), one, given);
+    EMIT_EFFECT(out, SIMD_STORE64, ADDRESS_SOURCES(place), EMIT_LONG(out, MIR_UDIV, dividend, divisor));
+    const MirOperand next = EMIT_LONG(out, MIR_ADD, offset, mir_immediate(sizeof(uint64_t)));
+    simd_assign(out, offset, next);
+    simd_end_loop(out, header, (SimdComparison){SIMD_BELOW, next, mir_immediate(2 * simd->vector_bytes)});
+    return returned_doubles(simd);
+}
+
+static SimdDoubles shift(Simd *simd, const MirInstruction *instruction) {
+    SimdBuilder *const out = simd->out;
+    const MirOperand counts = simd_vector(simd, instruction->sources[1]);
+    return by_halves(out, instruction->opcode == MIR_SHL ? SIMD_VSHL64 : SIMD_VSHR64,
+                     simd_doubles(simd, instruction->sources[0]), pack(out, counts, simd_splat(out, 0)));
+}
+
+/* Takes the negation off an operand, if it has one. */
+static bool strip_negation(const Simd *simd, MirOperand *operand) {
+    const MirInstruction *const definition = mir_definition(simd->lowered, *operand);
+    const bool is_negation = definition && definition->opcode == MIR_FNEG;
+    if (is_negation)
+        *operand = definition->sources[0];
+    return is_negation;
+}
+
+/* What stands for an optional opcode on floats, or the one after it on doubles. */
+static MirOperand spell_out(SimdBuilder *out, uint32_t opcode, bool doubles, const MirOperand *sources) {
+    const uint32_t sign_bit = 0x80000000;
+    if (opcode == SIMD_VFNE)
+        return simd_not(out, EMIT_VECTOR(out, SIMD_VFEQ + doubles, sources[0], sources[1]));
+    const uint32_t flip = opcode == SIMD_VFABS ? UINT32_MAX : 0;
+    const MirOperand bits = simd_splat_pair(out, (doubles ? 0 : sign_bit) ^ flip, sign_bit ^ flip);
+    return EMIT_VECTOR(out, flip ? SIMD_VAND : SIMD_VXOR, sources[0], bits);
+}
+
+/* One instruction on floats, or on one half of doubles. */
+static MirOperand arithmetic(Simd *simd, const MirInstruction *instruction, uint32_t half) {
+    SimdBuilder *const out = simd->out;
+    const bool doubles = is_double(simd, instruction->sources[0]);
+    uint32_t opcode = direct[instruction->opcode];
+    MirOperand sources[3] = {0};
+    memcpy(sources, instruction->sources, instruction->source_count * sizeof(MirOperand));
+    if (opcode == SIMD_VFMUL_ADD && (strip_negation(simd, &sources[0]) || strip_negation(simd, &sources[1])))
+        opcode = SIMD_VFSUB_MUL;
+    else if (opcode == SIMD_VFMUL_ADD && simd_has(out, SIMD_VFMUL_SUB) && strip_negation(simd, &sources[2]))
+        opcode = SIMD_VFMUL_SUB;
+    for (uint32_t index = 0; index < instruction->source_count; index++)
+        sources[index] =
+            doubles ? simd_doubles(simd, sources[index]).halves[half] : simd_vector(simd, sources[index]);
+    if ((mir_facts(&simd_target, opcode)->properties & MIR_OPTIONAL) && !simd_has(out, opcode + doubles))
+        return spell_out(out, opcode, doubles, sources);
+    return simd_emit(out, opcode + doubles, SIMD_VECTOR, sources, instruction->source_count);
+}
+
+static SimdDoubles to_doubles(Simd *simd, const MirInstruction *instruction) {
+    const MirOperand source = instruction->sources[0];
+    switch (instruction->opcode) {
+    case MIR_COPY: return simd_doubles(simd, source);
+    case MIR_CALL: return call(simd, instruction);
+    case MIR_UDIV: return divide_by_lane(simd, instruction);
+    case MIR_SHL:
+    case MIR_SHR: return shift(simd, instruction);
+    case MIR_SIGNED_TO_FLOAT: return integers_to_doubles(simd, source, true);
+    case MIR_UNSIGNED_TO_FLOAT: return integers_to_doubles(simd, source, false);
+    case MIR_FLOAT_TO_DOUBLE: return widen(simd->out, SIMD_VFLOAT_TO_DOUBLE, simd_vector(simd, source));
+    case MIR_PACK: {
+        const MirOperand low = simd_vector(simd, source);
+        return pack(simd->out, low, simd_vector(simd, instruction->sources[1]));
+    }
+    default: {
+        const MirOperand first = arithmetic(simd, instruction, 0);
+        return (SimdDoubles){{first, arithmetic(simd, instruction, 1)}};
+    }
+    }
+}
+
+static MirOperand from_doubles(Simd *simd, const MirInstruction *instruction) {
+    SimdBuilder *const out = simd->out;
+    const SimdDoubles source = simd_doubles(simd, instruction->sources[0]);
+    switch (instruction->opcode) {
+    case MIR_LOW: return narrow(out, SIMD_VEVEN, source);
+    case MIR_HIGH: return narrow(out, SIMD_VODD, source);
+    case MIR_DOUBLE_TO_FLOAT: return narrow(out, SIMD_VDOUBLE_TO_FLOAT, source);
+    case MIR_FLOAT_TO_SIGNED: return doubles_to_integers(out, source, true);
+    case MIR_FLOAT_TO_UNSIGNED: return doubles_to_integers(out, source, false);
+    default: return narrow(out, SIMD_VEVEN, to_doubles(simd, instruction)); /* a comparison */
+    }
+}
+
+static MirOperand on_words(Simd *simd, const MirInstruction *instruction) {
+    SimdBuilder *const out = simd->out;
+    const MirOperand source = instruction->sources[0];
+    switch (instruction->opcode) {
+    case MIR_SDIV: return divide(simd, instruction->sources, true);
+    case MIR_UDIV: return divide(simd, instruction->sources, false);
+    case MIR_SIGNED_TO_FLOAT: return integers_to_floats(simd, source, true);
+    case MIR_UNSIGNED_TO_FLOAT: return integers_to_floats(simd, source, false);
+    case MIR_FLOAT_TO_SIGNED: return EMIT_VECTOR(out, SIMD_VFLOAT_TO_SIGNED, simd_vector(simd, source));
+    case MIR_FLOAT_TO_UNSIGNED: return EMIT_VECTOR(out, SIMD_VFLOAT_TO_UNSIGNED, simd_vector(simd, source));
+    case MIR_HALF_TO_FLOAT: return EMIT_VECTOR(out, SIMD_VHALF_TO_FLOAT, simd_vector(simd, source));
+    case MIR_FLOAT_TO_HALF: return EMIT_VECTOR(out, SIMD_VFLOAT_TO_HALF, simd_vector(simd, source));
+    default: return arithmetic(simd, instruction, 0);
+    }
+}
+
+void simd_float(Simd *simd, const MirInstruction *instruction) {
+    const MirOperand result = instruction->results[0];
+    if (is_double(simd, result))
+        simd_define_doubles(simd, result, to_doubles(simd, instruction));
+    else if (is_double(simd, instruction->sources[0]))
+        simd_define(simd, result, from_doubles(simd, instruction));
+    else
+        simd_define(simd, result, on_words(simd, instruction));
+}
