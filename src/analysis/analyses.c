@@ -6,5 +6,7 @@ void require_analyses(Analyses *analyses, uint32_t wanted, const Module *module,
         find_aliasing(module);
     if (missing & ANALYSIS_UNIFORMITY)
         find_uniformity(&analyses->uniformity, module, functions);
+    if (missing & ANALYSIS_LOOPS)
+        find_loops(&analyses->nest, module, functions);
     analyses->valid |= missing;
 }

@@ -4,14 +4,16 @@
 #define SPRY_ANALYSIS_ANALYSES_H
 
 #include "analysis/alias.h"
+#include "analysis/loops.h"
 #include "analysis/uniformity.h"
 
-typedef enum { ANALYSIS_ALIASING = 1 << 0, ANALYSIS_UNIFORMITY = 1 << 1 } Analysis;
+typedef enum { ANALYSIS_ALIASING = 1 << 0, ANALYSIS_UNIFORMITY = 1 << 1, ANALYSIS_LOOPS = 1 << 2 } Analysis;
 
 /* When zeroed, none is valid. */
 typedef struct {
     uint32_t valid; /* Analysis */
     Uniformity uniformity;
+    LoopNest nest;
 } Analyses;
 
 /* Makes a set of analyses valid for these functions, with those that they build on. */

@@ -1,8 +1,17 @@
 #include "analysis/trips.h"
 
-#include "ir/constant.h"
+#include "ir/type.h"
 
 enum { MOST_EXPRESSION_DEPTH = 6, MOST_TRIED_TESTS = 4 };
+
+static bool evaluate_integers(const void *client, const Instruction *instruction, const Datum *arguments,
+                              Datum *result) {
+    (void)client;
+    return instruction->opcode != OpExtInst && shape_of(instruction->type, &result->shape) &&
+           evaluate_core(instruction->opcode, arguments, instruction->count, EVALUATE_NO_FLOATS, result);
+}
+
+const Evaluator integer_evaluator = {.evaluate = evaluate_integers};
 
 static bool may_exit_to(const Instruction *instruction, const Instruction *label) {
     if (instruction->opcode == IrBlock) {
@@ -96,6 +105,14 @@ static bool advance(Simulation *simulation, const Instruction *back) {
         simulation->counters[index].value = next[index];
     simulation->repeats++;
     return true;
+}
+
+bool value_on_trip(Simulation *simulation, Instruction *value, Datum *result) {
+    return simulate(simulation, value, MOST_EXPRESSION_DEPTH, result);
+}
+
+bool next_trip(Simulation *simulation) {
+    return advance(simulation, back_edge(simulation->loop));
 }
 
 TripCount run_until(Simulation *simulation, Instruction *condition, bool value, uint32_t most) {

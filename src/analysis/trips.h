@@ -26,6 +26,9 @@ typedef struct {
                      Datum *result);
 } Evaluator;
 
+/* Knows nothing of local values, and evaluates the core's integer and boolean instructions. */
+extern const Evaluator integer_evaluator;
+
 enum { MOST_COUNTERS = 4, MOST_EVALUATED_ARGUMENTS = 4 };
 
 typedef struct {
@@ -52,6 +55,12 @@ static inline void start_simulation(Simulation *simulation, const Evaluator *eva
     simulation->outer = outer;
     simulation->repeats = simulation->counter_count = 0;
 }
+
+/* What a value is on the present trip. It must also have been asked for on the first. */
+bool value_on_trip(Simulation *simulation, Instruction *value, Datum *result);
+
+/* Takes a loop that has a back edge to its next trip. False if constants do not decide that. */
+bool next_trip(Simulation *simulation);
 
 typedef enum { TRIPS_UNKNOWN, TRIPS_TOO_MANY, TRIPS_COUNTED } TripCount;
 

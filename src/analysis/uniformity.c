@@ -305,6 +305,18 @@ Variation variation_at(const Uniformity *uniformity, Instruction *value, const I
     return variation_within(uniformity, value, place, MOST_NEW_DEPTH);
 }
 
+void judge_new_value(Uniformity *uniformity, Context *context, const Instruction *value) {
+    Verdict verdict = {.variation = SAME_ALWAYS};
+    FOR_EACH_VALUE_OPERAND (index, value) {
+        const Instruction *const operand = value_at(value, index);
+        verdict.variation = (uint8_t)greater(verdict.variation, variation_of(uniformity, operand));
+        verdict.loop =
+            greater(verdict.loop, is_global(operand) ? 0 : uniformity->verdicts.items[operand->order].loop);
+    }
+    while (uniformity->verdicts.count <= value->order)
+        PUSH(context, uniformity->verdicts, verdict);
+}
+
 const char *variation_name(Variation variation) {
     static const char *const names[] = {[SAME_ALWAYS] = "known to the driver",
                                         [SAME_IN_DISPATCH] = "the same across a dispatch or draw",

@@ -41,6 +41,15 @@ void find_uniformity(Uniformity *uniformity, const Module *module, Functions fun
  * operands, so a pass may go on asking while it builds. */
 Variation variation_at(const Uniformity *uniformity, Instruction *value, const Instruction *region);
 
+/* How a value varies where it stands. It was analysed, or has been through judge_new_value. */
+static inline Variation variation_of(const Uniformity *uniformity, const Instruction *value) {
+    return is_global(value) ? SAME_ALWAYS : (Variation)uniformity->verdicts.items[value->order].variation;
+}
+
+/* Keeps the analysis valid for the latest instruction, a function of operands that stand in loops around it.
+ */
+void judge_new_value(Uniformity *uniformity, Context *context, const Instruction *value);
+
 /* How the choice of an if or a switch varies. */
 static inline Variation branch_variation(const Uniformity *uniformity, const Instruction *region) {
     return variation_at(uniformity, value_at(region, REGION_CONDITION), region);

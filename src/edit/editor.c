@@ -105,13 +105,12 @@ static bool try_optimizing(Editor *editor, Module *module, const Optimization *o
 }
 
 Module *optimize_module(Editor *editor, Optimization *optimization, ModuleSource *source, const void *state) {
-    /* Only these make exits that need legalizing, which fails if a pointer or image is live across one. */
-    const PassSet bold = PASS_BIT(PASS_INLINE) | PASS_BIT(PASS_UNROLL) | PASS_BIT(PASS_FOLD_BRANCHES);
-    for (;; optimization->settings.disabled |= bold) {
+    /* Legalizing an exit fails if a pointer or image is live across it. */
+    for (;; optimization->settings.disabled |= BOLD_PASSES) {
         Module *const module = source(editor, state);
         if (!module || try_optimizing(editor, module, optimization))
             return module;
-        if ((optimization->settings.disabled & bold) == bold)
+        if ((optimization->settings.disabled & BOLD_PASSES) == BOLD_PASSES)
             fail(editor->context, SPRY_UNSUPPORTED, "module: %s", unstructured);
     }
 }

@@ -84,6 +84,24 @@ static bool is_anything(const char *text) {
     return text != NULL;
 }
 
+/* ---- Loops ---- */
+
+static void set_peeling_threshold(Settings *settings, const char *argument) {
+    settings->peeling_threshold = (uint32_t)strtoul(argument, NULL, 10);
+}
+
+static void set_unrolling_factor(Settings *settings, const char *argument) {
+    settings->unrolling_factor = (uint32_t)strtoul(argument, NULL, 10);
+}
+
+static void split_no_loops(Editor *editor) {
+    leave_undone(editor, "Spry does not split loops");
+}
+
+static void join_no_loops(Editor *editor) {
+    leave_undone(editor, "Spry does not join loops");
+}
+
 /* ---- The table ---- */
 
 #define P(pass) PASS_BIT(PASS_##pass)
@@ -93,8 +111,13 @@ static bool is_anything(const char *text) {
 #define RUNS(summary, set, ...) summary, KIND_OPTIMIZES, .passes = (set), __VA_ARGS__
 #define PROMOTES RUNS("runs promote", P(PROMOTE) | P(DEAD_CODE), )
 #define FOLDS(...) RUNS("runs fold", P(FOLD) | P(DEAD_CODE), __VA_ARGS__)
+/* The passes on loops need their counters as phis, and a walk to fold their copies. */
+#define ON_LOOPS(summary, pass, ...)                                                               \
+    RUNS(summary,                                                                                  \
+         P(pass) | P(PROMOTE) | P(FORWARD_LOADS) | P(FOLD) | P(NUMBER_VALUES) | P(FOLD_BRANCHES) | \
+             P(DEAD_CODE) | P(PROPAGATE) | P(MERGE_BLOCKS),                                        \
+         .requested = P(pass), __VA_ARGS__)
 #define NUMBERS RUNS("runs number-values and forward-loads", P(NUMBER_VALUES) | P(FORWARD_LOADS), )
-#define UNROLLS(...) RUNS("runs unroll", P(UNROLL) | P(FOLD) | P(DEAD_CODE), __VA_ARGS__)
 #define DROPS_LANES                                                                                          \
     RUNS("runs fold, and removes the work for lanes and members that nothing reads", P(FOLD) | P(DEAD_CODE), \
          .after = remove_dead_lanes)
@@ -187,15 +210,18 @@ static const Flag flags[] = {
     {"--legalize-multidim-array",
      EDITS(flatten_descriptor_arrays, "gives arrays of resources one dimension", )},
     {"--local-redundancy-elimination", NUMBERS},
-    {"--loop-fission", NEEDLESS("Spry does not split loops", .accepts = is_positive)},
-    {"--loop-fusion", NEEDLESS("Spry does not join loops", .accepts = is_positive)},
-    {"--loop-invariant-code-motion", NUMBERS},
-    {"--loop-peeling", UNROLLS()},
-    {"--loop-peeling-threshold", NEEDLESS("unroll has its own limits", .accepts = is_positive)},
+    {"--loop-fission", EDITS(split_no_loops, "warns that Spry does not split loops", .accepts = is_positive)},
+    {"--loop-fusion", EDITS(join_no_loops, "warns that Spry does not join loops", .accepts = is_positive)},
+    {"--loop-invariant-code-motion",
+     ON_LOOPS("runs hoist-invariants, on all that may move", HOIST_INVARIANTS, )},
+    {"--loop-peeling", ON_LOOPS("runs peel", PEEL, )},
+    {"--loop-peeling-threshold", RUNS("sets how many instructions peel may add to a loop", 0,
+                                      .accepts = is_positive, .set = set_peeling_threshold)},
     {"--loop-unroll", RUNS("runs unroll, on marked loops of any size", P(UNROLL) | P(FOLD) | P(DEAD_CODE),
                            .obeys_unroll_hints = true)},
-    {"--loop-unroll-partial", UNROLLS(.accepts = is_positive)},
-    {"--loop-unswitch", RUNS("runs fold-branches", P(FOLD_BRANCHES), )},
+    {"--loop-unroll-partial", ON_LOOPS("runs unroll-partly, with this factor", UNROLL_PARTLY,
+                                       .accepts = is_positive, .set = set_unrolling_factor)},
+    {"--loop-unswitch", ON_LOOPS("runs unswitch", UNSWITCH, )},
     {"--max-id-bound", "sets the largest id bound of input and output, from 4194303 up", KIND_ID_BOUND,
      .accepts = is_id_bound},
     {"--merge-blocks", RUNS("runs merge-blocks", P(MERGE_BLOCKS), )},
@@ -247,7 +273,7 @@ static const Flag flags[] = {
     {"--spread-volatile-semantics",
      EDITS(spread_volatile_semantics, "makes volatile the built-ins that can change in a stage", )},
     {"--ssa-rewrite", PROMOTES},
-    {"--strength-reduction", FOLDS()},
+    {"--strength-reduction", ON_LOOPS("runs reduce-strength", REDUCE_STRENGTH, )},
     {"--strip-debug", EDITS(strip_debug, "removes names, sources, lines and debug information", )},
     {"--strip-nonsemantic", EDITS(strip_non_semantic, "removes non-semantic sets and HLSL's reflection", )},
     {"--strip-reflect", EDITS(strip_non_semantic, "does --strip-nonsemantic", )},

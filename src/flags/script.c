@@ -45,6 +45,7 @@ static uint32_t percent_in(const char *ratio) {
 /* Runs the optimizing steps from `first` on as one, and returns the step after them. */
 static uint32_t optimize_together(Editor *editor, const Step *steps, uint32_t first, uint32_t end) {
     PassSet passes = 0;
+    PassSet requested = 0;
     uint32_t drops = 0;
     bool favours_size = false;
     bool obeys_hints = false;
@@ -53,6 +54,7 @@ static uint32_t optimize_together(Editor *editor, const Step *steps, uint32_t fi
     uint32_t narrowing_percent = 0;
     for (; first < end && steps[first].flag->kind == KIND_OPTIMIZES; first++) {
         passes |= steps[first].flag->passes;
+        requested |= steps[first].flag->requested;
         if ((steps[first].flag->passes & PASS_BIT(PASS_NARROW_LOADS)) && *steps[first].argument)
             narrowing_percent = percent_in(steps[first].argument);
         drops |= steps[first].flag->bits;
@@ -66,6 +68,7 @@ static uint32_t optimize_together(Editor *editor, const Step *steps, uint32_t fi
     editor->owes_legalization = false;
     Optimization optimization = with_passes(editor, passes, drops);
     optimization.settings.level = favours_size ? SPRY_LEVEL_SIZE : SPRY_LEVEL_SPEED;
+    optimization.settings.requested = requested;
     optimization.settings.obeys_unroll_hints = obeys_hints;
     optimization.before = before;
     optimization.after = after;
@@ -171,6 +174,9 @@ void run_script(Editor *editor, const Script *script, const Settings *settings) 
     const uint32_t count = script->steps.count;
     start_editor(editor, settings, script->options);
     editor->owes_legalization = implies_legalization(script);
+    for (uint32_t index = 0; index < count; index++)
+        if (steps[index].flag->set)
+            steps[index].flag->set(&editor->settings, steps[index].argument);
 
     const bool has_pipeline = settings->has_list || settings->level != SPRY_LEVEL_NONE || !count;
     uint32_t place = has_pipeline ? count : 0;

@@ -23,9 +23,11 @@ typedef struct {
     bool (*accepts)(const char *argument);
     Edit *edit;
     PassSet passes;
-    ModuleEdit *before, *after; /* the passes; may be NULL */
-    uint32_t bits;              /* Drop, or for an option EditOption */
-    bool precedes_repairs;      /* DXC asks for it before it legalizes */
+    PassSet requested;                                     /* those of them that it asks for by name */
+    void (*set)(Settings *settings, const char *argument); /* before all steps; may be NULL */
+    ModuleEdit *before, *after;                            /* the passes; may be NULL */
+    uint32_t bits;                                         /* Drop, or for an option EditOption */
+    bool precedes_repairs;                                 /* DXC asks for it before it legalizes */
     bool favours_size;
     bool obeys_unroll_hints;
 } Flag;

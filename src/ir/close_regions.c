@@ -17,7 +17,7 @@ typedef struct Place {
     Instruction *region;
     Instruction *block;
     uint32_t depth;
-    const struct Place *hinted; /* the innermost that is a block of a loop marked Unroll */
+    const struct Place *chosen; /* the innermost that is a block of a loop which is to be closed */
 } Place;
 
 /* The `number` of a block and of its instructions indexes `places`. A new phi links to the value it passes.
@@ -26,6 +26,7 @@ typedef struct {
     Module *module;
     VECTOR(const Place *) places;
     bool closes_all;
+    bool closes_marked;    /* the loops with FLAG_MARKED, and not those with the Unroll hint */
     Instruction *previous; /* comes before the user at hand, but for new phis */
     uint32_t budget;       /* of copies for its operand */
 } Closer;
@@ -51,10 +52,10 @@ static bool is_placed(const Instruction *value) {
            value->opcode != OpUntypedVariableKHR;
 }
 
-static bool leaves_hinted_loop(const Place *from, const Place *to) {
-    while (from->hinted && to->depth > from->hinted->depth)
+static bool leaves_chosen_loop(const Place *from, const Place *to) {
+    while (from->chosen && to->depth > from->chosen->depth)
         to = to->parent;
-    return from->hinted && to->region != from->hinted->region;
+    return from->chosen && to->region != from->chosen->region;
 }
 
 static Instruction *reach(Closer *closer, Instruction *value, const Place *user) {
@@ -78,7 +79,7 @@ static bool must_pass(const Closer *closer, const Instruction *value, const Plac
     if (!value->type || !is_placed(value))
         return false;
     const Place *const from = closer->places.items[value->number];
-    return (closer->closes_all || leaves_hinted_loop(from, user)) && label_between(from, user);
+    return (closer->closes_all || leaves_chosen_loop(from, user)) && label_between(from, user);
 }
 
 /* For a scalar or vector of a type that can only be stored and converted, its 32-bit kind; otherwise NULL. */
@@ -162,8 +163,9 @@ static void close_block(Closer *closer, Place described) {
     Place *const place = NEW(closer->module->context, Place);
     *place = described;
     if (place->region && place->region->opcode == IrLoop &&
-        (literal_at(place->region, REGION_CONTROL) & LoopControlUnroll))
-        place->hinted = place;
+        (closer->closes_marked ? place->region->flags & FLAG_MARKED
+                               : literal_at(place->region, REGION_CONTROL) & LoopControlUnroll))
+        place->chosen = place;
     const uint32_t number = place->block->number = closer->places.count;
     PUSH(closer->module->context, closer->places, place);
     for (Instruction *previous = place->block, *instruction; (instruction = previous->next);) {
@@ -180,12 +182,16 @@ static void close_block(Closer *closer, Place described) {
         if (is_region(instruction))
             FOR_EACH_BLOCK (index, instruction)
                 close_block(closer, (Place){place, instruction, block_at(instruction, index),
-                                            place->depth + 1, place->hinted});
+                                            place->depth + 1, place->chosen});
     }
 }
 
 void close_regions(Module *module, Function *function) {
     close_block(&(Closer){.module = module, .closes_all = true}, (Place){.block = function->body});
+}
+
+void close_marked_loops(Module *module, Function *function) {
+    close_block(&(Closer){.module = module, .closes_marked = true}, (Place){.block = function->body});
 }
 
 void close_hinted_loops(Module *module, Function *function) {

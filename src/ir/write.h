@@ -12,8 +12,9 @@ bool legalize(Module *module, Function *function);
  * cannot break dominance. Edges must be chained. */
 void close_regions(Module *module, Function *function);
 
-/* The same, but only for the values that leave a loop which is marked Unroll. */
+/* The same, but only for the values that leave a loop which has the Unroll hint, or FLAG_MARKED. */
 void close_hinted_loops(Module *module, Function *function);
+void close_marked_loops(Module *module, Function *function);
 
 /* Writes the globals and functions that have FLAG_KEEP, and all that they use, with fresh ids. Returns false
  * if a function cannot be legalized. */

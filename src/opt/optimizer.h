@@ -25,15 +25,30 @@ typedef enum {
     PASS_PROPAGATE,
     PASS_MERGE_BLOCKS,
     PASS_IF_CONVERT,
+    PASS_UNROLL_EXITS,
+    PASS_UNSWITCH,
+    PASS_PEEL,
+    PASS_UNROLL_PARTLY,
+    PASS_REDUCE_STRENGTH,
+    PASS_SPLIT_SUMS,
+    PASS_HOIST_INVARIANTS,
     PASS_SINK,
     PASS_DEAD_GLOBALS,
     PASS_SHOW_UNIFORMITY,
+    PASS_SHOW_LOOPS,
     PASS_COUNT
 } Pass;
 
 typedef uint32_t PassSet;
 #define PASS_BIT(pass) ((PassSet)1 << (pass))
-enum { FIRST_LONE_PASS = PASS_DEAD_CODE, WALK_PASSES = PASS_BIT(FIRST_LONE_PASS) - 1 };
+enum {
+    FIRST_LONE_PASS = PASS_DEAD_CODE,
+    WALK_PASSES = PASS_BIT(FIRST_LONE_PASS) - 1,
+    /* Only these make exits that need legalizing. */
+    BOLD_PASSES = PASS_BIT(PASS_INLINE) | PASS_BIT(PASS_UNROLL) | PASS_BIT(PASS_FOLD_BRANCHES) |
+                  PASS_BIT(PASS_UNROLL_EXITS) | PASS_BIT(PASS_UNSWITCH) | PASS_BIT(PASS_PEEL) |
+                  PASS_BIT(PASS_UNROLL_PARTLY)
+};
 
 /* What a pass returns: 0 if it changed nothing, and otherwise what its changes may have opened up. */
 typedef uint32_t Progress;
@@ -69,6 +84,14 @@ typedef enum {
     COUNT_SPECULATED,
     COUNT_MERGED_STORES,
     COUNT_DECLINED_BRANCHES,
+    COUNT_UNROLLED_EXITS,
+    COUNT_UNSWITCHED_LOOPS,
+    COUNT_PEELED_LOOPS,
+    COUNT_PARTLY_UNROLLED_LOOPS,
+    COUNT_NEW_INDUCTIONS,
+    COUNT_NEW_SHIFTS,
+    COUNT_SPLIT_SUMS,
+    COUNT_HOISTED_INVARIANTS,
     COUNT_SUNK,
     COUNTER_COUNT
 } Counter;
@@ -83,6 +106,9 @@ enum {
 };
 
 enum { MOST_LISTED_PASSES = 64 };
+
+/* What the copies of loops may add to a module, in instructions. */
+enum { MOST_UNROLLED_SIZE = 1 << 18 };
 
 typedef struct {
     spry_level level;
@@ -99,6 +125,8 @@ typedef struct {
     bool obeys_unroll_hints;    /* whatever a loop's size, its exits and the loops in it */
     bool unrolls_freely;        /* as if small loops were marked Unroll, since no driver comes after */
     bool defers_unrolling;      /* to the driver, of marked loops that would only grow */
+    uint32_t unrolling_factor;  /* for unroll-partly; 0 for its own */
+    uint32_t peeling_threshold; /* the instructions that peel may add to a loop; 0 for its own */
     uint32_t narrowing_percent; /* if not 0, a load is narrowed only if less than so much of it is used */
     uint32_t step_limit;        /* if not 0, the pipeline stops after so many steps */
 } Settings;
@@ -164,8 +192,16 @@ Progress regroup(Optimizer *optimizer, Function *function);
 Progress propagate_constants(Optimizer *optimizer, Function *function);
 Progress merge_blocks(Optimizer *optimizer, Function *function);
 Progress convert_ifs(Optimizer *optimizer, Function *function);
+Progress unroll_exits(Optimizer *optimizer);
+Progress unswitch(Optimizer *optimizer);
+Progress peel(Optimizer *optimizer);
+Progress unroll_partly(Optimizer *optimizer);
+Progress reduce_strength(Optimizer *optimizer);
+Progress split_sums(Optimizer *optimizer);
+Progress hoist_invariants(Optimizer *optimizer);
 Progress sink_values(Optimizer *optimizer, Function *function);
 Progress release_globals(Optimizer *optimizer);
+Progress show_loops(Optimizer *optimizer);
 Progress show_uniformity(Optimizer *optimizer, Function *function);
 
 #endif

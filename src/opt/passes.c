@@ -12,13 +12,24 @@ const PassSet pass_order[] = {
     PASS_BIT(PASS_PROPAGATE),
     PASS_BIT(PASS_MERGE_BLOCKS), /* makes the plain ifs that if-convert looks for */
     PASS_BIT(PASS_IF_CONVERT),
+    PASS_BIT(PASS_UNROLL_EXITS), /* the passes that copy loops are followed by a walk, for which the rest wait */
+    PASS_BIT(PASS_UNSWITCH),
+    PASS_BIT(PASS_PEEL),
+    PASS_BIT(PASS_UNROLL_PARTLY),
+    PASS_BIT(PASS_REDUCE_STRENGTH),
+    PASS_BIT(PASS_SPLIT_SUMS),   /* makes invariants */
+    PASS_BIT(PASS_HOIST_INVARIANTS),
     PASS_BIT(PASS_SINK),         /* last, into the branches that stay */
     PASS_BIT(PASS_SHOW_UNIFORMITY),
+    PASS_BIT(PASS_SHOW_LOOPS),
     0};
 
 #define NAMED(name, summary) name, "time." name, summary
 #define ALIASING ANALYSIS_ALIASING
 #define UNIFORMITY ANALYSIS_UNIFORMITY
+#define LATE(function) .run_on_module = (function), .subject = ON_LOOPS, .waits = true
+#define LOOPS ANALYSIS_LOOPS
+#define ALL (ALIASING | UNIFORMITY | LOOPS)
 
 const PassRow pass_rows[PASS_COUNT] = {
     [PASS_INLINE] = {NAMED("inline", "replace calls by the functions' bodies"),
@@ -49,6 +60,22 @@ const PassRow pass_rows[PASS_COUNT] = {
     [PASS_IF_CONVERT] = {NAMED("if-convert", "turn phis into selects, and delete branches around cheap work"),
         convert_ifs, .levels = AT_BOTH, .subject = ON_BRANCHES, .requires = ALIASING | UNIFORMITY, .keeps = ALIASING,
         .after = PROGRESS_VALUES | PROGRESS_BRANCHES},
+
+    [PASS_UNROLL_EXITS] = {NAMED("unroll-exits", "unroll short or hinted loops that have several exits"),
+        LATE(unroll_exits), .levels = AT_SPEED, .requires = LOOPS, .keeps = ALIASING},
+    [PASS_UNSWITCH] = {NAMED("unswitch", "take a uniform branch out of a loop, by copying the loop"),
+        LATE(unswitch), .requires = ALL, .keeps = ALIASING, .after = PROGRESS_BRANCHES},
+    [PASS_PEEL] = {NAMED("peel", "run a loop's first or last trips outside it, to be rid of a branch"),
+        LATE(peel), .requires = LOOPS, .keeps = ALIASING},
+    [PASS_UNROLL_PARTLY] = {NAMED("unroll-partly", "put several trips in the body of a hinted loop"),
+        LATE(unroll_partly), .requires = LOOPS, .keeps = ALIASING},
+    [PASS_REDUCE_STRENGTH] = {NAMED("reduce-strength", "turn products into induction variables and shifts"),
+        .run_on_module = reduce_strength, .waits = true, .requires = LOOPS, .keeps = ALIASING},
+    [PASS_SPLIT_SUMS] = {NAMED("split-sums", "regroup indices in loops into invariant and uniform parts"),
+        LATE(split_sums), .levels = AT_SPEED, .requires = ALL, .keeps = ALL},
+    [PASS_HOIST_INVARIANTS] = {NAMED("hoist-invariants", "compute before a loop what no trip changes"),
+        LATE(hoist_invariants), .levels = AT_BOTH, .requires = ALL, .keeps = ALL},
+
     [PASS_SINK] = {NAMED("sink", "compute a value in the arm that uses it"),
         sink_values, .levels = AT_SPEED, .subject = ON_BRANCHES, .requires = ALIASING | UNIFORMITY, .keeps = ALIASING,
         .waits = true},
@@ -57,6 +84,8 @@ const PassRow pass_rows[PASS_COUNT] = {
 
     [PASS_SHOW_UNIFORMITY] = {NAMED("show-uniformity", "change nothing, but remark on how each branch varies"),
         show_uniformity, .subject = ON_BRANCHES, .requires = UNIFORMITY, .waits = true},
+    [PASS_SHOW_LOOPS] = {NAMED("show-loops", "change nothing, but remark on each loop's exits, trips and registers"),
+        LATE(show_loops), .requires = ALL},
 };
 // clang-format on
 

@@ -28,7 +28,7 @@ typedef struct {
     uint8_t requires; /* Analysis */
     uint8_t keeps;    /* even when it changes something */
     Progress after;   /* what makes it worth running again */
-    bool waits;       /* until the walk has nothing left to do */
+    bool waits;       /* until the walk and dead-code have nothing left to do */
 } PassRow;
 
 extern const PassRow pass_rows[PASS_COUNT];

@@ -101,7 +101,7 @@ static void optimize(Optimizer *optimizer) {
     for (uint32_t round = 1; due && round <= MOST_ROUNDS; round++) {
         for (const PassSet *step = pass_order; *step; step++) {
             const PassSet passes = *step & due & (round < MOST_ROUNDS ? enabled : clearing_up);
-            if (!passes || (row_of(passes)->waits && (due & WALK_PASSES) && round < MOST_ROUNDS - 1))
+            if (!passes || (row_of(passes)->waits && (due & clearing_up) && round < MOST_ROUNDS - 1))
                 continue;
             due &= ~passes;
             const Progress progress =

@@ -30,6 +30,14 @@ static const char *const counters[COUNTER_COUNT] = {
     [COUNT_SPECULATED] = "if-convert.speculated",
     [COUNT_MERGED_STORES] = "if-convert.stores",
     [COUNT_DECLINED_BRANCHES] = "if-convert.declined",
+    [COUNT_UNROLLED_EXITS] = "unroll-exits.loops",
+    [COUNT_UNSWITCHED_LOOPS] = "unswitch.loops",
+    [COUNT_PEELED_LOOPS] = "peel.loops",
+    [COUNT_PARTLY_UNROLLED_LOOPS] = "unroll-partly.loops",
+    [COUNT_NEW_INDUCTIONS] = "reduce-strength.inductions",
+    [COUNT_NEW_SHIFTS] = "reduce-strength.shifts",
+    [COUNT_SPLIT_SUMS] = "split-sums.sums",
+    [COUNT_HOISTED_INVARIANTS] = "hoist-invariants.instructions",
     [COUNT_SUNK] = "sink.instructions",
 };
 

@@ -138,9 +138,6 @@ static void note_inlined_call(const Scan *scan, const Instruction *call, const F
 
 static void note_exit(const Scan *scan, const Instruction *exit) {
     const Instruction *const label = exit_label(exit);
-    if (label->opcode == IrBlock && label->number && label->number <= scan->loops.count &&
-        label == block_at(scan->loops.items[label->number - 1], LOOP_CONTINUING))
-        ((LoopFacts *)scan->loops.items[label->number - 1]->data)->continues++;
     for (uint32_t depth = scan->loops.count; depth > label->number; depth--) {
         const Instruction *const loop = scan->loops.items[depth - 1];
         LoopFacts *const facts = loop->data;

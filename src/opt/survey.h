@@ -23,7 +23,6 @@ typedef struct {
     uint32_t size;      /* in instructions */
     uint32_t breaks;    /* exits to the loop */
     uint32_t escapes;   /* exits to labels outside it */
-    uint32_t continues; /* exits to its continuing block, the one at the end of its body included */
     bool indexes_local; /* an index into a Function or Private variable depends on its phis */
     bool holds_loop;
     bool synchronizes;  /* it holds a barrier or an atomic, at any depth */

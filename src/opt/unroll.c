@@ -6,9 +6,9 @@
  * A loop is unrolled if it never repeats, if it is marked Unroll, or if its copies are hardly larger than it
  * is. One that repeats must be in SSA form, and have no exit but its test, returns aside. It must also hold
  * no loop that would stay: copying that gains nothing, and the driver still gets the hint, and the spec
- * constants. The driver is also left a marked loop that has a continue, and in a prepared module any, unless
- * its counter indexes a local array. None of this holds for a marked loop when hints are to be obeyed, as
- * legalizing needs. */
+ * constants. The driver is also left a marked loop that has a barrier or an atomic, and in a prepared module
+ * any, unless its counter indexes a local array. None of this holds for a marked loop when hints are to be
+ * obeyed, as legalizing needs. */
 #include "analysis/trips.h"
 #include "ir/effect.h"
 #include "opt/fold/fold.h"
@@ -18,7 +18,7 @@ enum {
     MOST_TRIPS = 1024,
     MOST_HINTED_GROWTH = 1 << 12, /* in instructions, for one loop with those in it */
     MOST_FREE_GROWTH = 1500,      /* the same for an unmarked one, with `unrolls_freely` */
-    MOST_MODULE_GROWTH = 1 << 18,
+
     LOOP_OVERHEAD = 8, /* the instructions that unrolling takes out of each trip */
     TINY_GROWTH = 24   /* what an unmarked loop may grow by, except at -Os */
 };
@@ -73,17 +73,17 @@ static uint32_t size_limit(const Optimizer *optimizer, const Instruction *loop) 
     const LoopFacts *const facts = loop->data;
     const uint32_t control = literal_at(loop, REGION_CONTROL);
     if (must_unroll(optimizer, loop))
-        return optimizer->unrolled_size > MOST_MODULE_GROWTH ||
+        return optimizer->unrolled_size > MOST_UNROLLED_SIZE ||
                        (facts->passes_opaque && facts->breaks + facts->escapes > 1)
                    ? 0
-                   : MOST_MODULE_GROWTH;
+                   : MOST_UNROLLED_SIZE;
     if (facts->breaks != 1 || facts->escapes || (control & LoopControlDontUnroll))
         return 0;
     const bool is_left_to_driver =
         !facts->indexes_local && (optimizer->settings->defers_unrolling ||
-                                  (facts->continues > 1 && !optimizer->settings->unrolls_freely));
+                                  (facts->synchronizes && !optimizer->settings->unrolls_freely));
     if (is_left_to_driver || optimizer->settings->level == SPRY_LEVEL_SIZE ||
-        optimizer->unrolled_size > MOST_MODULE_GROWTH)
+        optimizer->unrolled_size > MOST_UNROLLED_SIZE)
         return facts->size + LOOP_OVERHEAD;
     const uint32_t unmarked =
         optimizer->settings->unrolls_freely && !facts->synchronizes ? MOST_FREE_GROWTH : TINY_GROWTH;

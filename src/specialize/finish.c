@@ -30,6 +30,8 @@ Module *finish_for_back_end(FinishRequest request, const Costs *costs, const Spe
     Optimization optimization = {.settings = editor->settings, .drops = DROPS_OF_SPRY, .is_unwritten = true};
     optimization.settings.unrolls_freely = true;
     optimization.settings.costs = costs;
+    /* These weigh a GPU's registers. The back ends hoist by their own. */
+    optimization.settings.disabled |= PASS_BIT(PASS_SPLIT_SUMS) | PASS_BIT(PASS_HOIST_INVARIANTS);
     Module *const module = optimize_module(editor, &optimization, read_frozen, &(Frozen){values, count});
     *request.report = editor->run;
     return module;

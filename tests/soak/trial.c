@@ -75,8 +75,6 @@ static void choose_flags(spry_optimizer *optimizer, uint64_t random, char flags[
                                           "--loop-unroll",
                                           "--loop-unroll-partial=2",
                                           "--loop-unroll-partial=3",
-                                          "--loop-fission=4",
-                                          "--loop-fusion=64",
                                           "--strength-reduction",
                                           "--code-sink",
                                           "--copy-propagate-arrays",

@@ -1,0 +1,239 @@
+/* split-sums: regroups integer sums and products in a loop, as indices are, into a part that no trip changes
+ * and a part that is the same across a wave. Integers wrap, so the result keeps every bit.
+ *
+ *     loop { a[(lane + i) * n + k] }   =>   loop { a[(lane * n + k) + i * n] }
+ *
+ * The first part is for hoist-invariants, and the second for a GPU's scalar unit, or for the driver to fold
+ * once it has unrolled the loop. That leaves the lanes one addition. After Briggs and Cooper, "Effective
+ * Partial Redundancy Elimination" (PLDI 1994), with uniformity as a second rank.
+ *
+ * Requires and keeps the loops and uniformity. It removes what it makes unused. */
+#include "ir/type.h"
+#include "opt/optimizer.h"
+
+enum { MOST_NODES = 8 };
+
+/* The terms that are fixed across the trips, those that are the same across a wave, and the rest. What the
+ * driver knows goes with the second kind, so that indices which differ by a constant share a register. */
+enum { FIXED, UNIFORM, REST, PART_COUNT };
+
+/* A value, as the sum of up to three others. */
+typedef struct {
+    Instruction *part[PART_COUNT];
+} Sum;
+
+/* Each expression is taken apart twice: to weigh it, and if that pays to build the parts. */
+typedef struct {
+    Optimizer *optimizer;
+    LoopNest *nest;
+    Instructions values; /* those of the nest so far, with the new ones */
+    Instruction *root;
+    uint32_t loop;   /* around the root */
+    uint32_t anchor; /* of the root */
+    uint32_t nodes;
+    bool builds;
+    bool has_split;
+    bool has_varying_fixed_term;
+    int32_t gain; /* in the lanes' work on each trip */
+} Splitter;
+
+static bool is_node(const Instruction *value) {
+    const uint32_t opcode = value->opcode;
+    return (opcode == OpIAdd || opcode == OpIMul || opcode == OpISub || opcode == OpShiftLeftLogical) &&
+           value->type->opcode == OpTypeInt && !(value->flags & FLAGS_DECORATIONS);
+}
+
+static Variation variation(const Splitter *splitter, Instruction *value) {
+    return variation_of(&splitter->optimizer->analyses.uniformity, value);
+}
+
+static bool is_fixed(const Splitter *splitter, const Instruction *value) {
+    return anchor_from(splitter->nest, value, splitter->loop) < splitter->anchor;
+}
+
+/* A product with a constant is a shift, or else its operands are short, as often as not. */
+static int32_t work_of(const Splitter *splitter, uint32_t opcode, const Instruction *right) {
+    const int32_t work = costs_of(splitter->optimizer)->work[opcode_row(opcode).work];
+    return opcode == OpIMul && !is_global(right) ? 2 * work : work;
+}
+
+/* `right` is NULL for a negation. While weighing, the result only says that there is one. */
+static Instruction *compute(Splitter *splitter, uint32_t part, uint32_t opcode, Instruction *left,
+                            const Instruction *right) {
+    splitter->gain -= part == REST ? work_of(splitter, opcode, right) : 0;
+    if (!splitter->builds)
+        return left;
+    Module *const module = splitter->optimizer->module;
+    Instruction *const result = new_instruction(module, opcode, splitter->root->type, right ? 2 : 1);
+    set_value(result, 0, left);
+    if (right)
+        set_value(result, 1, right);
+    result->effect = EFFECT_SAFE;
+    result->location = splitter->root->location;
+    add_before(splitter->nest, module->context, result, splitter->root);
+    judge_new_value(&splitter->optimizer->analyses.uniformity, module->context, result);
+    PUSH(module->context, splitter->values, result);
+    return result;
+}
+
+/* A sum or difference, either side of which may be absent. */
+static Instruction *combine(Splitter *splitter, uint32_t part, uint32_t opcode, Instruction *left,
+                            Instruction *right) {
+    if (left && right)
+        return compute(splitter, part, opcode, left, right);
+    return left ? left : right && opcode == OpISub ? compute(splitter, part, OpSNegate, right, NULL) : right;
+}
+
+/* The operand of a product or a shift by which the other can be scaled term by term, or NULL. */
+static Instruction *factor_of(const Splitter *splitter, const Instruction *node) {
+    for (uint32_t side = 2; side-- > (node->opcode == OpShiftLeftLogical);)
+        if (is_fixed(splitter, value_at(node, side)) && variation(splitter, value_at(node, side)) != VARYING)
+            return value_at(node, side);
+    return NULL;
+}
+
+/* `dies` says whether all the users of the value will be gone. */
+static Sum split(Splitter *splitter, Instruction *value, bool dies) {
+    const Variation varies = variation(splitter, value);
+    Sum sum = {0};
+    if (varies != SAME_ALWAYS && is_fixed(splitter, value)) {
+        splitter->has_varying_fixed_term |= varies == VARYING;
+        sum.part[FIXED] = value;
+        return sum;
+    }
+    const bool is_open = varies == VARYING && is_node(value) && splitter->nodes < MOST_NODES &&
+                         encloses(splitter->nest, standing_of(splitter->nest, value)->loop, splitter->loop);
+    const bool scales = value->opcode == OpIMul || value->opcode == OpShiftLeftLogical;
+    Instruction *const factor = is_open && scales ? factor_of(splitter, value) : NULL;
+    if (!is_open || (scales && !factor)) {
+        sum.part[varies == VARYING ? REST : UNIFORM] = value;
+        return sum;
+    }
+    splitter->nodes++;
+    Sum sides[2] = {0};
+    for (uint32_t side = 0; side < 2; side++) {
+        Instruction *const operand = value_at(value, side);
+        if (operand != factor)
+            sides[side] = split(splitter, operand, dies && standing_of(splitter->nest, operand)->uses == 1);
+    }
+    if (!sides[0].part[FIXED] && !sides[1].part[FIXED] && !sides[0].part[UNIFORM] && !sides[1].part[UNIFORM])
+        return (Sum){.part[REST] = value};
+    splitter->gain += dies ? work_of(splitter, value->opcode, value_at(value, 1)) : 0;
+    for (uint32_t part = 0; part < PART_COUNT; part++) {
+        Instruction *const term = sides[factor == value_at(value, 0)].part[part];
+        if (!factor)
+            sum.part[part] = combine(splitter, part, value->opcode, term, sides[1].part[part]);
+        else if (term)
+            sum.part[part] = compute(splitter, part, value->opcode, term, factor);
+    }
+
+    return sum;
+}
+
+/* Gives the two operands of the last addition. False if there are not two. */
+static bool rearrange(Splitter *splitter, Instruction **operands) {
+    splitter->nodes = 0;
+    splitter->gain = 0;
+    splitter->has_varying_fixed_term = false;
+    const Sum sum = split(splitter, splitter->root, true);
+    Instruction *const *const part = sum.part;
+    if (!part[FIXED] || !part[UNIFORM] || !part[REST]) {
+        operands[0] = part[REST] ? part[REST] : part[FIXED];
+        operands[1] = part[UNIFORM] ? part[UNIFORM] : part[REST] ? part[FIXED] : NULL;
+    } else if (splitter->has_varying_fixed_term) {
+        operands[0] = compute(splitter, REST, OpIAdd, part[REST], part[FIXED]);
+        operands[1] = part[UNIFORM];
+    } else {
+        operands[0] = part[REST];
+        operands[1] = compute(splitter, UNIFORM, OpIAdd, part[FIXED], part[UNIFORM]);
+    }
+    splitter->gain -= work_of(splitter, OpIAdd, NULL);
+    return operands[0] && operands[1];
+}
+
+/* Takes away one use of a value, and removes a node that has lost its last. */
+static void release(const Splitter *splitter, Instruction *value, uint32_t depth) {
+    Standing *const standing = standing_of(splitter->nest, value);
+    if (is_global(value) || --standing->uses || !is_node(value) || !standing->loop || !depth)
+        return;
+    take_out(splitter->nest, value);
+    release(splitter, value_at(value, 0), depth - 1);
+    release(splitter, value_at(value, 1), depth - 1);
+    replace(value, NULL);
+}
+
+static bool try_splitting(Splitter *splitter, Instruction *root) {
+    const Standing *const standing = standing_of(splitter->nest, root);
+    Instruction *operands[2];
+    if (!standing->anchor || !(is_node(value_at(root, 0)) || is_node(value_at(root, 1))))
+        return false;
+    splitter->root = root;
+    splitter->loop = standing->loop;
+    splitter->anchor = standing->anchor;
+    splitter->builds = false;
+    if (!rearrange(splitter, operands) || splitter->gain <= 0)
+        return false;
+    splitter->builds = true;
+    rearrange(splitter, operands);
+    Instruction *const old[] = {value_at(root, 0), value_at(root, 1)};
+    root->opcode = OpIAdd;
+    for (uint32_t side = 0; side < 2; side++) {
+        set_value(root, side, operands[side]);
+        standing_of(splitter->nest, operands[side])->uses++;
+    }
+    for (uint32_t side = 0; side < 2; side++)
+        release(splitter, old[side], MOST_NODES);
+    return true;
+}
+
+/* A DebugValue of a node that is gone says that it is undefined. */
+static void update_descriptions(const Splitter *splitter) {
+    for (uint32_t number = 0; number < splitter->nest->descriptions.count; number++) {
+        Instruction *const description = splitter->nest->descriptions.items[number];
+        FOR_EACH_VALUE_OPERAND (index, description)
+            if (value_at(description, index)->opcode == IrReplaced)
+                set_value(description, index,
+                          undefined_value(splitter->optimizer->module, value_at(description, index)->type));
+    }
+}
+
+static void add_value(Splitter *splitter, Instruction *value) {
+    Context *const context = splitter->optimizer->module->context;
+    const uint32_t first = splitter->values.count;
+    if (is_node(value) && try_splitting(splitter, value)) {
+        splitter->optimizer->counters[COUNT_SPLIT_SUMS]++;
+        splitter->has_split = true;
+        remark(splitter->optimizer, PASS_SPLIT_SUMS, splitter->nest->loops.items[splitter->loop].function,
+               value, "split a sum, which saves %d operations on each trip", splitter->gain);
+        /* The fixed part may split again, for a loop further out. */
+        Instruction *parts[MOST_NODES * PART_COUNT + 1];
+        const uint32_t count = splitter->values.count - first;
+        const uint32_t anchor = splitter->anchor;
+        memcpy(parts, splitter->values.items + first, count * sizeof *parts);
+        splitter->values.count = first;
+        for (uint32_t index = 0; index < count; index++) {
+            if (standing_of(splitter->nest, parts[index])->anchor < anchor)
+                add_value(splitter, parts[index]);
+            else
+                PUSH(context, splitter->values, parts[index]);
+        }
+    }
+    PUSH(context, splitter->values, value);
+}
+
+Progress split_sums(Optimizer *optimizer) {
+    LoopNest *const nest = &optimizer->analyses.nest;
+    Splitter splitter = {.optimizer = optimizer, .nest = nest};
+    RESERVE(optimizer->module->context, splitter.values, nest->values.count + MOST_NODES * PART_COUNT);
+    for (uint32_t index = 0; index < nest->values.count; index++)
+        add_value(&splitter, nest->values.items[index]);
+    if (!splitter.has_split)
+        return 0;
+    nest->values = splitter.values;
+    nest->values.count = 0;
+    for (uint32_t index = 0; index < splitter.values.count; index++)
+        if (splitter.values.items[index]->opcode != IrReplaced)
+            nest->values.items[nest->values.count++] = splitter.values.items[index];
+    update_descriptions(&splitter);
+    return PROGRESS_OTHER;
+}
