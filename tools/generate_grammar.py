@@ -6,6 +6,7 @@ src/spirv/operands.h declares the types of the tables and says how they are read
 
 import argparse
 import json
+import re
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -96,6 +97,15 @@ NEWER_ENTRIES: dict[str, list[Json]] = {
         {"enumerant": "DecodeVectorFunc", "value": 4, "parameters": [{"kind": "IdRef"}]}
     ],
 }
+
+# Extensions that bring no opcode or enumerant, so that no grammar names them.
+UNNAMED_EXTENSIONS = [
+    "SPV_AMD_gcn_shader",
+    "SPV_AMD_gpu_shader_half_float",
+    "SPV_AMD_gpu_shader_int16",
+    "SPV_AMD_shader_trinary_minmax",
+    "SPV_KHR_non_semantic_info",
+]
 
 
 class Operand(NamedTuple):
@@ -266,6 +276,15 @@ def enums_header(grammar: Grammar) -> str:
     return header(grammar, "SPIR-V's names for its numbers.", "SPRY_SPIRV_GENERATED_ENUMS_H", parts)
 
 
+def groups_header(grammar: Grammar) -> str:
+    lines = [
+        f"    GROUP_{re.sub('(?<=[a-z])(?=[A-Z])', '_', name).upper()} = {index},\n"
+        for name, index in grammar.opcodes.scope.items()
+    ]
+    parts = [f"enum {{\n{''.join(lines)}}};\n"]
+    return header(grammar, "The numbers of the core's groups.", "SPRY_SPIRV_GENERATED_GROUPS_H", parts)
+
+
 class Pools:
     """Strings and operand lists, each stored once and named by its offset."""
 
@@ -317,11 +336,45 @@ def opcode_tables(grammar: Grammar) -> list[str]:
     ]
 
 
+class NeedsPool:
+    """What entries need of a module, each different list stored once."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        capabilities = grammar.groups[grammar.opcodes.scope["Capability"]].entries
+        self.capabilities = {name: each.value for each in capabilities for name in (each.name, *each.aliases)}
+        sources = [entry.source for group in grammar.groups for entry in group.entries]
+        named = {name for source in sources for name in source.get("extensions", [])}
+        self.extensions = sorted(named.union(UNNAMED_EXTENSIONS))
+        self.rows: dict[tuple[int, ...], int] = {}
+        self.needs: list[str] = []
+        self.numbers: list[int] = []
+
+    def add(self, source: Json) -> int:
+        is_newer = any(source in entries for entries in NEWER_ENTRIES.values())
+        version = "None" if is_newer else source.get("version", "1.0")
+        capabilities = [self.capabilities[name] for name in source.get("capabilities", [])]
+        extensions = [self.extensions.index(name) for name in source.get("extensions", [])]
+        head = (
+            ANY_NUMBER if version == "None" else int(version[2:]),
+            int(source["lastVersion"][2:]) if "lastVersion" in source else ANY_NUMBER,
+            len(capabilities),
+            len(extensions),
+        )
+        row = (*head, *capabilities, *extensions)
+        if row not in self.rows:
+            self.rows[row] = len(self.needs)
+            self.needs.append(braces(*head, len(self.numbers)))
+            self.numbers += capabilities + extensions
+        return self.rows[row]
+
+
 def tables_header(grammar: Grammar) -> str:
     pools = Pools()
     groups: list[str] = []
     entries: list[str] = []
     by_name: list[int] = []
+    needs = NeedsPool(grammar)
+    entry_needs: list[int] = []
     for group in grammar.groups:
         named = [(entry.name, entry) for entry in group.entries]
         named += [(alias, entry) for entry in group.entries for alias in entry.aliases]
@@ -333,16 +386,22 @@ def tables_header(grammar: Grammar) -> str:
         for name, entry in named:
             operands = pools.operand_list(grammar.operands(group, entry))
             entries.append(braces(entry.value, pools.string(name), operands))
+            entry_needs.append(needs.add(entry.source))
     sets = [
         f"[{extended.constant}]={braces(pools.string(extended.import_name), index)}"
         for extended, index in grammar.set_groups.items()
     ]
+    extension_names = [pools.string(name) for name in needs.extensions]
     parts = [
         *pools.definitions(),
         array("Group groups", groups),
         array("Entry entries", entries),
         array("uint16_t entries_by_name", by_name),
         array("SetInfo extended_sets", sets),
+        array("uint32_t extension_names", extension_names),
+        array("uint16_t needed_numbers", needs.numbers),
+        array("NeedsRow needs_rows", needs.needs),
+        array("uint16_t needs_of_entries", entry_needs),
         *opcode_tables(grammar),
     ]
     return header(grammar, "The tables of grammar.c.", "SPRY_SPIRV_GENERATED_TABLES_H", parts)
@@ -356,6 +415,7 @@ def main() -> None:
     grammar = Grammar(arguments.grammars)
     arguments.output.mkdir(parents=True, exist_ok=True)
     (arguments.output / "enums.h").write_text(enums_header(grammar))
+    (arguments.output / "groups.h").write_text(groups_header(grammar))
     (arguments.output / "tables.h").write_text(tables_header(grammar))
 
 

@@ -16,6 +16,9 @@ Binary load_binary(Context *context, const void *input, size_t size, uint32_t ve
 /* Appends the module as text that assembles to the same instructions. */
 void disassemble(Context *context, const uint32_t *words, uint32_t count, Text *text);
 
+/* Appends the instruction at `position` alone, without a newline. All before it must be whole. */
+void disassemble_instruction(Context *context, const uint32_t *words, uint32_t position, Text *text);
+
 /* Appends a Graphviz graph of each function's blocks. */
 void draw_control_flow(Context *context, const uint32_t *words, uint32_t count, Text *text);
 

@@ -198,3 +198,19 @@ void disassemble(Context *context, const uint32_t *words, uint32_t count, Text *
     text->count = start;
     print_module(context, words, count, text, true);
 }
+
+void disassemble_instruction(Context *context, const uint32_t *words, uint32_t position, Text *text) {
+    const uint32_t count = position + encoded_size(&words[position]);
+    Text line = {0};
+    Disassembler out = {.context = context, .text = &line, .facts = start_id_facts(context, words, count)};
+    out.names = choose_friendly_names(context, words, count);
+    for (uint32_t at = SPIRV_HEADER_WORDS; at < position; at += encoded_size(&words[at]))
+        learn_id_facts(context, &out.facts, &words[at]);
+    const char *const name = grammar_opcode_name(encoded_opcode(&words[position]));
+    if (spell_instruction(&out, &words[position]))
+        text_print(context, text, "%s", line.items + strspn(line.items, " "));
+    else if (name)
+        text_print(context, text, "%s", name);
+    else
+        text_print(context, text, "opcode %u", encoded_opcode(&words[position]));
+}

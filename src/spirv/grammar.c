@@ -18,7 +18,15 @@ typedef struct {
     uint8_t group;
 } SetInfo;
 
+/* Its capabilities, and then its extensions, are in `needed_numbers` from `first` on. */
+typedef struct {
+    uint8_t first_version, last_version, capability_count, extension_count;
+    uint16_t first;
+} NeedsRow;
+
 #include "spirv/generated/tables.h"
+
+_Static_assert(COUNT_OF(extension_names) <= UNKNOWN_EXTENSION, "extensions need more numbers");
 
 static const OperandRule any_ids[] = {{OPERAND_ID, REPEATED, 0}, {OPERAND_END, ONCE, 0}};
 
@@ -76,6 +84,24 @@ uint32_t group_named(const char *name) {
 
 const char *entry_name(const Entry *entry) {
     return &string_pool[entry->name];
+}
+
+Needs entry_needs(const Entry *entry) {
+    const NeedsRow row = needs_rows[needs_of_entries[entry - entries]];
+    const uint16_t *const numbers = &needed_numbers[row.first];
+    return (Needs){numbers, numbers + row.capability_count, row.capability_count, row.extension_count,
+                   row.first_version, row.last_version};
+}
+
+const char *extension_name(uint32_t extension) {
+    return &string_pool[extension_names[extension]];
+}
+
+uint32_t extension_named(const char *name) {
+    uint32_t first = 0;
+    for (uint32_t count = COUNT_OF(extension_names); count > 1; count -= count / 2)
+        first += strcmp(extension_name(first + count / 2), name) <= 0 ? count / 2 : 0;
+    return strcmp(extension_name(first), name) == 0 ? first : UNKNOWN_EXTENSION;
 }
 
 const Entry *entry_with_value(uint32_t group, uint32_t value) {

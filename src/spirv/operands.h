@@ -1,9 +1,10 @@
-/* The grammar in full detail, for this folder's readers and writers: names, and what each operand is. */
+/* The grammar in full detail, for those who read and write words: names, and what each operand is. */
 #ifndef SPRY_SPIRV_OPERANDS_H
 #define SPRY_SPIRV_OPERANDS_H
 
 #include <stddef.h>
 
+#include "spirv/generated/groups.h"
 #include "spirv/grammar.h"
 
 typedef enum {
@@ -59,6 +60,24 @@ const Entry *extended_entry_with_value(ExtendedSet set, uint32_t value);
 const Entry *extended_entry_with_name(ExtendedSet set, const char *name, size_t size);
 
 const char *entry_name(const Entry *entry);
+
+/* What a module must have to use an entry: one of the capabilities, if there are any; and one of the versions
+ * or else one of the extensions. For a capability, `capabilities` are those that it implies. */
+typedef struct {
+    const uint16_t *capabilities;
+    const uint16_t *extensions;
+    uint8_t capability_count;
+    uint8_t extension_count;
+    uint8_t first_version; /* the minor number; ANY_NUMBER if no version has it */
+    uint8_t last_version;
+} Needs;
+
+Needs entry_needs(const Entry *entry);
+
+/* The grammar's extensions are numbered from 0. */
+enum { UNKNOWN_EXTENSION = 255 };
+uint32_t extension_named(const char *name);
+const char *extension_name(uint32_t extension);
 
 /* Starts at the first operand after the type and the result. */
 void walk_start(OperandWalk *walk, const Entry *instruction);
