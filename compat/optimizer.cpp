@@ -44,16 +44,32 @@ const char *environment_name(spv_target_env environment) {
     }
 }
 
-/* spirv-opt's flags for the validator's switches. */
+/* spirv-opt's flags for the validator's switches and limits. */
 void add_validator_flags(const spv_validator_options_t &options, std::vector<std::string> &flags) {
     using Options = spv_validator_options_t;
     static constexpr std::pair<size_t, const char *> names[] = {
         {Options::STRUCT_STORE, "--relax-struct-store"},
         {Options::LOGICAL_POINTER, "--relax-logical-pointer"},
         {Options::BLOCK_LAYOUT, "--relax-block-layout"},
+        {Options::UNIFORM_LAYOUT, "--uniform-buffer-standard-layout"},
         {Options::SCALAR_LAYOUT, "--scalar-block-layout"},
         {Options::WORKGROUP_LAYOUT, "--workgroup-scalar-block-layout"},
-        {Options::SKIP_LAYOUT, "--skip-block-layout"}};
+        {Options::SKIP_LAYOUT, "--skip-block-layout"},
+        {Options::LOCAL_SIZE_ID, "--allow-localsizeid"},
+        {Options::TEXTURE_OFFSET, "--allow-offset-texture-operand"},
+        {Options::BITWISE_WIDTH, "--allow-vulkan-32-bit-bitwise"}};
+    static constexpr const char *limits[] = {"struct-members",
+                                             "struct-depth",
+                                             "local-variables",
+                                             "global-variables",
+                                             "switch-branches",
+                                             "function-args",
+                                             "control-flow-nesting-depth",
+                                             "access-chain-indexes"};
+    for (size_t index = 0; index < std::size(limits); index++)
+        if (options.limits[index])
+            flags.push_back(std::string("--max-") + limits[index] + "=" +
+                            std::to_string(options.limits[index]));
     for (const auto &[index, name] : names)
         if (index < Options::BEFORE_LEGALIZATION && options.switches[index])
             flags.emplace_back(name);
@@ -125,7 +141,7 @@ struct Optimizer::Impl {
                 flags.push_back(std::move(flag));
         };
         add_validator_flags(options.validator, flags);
-        add_if(!options.runs_validator, "--skip-validation");
+        flags.emplace_back(options.runs_validator ? "--validate" : "--skip-validation");
         add_if(options.preserves_bindings, "--preserve-bindings");
         add_if(options.preserves_spec_constants, "--preserve-spec-constants");
         add_if(options.max_id_bound > options.usual_id_bound,

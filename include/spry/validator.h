@@ -26,8 +26,9 @@ void spry_validator_destroy(spry_validator *validator);
 spry_status spry_validator_add_option(spry_validator *validator, const char *option);
 
 /* Checks one module: binary in either byte order, or assembly text. `input` needs no alignment. Gives SPRY_OK
- * for a valid module, SPRY_INVALID_INPUT for one that breaks a rule, and SPRY_UNSUPPORTED for one that Spry
- * cannot judge, such as one with an opcode that is newer than Spry. */
+ * for a valid module, SPRY_INVALID_INPUT for one that breaks a rule, and SPRY_UNSUPPORTED for one past
+ * Spry's limits, such as a newer version of SPIR-V. One that uses an extension which is newer than Spry gives
+ * SPRY_OK and a warning. */
 spry_status spry_validate(spry_validator *validator, const void *input, size_t size);
 
 /* One line without a newline on the latest failure, "PLACE: INSTRUCTION: RULE [VUID]"; "" if there was none.

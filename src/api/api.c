@@ -74,6 +74,7 @@ spry_status spry_set_target_env(spry_optimizer *optimizer, const char *name) {
     if (!version)
         return refuse_option(optimizer, "unknown target environment", name, strlen(name));
     optimizer->newest_version = version;
+    optimizer->script.rules.environment = find_target_env(name);
     return SPRY_OK;
 }
 
@@ -135,25 +136,6 @@ spry_status spry_add_flag(spry_optimizer *optimizer, const char *flag) {
     return SPRY_OK;
 }
 
-/* load_binary holds a module to SPIR-V's own limit on ids, so it does not get to see a bound that the script
- * allows. */
-static Binary load_input(spry_optimizer *optimizer, const void *input, size_t size) {
-    Context *const context = &optimizer->context;
-    uint32_t header[SPIRV_HEADER_WORDS] = {0};
-    if (optimizer->script.id_bound && size >= sizeof header)
-        memcpy(header, input, sizeof header);
-    const uint32_t bound = header[0] == SPIRV_MAGIC               ? header[3]
-                           : header[0] == swap_bytes(SPIRV_MAGIC) ? swap_bytes(header[3])
-                                                                  : 0;
-    if (bound <= LARGEST_ID_BOUND || bound > optimizer->script.id_bound)
-        return load_binary(context, input, size, optimizer->newest_version);
-    uint32_t *const copy = memcpy(allocate(context, size), input, size);
-    copy[3] = 0;
-    const Binary binary = load_binary(context, copy, size, optimizer->newest_version);
-    binary.words.items[3] = bound;
-    return binary;
-}
-
 void start_api_run(spry_optimizer *optimizer) {
     context_reset(&optimizer->context);
     optimizer->editor = (Editor){.context = &optimizer->context};
@@ -165,7 +147,8 @@ void start_api_run(spry_optimizer *optimizer) {
 void edit_input(spry_optimizer *optimizer, const Script *script, const Settings *settings, const void *input,
                 size_t size) {
     Editor *const editor = &optimizer->editor;
-    const Binary binary = editor->binary = load_input(optimizer, input, size);
+    const Binary binary = editor->binary = load_binary_within(
+        editor->context, input, size, optimizer->newest_version, optimizer->script.id_bound);
     const uint32_t version = binary.words.items[1];
     if (optimizer->newest_version && version > optimizer->newest_version)
         fail(editor->context, SPRY_INVALID_INPUT, "module: SPIR-V 1.%u is too new for the target environment",

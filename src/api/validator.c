@@ -32,11 +32,13 @@ spry_status spry_validator_add_option(spry_validator *validator, const char *opt
 
 spry_status spry_validate(spry_validator *validator, const void *input, size_t size) {
     Context *const context = &validator->context;
+    const ValidatorOptions *const options = &validator->options;
     context_reset(context);
     validator->warnings = (Text){0};
     if (setjmp(context->on_failure) == 0) {
-        const Binary binary = load_binary(context, input, size, validator->options.environment.version);
-        validate_module(context, &binary, &validator->options, &validator->warnings);
+        const Binary binary = load_binary_within(context, input, size, options->environment.version,
+                                                 options->limits[LIMIT_ID_BOUND]);
+        validate_module(context, &binary, options, &validator->warnings);
     }
     return context->status;
 }

@@ -5,6 +5,7 @@
 typedef enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 } ExitStatus;
 
 ExitStatus run_opt(int argument_count, char **arguments);
+ExitStatus run_validate(int argument_count, char **arguments);
 ExitStatus run_module(int argument_count, char **arguments);
 ExitStatus run_check(int argument_count, char **arguments);
 ExitStatus run_compile(int argument_count, char **arguments);

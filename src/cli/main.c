@@ -15,6 +15,7 @@ typedef struct {
 
 static const Subcommand subcommands[] = {
     {"opt", "optimize SPIR-V modules", run_opt},
+    {"validate", "check modules by the rules of SPIR-V and Vulkan", run_validate},
     {"run", "run a compute shader or an OpenCL kernel", run_module},
     {"check", "compare what two modules do", run_check},
     {"compile", "compile a module to an object file", run_compile},
@@ -34,7 +35,7 @@ static void print_help(FILE *stream) {
           "Commands:\n",
           stream);
     for (const Subcommand *subcommand = subcommands; subcommand->name; subcommand++)
-        fprintf(stream, "  %-9s%s\n", subcommand->name, subcommand->summary);
+        fprintf(stream, "  %-10s%s\n", subcommand->name, subcommand->summary);
     fputs("\nAn argument @FILE stands for the arguments in that file.\n"
           "\nExamples:\n"
           "  spry opt shader.spv -o better.spv\n"

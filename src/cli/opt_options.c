@@ -50,6 +50,7 @@ static const char help[] =
     "  --print-before=A,B    print the module before these passes\n"
     "  --print-after=A,B     print the module after these passes\n"
     "  --check               run input and result on made-up inputs; write nothing if they differ\n"
+    "  --validate            first hold the input to the rules of 'spry validate'\n"
     "  --verify              check the IR after each pass\n"
     "  --help, --version\n"
     "\n"

@@ -16,7 +16,8 @@ typedef enum {
     OPTION_SKIP_VALIDATION = 1 << 3,
     OPTION_VALIDATE_AFTER_ALL = 1 << 4,
     OPTION_PRINT_ALL = 1 << 5,
-    OPTION_TIME_REPORT = 1 << 6
+    OPTION_TIME_REPORT = 1 << 6,
+    OPTION_VALIDATE = 1 << 7
 } EditOption;
 
 /* The kinds of unused things that optimizing may take out of a module's interface. */

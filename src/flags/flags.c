@@ -126,16 +126,19 @@ static void join_no_loops(Editor *editor) {
 #define PREPARES(function, summary, ...) summary, KIND_PREPARES, .edit = (function), __VA_ARGS__
 #define REPAIRS(function, summary) summary, KIND_REPAIRS, .edit = (function)
 #define OPTION(option, summary) summary, KIND_OPTION, .bits = (option)
-#define LAYOUT OPTION(0, "accepted: Spry does not check this rule")
+#define ALLOWS(what) "lets validation accept " what, KIND_RULES, .bits = 0
 #define REFUSED "refused", KIND_REFUSED, .accepts = is_anything
 
 static const Flag flags[] = {
     {"-O", RUNS("runs all passes, for speed", ALL_PASSES, .bits = DROPS_OF_SPIRV_OPT)},
     {"-Os", RUNS("runs all passes, for size", ALL_PASSES, .bits = DROPS_OF_SPIRV_OPT, .favours_size = true)},
+    {"--allow-localsizeid", ALLOWS("LocalSizeId before Vulkan 1.3")},
+    {"--allow-offset-texture-operand", ALLOWS("the image operand Offset outside gathers")},
+    {"--allow-vulkan-32-bit-bitwise", ALLOWS("bit fields of any width")},
     {"--amd-ext-to-khr",
      EDITS(replace_amd_extensions, "replaces AMD's ballot, gcn and trinary extensions", )},
     {"--analyze-live-input", EDITS(report_live_inputs, "logs the locations and built-ins that are read", )},
-    {"--before-hlsl-legalization", LAYOUT},
+    {"--before-hlsl-legalization", ALLOWS("what legalizing HLSL removes")},
     {"--canonicalize-ids", EDITS(canonicalize_ids, "numbers ids by what they define, for compression", )},
     {"--ccp", RUNS("runs fold, fold-branches and propagate",
                    P(FOLD) | P(FOLD_BRANCHES) | P(PROPAGATE) | P(DEAD_CODE), )},
@@ -239,10 +242,10 @@ static const Flag flags[] = {
     {"--reduce-load-size",
      RUNS("runs narrow-loads", P(NARROW_LOADS) | P(FOLD) | P(DEAD_CODE), .accepts = is_optional_ratio)},
     {"--redundancy-elimination", NUMBERS},
-    {"--relax-block-layout", LAYOUT},
+    {"--relax-block-layout", ALLOWS("the relaxed block layout")},
     {"--relax-float-ops", EDITS(relax_floats, "marks each operation on 32-bit floats RelaxedPrecision", )},
-    {"--relax-logical-pointer", LAYOUT},
-    {"--relax-struct-store", OPTION(0, "accepted, but such a store needs --legalize-hlsl to come first")},
+    {"--relax-logical-pointer", ALLOWS("any use of logical pointers")},
+    {"--relax-struct-store", ALLOWS("stores between structs of one layout, for --legalize-hlsl")},
     {"--remove-dont-inline", PREPARES(remove_dont_inline, "takes DontInline off functions", )},
     {"--remove-duplicates",
      EDITS(remove_duplicates, "merges equal capabilities, extensions, imports, types and decorations", )},
@@ -254,7 +257,7 @@ static const Flag flags[] = {
      EDITS(replace_invalid_opcodes, "replaces derivatives and barriers in stages that have none", )},
     {"--resolve-binding-conflicts",
      EDITS(resolve_binding_conflicts, "moves bindings up until no entry point uses one twice", )},
-    {"--scalar-block-layout", LAYOUT},
+    {"--scalar-block-layout", ALLOWS("the scalar block layout")},
     {"--scalar-replacement",
      RUNS("runs promote, and splits the structs and arrays that it leaves", P(PROMOTE) | P(DEAD_CODE),
           .after = split_locals, .accepts = is_optional_number)},
@@ -264,8 +267,9 @@ static const Flag flags[] = {
     {"--set-spec-const-default-value",
      PREPARES(set_spec_defaults, "sets defaults, as in \"1:100 2:true\"", .accepts = is_default_list)},
     {"--simplify-instructions", FOLDS()},
-    {"--skip-block-layout", LAYOUT},
-    {"--skip-validation", OPTION(OPTION_SKIP_VALIDATION, "leaves out the checks that no step needs")},
+    {"--skip-block-layout", ALLOWS("any offsets and strides")},
+    {"--skip-validation",
+     OPTION(OPTION_SKIP_VALIDATION, "leaves out validation, and the checks that no step needs")},
     {"--spec", "freezes one spec constant before all steps, as in =7=1.5 or =NAME=true", KIND_SPECIALIZE,
      .accepts = is_assignment},
     {"--split-combined-image-sampler",
@@ -283,13 +287,15 @@ static const Flag flags[] = {
      EDITS(switch_descriptor_set, "moves one descriptor set to another, as in =2:0", .accepts = is_pair)},
     {"--time-report", OPTION(OPTION_TIME_REPORT, "prints the processor time of each step")},
     {"--trim-capabilities", EDITS(trim_capabilities, "removes unused capabilities and their extensions", )},
+    {"--uniform-buffer-standard-layout", ALLOWS("std430 in uniform buffers")},
     {"--unify-const", PREPARES(unify_constants, "merges equal constants", )},
     {"--upgrade-memory-model",
      EDITS(upgrade_memory_model, "goes from the GLSL450 memory model to Vulkan's", )},
+    {"--validate", OPTION(OPTION_VALIDATE, "validates the input first, as spry-opt does by default")},
     {"--validate-after-all", OPTION(OPTION_VALIDATE_AFTER_ALL, "checks the module after each pass and step")},
     {"--vector-dce", DROPS_LANES},
     {"--workaround-1209", REFUSED},
-    {"--workgroup-scalar-block-layout", LAYOUT},
+    {"--workgroup-scalar-block-layout", ALLOWS("the scalar layout in Workgroup")},
     {"--wrap-opkill", RUNS("moves each kill that a continue construct reaches into a function", P(DEAD_CODE),
                            .before = wrap_kills)},
 };
@@ -308,6 +314,9 @@ static const Flag *find_flag(const char *name, size_t length) {
 void add_flag(Context *context, Script *script, const char *text) {
     const size_t length = strcspn(text, "=");
     const Flag *const flag = find_flag(text, length);
+    if (!flag && strncmp(text, "--max-", strlen("--max-")) == 0 &&
+        take_validator_option(&script->rules, text))
+        return;
     if (!flag)
         fail(context, SPRY_INVALID_OPTION, "unknown option '%.100s'", text);
     if (flag->kind == KIND_REFUSED)
@@ -317,8 +326,10 @@ void add_flag(Context *context, Script *script, const char *text) {
     if (flag->accepts ? !flag->accepts(argument.items) : argument.count > 0)
         fail(context, SPRY_INVALID_OPTION, "'%.100s' is no argument for %s, which %s", argument.items,
              flag->name, flag->summary);
+    take_validator_option(&script->rules, text);
     switch (flag->kind) {
     case KIND_OPTION: script->options |= flag->bits; break;
+    case KIND_RULES: break;
     case KIND_ID_BOUND: script->id_bound = (uint32_t)strtoul(argument.items, NULL, 10); break;
     case KIND_SPECIALIZE: PUSH(context, script->assignments, argument.items); break;
     default: PUSH(context, script->steps, (Step){flag, argument.items}); break;

@@ -144,6 +144,14 @@ static void assign_spec_constants(Editor *editor, const Script *script) {
         expose_interpolation(editor);
 }
 
+static void validate_input(Editor *editor, const Script *script) {
+    ValidatorOptions rules = script->rules;
+    for (uint32_t index = 0; index < script->steps.count; index++)
+        if (script->steps.items[index].flag->edit == legalize_hlsl)
+            rules.relaxations |= RELAX_BEFORE_LEGALIZATION | RELAX_LOGICAL_POINTER;
+    validate_module(editor->context, &editor->binary, &rules, NULL);
+}
+
 /* Bad input is to be refused with its own place, and even by steps that would not notice it. */
 static bool needs_check(const Script *script, bool starts_by_reading) {
     if (starts_by_reading || (script->options & OPTION_SKIP_VALIDATION))
@@ -177,6 +185,8 @@ void run_script(Editor *editor, const Script *script, const Settings *settings) 
     for (uint32_t index = 0; index < count; index++)
         if (steps[index].flag->set)
             steps[index].flag->set(&editor->settings, steps[index].argument);
+    if ((script->options & OPTION_VALIDATE) && !(script->options & OPTION_SKIP_VALIDATION))
+        validate_input(editor, script);
 
     const bool has_pipeline = settings->has_list || settings->level != SPRY_LEVEL_NONE || !count;
     uint32_t place = has_pipeline ? count : 0;

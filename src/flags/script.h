@@ -3,6 +3,7 @@
 #define SPRY_FLAGS_SCRIPT_H
 
 #include "edit/editor.h"
+#include "validate/validate.h"
 
 typedef enum {
     KIND_OPTIMIZES,  /* with `passes`, which join those of the flags next to it */
@@ -10,6 +11,7 @@ typedef enum {
     KIND_PREPARES,   /* the same, and the level's pipeline waits for it */
     KIND_REPAIRS,    /* the same again, and it takes modules that the reader refuses */
     KIND_OPTION,     /* sets `bits` */
+    KIND_RULES,      /* is one of the validator's options */
     KIND_ID_BOUND,   /* sets the script's `id_bound` */
     KIND_SPECIALIZE, /* adds to the script's `assignments` */
     KIND_REFUSED
@@ -46,6 +48,7 @@ typedef struct {
     VECTOR(const char *) assignments; /* "ID=VALUE" or "NAME=VALUE", for spec constants to freeze first */
     uint32_t options;                 /* EditOption */
     uint32_t id_bound;                /* the largest that a module may have; 0 for SPIR-V's own limit */
+    ValidatorOptions rules;
 } Script;
 
 /* Adds "--NAME" or "--NAME=ARGUMENT", which is copied. Fails if the flag is unknown, malformed or refused. */

@@ -13,6 +13,10 @@ typedef struct {
  * "; Version:" comment, or else 1.6. Fails with "line N: CAUSE", "word N: CAUSE" or "module: CAUSE". */
 Binary load_binary(Context *context, const void *input, size_t size, uint32_t version);
 
+/* The same, but a binary's id bound may exceed SPIR-V's limit, up to `largest_bound`. */
+Binary load_binary_within(Context *context, const void *input, size_t size, uint32_t version,
+                          uint32_t largest_bound);
+
 /* Appends the module as text that assembles to the same instructions. */
 void disassemble(Context *context, const uint32_t *words, uint32_t count, Text *text);
 

@@ -86,11 +86,15 @@ const char *entry_name(const Entry *entry) {
     return &string_pool[entry->name];
 }
 
-Needs entry_needs(const Entry *entry) {
+EntryNeeds entry_needs(const Entry *entry) {
     const NeedsRow row = needs_rows[needs_of_entries[entry - entries]];
     const uint16_t *const numbers = &needed_numbers[row.first];
-    return (Needs){numbers, numbers + row.capability_count, row.capability_count, row.extension_count,
-                   row.first_version, row.last_version};
+    return (EntryNeeds){numbers,
+                        numbers + row.capability_count,
+                        row.capability_count,
+                        row.extension_count,
+                        row.first_version,
+                        row.last_version};
 }
 
 const char *extension_name(uint32_t extension) {

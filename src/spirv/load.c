@@ -65,7 +65,7 @@ static bool is_known_version(uint32_t version) {
     return (version & ~0xff00U) == SPIRV_VERSION(1, 0) && version <= SPIRV_VERSION(1, NEWEST_MINOR_VERSION);
 }
 
-static Binary load_words(Context *context, Span input, bool is_swapped) {
+static Binary load_words(Context *context, Span input, bool is_swapped, uint32_t largest_bound) {
     if (input.size < SPIRV_HEADER_WORDS * sizeof(uint32_t))
         fail(context, SPRY_INVALID_INPUT, "module: the header is cut short after %u bytes", input.size);
     if (input.size % sizeof(uint32_t))
@@ -79,7 +79,7 @@ static Binary load_words(Context *context, Span input, bool is_swapped) {
     if (!is_known_version(words[1]))
         fail(context, SPRY_UNSUPPORTED, "word 1: SPIR-V %u.%u is not supported, only 1.0 to 1.%d",
              words[1] >> 16, words[1] >> 8 & 0xff, NEWEST_MINOR_VERSION);
-    if (words[3] > LARGEST_ID_BOUND)
+    if (words[3] > LARGEST_ID_BOUND && words[3] > largest_bound)
         fail(context, SPRY_UNSUPPORTED, "word 3: the id bound %u is over SPIR-V's limit of %d", words[3],
              LARGEST_ID_BOUND);
     return (Binary){.words = {words, count, count}};
@@ -176,7 +176,8 @@ static Binary load_text(Context *context, Span text, uint32_t version) {
     return assemble_text(context, text, version, commented_fixed_bound(context, comments));
 }
 
-Binary load_binary(Context *context, const void *input, size_t size, uint32_t version) {
+Binary load_binary_within(Context *context, const void *input, size_t size, uint32_t version,
+                          uint32_t largest_bound) {
     if (!size)
         fail(context, SPRY_INVALID_INPUT, "module: the input is empty");
     if (size > LARGEST_TEXT)
@@ -186,6 +187,10 @@ Binary load_binary(Context *context, const void *input, size_t size, uint32_t ve
     if (size >= sizeof magic)
         memcpy(&magic, input, sizeof magic);
     if (magic == SPIRV_MAGIC || swap_bytes(magic) == SPIRV_MAGIC)
-        return load_words(context, bytes, magic != SPIRV_MAGIC);
+        return load_words(context, bytes, magic != SPIRV_MAGIC, largest_bound);
     return load_text(context, as_text(context, bytes), version);
+}
+
+Binary load_binary(Context *context, const void *input, size_t size, uint32_t version) {
+    return load_binary_within(context, input, size, version, LARGEST_ID_BOUND);
 }

@@ -70,9 +70,9 @@ typedef struct {
     uint8_t extension_count;
     uint8_t first_version; /* the minor number; ANY_NUMBER if no version has it */
     uint8_t last_version;
-} Needs;
+} EntryNeeds;
 
-Needs entry_needs(const Entry *entry);
+EntryNeeds entry_needs(const Entry *entry);
 
 /* The grammar's extensions are numbered from 0. */
 enum { UNKNOWN_EXTENSION = 255 };

@@ -27,7 +27,7 @@ static void check_product(Scan *scan) {
 
 static void check_dot(Scan *scan) {
     if (scan->type->facets & FACET_ENCODED)
-        require_capability(scan, CapabilityBFloat16DotProductKHR);
+        need_capability(scan, CapabilityBFloat16DotProductKHR);
 }
 
 static void check_integer_dot(Scan *scan) {
@@ -46,13 +46,15 @@ static void check_pair(Scan *scan) {
     REQUIRE(scan, type->length == 2 && type->members[0].type == type->members[1].type,
             "the result must be a struct of two members of one type");
     match_type(scan, type->members[0].type, scan->rule->detail, "the result's members", "");
-    REQUIRE(scan, operand_type(scan, 0) == type->members[0].type && operand_type(scan, 1) == type->members[0].type,
+    REQUIRE(scan,
+            operand_type(scan, 0) == type->members[0].type && operand_type(scan, 1) == type->members[0].type,
             "the operands must have the type of the result's members");
 }
 
 static void check_bit_field(Scan *scan) {
-    REQUIRE(scan, !scan->is_vulkan || operand_type(scan, 0)->width == 32 || relaxes(scan, RELAX_BITWISE_WIDTH),
-            "its base must have 32 bits, without --allow-vulkan-32-bit-bitwise [VUID-RuntimeSpirv-None-10824]");
+    REQUIRE(
+        scan, !scan->is_vulkan || operand_type(scan, 0)->width == 32 || relaxes(scan, RELAX_BITWISE_WIDTH),
+        "its base must have 32 bits, without --allow-vulkan-32-bit-bitwise [VUID-RuntimeSpirv-None-10824]");
 }
 
 static void check_select(Scan *scan) {
@@ -60,12 +62,15 @@ static void check_select(Scan *scan) {
     const Type *const condition = operand_type(scan, 0);
     if (fits(type, POINTER)) {
         check_variable_pointer(scan, type);
-    } else if (type->opcode == OpTypeImage || type->opcode == OpTypeSampler || type->opcode == OpTypeSampledImage) {
-        require_capability(scan, CapabilityBindlessTextureNV);
+    } else if (type->opcode == OpTypeImage || type->opcode == OpTypeSampler ||
+               type->opcode == OpTypeSampledImage) {
+        need_capability(scan, CapabilityBindlessTextureNV);
     } else if (!fits(type, LANES)) {
-        REQUIRE(scan, type->opcode == OpTypeStruct || type->opcode == OpTypeArray || type->opcode == OpTypeMatrix,
+        REQUIRE(scan,
+                type->opcode == OpTypeStruct || type->opcode == OpTypeArray || type->opcode == OpTypeMatrix,
                 "values of this type cannot be selected");
-        REQUIRE(scan, scan->version >= 4, "before SPIR-V 1.4 only scalars, vectors and pointers can be selected");
+        REQUIRE(scan, scan->version >= 4,
+                "before SPIR-V 1.4 only scalars, vectors and pointers can be selected");
     }
     if (fits(type, VECTOR_OF) && (scan->version < 4 || fits(condition, VECTOR_OF)))
         match_operand(scan, 0, SAME_SHAPE);
@@ -103,9 +108,10 @@ static void check_generic_cast(Scan *scan) {
     const Type *const generic = gives_generic ? scan->type : operand_type(scan, 0);
     const Type *const specific = gives_generic ? operand_type(scan, 0) : scan->type;
     REQUIRE(scan,
-            generic->storage == StorageClassGeneric &&
-                (specific->storage == StorageClassWorkgroup || specific->storage == StorageClassCrossWorkgroup ||
-                 specific->storage == StorageClassFunction || specific->storage == StorageClassCodeSectionINTEL),
+            generic->storage == StorageClassGeneric && (specific->storage == StorageClassWorkgroup ||
+                                                        specific->storage == StorageClassCrossWorkgroup ||
+                                                        specific->storage == StorageClassFunction ||
+                                                        specific->storage == StorageClassCodeSectionINTEL),
             "it casts between Generic and one of Workgroup, CrossWorkgroup and Function");
     REQUIRE(scan, generic->element == specific->element, "both pointers must point to the same type");
     REQUIRE(scan, scan->count == 1 || scan->operands[1] == specific->storage,
@@ -119,8 +125,9 @@ static void check_bitcast_side(Scan *scan, const Type *type, const Type *other) 
     }
     if (scan->has_logical_pointers)
         require_physical(scan, type);
-    const bool takes_halves = scan->version >= 5 || has_extension(scan, "SPV_KHR_physical_storage_buffer") ||
-                              has_extension(scan, "SPV_EXT_physical_storage_buffer");
+    const bool takes_halves = scan->version >= 5 ||
+                              declares_extension(scan, "SPV_KHR_physical_storage_buffer") ||
+                              declares_extension(scan, "SPV_EXT_physical_storage_buffer");
     REQUIRE(scan,
             fits(other, POINTER) || fits(other, ONE_INTEGER) ||
                 (takes_halves && fits(other, INTEGER | VECTOR_OF | BITS_32)),

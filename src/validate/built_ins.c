@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 enum {
-    IN_ARRAY = 1 << 0,      /* the type is that of an array's element */
-    PER_VERTEX = 1 << 1,    /* a variable may be an array of these, and its type counts only where it is used */
+    IN_ARRAY = 1 << 0,   /* the type is that of an array's element */
+    PER_VERTEX = 1 << 1, /* a variable may be an array of these, and its type counts only where it is used */
     PER_PRIMITIVE = 1 << 2, /* in a mesh shader */
     PER_PATCH = 1 << 3
 };
@@ -32,9 +32,12 @@ enum {
 };
 
 /* Most built-ins go one way, and have three VUIDs in a row. */
-#define INPUT(name, type, stages, first) {BuiltIn##name, type, stages, 0, first, 0, first + 1, first + 2, 0, 0}
-#define OUTPUT(name, type, stages, first) {BuiltIn##name, type, 0, stages, first, first + 1, 0, first + 2, 0, 0}
-#define EVERYWHERE(name, type, first) {BuiltIn##name, type, ALL_STAGES, 0, 0, 0, first, first + 1, 0, 0}
+#define INPUT(name, type, stages, first) \
+    { BuiltIn##name, type, stages, 0, first, 0, first + 1, first + 2, 0, 0 }
+#define OUTPUT(name, type, stages, first) \
+    { BuiltIn##name, type, 0, stages, first, first + 1, 0, first + 2, 0, 0 }
+#define EVERYWHERE(name, type, first) \
+    { BuiltIn##name, type, ALL_STAGES, 0, 0, 0, first, first + 1, 0, 0 }
 
 // clang-format off
 static const BuiltInRule rules[] = {
@@ -137,7 +140,8 @@ static const char *name_of(const Subject *subject) {
 static const char *vuid_of(const Subject *subject, uint32_t number) {
     Text text = {0};
     if (number)
-        text_print(subject->scan->context, &text, " [VUID-%s-%s-%05u]", name_of(subject), name_of(subject), number);
+        text_print(subject->scan->context, &text, " [VUID-%s-%s-%05u]", name_of(subject), name_of(subject),
+                   number);
     return number ? text.items : "";
 }
 
@@ -167,7 +171,8 @@ static void check_direction(const Subject *subject, uint32_t stages) {
     const uint32_t allowed = storage == StorageClassInput    ? rule->input_stages
                              : storage == StorageClassOutput ? rule->output_stages
                                                              : 0;
-    const uint32_t number = storage == StorageClassInput || !rule->input_stages ? rule->input_rule : rule->output_rule;
+    const uint32_t number =
+        storage == StorageClassInput || !rule->input_stages ? rule->input_rule : rule->output_rule;
     REQUIRE(subject->scan, allowed & stages, "%s cannot be in the storage class %s here%s", name_of(subject),
             enumerant_name(GROUP_STORAGE_CLASS, storage), vuid_of(subject, number));
 }
@@ -201,17 +206,21 @@ static void check_mesh_output(const Subject *subject) {
 static void check_use(const Subject *subject) {
     Scan *const scan = subject->scan;
     const BuiltInRule *const rule = subject->rule;
-    REQUIRE(scan, (rule->input_stages | rule->output_stages) & subject->stage, "the stage %s does not have %s%s",
-            stage_name(subject->stage), name_of(subject), vuid_of(subject, rule->stage_rule));
+    REQUIRE(scan, (rule->input_stages | rule->output_stages) & subject->stage,
+            "the stage %s does not have %s%s", stage_name(subject->stage), name_of(subject),
+            vuid_of(subject, rule->stage_rule));
     check_direction(subject, subject->stage);
     if (rule->traits & PER_VERTEX)
         check_type(subject);
     if (subject->stage == STAGE_MESH)
         check_mesh_output(subject);
-    REQUIRE(scan, rule->built_in != BuiltInFragDepth || find_mode(scan, subject->entry, ExecutionModeDepthReplacing),
+    REQUIRE(scan,
+            rule->built_in != BuiltInFragDepth ||
+                find_mode(scan, subject->entry, ExecutionModeDepthReplacing),
             "FragDepth needs the mode DepthReplacing%s", vuid_of(subject, 4216));
     const bool is_layer = rule->built_in == BuiltInLayer;
-    if ((is_layer || rule->built_in == BuiltInViewportIndex) && (subject->stage & (STAGE_VERTEX | STAGE_EVALUATION)))
+    if ((is_layer || rule->built_in == BuiltInViewportIndex) &&
+        (subject->stage & (STAGE_VERTEX | STAGE_EVALUATION)))
         REQUIRE(scan,
                 has_capability(scan, CapabilityShaderViewportIndexLayerEXT) ||
                     has_capability(scan, is_layer ? CapabilityShaderLayer : CapabilityShaderViewportIndex),

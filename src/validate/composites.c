@@ -29,7 +29,8 @@ static void require_parts(Scan *scan) {
 
 /* For an instruction that cannot give a logical pointer. */
 static void require_no_pointer(Scan *scan, const Type *type) {
-    REQUIRE(scan, !scan->has_logical_pointers || !fits(type, POINTER) || !(type->holds & HOLDS_LOGICAL_POINTER),
+    REQUIRE(scan,
+            !scan->has_logical_pointers || !fits(type, POINTER) || !(type->holds & HOLDS_LOGICAL_POINTER),
             "it cannot take or give a logical pointer");
 }
 
@@ -52,7 +53,8 @@ static void check_construct(Scan *scan) {
     }
     REQUIRE(scan, !is_known || lanes == type->length, "the constituents must have %u components in all",
             type->length);
-    REQUIRE(scan, scan->count >= 2 || type->opcode != OpTypeVector || has_capability(scan, CapabilityLongVectorEXT),
+    REQUIRE(scan,
+            scan->count >= 2 || type->opcode != OpTypeVector || has_capability(scan, CapabilityLongVectorEXT),
             "a vector needs at least two constituents");
 }
 
@@ -83,7 +85,8 @@ static const Type *picked_type(Scan *scan, uint32_t first) {
 }
 
 static void check_extract(Scan *scan) {
-    REQUIRE(scan, picked_type(scan, 1) == scan->type, "the result must have the type of the part that it picks");
+    REQUIRE(scan, picked_type(scan, 1) == scan->type,
+            "the result must have the type of the part that it picks");
 }
 
 static void check_insert(Scan *scan) {
@@ -113,7 +116,8 @@ static void check_logical_copy(Scan *scan) {
 
 static void check_transpose(Scan *scan) {
     const Type *const source = operand_type(scan, 0);
-    REQUIRE(scan, source->length == scan->type->element->length && source->element->length == scan->type->length,
+    REQUIRE(scan,
+            source->length == scan->type->element->length && source->element->length == scan->type->length,
             "the result must have the operand's rows as its columns");
 }
 
@@ -161,7 +165,7 @@ static Folding folding_of(const Scan *scan, uint32_t opcode) {
     case OpCooperativeMatrixLengthKHR: case OpCooperativeMatrixLengthNV:
         return ALWAYS_FOLDED;
     case OpUConvert:
-        return scan->version >= 4 || has_extension(scan, "SPV_AMD_gpu_shader_int16") ? ALWAYS_FOLDED
+        return scan->version >= 4 || declares_extension(scan, "SPV_AMD_gpu_shader_int16") ? ALWAYS_FOLDED
                                                                                      : FOLDED_IN_KERNELS;
     case OpQuantizeToF16:
         return FOLDED_IN_SHADERS;
@@ -184,11 +188,10 @@ static void check_spec_operation(Scan *scan) {
     const Folding folding = folding_of(scan, scan->opcode);
     REQUIRE(scan, folding != NEVER_FOLDED, "a spec constant cannot be made by this operation");
     if (folding != ALWAYS_FOLDED)
-        require_capability(scan, folding == FOLDED_IN_SHADERS ? CapabilityShader : CapabilityKernel);
+        need_capability(scan, folding == FOLDED_IN_SHADERS ? CapabilityShader : CapabilityKernel);
     const Rule *const rule = find_rule(scan->opcode);
     const uint32_t id_count = grammar_opcode(scan->opcode)->leading_ids;
-    for (uint32_t index = 0; index < id_count && index < scan->count; index++)
-        inspect_operand(scan, id_operand(scan, index), ID_TYPE & ~rule->accepts);
+    inspect_operands(scan, 0, id_count < scan->count ? id_count : scan->count, ID_TYPE & ~rule->accepts);
     if (!fits(scan->type, POINTER))
         apply_rule(scan, rule);
 }
@@ -196,8 +199,9 @@ static void check_spec_operation(Scan *scan) {
 enum { FIXED = ID_CONSTANT, SPECIALIZED = ID_CONSTANT | ID_SPECIALIZED };
 
 #define MAKES(list, function) RULE(list, .check = function, .needs_arithmetic = true)
-#define GIVES(traits, type, function, ...) \
-    RULE((type), .check = function, .gives = traits, .places = IN_GLOBALS, .needs_arithmetic = true, __VA_ARGS__)
+#define GIVES(traits, type, function, ...)                                                           \
+    RULE((type), .check = function, .gives = traits, .places = IN_GLOBALS, .needs_arithmetic = true, \
+         __VA_ARGS__)
 
 // clang-format off
 const Rule *composite_rule(uint32_t opcode) {

@@ -1,5 +1,6 @@
 /* Structured control flow (SPIR-V 2.11), in linear time. Each block gets its innermost construct from its
- * structural dominator. A branch must then stay in its construct, or be one of the exits that SPIR-V lists. */
+ * structural dominator. A branch must then stay in its construct, or be one of the exits that SPIR-V lists.
+ */
 #include "validate/flow.h"
 
 typedef enum { FUNCTION, SELECTION, SWITCH, CASE, LOOP, CONTINUE } Kind;
@@ -30,8 +31,8 @@ typedef struct {
     Position *positions;
 } Structure;
 
-static Construct *open_construct(const Structure *structure, const Construct *outer, Kind kind, uint32_t header,
-                                 uint32_t start) {
+static Construct *open_construct(const Structure *structure, const Construct *outer, Kind kind,
+                                 uint32_t header, uint32_t start) {
     Scan *const scan = structure->scan;
     Construct *const construct = allocate(scan->context, sizeof *construct);
     const bool is_loop = kind == LOOP || kind == CONTINUE;
@@ -50,7 +51,8 @@ static Construct *open_construct(const Structure *structure, const Construct *ou
 
 static bool has_edge(const Structure *structure, uint32_t from, uint32_t to) {
     const Edge *const edges = structure->scan->flow->edges.items;
-    for (uint32_t edge = structure->blocks[to].latest_source; edge != NOWHERE; edge = edges[edge].previous_source)
+    for (uint32_t edge = structure->blocks[to].latest_source; edge != NOWHERE;
+         edge = edges[edge].previous_source)
         if (edges[edge].from == from)
             return true;
     return false;
@@ -74,7 +76,8 @@ static Construct *construct_around(const Structure *structure, uint32_t index) {
         return open_construct(structure, above->around, CONTINUE, parent, index);
     if (above->inside->kind != SWITCH)
         return above->inside;
-    REQUIRE(scan, has_edge(structure, parent, index), "several cases lead to this block, which starts no case");
+    REQUIRE(scan, has_edge(structure, parent, index),
+            "several cases lead to this block, which starts no case");
     return open_construct(structure, above->inside, CASE, parent, index);
 }
 
@@ -94,7 +97,8 @@ static void place_block(const Structure *structure, uint32_t index, Construct *a
     scan->instruction = block->merge;
     REQUIRE(scan, structure->blocks[block->merge_block].rank > block->rank,
             "a header must structurally dominate its merge block");
-    REQUIRE(scan, kind != LOOP || structure->blocks[block->continue_block].trees[BY_STRUCTURE].parent == index,
+    REQUIRE(scan,
+            kind != LOOP || structure->blocks[block->continue_block].trees[BY_STRUCTURE].parent == index,
             "a loop's header must structurally dominate its continue target");
 }
 
@@ -189,7 +193,8 @@ static void check_order_of_cases(const Structure *structure, uint32_t header) {
 
 void check_constructs(Scan *scan) {
     const Flow *const flow = scan->flow;
-    const Structure structure = {scan, flow->blocks.items, NEW_ARRAY(scan->context, Position, flow->blocks.count)};
+    const Structure structure = {scan, flow->blocks.items,
+                                 NEW_ARRAY(scan->context, Position, flow->blocks.count)};
     Construct function = {.kind = FUNCTION, .header = NOWHERE};
     for (uint32_t rank = 0; rank < flow->order.count; rank++) {
         const uint32_t index = flow->order.items[rank];

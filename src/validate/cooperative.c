@@ -8,7 +8,8 @@ static const Id *dimension(const Scan *scan, const Type *type, uint32_t which) {
     return scan->ids[type->operands[which]];
 }
 
-static bool agree(const Scan *scan, const Type *left, uint32_t of_left, const Type *right, uint32_t of_right) {
+static bool agree(const Scan *scan, const Type *left, uint32_t of_left, const Type *right,
+                  uint32_t of_right) {
     return may_be_equal(dimension(scan, left, of_left), dimension(scan, right, of_right));
 }
 
@@ -38,17 +39,20 @@ static void check_multiply_add(Scan *scan) {
 static void check_transfer(Scan *scan) {
     const Type *const pointer = operand_type(scan, 0);
     REQUIRE(scan,
-            !scan->is_vulkan || IS_AMONG(pointer->storage, StorageClassPhysicalStorageBuffer, StorageClassWorkgroup,
-                                         StorageClassStorageBuffer),
+            !scan->is_vulkan || IS_AMONG(pointer->storage, StorageClassPhysicalStorageBuffer,
+                                         StorageClassWorkgroup, StorageClassStorageBuffer),
             "the pointer must be to Workgroup, StorageBuffer or PhysicalStorageBuffer" VUID("Pointer-08973"));
     if (scan->rule->detail < scan->count)
-        check_memory_operands(scan, scan->rule->detail, pointer, scan->type == &scan->no_type ? ACCESS_WRITES : ACCESS_READS);
+        check_memory_operands(scan, scan->rule->detail, pointer,
+                              scan->type == &scan->no_type ? ACCESS_WRITES : ACCESS_READS);
 }
 
 static void check_strided_transfer(Scan *scan) {
     const uint32_t stride = scan->rule->detail - 1;
     const Id *const layout = id_operand(scan, stride - 1);
-    REQUIRE(scan, stride < scan->count || !is_known_integer(layout) || known_integer(layout) > CooperativeMatrixLayoutColumnMajorKHR,
+    REQUIRE(scan,
+            stride < scan->count || !is_known_integer(layout) ||
+                known_integer(layout) > CooperativeMatrixLayoutColumnMajorKHR,
             "this layout needs a stride");
     check_transfer(scan);
 }

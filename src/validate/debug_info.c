@@ -1,5 +1,5 @@
-/* The operands of NonSemantic.Shader.DebugInfo. DebugInfoNone may stand for any of them, and a newer version of
- * the set may append more. */
+/* The operands of NonSemantic.Shader.DebugInfo. DebugInfoNone may stand for any of them, and a newer version
+ * of the set may append more. */
 #include "validate/scan.h"
 
 typedef enum {
@@ -87,7 +87,8 @@ static bool is_kind_of_operand(const Scan *scan, const Id *id, DebugOperand kind
 static void check_debug_place(Scan *scan, uint32_t number) {
     const bool is_local = IS_AMONG(number, DebugFunctionDefinition, DebugDeclare, DebugValue, DebugNoScope,
                                    DebugNoLine, DebugScope, DebugLine);
-    REQUIRE(scan, is_local == (scan->routine != NULL), "it must be %s a function", is_local ? "in" : "outside");
+    REQUIRE(scan, is_local == (scan->routine != NULL), "it must be %s a function",
+            is_local ? "in" : "outside");
     if (number == DebugFunctionDefinition)
         REQUIRE(scan, id_operand(scan, 1) == scan->routine->id && scan->block == scan->entry_block,
                 "it must be in the first block of the function that it names");
@@ -95,16 +96,18 @@ static void check_debug_place(Scan *scan, uint32_t number) {
 
 void check_debug_instruction(Scan *scan, uint32_t number) {
     static const char *const descriptions[] = {
-        [TEXT] = "an OpString",           [COUNT] = "an integer constant",  [SOURCE] = "a DebugSource",
-        [SCOPE] = "a lexical scope",      [TYPE] = "a debug type",          [FUNCTION] = "a DebugFunction",
-        [LOCAL] = "a DebugLocalVariable", [EXPRESSION] = "a DebugExpression", [OPERATION] = "a DebugOperation",
-        [INLINING] = "a DebugInlinedAt"};
+        [TEXT] = "an OpString",           [COUNT] = "an integer constant",
+        [SOURCE] = "a DebugSource",       [SCOPE] = "a lexical scope",
+        [TYPE] = "a debug type",          [FUNCTION] = "a DebugFunction",
+        [LOCAL] = "a DebugLocalVariable", [EXPRESSION] = "a DebugExpression",
+        [OPERATION] = "a DebugOperation", [INLINING] = "a DebugInlinedAt"};
     if (!extended_entry_with_value(SET_SHADER_DEBUG_INFO, number))
         return;
     match_type(scan, scan->type, TYPE_OF(OpTypeVoid), "the result type", "");
     bool is_optional = false;
     uint32_t index = 0;
-    for (const uint8_t *kind = signatures[number < COUNT_OF(signatures) ? number : DebugInfoNone]; *kind; kind++) {
+    for (const uint8_t *kind = signatures[number < COUNT_OF(signatures) ? number : DebugInfoNone]; *kind;
+         kind++) {
         is_optional |= *kind == MAYBE;
         if (*kind == MAYBE)
             continue;
@@ -112,8 +115,8 @@ void check_debug_instruction(Scan *scan, uint32_t number) {
             REQUIRE(scan, is_optional, "it has fewer operands than the grammar needs");
             break;
         }
-        REQUIRE(scan, is_kind_of_operand(scan, id_operand(scan, index), *kind), "operand %u must be %s", index + 3,
-                descriptions[*kind]);
+        REQUIRE(scan, is_kind_of_operand(scan, id_operand(scan, index), *kind), "operand %u must be %s",
+                index + 3, descriptions[*kind]);
         index++;
     }
     check_debug_place(scan, number);

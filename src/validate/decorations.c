@@ -1,9 +1,11 @@
-/* Decorations. They come before their targets, so each is noted at once, and held to its target at the end. */
+/* Decorations. They come before their targets, so each is noted at once, and held to its target at the end.
+ */
 #include "validate/scan.h"
 
 uint64_t extended_decoration_bit(uint32_t decoration) {
-    static const uint32_t known[] = {DecorationPerPrimitiveEXT, DecorationPerVertexKHR,    DecorationRestrictPointer,
-                                     DecorationAliasedPointer,  DecorationArrayStrideIdEXT, DecorationOffsetIdEXT,
+    static const uint32_t known[] = {DecorationPerPrimitiveEXT,  DecorationPerVertexKHR,
+                                     DecorationRestrictPointer,  DecorationAliasedPointer,
+                                     DecorationArrayStrideIdEXT, DecorationOffsetIdEXT,
                                      DecorationNonUniform};
     for (uint32_t index = 0; index < COUNT_OF(known); index++)
         if (known[index] == decoration)
@@ -92,7 +94,7 @@ static void take_note(Scan *scan, Notes *notes, const Applied *applied) {
     if ((opcode == OpDecorate || opcode == OpMemberDecorate) && decoration != DecorationFuncParamAttr) {
         if (notes->stated & bit) {
             scan->instruction = applied->instruction;
-            reject(scan, "its target already has this decoration");
+            reject_module(scan, "its target already has this decoration");
         }
         notes->stated |= bit;
     }
@@ -109,7 +111,8 @@ static void take_note(Scan *scan, Notes *notes, const Applied *applied) {
     case DecorationArrayStride:
     case DecorationMatrixStride: notes->stride = applied->words[1]; break;
     case DecorationLinkageAttributes:
-        notes->is_imported = applied->words[1 + string_word_count(&applied->words[1], UINT16_MAX)] == LinkageTypeImport;
+        notes->is_imported =
+            applied->words[1 + string_word_count(&applied->words[1], UINT16_MAX)] == LinkageTypeImport;
         break;
     default: break;
     }
@@ -118,7 +121,8 @@ static void take_note(Scan *scan, Notes *notes, const Applied *applied) {
 static void decorate(Scan *scan, Id *target, uint32_t member, const uint32_t *words) {
     if (target->notes == &scan->no_notes)
         target->notes = NEW(scan->context, Notes);
-    PUSH(scan->context, scan->decorations, (Applied){scan->instruction, words, target, member, target->notes->latest});
+    PUSH(scan->context, scan->decorations,
+         (Applied){scan->instruction, words, target, member, target->notes->latest});
     target->notes->latest = scan->decorations.count;
     if (member == NO_MEMBER)
         take_note(scan, target->notes, &LAST(scan->decorations));
@@ -155,7 +159,8 @@ static void apply_group(Scan *scan) {
         Id *const target = id_operand(scan, index);
         REQUIRE(scan, target->opcode != OpDecorationGroup, "a group cannot be applied to a group");
         const uint32_t member = is_on_members ? member_operand(scan, index + 1) : NO_MEMBER;
-        for (uint32_t number = group->notes->latest; number; number = scan->decorations.items[number - 1].previous) {
+        for (uint32_t number = group->notes->latest; number;
+             number = scan->decorations.items[number - 1].previous) {
             spend(scan, sizeof(Applied));
             decorate(scan, target, member, scan->decorations.items[number - 1].words);
         }
@@ -196,7 +201,8 @@ static void check_component(Scan *scan, Type *type, uint32_t component) {
         REQUIRE(scan, component % 2 == 0 && component + 2 * type->length <= 4,
                 "64-bit components must be aligned, and fit in one location" VUID("Component-04922"));
     else
-        REQUIRE(scan, component + type->length <= 4, "its components must fit in one location" VUID("Component-04921"));
+        REQUIRE(scan, component + type->length <= 4,
+                "its components must fit in one location" VUID("Component-04921"));
 }
 
 static void check_access_limit(Scan *scan, const Id *variable, bool is_non_writable) {
@@ -204,11 +210,12 @@ static void check_access_limit(Scan *scan, const Id *variable, bool is_non_writa
     const Type *const type = without_array(variable->declared);
     const bool is_own = storage == StorageClassFunction || storage == StorageClassPrivate;
     const bool is_storage_image = type->opcode == OpTypeImage && type->operands[5] != 1;
-    REQUIRE(scan,
-            storage == StorageClassUniform || storage == StorageClassStorageBuffer ||
-                storage == StorageClassTileAttachmentQCOM || (is_own && is_non_writable && scan->version >= 4) ||
-                is_storage_image || type->opcode == OpTypeTensorARM || variable->opcode == OpUntypedVariableKHR,
-            "its target must be a buffer or a storage image, or from SPIR-V 1.4 on a constant of the shader's own");
+    REQUIRE(
+        scan,
+        storage == StorageClassUniform || storage == StorageClassStorageBuffer ||
+            storage == StorageClassTileAttachmentQCOM || (is_own && is_non_writable && scan->version >= 4) ||
+            is_storage_image || type->opcode == OpTypeTensorARM || variable->opcode == OpUntypedVariableKHR,
+        "its target must be a buffer or a storage image, or from SPIR-V 1.4 on a constant of the shader's own");
 }
 
 static void check_built_in(Scan *scan, const Id *target, uint32_t built_in) {
@@ -220,7 +227,8 @@ static void check_built_in(Scan *scan, const Id *target, uint32_t built_in) {
     if (scan->is_vulkan)
         match_type(scan, target->type, INTEGER | VECTOR_3 | BITS_32, "WorkgroupSize",
                    " [VUID-WorkgroupSize-WorkgroupSize-04427]");
-    for (uint32_t index = 3; target->opcode == OpConstantComposite && index < encoded_size(target->instruction); index++) {
+    for (uint32_t index = 3;
+         target->opcode == OpConstantComposite && index < encoded_size(target->instruction); index++) {
         const Id *const size = scan->ids[target->instruction[index]];
         REQUIRE(scan, !is_known_integer(size) || known_integer(size), "a workgroup cannot be empty");
     }
@@ -241,8 +249,8 @@ static void check_vulkan_storage(Scan *scan, uint32_t decoration, uint32_t stora
     case DecorationBinding:
     case DecorationDescriptorSet:
         REQUIRE(scan,
-                IS_AMONG(storage, StorageClassTileAttachmentQCOM, StorageClassUniformConstant, StorageClassUniform,
-                         StorageClassStorageBuffer),
+                IS_AMONG(storage, StorageClassTileAttachmentQCOM, StorageClassUniformConstant,
+                         StorageClassUniform, StorageClassStorageBuffer),
                 "a variable of this storage class has no descriptor" VUID("DescriptorSet-06491"));
         break;
     case DecorationInputAttachmentIndex:
@@ -252,7 +260,9 @@ static void check_vulkan_storage(Scan *scan, uint32_t decoration, uint32_t stora
     case DecorationFlat:
     case DecorationNoPerspective:
     case DecorationCentroid:
-    case DecorationSample: REQUIRE(scan, is_varying, "its target must be an input or output" VUID("Flat-04670")); break;
+    case DecorationSample:
+        REQUIRE(scan, is_varying, "its target must be an input or output" VUID("Flat-04670"));
+        break;
     case DecorationInvariant:
         REQUIRE(scan, is_varying, "its target must be an input or output" VUID("Invariant-04677"));
         break;
@@ -283,11 +293,13 @@ static void check_on_id(Scan *scan, const Id *target, const uint32_t *words) {
         break;
     case DecorationNoSignedWrap:
     case DecorationNoUnsignedWrap:
-        REQUIRE(scan, IS_AMONG(target->opcode, OpIAdd, OpISub, OpIMul, OpShiftLeftLogical, OpSNegate, OpExtInst),
+        REQUIRE(scan,
+                IS_AMONG(target->opcode, OpIAdd, OpISub, OpIMul, OpShiftLeftLogical, OpSNegate, OpExtInst),
                 "its target is no instruction that can wrap");
         break;
     case DecorationFPRoundingMode:
-        REQUIRE(scan, !scan->is_shader || target->opcode == OpFConvert, "in a shader its target must be OpFConvert");
+        REQUIRE(scan, !scan->is_shader || target->opcode == OpFConvert,
+                "in a shader its target must be OpFConvert");
         REQUIRE(scan, !scan->is_vulkan || IS_AMONG(words[1], FPRoundingModeRTE, FPRoundingModeRTZ),
                 "the mode must be RTE or RTZ" VUID("FPRoundingMode-04675"));
         break;
@@ -302,9 +314,12 @@ static void check_on_id(Scan *scan, const Id *target, const uint32_t *words) {
         REQUIRE(scan, !scan->is_vulkan, "Vulkan does not have this decoration" VUID("GLSLShared-04669"));
         break;
     case DecorationLinkageAttributes:
-        REQUIRE(scan, !target->notes->is_imported || target->opcode != OpVariable || encoded_size(target->instruction) == 4,
+        REQUIRE(scan,
+                !target->notes->is_imported || target->opcode != OpVariable ||
+                    encoded_size(target->instruction) == 4,
                 "an imported variable cannot have an initializer");
-        REQUIRE(scan, target->opcode != OpFunction || !target->routine->stages, "an entry point cannot be linked");
+        REQUIRE(scan, target->opcode != OpFunction || !target->routine->stages,
+                "an entry point cannot be linked");
         break;
     default: break;
     }
@@ -324,7 +339,8 @@ static void check_decoration(Scan *scan, const Applied *applied) {
         notes = &member->notes;
         if (decoration == DecorationComponent && scan->is_vulkan)
             check_component(scan, member->type, applied->words[1]);
-    } else if (target->opcode != OpDecorationGroup && encoded_opcode(applied->instruction) != OpGroupDecorate) {
+    } else if (target->opcode != OpDecorationGroup &&
+               encoded_opcode(applied->instruction) != OpGroupDecorate) {
         REQUIRE(scan, usage.targets & kind_of_target(target), "%s cannot decorate this %s",
                 enumerant_name(GROUP_DECORATION, decoration), grammar_opcode_name(target->opcode));
         check_on_id(scan, target, applied->words);
@@ -332,7 +348,8 @@ static void check_decoration(Scan *scan, const Applied *applied) {
     REQUIRE(scan, !usage.rival || !is_noted(notes, usage.rival), "its target cannot also be %s",
             enumerant_name(GROUP_DECORATION, usage.rival));
     REQUIRE(scan,
-            scan->memory_model != MemoryModelVulkan || (decoration != DecorationCoherent && decoration != DecorationVolatile),
+            scan->memory_model != MemoryModelVulkan ||
+                (decoration != DecorationCoherent && decoration != DecorationVolatile),
             "the Vulkan memory model does not have this decoration");
 }
 
@@ -343,7 +360,8 @@ void check_decorations(Scan *scan) {
     }
 }
 
-#define ANNOTATES(function, form) CHECKED_BY(function, .places = IN_ANNOTATIONS, .accepts = ANY_ID, .detail = form)
+#define ANNOTATES(function, form) \
+    CHECKED_BY(function, .places = IN_ANNOTATIONS, .accepts = ANY_ID, .detail = form)
 
 // clang-format off
 const Rule *decoration_rule(uint32_t opcode) {

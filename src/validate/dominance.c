@@ -61,15 +61,16 @@ static ALWAYS_INLINE uint32_t meet(Scan *scan, Tree tree, uint32_t dominator, ui
     return dominator;
 }
 
-/* Later sources are taken first, so that many exits from one chain climb it only once. Returns whether anything
- * changed. */
+/* Later sources are taken first, so that many exits from one chain climb it only once. Returns whether
+ * anything changed. */
 static ALWAYS_INLINE bool refine_parents(Scan *scan, Tree tree) {
     const Flow *const flow = scan->flow;
     bool has_changed = false;
     for (uint32_t rank = 1; rank < flow->order.count; rank++) {
         Block *const block = &flow->blocks.items[flow->order.items[rank]];
         uint32_t parent = NOWHERE;
-        for (uint32_t edge = block->latest_source; edge != NOWHERE; edge = flow->edges.items[edge].previous_source)
+        for (uint32_t edge = block->latest_source; edge != NOWHERE;
+             edge = flow->edges.items[edge].previous_source)
             parent = meet(scan, tree, parent, flow->edges.items[edge].from);
         if (tree == BY_STRUCTURE)
             parent = meet(scan, tree, meet(scan, tree, parent, block->merge_of), block->continue_of);

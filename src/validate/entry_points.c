@@ -2,13 +2,23 @@
 #include "validate/scan.h"
 
 /* In the order of Stage's bits. */
-static const uint32_t models[] = {
-    ExecutionModelVertex,          ExecutionModelTessellationControl, ExecutionModelTessellationEvaluation,
-    ExecutionModelGeometry,        ExecutionModelFragment,            ExecutionModelGLCompute,
-    ExecutionModelKernel,          ExecutionModelTaskNV,              ExecutionModelMeshNV,
-    ExecutionModelRayGenerationKHR, ExecutionModelIntersectionKHR,    ExecutionModelAnyHitKHR,
-    ExecutionModelClosestHitKHR,   ExecutionModelMissKHR,             ExecutionModelCallableKHR,
-    ExecutionModelTaskEXT,         ExecutionModelMeshEXT};
+static const uint32_t models[] = {ExecutionModelVertex,
+                                  ExecutionModelTessellationControl,
+                                  ExecutionModelTessellationEvaluation,
+                                  ExecutionModelGeometry,
+                                  ExecutionModelFragment,
+                                  ExecutionModelGLCompute,
+                                  ExecutionModelKernel,
+                                  ExecutionModelTaskNV,
+                                  ExecutionModelMeshNV,
+                                  ExecutionModelRayGenerationKHR,
+                                  ExecutionModelIntersectionKHR,
+                                  ExecutionModelAnyHitKHR,
+                                  ExecutionModelClosestHitKHR,
+                                  ExecutionModelMissKHR,
+                                  ExecutionModelCallableKHR,
+                                  ExecutionModelTaskEXT,
+                                  ExecutionModelMeshEXT};
 
 static uint32_t stage_of(Scan *scan, uint32_t model) {
     for (uint32_t index = 0; index < COUNT_OF(models); index++)
@@ -138,9 +148,12 @@ static void check_mode_operands(Scan *scan, uint32_t mode) {
             "before Vulkan 1.3, LocalSizeId needs --allow-localsizeid");
     if (!scan->is_vulkan)
         return;
-    REQUIRE(scan, mode != ExecutionModeOriginLowerLeft, "Vulkan does not have it" VUID("OriginLowerLeft-04653"));
-    REQUIRE(scan, mode != ExecutionModePixelCenterInteger, "Vulkan does not have it" VUID("PixelCenterInteger-04654"));
-    if (has_capability(scan, CapabilityMeshShadingEXT) && (mode_of(mode).traits & (VERTEX_COUNT | PRIMITIVE_COUNT)))
+    REQUIRE(scan, mode != ExecutionModeOriginLowerLeft,
+            "Vulkan does not have it" VUID("OriginLowerLeft-04653"));
+    REQUIRE(scan, mode != ExecutionModePixelCenterInteger,
+            "Vulkan does not have it" VUID("PixelCenterInteger-04654"));
+    if (has_capability(scan, CapabilityMeshShadingEXT) &&
+        (mode_of(mode).traits & (VERTEX_COUNT | PRIMITIVE_COUNT)))
         REQUIRE(scan, scan->operands[2], "a mesh cannot be empty%s",
                 mode == ExecutionModeOutputVertices ? VUID("MeshEXT-07330") : VUID("MeshEXT-07331"));
 }
@@ -157,7 +170,8 @@ static void attach_mode(Scan *scan) {
     spend(scan, routine->modes.count);
     for (uint32_t index = 0; index < routine->modes.count; index++) {
         const uint32_t *const other = routine->modes.items[index];
-        const bool is_same = other[2] == scan->operands[1] && (!(mode.traits & REPEATS) || other[3] == scan->operands[2]);
+        const bool is_same =
+            other[2] == scan->operands[1] && (!(mode.traits & REPEATS) || other[3] == scan->operands[2]);
         REQUIRE(scan, !is_same && !(mode_of(other[2]).traits & mode.traits & EXCLUSIVE),
                 "the entry point already has the mode %s", enumerant_name(GROUP_EXECUTION_MODE, other[2]));
     }
@@ -171,20 +185,25 @@ static void check_workgroup_size(Scan *scan, const Routine *routine) {
     if (!size || scan->has_workgroup_size)
         return;
     REQUIRE(scan, size[3] && size[4] && size[5], "its workgroup cannot be empty");
-    REQUIRE(scan, (size[3] | size[4]) % 2 == 0 || !find_mode(scan, routine, ExecutionModeDerivativeGroupQuadsKHR),
+    REQUIRE(scan,
+            (size[3] | size[4]) % 2 == 0 || !find_mode(scan, routine, ExecutionModeDerivativeGroupQuadsKHR),
             "quads need a workgroup of even width and height" VUID("DerivativeGroupQuadsKHR-10151"));
-    REQUIRE(scan, size[3] * size[4] * size[5] % 4 == 0 || !find_mode(scan, routine, ExecutionModeDerivativeGroupLinearKHR),
+    REQUIRE(scan,
+            size[3] * size[4] * size[5] % 4 == 0 ||
+                !find_mode(scan, routine, ExecutionModeDerivativeGroupLinearKHR),
             "derivatives need a multiple of four invocations" VUID("DerivativeGroupLinearKHR-10152"));
 }
 
 static void require_modes(Scan *scan, const Routine *routine, uint32_t stage) {
     const uint32_t missing = ~routine->mode_traits;
-    REQUIRE(scan, stage != STAGE_FRAGMENT || !(missing & ORIGIN), "it needs OriginUpperLeft or OriginLowerLeft");
+    REQUIRE(scan, stage != STAGE_FRAGMENT || !(missing & ORIGIN),
+            "it needs OriginUpperLeft or OriginLowerLeft");
     REQUIRE(scan, stage != STAGE_GEOMETRY || !(missing & (INPUT_PRIMITIVE | OUTPUT_PRIMITIVE)),
             "it needs modes for its input and output primitives");
     REQUIRE(scan, stage != STAGE_MESH || !(missing & (OUTPUT_PRIMITIVE | VERTEX_COUNT | PRIMITIVE_COUNT)),
             "it needs OutputVertices, OutputPrimitivesEXT and a mode for its primitive");
-    REQUIRE(scan, !scan->is_vulkan || !(stage & STAGES_WORKGROUP) || !(missing & SIZES) || scan->has_workgroup_size,
+    REQUIRE(scan,
+            !scan->is_vulkan || !(stage & STAGES_WORKGROUP) || !(missing & SIZES) || scan->has_workgroup_size,
             "it needs LocalSize, LocalSizeId or a WorkgroupSize" VUID("None-10685"));
     check_workgroup_size(scan, routine);
 }
@@ -225,8 +244,8 @@ static void check_reached(Scan *scan, Reach *reach, Routine *routine) {
     for (uint32_t index = 0; index < routine->bars.count; index++) {
         const Bar bar = routine->bars.items[index];
         scan->instruction = bar.instruction;
-        REQUIRE(scan, !(bar.stages & reach->stage), "it cannot be used so in the stage %s%s", stage_name(reach->stage),
-                bar.vuid);
+        REQUIRE(scan, !(bar.stages & reach->stage), "it cannot be used so in the stage %s%s",
+                stage_name(reach->stage), bar.vuid);
         REQUIRE(scan, !(bar.stages & reach->lacks), "its entry point needs a mode for %s",
                 bar.stages & WITHOUT_INTERLOCK ? "interlocks" : "derivative groups");
     }
@@ -276,12 +295,14 @@ void check_entry_points(Scan *scan) {
             *stages |= stage;
         }
         all_stages |= stage;
-        REQUIRE(scan, !(all_stages & (STAGE_TASK | STAGE_MESH)) || !(all_stages & (STAGE_TASK_NV | STAGE_MESH_NV)),
+        REQUIRE(scan,
+                !(all_stages & (STAGE_TASK | STAGE_MESH)) || !(all_stages & (STAGE_TASK_NV | STAGE_MESH_NV)),
                 "the mesh stages of NV and of EXT cannot be mixed" VUID("MeshEXT-07102"));
         require_modes(scan, routine, stage);
         Reach reach = {.entry = routine, .stage = stage, .mark = scan->mark + 1};
         scan->mark += 2;
-        reach.lacks |= (stage & STAGES_WORKGROUP) && !(routine->mode_traits & DERIVES) ? WITHOUT_DERIVATIVES : 0;
+        reach.lacks |=
+            (stage & STAGES_WORKGROUP) && !(routine->mode_traits & DERIVES) ? WITHOUT_DERIVATIVES : 0;
         reach.lacks |= routine->mode_traits & INTERLOCK ? 0 : WITHOUT_INTERLOCK;
         check_interface(scan, 2 + name_size, stage, reach.mark);
         walk_calls(scan, &reach, routine);

@@ -24,7 +24,8 @@ static void check_interpolant(Scan *scan) {
     REQUIRE(scan, operand_type(scan, 0)->storage == StorageClassInput, "the interpolant must be an input");
 }
 
-#define INTERPOLATES(at) RULE((FLOATS | BITS_32, ANY, at), .check = check_interpolant, .barred = ALL_BUT(STAGE_FRAGMENT))
+#define INTERPOLATES(at) \
+    RULE((FLOATS | BITS_32, ANY, at), .check = check_interpolant, .barred = ALL_BUT(STAGE_FRAGMENT))
 
 enum { LIKE_INTEGERS = INTEGERS | ALIKE, OF_RESULT = FLOATS | SAME_COMPONENT };
 
@@ -108,24 +109,19 @@ static bool is_non_semantic(const Id *import) {
     return import->traits & ID_NON_SEMANTIC;
 }
 
-static void inspect_operands(Scan *scan, uint32_t count, uint32_t watched) {
-    for (uint32_t index = 0; index < count; index++)
-        if (id_operand(scan, index)->traits & watched)
-            inspect_operand(scan, id_operand(scan, index), watched);
-}
-
 static void check_computation(Scan *scan, ExtendedSet set, uint32_t number) {
     REQUIRE(scan, scan->place & IN_BLOCK, "it must be in a block");
     scan->place = IN_BODY;
-    if (set == SET_GLSL && IS_AMONG(number, GlslInterpolateAtCentroid, GlslInterpolateAtSample, GlslInterpolateAtOffset))
-        require_capability(scan, CapabilityInterpolationFunction);
+    if (set == SET_GLSL &&
+        IS_AMONG(number, GlslInterpolateAtCentroid, GlslInterpolateAtSample, GlslInterpolateAtOffset))
+        need_capability(scan, CapabilityInterpolationFunction);
     if (set == SET_TOSA || set == SET_ARM_MOTION_ENGINE)
         return;
     /* In OpenCL.std a literal may follow the ids. */
     const bool ends_in_literal =
-        set == SET_OPENCL && IS_AMONG(number, OpenCl_vloadn, OpenCl_vload_halfn, OpenCl_vloada_halfn, OpenCl_vstore_half_r,
-                                      OpenCl_vstore_halfn_r, OpenCl_vstorea_halfn_r);
-    inspect_operands(scan, scan->count - ends_in_literal, ANY_ID);
+        set == SET_OPENCL && IS_AMONG(number, OpenCl_vloadn, OpenCl_vload_halfn, OpenCl_vloada_halfn,
+                                      OpenCl_vstore_half_r, OpenCl_vstore_halfn_r, OpenCl_vstorea_halfn_r);
+    inspect_operands(scan, 0, scan->count - ends_in_literal, ANY_ID);
     if (set == SET_GLSL || set == SET_OPENCL)
         apply_rule(scan, set == SET_GLSL ? glsl_rule(number) : opencl_rule(number));
 }
@@ -138,7 +134,7 @@ static void check_extended(Scan *scan) {
     if (is_non_semantic(import)) {
         scan->result->traits |= ID_NON_SEMANTIC;
         if (scan->opcode == OpExtInst)
-            inspect_operands(scan, scan->count, ID_FORWARD);
+            inspect_operands(scan, 0, scan->count, ID_FORWARD);
         if (import->set == SET_SHADER_DEBUG_INFO)
             check_debug_instruction(scan, number);
         return;
@@ -158,7 +154,7 @@ static void check_import(Scan *scan) {
     if (strncmp(name, prefix, sizeof prefix - 1) != 0)
         return;
     scan->result->traits |= ID_NON_SEMANTIC;
-    REQUIRE(scan, scan->version >= 6 || has_extension(scan, "SPV_KHR_non_semantic_info"),
+    REQUIRE(scan, scan->version >= 6 || declares_extension(scan, "SPV_KHR_non_semantic_info"),
             "a non-semantic set needs SPIR-V 1.6 or the extension SPV_KHR_non_semantic_info");
 }
 

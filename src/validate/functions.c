@@ -59,7 +59,8 @@ static void link_header(Scan *scan, uint32_t index) {
     if (scan->opcode != OpLoopMerge)
         return;
     const uint32_t target = blocks[index].continue_block = label_operand(scan, 1);
-    REQUIRE(scan, merge != index && merge != target, "its merge block cannot be its header or its continue target");
+    REQUIRE(scan, merge != index && merge != target,
+            "its merge block cannot be its header or its continue target");
     if (blocks[target].continue_of == NOWHERE && target != index)
         blocks[target].continue_of = index;
 }
@@ -94,11 +95,13 @@ static void check_phi_edges(Scan *scan, const Block *block) {
     REQUIRE(scan, scan->count == 2 * block->source_count, "its block has %u predecessors, not %u",
             block->source_count, scan->count / 2);
     const uint32_t mark = ++scan->mark;
-    for (uint32_t edge = block->latest_source; edge != NOWHERE; edge = flow->edges.items[edge].previous_source)
+    for (uint32_t edge = block->latest_source; edge != NOWHERE;
+         edge = flow->edges.items[edge].previous_source)
         flow->blocks.items[flow->edges.items[edge].from].mark = mark;
     for (uint32_t index = 0; index < scan->count; index += 2) {
         const uint32_t source = label_operand(scan, index + 1);
-        REQUIRE(scan, flow->blocks.items[source].mark == mark, "it must name each predecessor of its block once");
+        REQUIRE(scan, flow->blocks.items[source].mark == mark,
+                "it must name each predecessor of its block once");
         flow->blocks.items[source].mark = 0;
         Id *const value = id_operand(scan, index);
         inspect_operand(scan, value, ANY_ID & ~(ID_LOADED_HANDLE | ID_JOINED));
@@ -155,7 +158,8 @@ static void start_function(Scan *scan) {
 
 static void check_parameter(Scan *scan) {
     Routine *const routine = scan->routine;
-    REQUIRE(scan, routine->parameter_count < routine->type->length, "the function's type has no more parameters");
+    REQUIRE(scan, routine->parameter_count < routine->type->length,
+            "the function's type has no more parameters");
     REQUIRE(scan, scan->type == routine->type->members[routine->parameter_count++].type,
             "it must have the type that the function's type gives it");
 }
@@ -196,14 +200,15 @@ static void end_function(Scan *scan) {
 static void check_pointer_argument(Scan *scan, const Id *argument) {
     const uint32_t storage = argument->type->storage;
     const bool may_vary =
-        (storage == StorageClassStorageBuffer && has_capability(scan, CapabilityVariablePointersStorageBuffer)) ||
+        (storage == StorageClassStorageBuffer &&
+         has_capability(scan, CapabilityVariablePointersStorageBuffer)) ||
         (storage == StorageClassWorkgroup && has_capability(scan, CapabilityVariablePointers));
     if (may_vary || storage == StorageClassUniformConstant)
         return;
     REQUIRE(scan,
-            storage == StorageClassFunction || storage == StorageClassPrivate || storage == StorageClassWorkgroup ||
-                storage == StorageClassAtomicCounter || storage == StorageClassTileImageEXT ||
-                storage == StorageClassShaderRecordBufferKHR,
+            storage == StorageClassFunction || storage == StorageClassPrivate ||
+                storage == StorageClassWorkgroup || storage == StorageClassAtomicCounter ||
+                storage == StorageClassTileImageEXT || storage == StorageClassShaderRecordBufferKHR,
             "a pointer to %s cannot be an argument here", enumerant_name(GROUP_STORAGE_CLASS, storage));
     REQUIRE(scan,
             argument->opcode == OpVariable || argument->opcode == OpUntypedVariableKHR ||
@@ -222,8 +227,8 @@ static void check_arguments(Scan *scan) {
         const Type *const given = operand_type(scan, index);
         const Type *const wanted = type->members[index - 1].type;
         REQUIRE(scan,
-                given == wanted || (relaxes(scan, RELAX_BEFORE_LEGALIZATION) && given->opcode == OpTypePointer &&
-                                    wanted->opcode == OpTypePointer &&
+                given == wanted || (relaxes(scan, RELAX_BEFORE_LEGALIZATION) &&
+                                    given->opcode == OpTypePointer && wanted->opcode == OpTypePointer &&
                                     match_logically(scan, given->element, wanted->element)),
                 "argument %u must have the type of its parameter", index);
         if (scan->has_logical_pointers && fits(given, POINTER) && (given->holds & HOLDS_LOGICAL_POINTER))
@@ -232,8 +237,7 @@ static void check_arguments(Scan *scan) {
 }
 
 static void check_call(Scan *scan) {
-    for (uint32_t index = 1; index < scan->count; index++)
-        inspect_operand(scan, id_operand(scan, index), ID_FORWARD | ID_FUNCTION);
+    inspect_operands(scan, 1, scan->count, ID_FORWARD | ID_FUNCTION);
     check_variable_pointer(scan, scan->type);
     PUSH(scan->context, scan->routine->calls, (Use){scan->instruction, id_operand(scan, 0)});
     postpone(scan, check_arguments);
@@ -244,8 +248,10 @@ static void check_call(Scan *scan) {
 static void check_phi(Scan *scan) {
     const uint32_t opcode = scan->type->opcode;
     check_variable_pointer(scan, scan->type);
-    if (opcode == OpTypeSampledImage || (scan->is_shader && (opcode == OpTypeImage || opcode == OpTypeSampler)))
-        REQUIRE(scan, relaxes(scan, RELAX_BEFORE_LEGALIZATION) || has_capability(scan, CapabilityBindlessTextureNV),
+    if (opcode == OpTypeSampledImage ||
+        (scan->is_shader && (opcode == OpTypeImage || opcode == OpTypeSampler)))
+        REQUIRE(scan,
+                relaxes(scan, RELAX_BEFORE_LEGALIZATION) || has_capability(scan, CapabilityBindlessTextureNV),
                 "there can be no phi of images or samplers");
     PUSH(scan->context, scan->flow->phis, (BlockUse){scan->instruction, scan->block - scan->entry_block, 0});
 }
@@ -261,8 +267,10 @@ static void check_loop_merge(Scan *scan) {
             !(control & LoopControlDontUnroll) ||
                 !(control & (LoopControlUnroll | LoopControlPeelCount | LoopControlPartialCount)),
             "DontUnroll excludes Unroll, PeelCount and PartialCount");
-    const uint32_t earlier = LoopControlDependencyLength | LoopControlMinIterations | LoopControlMaxIterations;
-    REQUIRE(scan, !(control & LoopControlIterationMultiple) || scan->operands[3 + count_ones(control & earlier)],
+    const uint32_t earlier =
+        LoopControlDependencyLength | LoopControlMinIterations | LoopControlMaxIterations;
+    REQUIRE(scan,
+            !(control & LoopControlIterationMultiple) || scan->operands[3 + count_ones(control & earlier)],
             "IterationMultiple cannot be 0");
     current_block(scan)->merge = scan->instruction;
     scan->place = AFTER_LOOP_MERGE;

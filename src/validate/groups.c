@@ -35,15 +35,16 @@ void check_memory_scope(Scan *scan, uint32_t index) {
     if (!read_scope(scan, index, &scope))
         return;
     if (scope == ScopeQueueFamily)
-        require_capability(scan, CapabilityVulkanMemoryModel);
+        need_capability(scan, CapabilityVulkanMemoryModel);
     if (scope == ScopeDevice && has_capability(scan, CapabilityVulkanMemoryModel))
-        require_capability(scan, CapabilityVulkanMemoryModelDeviceScope);
+        need_capability(scan, CapabilityVulkanMemoryModelDeviceScope);
     if (!scan->is_vulkan)
         return;
     REQUIRE(scan, scope != ScopeCrossDevice, "a memory scope cannot be CrossDevice" VUID("None-04638"));
     REQUIRE(scan,
             scope != ScopeSubgroup || scan->options.environment.release > 10 ||
-                has_capability(scan, CapabilitySubgroupBallotKHR) || has_capability(scan, CapabilitySubgroupVoteKHR),
+                has_capability(scan, CapabilitySubgroupBallotKHR) ||
+                has_capability(scan, CapabilitySubgroupVoteKHR),
             "Vulkan 1.0 has no subgroups of its own" VUID("SubgroupVoteKHR-07951"));
     if (scope == ScopeShaderCallKHR)
         bar_stages(scan, ALL_BUT(STAGES_RAY), VUID("None-04640"));
@@ -59,8 +60,8 @@ enum {
     ORDERS = ACQUIRES | RELEASES | MemorySemanticsSequentiallyConsistent,
     MEMORIES = MemorySemanticsUniformMemory | MemorySemanticsWorkgroupMemory | MemorySemanticsImageMemory |
                MemorySemanticsOutputMemory,
-    OF_VULKAN_MODEL = MemorySemanticsOutputMemory | MemorySemanticsMakeAvailable | MemorySemanticsMakeVisible |
-                      MemorySemanticsVolatile
+    OF_VULKAN_MODEL = MemorySemanticsOutputMemory | MemorySemanticsMakeAvailable |
+                      MemorySemanticsMakeVisible | MemorySemanticsVolatile
 };
 
 static bool follows_vulkan(const Scan *scan) {
@@ -68,8 +69,11 @@ static bool follows_vulkan(const Scan *scan) {
 }
 
 static void check_unequal_semantics(Scan *scan, uint32_t bits, uint32_t equal) {
-    REQUIRE(scan, !(bits & RELEASES), "a failed exchange cannot release" VUID("UnequalMemorySemantics-10875"));
-    REQUIRE(scan, !(bits & ~equal & MemorySemanticsSequentiallyConsistent) && (!(bits & ORDERS) || (equal & ORDERS)),
+    REQUIRE(scan, !(bits & RELEASES),
+            "a failed exchange cannot release" VUID("UnequalMemorySemantics-10875"));
+    REQUIRE(scan,
+            !(bits & ~equal & MemorySemanticsSequentiallyConsistent) &&
+                (!(bits & ORDERS) || (equal & ORDERS)),
             "a failed exchange cannot be ordered more strongly" VUID("UnequalMemorySemantics-10876"));
     if (!follows_vulkan(scan))
         return;
@@ -84,9 +88,12 @@ static void check_unequal_semantics(Scan *scan, uint32_t bits, uint32_t equal) {
 static void check_vulkan_semantics(Scan *scan, uint32_t bits, const Id *scope) {
     REQUIRE(scan, !(bits & MemorySemanticsSequentiallyConsistent),
             "Vulkan has no SequentiallyConsistent" VUID("MemorySemantics-10866"));
-    REQUIRE(scan, (bits & ORDERS) || scan->opcode != OpMemoryBarrier, "it needs an order" VUID("MemorySemantics-10869"));
-    REQUIRE(scan, !(bits & ORDERS) || (bits & MEMORIES), "an order needs a storage class" VUID("MemorySemantics-10870"));
-    REQUIRE(scan, (bits & ORDERS) || !(bits & MEMORIES), "a storage class needs an order" VUID("MemorySemantics-10871"));
+    REQUIRE(scan, (bits & ORDERS) || scan->opcode != OpMemoryBarrier,
+            "it needs an order" VUID("MemorySemantics-10869"));
+    REQUIRE(scan, !(bits & ORDERS) || (bits & MEMORIES),
+            "an order needs a storage class" VUID("MemorySemantics-10870"));
+    REQUIRE(scan, (bits & ORDERS) || !(bits & MEMORIES),
+            "a storage class needs an order" VUID("MemorySemantics-10871"));
     REQUIRE(scan, !(bits & ORDERS) || !is_known_integer(scope) || known_integer(scope) != ScopeInvocation,
             "the scope Invocation takes no order" VUID("None-04641"));
 }
@@ -96,20 +103,24 @@ void check_semantics(Scan *scan, uint32_t index) {
     if (!read_constant(scan, index, &bits))
         return;
     const uint32_t opcode = scan->opcode;
-    const bool is_unequal = (opcode == OpAtomicCompareExchange || opcode == OpAtomicCompareExchangeWeak) && index == 3;
+    const bool is_unequal =
+        (opcode == OpAtomicCompareExchange || opcode == OpAtomicCompareExchangeWeak) && index == 3;
     if (bits & MemorySemanticsUniformMemory)
-        require_capability(scan, CapabilityShader);
+        need_capability(scan, CapabilityShader);
     if (bits & OF_VULKAN_MODEL)
-        require_capability(scan, CapabilityVulkanMemoryModel);
-    REQUIRE(scan, count_ones(bits & ORDERS) <= 1, "semantics have at most one order" VUID("MemorySemantics-10865"));
+        need_capability(scan, CapabilityVulkanMemoryModel);
+    REQUIRE(scan, count_ones(bits & ORDERS) <= 1,
+            "semantics have at most one order" VUID("MemorySemantics-10865"));
     REQUIRE(scan, !(bits & ACQUIRES) || (opcode != OpAtomicStore && opcode != OpAtomicFlagClear),
             "a store cannot acquire" VUID("MemorySemantics-10867"));
-    REQUIRE(scan, !(bits & RELEASES) || opcode != OpAtomicLoad, "a load cannot release" VUID("MemorySemantics-10868"));
+    REQUIRE(scan, !(bits & RELEASES) || opcode != OpAtomicLoad,
+            "a load cannot release" VUID("MemorySemantics-10868"));
     REQUIRE(scan, !(bits & MemorySemanticsMakeAvailable) || (bits & RELEASES),
             "MakeAvailable needs a release" VUID("MemorySemantics-10872"));
     REQUIRE(scan, !(bits & MemorySemanticsMakeVisible) || (bits & ACQUIRES),
             "MakeVisible needs an acquire" VUID("MemorySemantics-10873"));
-    REQUIRE(scan, !(bits & MemorySemanticsVolatile) || (opcode != OpControlBarrier && opcode != OpMemoryBarrier),
+    REQUIRE(scan,
+            !(bits & MemorySemanticsVolatile) || (opcode != OpControlBarrier && opcode != OpMemoryBarrier),
             "only an atomic can be Volatile" VUID("MemorySemantics-10874"));
     if (follows_vulkan(scan))
         check_vulkan_semantics(scan, bits, id_operand(scan, index - 1 - is_unequal));
@@ -125,7 +136,9 @@ static void check_control_barrier(Scan *scan) {
 
 static void check_clock(Scan *scan) {
     uint32_t scope;
-    REQUIRE(scan, !read_scope(scan, 0, &scope) || !scan->is_vulkan || scope == ScopeSubgroup || scope == ScopeDevice,
+    REQUIRE(scan,
+            !read_scope(scan, 0, &scope) || !scan->is_vulkan || scope == ScopeSubgroup ||
+                scope == ScopeDevice,
             "its scope must be Subgroup or Device" VUID("OpReadClockKHR-04652"));
     REQUIRE(scan, fits(scan->type, ONE_UNSIGNED | BITS_64) || fits(scan->type, UNSIGNED | VECTOR_2 | BITS_32),
             "the result must be a 64-bit unsigned integer, or two of 32 bits");
@@ -135,10 +148,11 @@ static void check_clock(Scan *scan) {
 
 static void require_float_atomics(Scan *scan, const Type *type) {
     static const uint32_t capabilities[2][3] = {
-        {CapabilityAtomicFloat16MinMaxEXT, CapabilityAtomicFloat32MinMaxEXT, CapabilityAtomicFloat64MinMaxEXT},
+        {CapabilityAtomicFloat16MinMaxEXT, CapabilityAtomicFloat32MinMaxEXT,
+         CapabilityAtomicFloat64MinMaxEXT},
         {CapabilityAtomicFloat16AddEXT, CapabilityAtomicFloat32AddEXT, CapabilityAtomicFloat64AddEXT}};
     if (scan->is_shader && fits(type, SCALAR))
-        require_capability(scan, capabilities[scan->opcode == OpAtomicFAddEXT][type->width / 32]);
+        need_capability(scan, capabilities[scan->opcode == OpAtomicFAddEXT][type->width / 32]);
 }
 
 static void check_atomic(Scan *scan) {
@@ -151,19 +165,21 @@ static void check_atomic(Scan *scan) {
         REQUIRE(scan, pointer->element == type || pointer->opcode == OpTypeUntypedPointerKHR,
                 "the pointer must point to the value's type");
     if (fits(type, INTEGER | BITS_64))
-        require_capability(scan, CapabilityInt64Atomics);
+        need_capability(scan, CapabilityInt64Atomics);
     REQUIRE(scan,
             !fits(type, VECTOR_OF) || (fits(type, FLOAT) && type->width == 16 && type->length != 3 &&
                                        has_capability(scan, CapabilityAtomicFloat16VectorNV)),
             "the value must be a scalar");
     if (IS_AMONG(scan->opcode, OpAtomicFAddEXT, OpAtomicFMinEXT, OpAtomicFMaxEXT))
         require_float_atomics(scan, type);
-    const bool is_of_kernels = IS_AMONG(storage, StorageClassCrossWorkgroup, StorageClassGeneric, StorageClassAtomicCounter);
+    const bool is_of_kernels =
+        IS_AMONG(storage, StorageClassCrossWorkgroup, StorageClassGeneric, StorageClassAtomicCounter);
     REQUIRE(scan,
             IS_AMONG(storage, StorageClassUniform, StorageClassImage, StorageClassPhysicalStorageBuffer,
                      StorageClassTaskPayloadWorkgroupEXT, StorageClassWorkgroup, StorageClassStorageBuffer) ||
                 (is_of_kernels && !scan->is_vulkan) || (storage == StorageClassFunction && !scan->is_shader),
-            "the storage class %s has no atomics here" VUID("None-04686"), enumerant_name(GROUP_STORAGE_CLASS, storage));
+            "the storage class %s has no atomics here" VUID("None-04686"),
+            enumerant_name(GROUP_STORAGE_CLASS, storage));
 }
 
 /* ---- Groups ---- */
@@ -171,8 +187,8 @@ static void check_atomic(Scan *scan) {
 static void check_subgroup(Scan *scan) {
     const Id *const scope = id_operand(scan, 0);
     if (is_known_integer(scope) && known_integer(scope) != ScopeSubgroup)
-        REQUIRE(scan, known_integer(scope) == ScopeWorkgroup && !scan->is_vulkan, "its scope must be Subgroup%s",
-                scan->is_vulkan ? VUID("None-04642") : " or Workgroup");
+        REQUIRE(scan, known_integer(scope) == ScopeWorkgroup && !scan->is_vulkan,
+                "its scope must be Subgroup%s", scan->is_vulkan ? VUID("None-04642") : " or Workgroup");
 }
 
 static void check_broadcast(Scan *scan) {
@@ -184,14 +200,17 @@ static void check_broadcast(Scan *scan) {
 static void check_reduction(Scan *scan) {
     check_subgroup(scan);
     const uint32_t operation = scan->operands[1];
-    const bool is_plain = IS_AMONG(operation, GroupOperationReduce, GroupOperationInclusiveScan, GroupOperationExclusiveScan);
+    const bool is_plain =
+        IS_AMONG(operation, GroupOperationReduce, GroupOperationInclusiveScan, GroupOperationExclusiveScan);
     if (scan->opcode == OpGroupNonUniformBallotBitCount)
         REQUIRE(scan, is_plain || !scan->is_vulkan,
                 "its operation must be a reduction or a scan" VUID("OpGroupNonUniformBallotBitCount-04685"));
     else if (scan->count == 3)
         REQUIRE(scan, is_plain, "this operation needs a cluster size or a ballot");
     else
-        match_operand(scan, 3, is_plain || operation == GroupOperationClusteredReduce ? ONE_UNSIGNED | CONSTANT : INTEGER | VECTOR_4);
+        match_operand(scan, 3,
+                      is_plain || operation == GroupOperationClusteredReduce ? ONE_UNSIGNED | CONSTANT
+                                                                             : INTEGER | VECTOR_4);
 }
 
 enum { VALUES = (NUMBER_OR_BOOLEAN | FACET_ENCODED) | LANES, BALLOT = UNSIGNED | VECTOR_4 };

@@ -28,7 +28,9 @@ static Image image_of(const Type *type) {
 }
 
 static uint32_t plane_size(const Image *image) {
-    return image->dim == Dim1D || image->dim == DimBuffer ? 1 : image->dim == Dim3D || image->dim == DimCube ? 3 : 2;
+    return image->dim == Dim1D || image->dim == DimBuffer ? 1
+           : image->dim == Dim3D || image->dim == DimCube ? 3
+                                                          : 2;
 }
 
 static bool has_levels(const Image *image) {
@@ -41,12 +43,12 @@ static bool has_levels(const Image *image) {
 static uint32_t format_facets(uint32_t format) {
     if (IS_AMONG(format, ImageFormatR64i, ImageFormatR64ui))
         return FACET_64_BITS | (format == ImageFormatR64i ? FACET_SIGNED : FACET_UNSIGNED);
-    if (IS_AMONG(format, ImageFormatRgba32i, ImageFormatRgba16i, ImageFormatRgba8i, ImageFormatR32i, ImageFormatRg32i,
-                 ImageFormatRg16i, ImageFormatRg8i, ImageFormatR16i, ImageFormatR8i))
+    if (IS_AMONG(format, ImageFormatRgba32i, ImageFormatRgba16i, ImageFormatRgba8i, ImageFormatR32i,
+                 ImageFormatRg32i, ImageFormatRg16i, ImageFormatRg8i, ImageFormatR16i, ImageFormatR8i))
         return FACET_32_BITS | FACET_SIGNED;
     if (IS_AMONG(format, ImageFormatRgba32ui, ImageFormatRgba16ui, ImageFormatRgba8ui, ImageFormatR32ui,
-                 ImageFormatRgb10a2ui, ImageFormatRg32ui, ImageFormatRg16ui, ImageFormatRg8ui, ImageFormatR16ui,
-                 ImageFormatR8ui))
+                 ImageFormatRgb10a2ui, ImageFormatRg32ui, ImageFormatRg16ui, ImageFormatRg8ui,
+                 ImageFormatR16ui, ImageFormatR8ui))
         return FACET_32_BITS | FACET_UNSIGNED;
     return FACET_32_BITS | FACET_FLOAT;
 }
@@ -55,7 +57,8 @@ static void check_vulkan_image(Scan *scan, const Image *image) {
     REQUIRE(scan, fits(image->texel, FLOAT_32) || fits(image->texel, ONE_INTEGER | BITS_32_OR_64),
             "its sampled type must be a 32-bit number or a 64-bit integer" VUID("OpTypeImage-04656"));
     REQUIRE(scan, image->sampled, "Sampled must be 1 or 2" VUID("OpTypeImage-04657"));
-    REQUIRE(scan, image->dim != DimSubpassData || !image->arrayed, "subpass data cannot be arrayed" VUID("OpTypeImage-06214"));
+    REQUIRE(scan, image->dim != DimSubpassData || !image->arrayed,
+            "subpass data cannot be arrayed" VUID("OpTypeImage-06214"));
     REQUIRE(scan, image->dim != DimRect, "Vulkan has no Rect images" VUID("OpTypeImage-09638"));
     REQUIRE(scan,
             image->format == ImageFormatUnknown ||
@@ -71,18 +74,20 @@ static void declare_image(Scan *scan) {
     REQUIRE(scan, fits(image.texel, VOID_TYPE) || fits(image.texel, NUMBER | SCALAR),
             "its sampled type must be void or a numeric scalar");
     if (fits(image.texel, INTEGER | BITS_64))
-        require_capability(scan, CapabilityInt64ImageEXT);
+        need_capability(scan, CapabilityInt64ImageEXT);
     REQUIRE(scan, image.depth <= 2 && image.arrayed <= 1 && image.multisampled <= 1 && image.sampled <= 2,
             "Depth and Sampled are at most 2, and Arrayed and MS at most 1");
     if (image.dim == DimSubpassData || image.dim == DimTileImageDataEXT)
         REQUIRE(scan, image.sampled == 2 && image.format == ImageFormatUnknown,
                 "an attachment must have Sampled 2 and no format" VUID("OpTypeImage-06214"));
     else if (image.multisampled && image.sampled == 2)
-        require_capability(scan, CapabilityStorageImageMultisample);
-    REQUIRE(scan,
-            !scan->is_opencl || (fits(image.texel, VOID_TYPE) && !image.multisampled && !image.sampled && scan->count == 8 &&
-                                 (!image.arrayed || image.dim == Dim1D || image.dim == Dim2D)),
-            "an OpenCL image has a void sampled type, MS 0, Sampled 0 and an access qualifier; arrays are 1D or 2D");
+        need_capability(scan, CapabilityStorageImageMultisample);
+    REQUIRE(
+        scan,
+        !scan->is_opencl ||
+            (fits(image.texel, VOID_TYPE) && !image.multisampled && !image.sampled && scan->count == 8 &&
+             (!image.arrayed || image.dim == Dim1D || image.dim == Dim2D)),
+        "an OpenCL image has a void sampled type, MS 0, Sampled 0 and an access qualifier; arrays are 1D or 2D");
     if (scan->is_vulkan)
         check_vulkan_image(scan, &image);
 }
@@ -94,7 +99,8 @@ static void declare_sampled_image(Scan *scan) {
     match_type(scan, type->element, TYPE_OF(OpTypeImage), "its operand", "");
     const Image image = image_of(type);
     REQUIRE(scan, image.sampled != 2, "its image must have Sampled 0 or 1" VUID("OpTypeImage-04657"));
-    REQUIRE(scan, scan->version < 6 || image.dim != DimBuffer, "from SPIR-V 1.6 on, a Buffer image has no sampler");
+    REQUIRE(scan, scan->version < 6 || image.dim != DimBuffer,
+            "from SPIR-V 1.6 on, a Buffer image has no sampler");
 }
 
 static void check_join(Scan *scan) {
@@ -108,7 +114,8 @@ static void check_join(Scan *scan) {
 }
 
 static void check_part(Scan *scan) {
-    REQUIRE(scan, operand_type(scan, 0)->element == scan->type, "the result must have the operand's image type");
+    REQUIRE(scan, operand_type(scan, 0)->element == scan->type,
+            "the result must have the operand's image type");
 }
 
 /* ---- Image operands ---- */
@@ -122,11 +129,13 @@ static void require_lanes(Scan *scan, uint32_t index, Pattern pattern, uint32_t 
 static uint32_t check_level(Scan *scan, const Image *image, uint32_t mask, uint32_t index) {
     const uint32_t access = scan->rule->detail;
     const bool is_amd_gather = (access & GATHERS) && has_capability(scan, CapabilityImageGatherBiasLodAMD);
-    const bool is_amd_texel = (access & (READS | WRITES)) && has_capability(scan, CapabilityImageReadWriteLodAMD);
+    const bool is_amd_texel =
+        (access & (READS | WRITES)) && has_capability(scan, CapabilityImageReadWriteLodAMD);
     if (mask & (ImageOperandsBias | ImageOperandsLod | ImageOperandsMinLod))
         REQUIRE(scan, has_levels(image) && !image->multisampled, "this image has no levels of detail");
     if (mask & ImageOperandsBias) {
-        REQUIRE(scan, (access & IMPLICIT_LOD) || is_amd_gather, "Bias is only for an implicit level of detail");
+        REQUIRE(scan, (access & IMPLICIT_LOD) || is_amd_gather,
+                "Bias is only for an implicit level of detail");
         match_operand(scan, index++, FLOAT_32);
     }
     if (mask & ImageOperandsLod) {
@@ -146,8 +155,10 @@ static uint32_t check_level(Scan *scan, const Image *image, uint32_t mask, uint3
 /* ConstOffset, Offset and ConstOffsets. Returns the index after them. */
 static uint32_t check_offset(Scan *scan, const Image *image, uint32_t mask, uint32_t index) {
     const bool gathers = scan->rule->detail & GATHERS;
-    const uint32_t offsets = mask & (ImageOperandsConstOffset | ImageOperandsOffset | ImageOperandsConstOffsets);
-    REQUIRE(scan, count_ones(offsets | (mask & ImageOperandsOffsets)) <= 1, "it can have only one kind of offset");
+    const uint32_t offsets =
+        mask & (ImageOperandsConstOffset | ImageOperandsOffset | ImageOperandsConstOffsets);
+    REQUIRE(scan, count_ones(offsets | (mask & ImageOperandsOffsets)) <= 1,
+            "it can have only one kind of offset");
     if (!offsets)
         return index;
     REQUIRE(scan, image->dim != DimCube, "a cube takes no offset");
@@ -157,13 +168,14 @@ static uint32_t check_offset(Scan *scan, const Image *image, uint32_t mask, uint
         REQUIRE(scan, gathers && type->length == 4 && fits(type->element, INTEGER | VECTOR_2 | BITS_32),
                 "ConstOffsets is only for a gather, and is four vectors of two 32-bit integers");
     } else {
-        require_lanes(scan, index, offsets == ImageOperandsOffset ? INTEGER : INTEGER | CONSTANT, plane_size(image),
-                      "the offset");
+        require_lanes(scan, index, offsets == ImageOperandsOffset ? INTEGER : INTEGER | CONSTANT,
+                      plane_size(image), "the offset");
     }
-    REQUIRE(scan,
-            offsets != ImageOperandsOffset || gathers || !scan->is_vulkan ||
-                relaxes(scan, RELAX_TEXTURE_OFFSET | RELAX_BEFORE_LEGALIZATION),
-            "Offset is only for a gather, without --allow-offset-texture-operand [VUID-RuntimeSpirv-Offset-10213]");
+    REQUIRE(
+        scan,
+        offsets != ImageOperandsOffset || gathers || !scan->is_vulkan ||
+            relaxes(scan, RELAX_TEXTURE_OFFSET | RELAX_BEFORE_LEGALIZATION),
+        "Offset is only for a gather, without --allow-offset-texture-operand [VUID-RuntimeSpirv-Offset-10213]");
     return index + 1;
 }
 
@@ -210,14 +222,16 @@ static void check_texel(Scan *scan, const Image *image) {
     const uint32_t access = scan->rule->detail;
     const Type *type = access & WRITES ? operand_type(scan, 2) : scan->type;
     if (access & SPARSE) {
-        REQUIRE(scan, type->opcode == OpTypeStruct && type->length == 2 && fits(type->members[0].type, ONE_INTEGER),
+        REQUIRE(scan,
+                type->opcode == OpTypeStruct && type->length == 2 && fits(type->members[0].type, ONE_INTEGER),
                 "the result must be a struct of an integer and a texel");
         type = type->members[1].type;
     }
     if (access & (READS | WRITES))
         match_type(scan, type, NUMBER | LANES, "the texel", "");
     else
-        match_type(scan, type, NUMBER | ((access & COMPARES) && !(access & GATHERS) ? SCALAR : VECTOR_4), "the texel", "");
+        match_type(scan, type, NUMBER | ((access & COMPARES) && !(access & GATHERS) ? SCALAR : VECTOR_4),
+                   "the texel", "");
     REQUIRE(scan, !(access & READS) || !scan->is_vulkan || type->length == 4,
             "the texel must have 4 components" VUID("Result-04780"));
     REQUIRE(scan, type->component == image->texel || fits(image->texel, VOID_TYPE),
@@ -227,24 +241,28 @@ static void check_texel(Scan *scan, const Image *image) {
 static void check_storage_access(Scan *scan, const Image *image) {
     const bool writes = scan->rule->detail & WRITES;
     REQUIRE(scan, image->sampled != 1, "the image must have Sampled 0 or 2");
-    REQUIRE(scan, image->dim != DimTileImageDataEXT && (image->dim != DimSubpassData || scan->opcode == OpImageRead),
+    REQUIRE(scan,
+            image->dim != DimTileImageDataEXT &&
+                (image->dim != DimSubpassData || scan->opcode == OpImageRead),
             "an attachment cannot be accessed so");
     if (image->dim == DimSubpassData)
         bar_stages(scan, ALL_BUT(STAGE_FRAGMENT), "");
     else if (scan->is_vulkan && image->format == ImageFormatUnknown)
-        require_capability(scan, writes ? CapabilityStorageImageWriteWithoutFormat : CapabilityStorageImageReadWithoutFormat);
+        need_capability(scan, writes ? CapabilityStorageImageWriteWithoutFormat
+                                        : CapabilityStorageImageReadWithoutFormat);
     if (image->sampled != 2)
         return;
     if (image->dim == Dim1D || image->dim == DimRect || image->dim == DimBuffer)
-        require_capability(scan, image->dim == Dim1D     ? CapabilityImage1D
+        need_capability(scan, image->dim == Dim1D     ? CapabilityImage1D
                                  : image->dim == DimRect ? CapabilityImageRect
                                                          : CapabilityImageBuffer);
     if (image->arrayed && (image->dim == DimCube || image->multisampled))
-        require_capability(scan, image->multisampled ? CapabilityImageMSArray : CapabilityImageCubeArray);
+        need_capability(scan, image->multisampled ? CapabilityImageMSArray : CapabilityImageCubeArray);
 }
 
 static void require_coordinates(Scan *scan, uint32_t count) {
-    REQUIRE(scan, operand_type(scan, 1)->length >= count, "the coordinate must have at least %u components", count);
+    REQUIRE(scan, operand_type(scan, 1)->length >= count, "the coordinate must have at least %u components",
+            count);
 }
 
 static void check_access(Scan *scan) {
@@ -252,7 +270,8 @@ static void check_access(Scan *scan) {
     const Image image = image_of(operand_type(scan, 0));
     check_texel(scan, &image);
     REQUIRE(scan, !(access & SAMPLES) || !image.multisampled, "a multisampled image cannot be sampled");
-    REQUIRE(scan, !(access & PROJECTS) || (!image.arrayed && IS_AMONG(image.dim, Dim1D, Dim2D, Dim3D, DimRect)),
+    REQUIRE(scan,
+            !(access & PROJECTS) || (!image.arrayed && IS_AMONG(image.dim, Dim1D, Dim2D, Dim3D, DimRect)),
             "this image cannot be sampled projectively");
     REQUIRE(scan, !(access & GATHERS) || IS_AMONG(image.dim, Dim2D, DimCube, DimRect),
             "a gather needs a 2D, Cube or Rect image");
@@ -263,7 +282,8 @@ static void check_access(Scan *scan) {
     const bool counts_faces = image.dim == DimCube && !(access & SAMPLES);
     require_coordinates(scan, plane_size(&image) + (image.arrayed && !counts_faces) + !!(access & PROJECTS));
     if (access & COMPARES)
-        REQUIRE(scan, !scan->is_vulkan || image.dim != Dim3D, "a 3D image has no depth to compare" VUID("OpImage-04777"));
+        REQUIRE(scan, !scan->is_vulkan || image.dim != Dim3D,
+                "a 3D image has no depth to compare" VUID("OpImage-04777"));
     else if (access & GATHERS)
         REQUIRE(scan, !scan->is_vulkan || (id_operand(scan, 2)->traits & ID_CONSTANT),
                 "the component must be a constant" VUID("OpImageGather-04664"));
@@ -277,18 +297,22 @@ static void check_texel_pointer(Scan *scan) {
     match_type(scan, pointee, TYPE_OF(OpTypeImage), "what its first operand points to", "");
     const Image image = image_of(pointee);
     const bool has_half_vectors = has_capability(scan, CapabilityAtomicFloat16VectorNV);
-    REQUIRE(scan,
-            scan->type->storage == StorageClassImage &&
-                (scan->type->element == image.texel || scan->type->opcode != OpTypePointer || has_half_vectors),
-            "the result must point to the image's sampled type, in the storage class Image");
-    REQUIRE(scan, image.dim != DimSubpassData && image.dim != DimTileImageDataEXT, "an attachment has no texel pointers");
-    require_lanes(scan, 1, INTEGER, plane_size(&image) + (image.arrayed && image.dim != DimCube), "the coordinate");
+    REQUIRE(
+        scan,
+        scan->type->storage == StorageClassImage &&
+            (scan->type->element == image.texel || scan->type->opcode != OpTypePointer || has_half_vectors),
+        "the result must point to the image's sampled type, in the storage class Image");
+    REQUIRE(scan, image.dim != DimSubpassData && image.dim != DimTileImageDataEXT,
+            "an attachment has no texel pointers");
+    require_lanes(scan, 1, INTEGER, plane_size(&image) + (image.arrayed && image.dim != DimCube),
+                  "the coordinate");
     const Id *const sample = id_operand(scan, 2);
     REQUIRE(scan, image.multisampled || (is_known_integer(sample) && !known_integer(sample)),
             "the sample must be a constant 0 unless the image is multisampled");
     REQUIRE(scan,
             !scan->is_vulkan || has_half_vectors ||
-                IS_AMONG(image.format, ImageFormatR32f, ImageFormatR32i, ImageFormatR32ui, ImageFormatR64i, ImageFormatR64ui),
+                IS_AMONG(image.format, ImageFormatR32f, ImageFormatR32i, ImageFormatR32ui, ImageFormatR64i,
+                         ImageFormatR64ui),
             "the image's format must be one 32- or 64-bit channel" VUID("OpImageTexelPointer-04658"));
 }
 
@@ -297,13 +321,16 @@ static void check_query(Scan *scan) {
     if (scan->opcode == OpImageQuerySamples)
         REQUIRE(scan, image.dim == Dim2D && image.multisampled, "the image must be 2D and multisampled");
     else if (scan->opcode == OpImageQuerySize)
-        REQUIRE(scan, has_levels(&image) ? image.multisampled || image.sampled != 1 : image.dim == DimBuffer || image.dim == DimRect,
+        REQUIRE(scan,
+                has_levels(&image) ? image.multisampled || image.sampled != 1
+                                   : image.dim == DimBuffer || image.dim == DimRect,
                 "the size of this image must be asked with OpImageQuerySizeLod, or cannot be asked");
     else
         REQUIRE(scan, has_levels(&image) && !(image.multisampled && scan->opcode == OpImageQuerySizeLod),
                 "this image has no levels of detail");
     if (scan->opcode == OpImageQuerySizeLod || scan->opcode == OpImageQueryLevels)
-        REQUIRE(scan, !scan->is_vulkan || image.sampled == 1, "the image must have Sampled 1" VUID("OpImageQuerySizeLod-04659"));
+        REQUIRE(scan, !scan->is_vulkan || image.sampled == 1,
+                "the image must have Sampled 1" VUID("OpImageQuerySizeLod-04659"));
     const uint32_t size = (image.dim == DimCube ? 2 : plane_size(&image)) + image.arrayed;
     if (scan->opcode == OpImageQuerySize || scan->opcode == OpImageQuerySizeLod)
         REQUIRE(scan, scan->type->length == size, "the result must have %u components", size);

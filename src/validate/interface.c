@@ -16,8 +16,9 @@ typedef struct {
     Scan *scan;
     uint32_t stage;
     VECTOR(Claim) claims;
-    Words built_ins;     /* each twice its number, and one more for an output */
-    uint32_t singletons; /* a bit for each kind of variable that has been met, of which there can be but one */
+    Words built_ins; /* each twice its number, and one more for an output */
+    uint32_t
+        singletons; /* a bit for each kind of variable that has been met, of which there can be but one */
     uint32_t workgroup_count, workgroup_block_count, aliased_count;
 } Listing;
 
@@ -26,8 +27,9 @@ static uint64_t location_count(Scan *scan, const Type *type) {
     uint64_t count = 0;
     if (type->opcode == OpTypeStruct) {
         for (uint32_t index = 0; index < type->length; index++) {
-            REQUIRE(scan, !is_noted(&type->members[index].notes, DecorationLocation),
-                    "only the members of a block without a Location can have their own" VUID("Location-04918"));
+            REQUIRE(
+                scan, !is_noted(&type->members[index].notes, DecorationLocation),
+                "only the members of a block without a Location can have their own" VUID("Location-04918"));
             count += location_count(scan, type->members[index].type);
         }
     } else if (type->opcode == OpTypeArray || type->opcode == OpTypeMatrix) {
@@ -60,14 +62,15 @@ static bool is_per_vertex(uint32_t stage, const Notes *notes, bool is_output) {
         return !is_output && is_noted(notes, DecorationPerVertexKHR);
     if (stage == STAGE_GEOMETRY)
         return !is_output;
-    return !is_noted(notes, DecorationPatch) && (stage == STAGE_CONTROL || (stage == STAGE_EVALUATION && !is_output));
+    return !is_noted(notes, DecorationPatch) &&
+           (stage == STAGE_CONTROL || (stage == STAGE_EVALUATION && !is_output));
 }
 
 static void claim_locations(Listing *listing, const Id *variable, bool is_output) {
     Scan *const scan = listing->scan;
     const Notes *const notes = variable->notes;
-    Type *const type =
-        is_per_vertex(listing->stage, notes, is_output) ? without_array(variable->declared) : variable->declared;
+    Type *const type = is_per_vertex(listing->stage, notes, is_output) ? without_array(variable->declared)
+                                                                       : variable->declared;
     REQUIRE(scan, !is_noted(notes, DecorationIndex) || listing->stage == STAGE_FRAGMENT,
             "only a fragment shader's output can have an Index");
     const Claim place = {.space = (uint64_t)notes->stream << 3 | (notes->index == 1) << 2 |
@@ -77,7 +80,8 @@ static void claim_locations(Listing *listing, const Id *variable, bool is_output
         claim(listing, place, type, notes);
         return;
     }
-    REQUIRE(scan, type->opcode == OpTypeStruct && is_noted(type->notes, DecorationBlock), "it needs a Location%s",
+    REQUIRE(scan, type->opcode == OpTypeStruct && is_noted(type->notes, DecorationBlock),
+            "it needs a Location%s",
             type->opcode == OpTypeStruct ? VUID("Location-04917") : VUID("Location-04916"));
     for (uint32_t index = 0; index < type->length; index++) {
         REQUIRE(scan, is_noted(&type->members[index].notes, DecorationLocation),
@@ -100,9 +104,11 @@ static void check_claims(const Listing *listing) {
         qsort(claims, listing->claims.count, sizeof *claims, compare_claims);
     for (uint32_t index = 1; index < listing->claims.count; index++)
         REQUIRE(listing->scan,
-                claims[index].space != claims[index - 1].space || claims[index].start >= claims[index - 1].end,
-                "two of its %s share component %u of location %u%s", claims[index].is_output ? "outputs" : "inputs",
-                (uint32_t)(claims[index].start % COMPONENTS), (uint32_t)(claims[index].start / COMPONENTS),
+                claims[index].space != claims[index - 1].space ||
+                    claims[index].start >= claims[index - 1].end,
+                "two of its %s share component %u of location %u%s",
+                claims[index].is_output ? "outputs" : "inputs", (uint32_t)(claims[index].start % COMPONENTS),
+                (uint32_t)(claims[index].start / COMPONENTS),
                 claims[index].is_output ? VUID("OpEntryPoint-08722") : VUID("OpEntryPoint-08721"));
 }
 
@@ -130,7 +136,8 @@ static void check_interpolation(const Listing *listing, const Id *variable, bool
         REQUIRE(scan, !fits(type, INTEGERS) && !fits(type, SCALAR | BITS_64),
                 "a fragment shader's integer or 64-bit input must be Flat" VUID("Flat-04744"));
     REQUIRE(scan, !(type->holds & HOLDS_ENCODED_FLOAT), "an input or output can hold only IEEE floats%s",
-            without_arrays(variable->declared)->width == 8 ? VUID("OpTypeFloat-10823") : VUID("OpTypeFloat-10370"));
+            without_arrays(variable->declared)->width == 8 ? VUID("OpTypeFloat-10823")
+                                                           : VUID("OpTypeFloat-10370"));
 }
 
 static void check_varying(Listing *listing, const Id *variable, bool is_output) {
@@ -147,7 +154,8 @@ static void check_varying(Listing *listing, const Id *variable, bool is_output) 
             "a built-in has no location" VUID("Location-04915"));
     if (type->opcode != OpTypeStruct && is_noted(notes, DecorationBuiltIn))
         claim_built_in(listing, notes->built_in, is_output);
-    for (uint32_t index = 0; type->opcode == OpTypeStruct && (type->holds & HOLDS_BUILT_IN) && index < type->length; index++)
+    for (uint32_t index = 0;
+         type->opcode == OpTypeStruct && (type->holds & HOLDS_BUILT_IN) && index < type->length; index++)
         claim_built_in(listing, type->members[index].notes.built_in, is_output);
 }
 
@@ -168,7 +176,8 @@ static void count_singleton(Listing *listing, const Id *variable) {
     const bool is_varying = storage == StorageClassInput || storage == StorageClassOutput;
     if (is_varying && (type->opcode != OpTypeStruct || !(type->holds & HOLDS_BUILT_IN)))
         return;
-    REQUIRE(scan, !is_varying || is_noted(type->notes, DecorationBlock), "a struct of built-ins must be a Block");
+    REQUIRE(scan, !is_varying || is_noted(type->notes, DecorationBlock),
+            "a struct of built-ins must be a Block");
     if (storage == StorageClassPushConstant && has_capability(scan, CapabilityPushConstantBanksNV))
         return;
     for (uint32_t index = 0; index < COUNT_OF(kinds); index++) {
@@ -186,7 +195,7 @@ static void check_workgroup_blocks(const Listing *listing) {
     const uint32_t blocks = listing->workgroup_block_count;
     if (!blocks)
         return;
-    require_capability(scan, CapabilityWorkgroupMemoryExplicitLayoutKHR);
+    need_capability(scan, CapabilityWorkgroupMemoryExplicitLayoutKHR);
     REQUIRE(scan,
             has_capability(scan, CapabilityUntypedPointersKHR) ||
                 (blocks == listing->workgroup_count && (blocks == 1 || listing->aliased_count == blocks)),

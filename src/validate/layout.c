@@ -48,11 +48,14 @@ static uint32_t alignment_of(const Layout *layout, Type *type, const Notes *note
         const bool is_by_column = type->opcode == OpTypeMatrix && !is_noted(notes, DecorationRowMajor);
         const uint32_t lanes = is_by_column ? type->element->length : type->length;
         const uint32_t size = component_size(layout->scan, type);
-        alignment = !size ? 1 : layout->packing == PACKING_SCALAR || lanes < 2 ? size : size * (lanes == 2 ? 2 : 4);
+        alignment = !size                                            ? 1
+                    : layout->packing == PACKING_SCALAR || lanes < 2 ? size
+                                                                     : size * (lanes == 2 ? 2 : 4);
         if (type->opcode != OpTypeMatrix)
             return alignment;
     }
-    return layout->packing == PACKING_EXTENDED ? (uint32_t)round_up(alignment, EXTENDED_ALIGNMENT) : alignment;
+    return layout->packing == PACKING_EXTENDED ? (uint32_t)round_up(alignment, EXTENDED_ALIGNMENT)
+                                               : alignment;
 }
 
 /* A struct ends where the data of its last member does, so there a matrix counts without its last padding. An
@@ -77,13 +80,13 @@ static uint64_t size_of(Scan *scan, const Type *type, const Notes *notes, bool i
     return is_last ? (columns - 1) * notes->stride + rows * size : columns * notes->stride;
 }
 
-static _Noreturn void reject_layout(const Layout *layout, const char *what, uint64_t number, const char *fault,
-                                    uint64_t limit) {
+static _Noreturn void reject_layout(const Layout *layout, const char *what, uint64_t number,
+                                    const char *fault, uint64_t limit) {
     static const char *const names[] = {"scalar", "storage buffer", "uniform buffer"};
     Scan *const scan = layout->scan;
     if (layout->owner)
         scan->instruction = layout->owner->operands - 2;
-    reject(scan, "under the %s%s layout rules, the %s %llu of member %u %s %llu",
+    reject_module(scan, "under the %s%s layout rules, the %s %llu of member %u %s %llu",
            layout->packing != PACKING_SCALAR && relaxes(scan, RELAX_BLOCK_LAYOUT) ? "relaxed " : "",
            names[layout->packing], what, (unsigned long long)number, layout->member, fault,
            (unsigned long long)limit);
@@ -123,17 +126,20 @@ static uint64_t check_member(const Layout *layout, const Member *member, uint32_
     const uint64_t offset = member->notes.offset;
     const uint32_t alignment = alignment_of(layout, type, &member->notes);
     const uint64_t size = size_of(layout->scan, type, &member->notes, false);
-    if (fits(type, VECTOR_OF) && layout->packing != PACKING_SCALAR && relaxes(layout->scan, RELAX_BLOCK_LAYOUT)) {
+    if (fits(type, VECTOR_OF) && layout->packing != PACKING_SCALAR &&
+        relaxes(layout->scan, RELAX_BLOCK_LAYOUT)) {
         require_multiple(layout, "offset", offset, alignment_of(layout, type->element, &member->notes));
         const uint64_t rest = (start + offset) % EXTENDED_ALIGNMENT;
         if (rest && rest + size > EXTENDED_ALIGNMENT)
-            reject_layout(layout, "offset", offset, "makes a vector straddle a multiple of", EXTENDED_ALIGNMENT);
+            reject_layout(layout, "offset", offset, "makes a vector straddle a multiple of",
+                          EXTENDED_ALIGNMENT);
     } else {
         require_multiple(layout, "offset", offset, alignment);
     }
     check_inside(layout, type, &member->notes, start + member->notes.offset);
     const bool is_padded = type->opcode == OpTypeArray || type->opcode == OpTypeStruct;
-    return is_padded && layout->packing != PACKING_SCALAR ? round_up(offset + size, alignment) : offset + size;
+    return is_padded && layout->packing != PACKING_SCALAR ? round_up(offset + size, alignment)
+                                                          : offset + size;
 }
 
 static int compare_offsets(const void *left, const void *right) {
@@ -176,7 +182,12 @@ void check_layout(Scan *scan, Type *type, uint32_t storage) {
         return;
     const bool is_uniform = storage == StorageClassUniform && !is_noted(type->notes, DecorationBufferBlock) &&
                             !relaxes(scan, RELAX_UNIFORM_LAYOUT);
-    const bool is_scalar = relaxes(scan, storage == StorageClassWorkgroup ? RELAX_WORKGROUP_LAYOUT : RELAX_SCALAR_LAYOUT);
-    const Layout layout = {scan, is_scalar ? PACKING_SCALAR : is_uniform ? PACKING_EXTENDED : PACKING_BASE, NULL, 0};
+    const bool is_scalar =
+        relaxes(scan, storage == StorageClassWorkgroup ? RELAX_WORKGROUP_LAYOUT : RELAX_SCALAR_LAYOUT);
+    const Layout layout = {scan,
+                           is_scalar    ? PACKING_SCALAR
+                           : is_uniform ? PACKING_EXTENDED
+                                        : PACKING_BASE,
+                           NULL, 0};
     check_inside(&layout, type, &scan->no_notes, 0);
 }

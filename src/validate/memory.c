@@ -6,8 +6,9 @@ void check_variable_pointer(Scan *scan, const Type *type) {
         return;
     REQUIRE(scan, type->storage == StorageClassStorageBuffer || type->storage == StorageClassWorkgroup,
             "a logical pointer that is chosen at run time must be to StorageBuffer or Workgroup");
-    require_capability(scan, type->storage == StorageClassWorkgroup ? CapabilityVariablePointers
-                                                                    : CapabilityVariablePointersStorageBuffer);
+    need_capability(scan, type->storage == StorageClassWorkgroup
+                                 ? CapabilityVariablePointers
+                                 : CapabilityVariablePointersStorageBuffer);
     REQUIRE(scan, !(type->element->holds & HOLDS_MATRIX), "a variable pointer cannot point to a matrix");
     REQUIRE(scan, !is_array_type(type->element) || !is_block_type(type->element->element),
             "a variable pointer cannot point to an array of blocks");
@@ -15,9 +16,9 @@ void check_variable_pointer(Scan *scan, const Type *type) {
 
 static bool is_shared(uint32_t storage) {
     return storage == StorageClassUniform || storage == StorageClassWorkgroup ||
-           storage == StorageClassCrossWorkgroup || storage == StorageClassGeneric || storage == StorageClassImage ||
-           storage == StorageClassStorageBuffer || storage == StorageClassPhysicalStorageBuffer ||
-           storage == StorageClassTaskPayloadWorkgroupEXT;
+           storage == StorageClassCrossWorkgroup || storage == StorageClassGeneric ||
+           storage == StorageClassImage || storage == StorageClassStorageBuffer ||
+           storage == StorageClassPhysicalStorageBuffer || storage == StorageClassTaskPayloadWorkgroupEXT;
 }
 
 /* In bytes; 0 for what is not made of one kind of scalar. */
@@ -169,7 +170,8 @@ enum { CHAIN_UNTYPED = 1, CHAIN_HAS_ELEMENT = 2 };
 static bool has_explicit_layout(const Scan *scan, uint32_t storage) {
     return storage == StorageClassUniform || storage == StorageClassStorageBuffer ||
            storage == StorageClassPhysicalStorageBuffer || storage == StorageClassPushConstant ||
-           (storage == StorageClassWorkgroup && has_capability(scan, CapabilityWorkgroupMemoryExplicitLayoutKHR));
+           (storage == StorageClassWorkgroup &&
+            has_capability(scan, CapabilityWorkgroupMemoryExplicitLayoutKHR));
 }
 
 static void check_element(Scan *scan, uint32_t index, const Type *base, const Type *pointee) {
@@ -179,7 +181,8 @@ static void check_element(Scan *scan, uint32_t index, const Type *base, const Ty
             "the element of a pointer to a block must be 0");
     REQUIRE(scan,
             !scan->is_shader || !has_explicit_layout(scan, base->storage) ||
-                is_noted(base->notes, DecorationArrayStride) || is_noted(base->notes, DecorationArrayStrideIdEXT),
+                is_noted(base->notes, DecorationArrayStride) ||
+                is_noted(base->notes, DecorationArrayStrideIdEXT),
             "the base's pointer type must have an ArrayStride");
     check_variable_pointer(scan, scan->type);
 }
@@ -207,7 +210,9 @@ static ALWAYS_INLINE const Type *index_into(Scan *scan, const Type *type, uint32
             is_array_type(type) || fits(type, VECTOR_OF & MATRIX & COOPERATIVE) ||
                 type->opcode == OpTypeNodePayloadArrayAMDX,
             "it has more indices than the type has levels");
-    REQUIRE(scan, !is_known_negative(id) || !scan->has_logical_pointers || !(scan->type->holds & HOLDS_LOGICAL_POINTER),
+    REQUIRE(scan,
+            !is_known_negative(id) || !scan->has_logical_pointers ||
+                !(scan->type->holds & HOLDS_LOGICAL_POINTER),
             "an index of a logical pointer cannot be negative");
     return type->element;
 }
@@ -236,11 +241,13 @@ static void check_array_length(Scan *scan) {
     const Type *const pointer = operand_type(scan, is_untyped);
     const Type *const type = is_untyped ? named_type(scan, 0) : pointer->element;
     REQUIRE(scan,
-            type->opcode == OpTypeStruct && type->length && scan->operands[is_untyped + 1] == type->length - 1 &&
+            type->opcode == OpTypeStruct && type->length &&
+                scan->operands[is_untyped + 1] == type->length - 1 &&
                 type->members[type->length - 1].type->opcode == OpTypeRuntimeArray,
             "it must name a runtime array that is a struct's last member");
     REQUIRE(scan,
-            !scan->is_vulkan || pointer->storage != StorageClassUniform || !is_noted(type->notes, DecorationBlock),
+            !scan->is_vulkan || pointer->storage != StorageClassUniform ||
+                !is_noted(type->notes, DecorationBlock),
             "an array in a uniform block has no length" VUID("OpArrayLength-11805"));
 }
 
@@ -255,15 +262,17 @@ static void check_pointer_comparison(Scan *scan) {
     if (scan->has_logical_pointers) {
         REQUIRE(scan, left->storage == StorageClassStorageBuffer || left->storage == StorageClassWorkgroup,
                 "logical pointers can be compared only in StorageBuffer and Workgroup");
-        require_capability(scan, left->storage == StorageClassWorkgroup ? CapabilityVariablePointers
-                                                                        : CapabilityVariablePointersStorageBuffer);
+        need_capability(scan, left->storage == StorageClassWorkgroup
+                                     ? CapabilityVariablePointers
+                                     : CapabilityVariablePointersStorageBuffer);
     }
 }
 
 static void check_lifetime(Scan *scan) {
-    REQUIRE(scan, operand_type(scan, 0)->storage == StorageClassFunction, "its storage class must be Function");
+    REQUIRE(scan, operand_type(scan, 0)->storage == StorageClassFunction,
+            "its storage class must be Function");
     if (scan->operands[1])
-        require_capability(scan, CapabilityAddresses);
+        need_capability(scan, CapabilityAddresses);
 }
 
 enum { LENGTH = ONE_UNSIGNED | BITS_32_OR_64 };

@@ -37,7 +37,7 @@ static const char *describe_form(uint32_t barred) {
     case ELEMENTS: return "scalar, vector or cooperative matrix";
     case MATRIX:
     case MATRIX &COOPERATIVE: return "matrix";
-    case TRANSFORM & (FACETS_FORM | FACETS_LANES): return "matrix of 4 columns";
+    case TRANSFORM &(FACETS_FORM | FACETS_LANES): return "matrix of 4 columns";
     case COOPERATIVE: return "cooperative matrix";
     case POINTER: return "pointer";
     case LANES &POINTER: return "scalar, vector or pointer";
@@ -49,16 +49,16 @@ static const char *describe_form(uint32_t barred) {
 
 void match_type(Scan *scan, const Type *type, Pattern pattern, const char *subject, const char *vuid) {
     const uint32_t opcode = (uint32_t)(pattern >> 32);
-    REQUIRE(scan, !opcode || type->opcode == opcode, "%s must be an %s%s", subject, grammar_opcode_name(opcode),
-            vuid);
+    REQUIRE(scan, !opcode || type->opcode == opcode, "%s must be an %s%s", subject,
+            grammar_opcode_name(opcode), vuid);
     const uint32_t barred = pattern & ALL_FACETS;
     if (fits(type, barred))
         return;
     const char *const kind = describe_kind(barred);
     const char *const width = describe_width(barred);
     const bool has_vowel = !*width && *kind && strchr("iIu", *kind);
-    reject(scan, "%s must be %s %s%s%s%s", subject, has_vowel ? "an" : "a", width, kind, describe_form(barred),
-           vuid);
+    reject_module(scan, "%s must be %s %s%s%s%s", subject, has_vowel ? "an" : "a", width, kind,
+           describe_form(barred), vuid);
 }
 
 /* A conversion may change an accumulator's use. */
@@ -79,7 +79,8 @@ bool have_same_shape(const Scan *scan, const Type *left, const Type *right) {
 
 /* Types whose sizes are given by ids are not unique, and may turn out equal when they are specialized. */
 static bool may_be_same(const Scan *scan, const Type *left, const Type *right) {
-    const bool is_sized_by_ids = left->opcode == OpTypeVectorIdEXT || left->opcode == OpTypeCooperativeMatrixKHR;
+    const bool is_sized_by_ids =
+        left->opcode == OpTypeVectorIdEXT || left->opcode == OpTypeCooperativeMatrixKHR;
     return left == right || (is_sized_by_ids && left->opcode == right->opcode &&
                              left->component == right->component && have_same_shape(scan, left, right));
 }
@@ -98,7 +99,8 @@ static const char *difference(const Scan *scan, const Type *type, const Type *mo
 /* Counts from 1, as the instruction's text shows its operands after the result type. */
 static uint32_t shown_number(const Scan *scan, uint32_t index) {
     const uint32_t flags = grammar_opcode(encoded_opcode(scan->instruction))->flags;
-    const uint32_t *const first = scan->instruction + 1 + !!(flags & OPCODE_HAS_TYPE) + !!(flags & OPCODE_HAS_RESULT);
+    const uint32_t *const first =
+        scan->instruction + 1 + !!(flags & OPCODE_HAS_TYPE) + !!(flags & OPCODE_HAS_RESULT);
     return (uint32_t)(&scan->operands[index] - first) + 1;
 }
 
@@ -128,8 +130,9 @@ void match_operand(Scan *scan, uint32_t index, Pattern pattern) {
     if (pattern & COMPARISONS) {
         const Type *const model = pattern & AS_PREVIOUS ? operand_type(scan, index - 1) : scan->type;
         const char *const what = type == model ? NULL : difference(scan, type, model, pattern);
-        REQUIRE(scan, !what, "%soperand %u must have the %s of %s", pattern & POINTER_TO ? "the pointee of " : "",
-                shown_number(scan, index), what, pattern & AS_PREVIOUS ? "the operand before it" : "the result");
+        REQUIRE(scan, !what, "%soperand %u must have the %s of %s",
+                pattern & POINTER_TO ? "the pointee of " : "", shown_number(scan, index), what,
+                pattern & AS_PREVIOUS ? "the operand before it" : "the result");
     }
     REQUIRE(scan, !(pattern & CONSTANT) || (id->traits & ID_CONSTANT), "operand %u must be a constant",
             shown_number(scan, index));

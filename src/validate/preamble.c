@@ -8,7 +8,7 @@ static void add_capability(Scan *scan, uint32_t capability) {
     if (!entry || capability >= CAPABILITY_LIMIT || has_capability(scan, capability))
         return;
     scan->capabilities[capability / 64] |= (uint64_t)1 << capability % 64;
-    const Needs needs = entry_needs(entry);
+    const EntryNeeds needs = entry_needs(entry);
     for (uint32_t index = 0; index < needs.capability_count; index++)
         add_capability(scan, needs.capabilities[index]);
 }
@@ -39,19 +39,19 @@ void read_features(Scan *scan) {
     scan->is_shader = has_capability(scan, CapabilityShader);
 }
 
-void require_capability(Scan *scan, uint32_t capability) {
+void need_capability(Scan *scan, uint32_t capability) {
     REQUIRE(scan, has_capability(scan, capability), "it needs the capability %s",
             enumerant_name(GROUP_CAPABILITY, capability));
 }
 
-static bool has_any_capability(const Scan *scan, const Needs *needs) {
+static bool has_any_capability(const Scan *scan, const EntryNeeds *needs) {
     for (uint32_t index = 0; index < needs->capability_count; index++)
         if (has_capability(scan, needs->capabilities[index]))
             return true;
     return false;
 }
 
-static bool has_any_extension(const Scan *scan, const Needs *needs) {
+static bool has_any_extension(const Scan *scan, const EntryNeeds *needs) {
     for (uint32_t index = 0; index < needs->extension_count; index++)
         if (scan->extensions[needs->extensions[index]])
             return true;
@@ -59,22 +59,22 @@ static bool has_any_extension(const Scan *scan, const Needs *needs) {
 }
 
 /* Where the grammar names a capability that the specifications do not ask for. */
-static bool is_exempt(const Scan *scan, uint32_t group, const Entry *entry, const Needs *needs) {
+static bool is_exempt(const Scan *scan, uint32_t group, const Entry *entry, const EntryNeeds *needs) {
     switch (group) {
     case GROUP_CAPABILITY: return true;
     case GROUP_BUILT_IN: /* these come with every gl_PerVertex, used or not */
         return entry->value == BuiltInPointSize || entry->value == BuiltInClipDistance ||
                entry->value == BuiltInCullDistance;
-    case GROUP_GROUP_OPERATION: return has_extension(scan, "SPV_AMD_shader_ballot");
+    case GROUP_GROUP_OPERATION: return declares_extension(scan, "SPV_AMD_shader_ballot");
     case OPCODE_GROUP: return needs->capabilities[0] == CapabilityGroups && has_any_extension(scan, needs);
     default: return false;
     }
 }
 
 void require_needs(Scan *scan, uint32_t group, const Entry *entry) {
-    const Needs needs = entry_needs(entry);
+    const EntryNeeds needs = entry_needs(entry);
     if (needs.capability_count && !has_any_capability(scan, &needs) && !is_exempt(scan, group, entry, &needs))
-        reject(scan, "%s needs the capability %s%s", entry_name(entry),
+        reject_module(scan, "%s needs the capability %s%s", entry_name(entry),
                enumerant_name(GROUP_CAPABILITY, needs.capabilities[0]),
                needs.capability_count > 1 ? ", or another that enables it" : "");
     REQUIRE(scan, scan->version <= needs.last_version, "%s is not in SPIR-V after 1.%u", entry_name(entry),
@@ -84,10 +84,11 @@ void require_needs(Scan *scan, uint32_t group, const Entry *entry) {
     /* The capability has been held to its own version or extension. */
     const bool is_vouched_for = group == OPCODE_GROUP ? entry->value != OpTerminateInvocation
                                                       : group != GROUP_CAPABILITY && !needs.extension_count;
-    if (needs.capability_count && is_vouched_for && (group == OPCODE_GROUP || needs.first_version == ANY_NUMBER))
+    if (needs.capability_count && is_vouched_for &&
+        (group == OPCODE_GROUP || needs.first_version == ANY_NUMBER))
         return;
     if (needs.first_version != ANY_NUMBER)
-        reject(scan, "%s needs SPIR-V 1.%u%s%s", entry_name(entry), needs.first_version,
+        reject_module(scan, "%s needs SPIR-V 1.%u%s%s", entry_name(entry), needs.first_version,
                needs.extension_count ? " or the extension " : "",
                needs.extension_count ? extension_name(needs.extensions[0]) : "");
     REQUIRE(scan, !needs.extension_count, "%s needs the extension %s", entry_name(entry),
@@ -144,7 +145,7 @@ static bool is_foreign_to_vulkan(uint32_t capability) {
 static void check_capability(Scan *scan) {
     const uint32_t capability = scan->operands[0];
     const Entry *const entry = entry_with_value(GROUP_CAPABILITY, capability);
-    const Needs needs = entry_needs(entry);
+    const EntryNeeds needs = entry_needs(entry);
     if (!has_any_extension(scan, &needs)) {
         const bool implies_kernel = needs.capability_count && has_capability(scan, CapabilityKernel);
         REQUIRE(scan, !scan->is_vulkan || (!is_foreign_to_vulkan(capability) && !implies_kernel),
@@ -156,7 +157,7 @@ static void check_capability(Scan *scan) {
     switch (capability) {
     case CapabilityCooperativeMatrixKHR:
         if (scan->is_shader)
-            require_capability(scan, CapabilityVulkanMemoryModel);
+            need_capability(scan, CapabilityVulkanMemoryModel);
         break;
     /* These change the form of a module, or of its types. */
     case CapabilityFunctionVariantsINTEL:
@@ -173,11 +174,16 @@ static void check_extension(Scan *scan) {
     static const struct {
         const char *name;
         uint32_t version;
-    } demanding[] = {{"SPV_KHR_vulkan_memory_model", 3},       {"SPV_KHR_workgroup_memory_explicit_layout", 4},
-                     {"SPV_EXT_mesh_shader", 4},               {"SPV_EXT_shader_invocation_reorder", 4},
-                     {"SPV_NV_shader_invocation_reorder", 4},  {"SPV_NV_cluster_acceleration_structure", 4},
-                     {"SPV_NV_linear_swept_spheres", 4},       {"SPV_QCOM_cooperative_matrix_conversion", 3},
-                     {"SPV_QCOM_image_processing", 4},         {"SPV_QCOM_image_processing2", 4}};
+    } demanding[] = {{"SPV_KHR_vulkan_memory_model", 3},
+                     {"SPV_KHR_workgroup_memory_explicit_layout", 4},
+                     {"SPV_EXT_mesh_shader", 4},
+                     {"SPV_EXT_shader_invocation_reorder", 4},
+                     {"SPV_NV_shader_invocation_reorder", 4},
+                     {"SPV_NV_cluster_acceleration_structure", 4},
+                     {"SPV_NV_linear_swept_spheres", 4},
+                     {"SPV_QCOM_cooperative_matrix_conversion", 3},
+                     {"SPV_QCOM_image_processing", 4},
+                     {"SPV_QCOM_image_processing2", 4}};
     const char *const name = unpack_string(scan->context, scan->operands, scan->count);
     for (size_t index = 0; index < COUNT_OF(demanding); index++)
         REQUIRE(scan, scan->version >= demanding[index].version || strcmp(name, demanding[index].name) != 0,
@@ -207,7 +213,8 @@ void require_within(Scan *scan, Limit limit, uint32_t count) {
 static void check_memory_model(Scan *scan) {
     const uint32_t addressing = scan->addressing = scan->operands[0];
     const uint32_t model = scan->memory_model = scan->operands[1];
-    const bool is_physical = addressing == AddressingModelPhysical32 || addressing == AddressingModelPhysical64;
+    const bool is_physical =
+        addressing == AddressingModelPhysical32 || addressing == AddressingModelPhysical64;
     scan->has_logical_pointers = !is_physical && !relaxes(scan, RELAX_LOGICAL_POINTER);
     scan->place = IN_ADDRESSING_MODE;
     REQUIRE(scan, model == MemoryModelVulkan || !has_capability(scan, CapabilityVulkanMemoryModel),

@@ -1,5 +1,5 @@
-/* Messages. The scan keeps nothing for them: the place, the source line and the names are looked up when a rule
- * is broken. */
+/* Messages. The scan keeps nothing for them: the place, the source line and the names are looked up when a
+ * rule is broken. */
 #include "validate/scan.h"
 
 #include <stdarg.h>
@@ -77,7 +77,7 @@ static const char *message_of(const Scan *scan, const char *rule) {
     return make_printable(text.items);
 }
 
-void reject(Scan *scan, const char *format, ...) {
+void reject_module(Scan *scan, const char *format, ...) {
     char rule[LONGEST_RULE];
     va_list arguments;
     va_start(arguments, format);
@@ -110,11 +110,11 @@ void reject_unknown(Scan *scan, const char *group, uint32_t value) {
     if (scan->unknown_extension)
         stop_checking(scan, "%s %u and the extension %.80s are newer than Spry's rules", group, value,
                       scan->unknown_extension);
-    reject(scan, "there is no %s %u in SPIR-V or in the extensions that the module declares", group, value);
+    reject_module(scan, "there is no %s %u in SPIR-V or in the extensions that the module declares", group, value);
 }
 
 void reject_reserved(Scan *scan) {
-    reject(scan, "this instruction is reserved");
+    reject_module(scan, "this instruction is reserved");
 }
 
 const char *enumerant_name(uint32_t group, uint32_t value) {

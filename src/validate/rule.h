@@ -209,19 +209,30 @@ typedef struct {
 #define UNPARENTHESIZED(...) __VA_ARGS__
 
 /* Returns a rule with these patterns, which are in parentheses, and these further fields. */
-#define RULE(list, ...)                                                   \
-    do {                                                                  \
-        static const Pattern patterns[] = {UNPARENTHESIZED list};         \
+#define RULE(list, ...)                                                       \
+    do {                                                                      \
+        static const Pattern patterns[] = {UNPARENTHESIZED list};             \
         static const Rule rule = {patterns, COUNT_OF(patterns), __VA_ARGS__}; \
-        return &rule;                                                     \
+        return &rule;                                                         \
     } while (0)
 #define TYPES(...) RULE((__VA_ARGS__), .check = NULL)
 #define CHECKED_BY(function, ...) RULE((ANY), .check = function, __VA_ARGS__)
 
 /* The tables. Each returns NULL for an opcode of another's. */
-typedef const Rule *Table(uint32_t opcode);
-Table arithmetic_rule, composite_rule, cooperative_rule, decoration_rule, entry_point_rule, extended_rule,
-    function_rule, group_rule, image_rule, kernel_rule, memory_rule, preamble_rule, stage_rule, type_rule,
-    variable_rule;
+const Rule *arithmetic_rule(uint32_t opcode);
+const Rule *composite_rule(uint32_t opcode);
+const Rule *cooperative_rule(uint32_t opcode);
+const Rule *decoration_rule(uint32_t opcode);
+const Rule *entry_point_rule(uint32_t opcode);
+const Rule *extended_rule(uint32_t opcode);
+const Rule *function_rule(uint32_t opcode);
+const Rule *group_rule(uint32_t opcode);
+const Rule *image_rule(uint32_t opcode);
+const Rule *kernel_rule(uint32_t opcode);
+const Rule *memory_rule(uint32_t opcode);
+const Rule *preamble_rule(uint32_t opcode);
+const Rule *stage_rule(uint32_t opcode);
+const Rule *type_rule(uint32_t opcode);
+const Rule *variable_rule(uint32_t opcode);
 
 #endif

@@ -58,7 +58,7 @@ struct Type {
     uint32_t storage; /* of a pointer */
     uint16_t opcode;
     uint16_t depth;
-    Type *element;   /* also a pointee, an image's texel, a sampled image's image, or what a function returns */
+    Type *element; /* also a pointee, an image's texel, a sampled image's image, or what a function returns */
     Type *component; /* the scalar in a scalar, vector or matrix */
     Member *members; /* also a function's parameters */
     const Notes *notes;
@@ -197,7 +197,8 @@ static inline bool is_among(uint32_t value, const uint32_t *values, size_t count
     return count;
 }
 
-#define IS_AMONG(value, ...) is_among(value, (const uint32_t[]){__VA_ARGS__}, COUNT_OF(((const uint32_t[]){__VA_ARGS__})))
+#define IS_AMONG(value, ...) \
+    is_among(value, (const uint32_t[]){__VA_ARGS__}, COUNT_OF(((const uint32_t[]){__VA_ARGS__})))
 
 /* ---- report.c ---- */
 
@@ -205,8 +206,8 @@ static inline bool is_among(uint32_t value, const uint32_t *values, size_t count
 #define VUID(name) " [VUID-StandaloneSpirv-" name "]"
 
 /* Fails with the instruction, its place and the broken rule. */
-_Noreturn void reject(Scan *scan, const char *format, ...) PRINTF_LIKE(2);
-#define REQUIRE(scan, condition, ...) (LIKELY(condition) ? (void)0 : reject(scan, __VA_ARGS__))
+_Noreturn void reject_module(Scan *scan, const char *format, ...) PRINTF_LIKE(2);
+#define REQUIRE(scan, condition, ...) (LIKELY(condition) ? (void)0 : reject_module(scan, __VA_ARGS__))
 
 /* The same message as a warning, unless the module has had one. */
 void warn_once(Scan *scan, const char *text);
@@ -236,6 +237,9 @@ const Rule *find_rule(uint32_t opcode);
 
 /* Looks into those of an operand's traits that are `watched`. */
 void inspect_operand(Scan *scan, Id *id, uint32_t watched);
+
+/* The same for some operands of an instruction with a result, whose rule accepts more for its others. */
+void inspect_operands(Scan *scan, uint32_t first, uint32_t end, uint32_t watched);
 
 /* Holds the instruction, as the scan now shows it, to a rule's patterns, stages and check. */
 void apply_rule(Scan *scan, const Rule *rule);
@@ -326,7 +330,7 @@ static inline bool has_capability(const Scan *scan, uint32_t capability) {
     return scan->capabilities[capability / 64] >> capability % 64 & 1;
 }
 
-static inline bool has_extension(const Scan *scan, const char *name) {
+static inline bool declares_extension(const Scan *scan, const char *name) {
     return scan->extensions[extension_named(name)];
 }
 
@@ -334,7 +338,7 @@ static inline bool relaxes(const Scan *scan, Relaxation relaxation) {
     return scan->options.relaxations & relaxation;
 }
 
-void require_capability(Scan *scan, uint32_t capability);
+void need_capability(Scan *scan, uint32_t capability);
 
 /* Requires the capability, version or extension that the grammar names for a member of a group. */
 void require_needs(Scan *scan, uint32_t group, const Entry *entry);
@@ -348,7 +352,8 @@ uint64_t extended_decoration_bit(uint32_t decoration);
 
 /* 0 for a decoration that no rule asks about. */
 static inline uint64_t decoration_bit(uint32_t decoration) {
-    return decoration < CORE_DECORATION_COUNT ? (uint64_t)1 << decoration : extended_decoration_bit(decoration);
+    return decoration < CORE_DECORATION_COUNT ? (uint64_t)1 << decoration
+                                              : extended_decoration_bit(decoration);
 }
 
 static inline bool is_noted(const Notes *notes, uint32_t decoration) {
@@ -378,8 +383,8 @@ void check_execution_scope(Scan *scan, uint32_t index);
 void check_memory_scope(Scan *scan, uint32_t index);
 void check_semantics(Scan *scan, uint32_t index);
 
-/* The memory operands from `index` on, which may be the end, of an access through a pointer. Returns the index
- * after them. */
+/* The memory operands from `index` on, which may be the end, of an access through a pointer. Returns the
+ * index after them. */
 enum { ACCESS_READS = 1, ACCESS_WRITES = 2 };
 uint32_t check_memory_operands(Scan *scan, uint32_t index, const Type *pointer, uint32_t access);
 

@@ -5,9 +5,11 @@
 static void check_payload(Scan *scan) {
     const Id *const payload = id_operand(scan, scan->count - 1);
     const uint32_t own = scan->rule->detail;
-    const uint32_t incoming =
-        own == StorageClassRayPayloadKHR ? StorageClassIncomingRayPayloadKHR : StorageClassIncomingCallableDataKHR;
-    REQUIRE(scan, payload->opcode == OpVariable && (payload->type->storage == own || payload->type->storage == incoming),
+    const uint32_t incoming = own == StorageClassRayPayloadKHR ? StorageClassIncomingRayPayloadKHR
+                                                               : StorageClassIncomingCallableDataKHR;
+    REQUIRE(scan,
+            payload->opcode == OpVariable &&
+                (payload->type->storage == own || payload->type->storage == incoming),
             "its last operand must be a variable in %s or %s", enumerant_name(GROUP_STORAGE_CLASS, own),
             enumerant_name(GROUP_STORAGE_CLASS, incoming));
 }

@@ -98,7 +98,7 @@ static bool can_store(const Scan *scan, uint32_t width) {
 /* Without the capability for its arithmetic, a shader's narrow type is for storage only. */
 static void require_narrow(Scan *scan, uint32_t width, uint32_t capability, bool is_declarable) {
     if (!is_declarable && !can_store(scan, width))
-        require_capability(scan, capability);
+        need_capability(scan, capability);
     if (scan->is_shader && !has_capability(scan, capability))
         declared_type(scan)->holds = width == 8 ? HOLDS_STORAGE_8 : HOLDS_STORAGE_16;
 }
@@ -110,7 +110,7 @@ static void declare_integer(Scan *scan) {
     if (width == 8 || width == 16)
         require_narrow(scan, width, width == 8 ? CapabilityInt8 : CapabilityInt16, takes_any_width);
     else if (width == 64)
-        require_capability(scan, CapabilityInt64);
+        need_capability(scan, CapabilityInt64);
     else
         REQUIRE(scan,
                 width == 32 || (width && takes_any_width) ||
@@ -130,10 +130,10 @@ static void declare_float(Scan *scan) {
     } else if (width == 16) {
         require_narrow(scan, width, CapabilityFloat16,
                        has_capability(scan, CapabilityFloat16Buffer) ||
-                           has_extension(scan, "SPV_AMD_gpu_shader_half_float") ||
-                           has_extension(scan, "SPV_AMD_gpu_shader_half_float_fetch"));
+                           declares_extension(scan, "SPV_AMD_gpu_shader_half_float") ||
+                           declares_extension(scan, "SPV_AMD_gpu_shader_half_float_fetch"));
     } else if (width == 64) {
-        require_capability(scan, CapabilityFloat64);
+        need_capability(scan, CapabilityFloat64);
     } else {
         REQUIRE(scan, width == 32, "a float without an encoding cannot have %u bits", width);
     }
@@ -178,7 +178,8 @@ static uint32_t length_operand(Scan *scan) {
 
 static void declare_vector_by_id(Scan *scan) {
     const bool is_long = has_capability(scan, CapabilityLongVectorEXT);
-    Type *const type = declare_elements(scan, is_long ? SCALAR : NUMBER | SCALAR, FACET_VECTOR, length_operand(scan));
+    Type *const type =
+        declare_elements(scan, is_long ? SCALAR : NUMBER | SCALAR, FACET_VECTOR, length_operand(scan));
     type->holds |= is_long ? 0 : HOLDS_COOPERATIVE;
 }
 
@@ -191,7 +192,7 @@ static void declare_cooperative_matrix(Scan *scan) {
     Type *const type = declare_elements(scan, NUMBER | SCALAR, FACET_COOPERATIVE, 0);
     type->holds |= HOLDS_COOPERATIVE;
     if (type->facets & FACET_ENCODED)
-        require_capability(scan, type->width == 8 ? CapabilityFloat8CooperativeMatrixEXT
+        need_capability(scan, type->width == 8 ? CapabilityFloat8CooperativeMatrixEXT
                                                   : CapabilityBFloat16CooperativeMatrixKHR);
     const Id *const scope = id_operand(scan, 1);
     REQUIRE(scan,
@@ -231,7 +232,8 @@ static uint32_t layout_holdings(const Member *member) {
     uint32_t holds = 0;
     if (is_noted(notes, DecorationOffset) || is_noted(notes, DecorationMatrixStride))
         holds |= HOLDS_LAYOUT;
-    if (is_noted(notes, DecorationOffset) ? notes->offset == UINT32_MAX : !is_noted(notes, DecorationOffsetIdEXT))
+    if (is_noted(notes, DecorationOffset) ? notes->offset == UINT32_MAX
+                                          : !is_noted(notes, DecorationOffsetIdEXT))
         holds |= HOLDS_NO_OFFSET;
     if (member->type->opcode == OpTypeArray && !has_array_stride(member->type))
         holds |= HOLDS_NO_STRIDE;
@@ -306,14 +308,15 @@ static void make_pointer(Scan *scan, Type *type, uint32_t storage) {
     check_storage_class(scan, storage);
     set_facet(type, FACETS_FORM, FACET_POINTER);
     type->storage = storage;
-    type->holds =
-        storage == StorageClassPhysicalStorageBuffer ? HOLDS_BUFFER_ADDRESS | HOLDS_NO_NULL : HOLDS_LOGICAL_POINTER;
+    type->holds = storage == StorageClassPhysicalStorageBuffer ? HOLDS_BUFFER_ADDRESS | HOLDS_NO_NULL
+                                                               : HOLDS_LOGICAL_POINTER;
 }
 
 static void declare_pointer(Scan *scan) {
     Type *const type = declared_type(scan);
     type->element = named_type(scan, 1);
-    REQUIRE(scan, type->element->opcode != OpTypeFunction || has_capability(scan, CapabilityFunctionPointersINTEL),
+    REQUIRE(scan,
+            type->element->opcode != OpTypeFunction || has_capability(scan, CapabilityFunctionPointersINTEL),
             "it cannot point to a function");
     make_pointer(scan, type, scan->operands[0]);
     type->awaits_layout_check = type->storage == StorageClassPhysicalStorageBuffer;
@@ -325,9 +328,9 @@ static void declare_untyped_pointer(Scan *scan) {
     if (!scan->is_vulkan)
         return;
     if (storage == StorageClassWorkgroup)
-        require_capability(scan, CapabilityWorkgroupMemoryExplicitLayoutKHR);
+        need_capability(scan, CapabilityWorkgroupMemoryExplicitLayoutKHR);
     else if (storage == StorageClassUniformConstant || storage == StorageClassImage)
-        require_capability(scan, CapabilityDescriptorHeapEXT);
+        need_capability(scan, CapabilityDescriptorHeapEXT);
     else
         REQUIRE(scan,
                 storage == StorageClassStorageBuffer || storage == StorageClassPhysicalStorageBuffer ||
@@ -373,7 +376,8 @@ static void declare_opaque(Scan *scan) {
     declared_type(scan)->holds = scan->rule->detail;
 }
 
-#define DECLARES(list, function) RULE(list, .check = function, .places = IN_GLOBALS, .accepts = ID_TYPE | ID_FORWARD)
+#define DECLARES(list, function) \
+    RULE(list, .check = function, .places = IN_GLOBALS, .accepts = ID_TYPE | ID_FORWARD)
 #define SIZE (ONE_INTEGER | CONSTANT)
 
 // clang-format off

@@ -23,11 +23,13 @@ static const Rule *free_rule(uint32_t opcode) {
     CHECKED_BY(NULL, .places = IN_ANNOTATIONS | IN_GLOBALS | IN_BLOCK, .accepts = ANY_ID);
 }
 
+typedef const Rule *Table(uint32_t opcode);
+
 const Rule *find_rule(uint32_t opcode) {
-    static Table *const tables[] = {
-        preamble_rule,   type_rule,  memory_rule,      function_rule, composite_rule,   arithmetic_rule,
-        decoration_rule, variable_rule, entry_point_rule, extended_rule, image_rule,       group_rule,
-        stage_rule,      cooperative_rule, kernel_rule, free_rule};
+    static Table *const tables[] = {preamble_rule,    type_rule,        memory_rule,     function_rule,
+                                    composite_rule,   arithmetic_rule,  decoration_rule, variable_rule,
+                                    entry_point_rule, extended_rule,    image_rule,      group_rule,
+                                    stage_rule,       cooperative_rule, kernel_rule,     free_rule};
     const Rule *rule = NULL;
     for (Table *const *table = tables; !rule; table++)
         rule = (*table)(opcode);
@@ -81,7 +83,7 @@ static const char *misplacement(uint32_t place, uint32_t places) {
 static NEVER_INLINE void move_on(Scan *scan, uint32_t places) {
     const uint32_t later = scan->place & IN_BLOCK ? IN_BODY : IN_SECTIONS & ~(scan->place * 2 - 1);
     if (!(places & later))
-        reject(scan, "%s", misplacement(scan->place, places));
+        reject_module(scan, "%s", misplacement(scan->place, places));
     const uint32_t place = 1U << lowest_one(places & later);
     REQUIRE(scan, scan->place > IN_MEMORY_MODEL || place <= IN_MEMORY_MODEL, "OpMemoryModel must come first");
     scan->place = place;
@@ -89,8 +91,18 @@ static NEVER_INLINE void move_on(Scan *scan, uint32_t places) {
 
 /* ---- Ids ---- */
 
+static _Noreturn void reject_id(Scan *scan, uint32_t number) {
+    REQUIRE(scan, number && number < scan->binary->words.items[3],
+            "the id %u is zero or not below the module's bound", number);
+    if (scan->unknown_extension)
+        stop_checking(scan, "an instruction of the extension %.80s may define the id %u",
+                      scan->unknown_extension, number);
+    reject_module(scan, "the id %u is never defined", number);
+}
+
 static ALWAYS_INLINE Id **slot_of(Scan *scan, uint32_t number) {
-    REQUIRE(scan, number - 1 < scan->id_bound - 1, "the id %u is zero or not below the module's bound", number);
+    if (UNLIKELY(number - 1 >= scan->id_bound - 1))
+        reject_id(scan, number);
     return &scan->ids[number];
 }
 
@@ -102,7 +114,8 @@ static NEVER_INLINE Id *refer_forward(Scan *scan, uint32_t number) {
 }
 
 static ALWAYS_INLINE Id *refer(Scan *scan, uint32_t number) {
-    return LIKELY(number < scan->id_bound && scan->ids[number]) ? scan->ids[number] : refer_forward(scan, number);
+    return LIKELY(number < scan->id_bound && scan->ids[number]) ? scan->ids[number]
+                                                                : refer_forward(scan, number);
 }
 
 static void note_global_use(Scan *scan, Id *variable) {
@@ -133,6 +146,15 @@ void inspect_operand(Scan *scan, Id *id, uint32_t watched) {
     }
     if ((traits & ID_LOADED_HANDLE) && id->block != scan->block)
         warn_once(scan, "an image or a sampler must be loaded in the block that uses it (SPIR-V 2.16.1)");
+}
+
+void inspect_operands(Scan *scan, uint32_t first, uint32_t end, uint32_t watched) {
+    for (uint32_t index = first; index < end; index++) {
+        Id *const id = id_operand(scan, index);
+        REQUIRE(scan, id != scan->result, "it uses its own result");
+        if (id->traits & watched)
+            inspect_operand(scan, id, watched);
+    }
 }
 
 static ALWAYS_INLINE void use_id(Scan *scan, uint32_t number, uint32_t watched) {
@@ -235,7 +257,7 @@ static NEVER_INLINE void walk_operands(Scan *scan, uint32_t watched) {
         const OperandRule rule = walk_next(&walk);
         size = 1;
         switch (rule.kind) {
-        case OPERAND_END: reject(scan, "it has more operands than the grammar allows");
+        case OPERAND_END: reject_module(scan, "it has more operands than the grammar allows");
         case OPERAND_ID: use_id(scan, scan->operands[index], watched); break;
         case OPERAND_INTEGER:
         case OPERAND_FLOAT: break;
@@ -261,7 +283,8 @@ static ALWAYS_INLINE void scan_instruction(Scan *scan, const uint32_t *instructi
     if (UNLIKELY(!(met->places & scan->place)))
         move_on(scan, met->places);
     const uint32_t size = encoded_size(instruction);
-    REQUIRE(scan, size >= met->head + met->info.fewest_operands, "it has fewer operands than the grammar needs");
+    REQUIRE(scan, size >= met->head + met->info.fewest_operands,
+            "it has fewer operands than the grammar needs");
     const uint32_t *const operands = scan->operands = instruction + met->head;
     const uint32_t count = scan->count = size - met->head;
     scan->type = met->info.flags & OPCODE_HAS_TYPE ? result_type(scan, instruction[1]) : &scan->no_type;
@@ -344,13 +367,28 @@ static Scan *start_scan(Context *context, const Binary *binary, const ValidatorO
     return scan;
 }
 
+/* The header's bound, unless that is so loose that clearing a table of its size would outlast the scan. */
+static uint32_t tight_bound(const Words *words) {
+    const uint32_t bound = words->items[3];
+    if (bound && bound <= words->count)
+        return bound;
+    uint32_t largest = 0;
+    for (uint32_t at = SPIRV_HEADER_WORDS;
+         at < words->count && encoded_size(&words->items[at]) - 1 < words->count - at;
+         at += encoded_size(&words->items[at])) {
+        const uint32_t result = encoded_result(&words->items[at]);
+        largest = result > largest && result < bound ? result : largest;
+    }
+    return largest + 1;
+}
+
 static NEVER_INLINE void scan_module(Scan *scan) {
     const uint32_t *const header = scan->binary->words.items;
     const uint32_t newest = scan->options.environment.version;
     REQUIRE(scan, !newest || header[1] <= newest, "SPIR-V 1.%u is too new for the target environment",
             scan->version);
     require_within(scan, LIMIT_ID_BOUND, header[3]);
-    scan->id_bound = header[3] ? header[3] : 1;
+    scan->id_bound = tight_bound(&scan->binary->words);
     scan->ids = NEW_ARRAY(scan->context, Id *, scan->id_bound);
     read_features(scan);
     scan_instructions(scan);

@@ -44,8 +44,8 @@ typedef struct {
  * unknown or its value is unfit. */
 bool take_validator_option(ValidatorOptions *options, const char *option);
 
-/* Fails at the first broken rule: with SPRY_UNSUPPORTED if the module uses what the grammar lacks, and
- * otherwise with SPRY_INVALID_INPUT. Appends lines to `warnings`. */
+/* Fails with SPRY_INVALID_INPUT at the first broken rule. Appends lines to `warnings`, unless that is NULL.
+ */
 void validate_module(Context *context, const Binary *binary, const ValidatorOptions *options, Text *warnings);
 
 #endif

@@ -68,30 +68,34 @@ void check_storage_use(Scan *scan, const Id *variable, uint32_t stage) {
     const uint32_t storage = variable->type->storage;
     const bool is_core = storage == StorageClassOutput || storage == StorageClassWorkgroup;
     REQUIRE(scan, !(storage_of(storage).barred & stage) || (is_core && !scan->is_vulkan),
-            "the storage class %s cannot be used in the stage %s%s", enumerant_name(GROUP_STORAGE_CLASS, storage),
-            stage_name(stage), storage_of(storage).vuid);
+            "the storage class %s cannot be used in the stage %s%s",
+            enumerant_name(GROUP_STORAGE_CLASS, storage), stage_name(stage), storage_of(storage).vuid);
 }
 
 static void check_initializer(Scan *scan, const Id *initializer, const Type *contents, uint32_t storage) {
     REQUIRE(scan, initializer->traits & (ID_CONSTANT | ID_GLOBAL_VARIABLE),
             "the initializer must be a constant or a global variable");
-    REQUIRE(scan, initializer->type == contents, "the initializer must have the type that the variable holds");
+    REQUIRE(scan, initializer->type == contents,
+            "the initializer must have the type that the variable holds");
     const uint32_t traits = storage_of(storage).traits;
     REQUIRE(scan, !(traits & NEVER_INITIALIZED) && (!scan->is_vulkan || (traits & INITIALIZED)),
             "a variable of this storage class cannot have an initializer" VUID("OpVariable-04651"));
-    REQUIRE(scan, !scan->is_vulkan || storage != StorageClassWorkgroup || initializer->opcode == OpConstantNull,
+    REQUIRE(scan,
+            !scan->is_vulkan || storage != StorageClassWorkgroup || initializer->opcode == OpConstantNull,
             "a Workgroup variable's initializer must be OpConstantNull" VUID("OpVariable-04734"));
 }
 
 /* The capability with which a storage class holds a type that has no arithmetic. */
 static uint32_t storage_capability(uint32_t storage, Type *contents, bool is_8_bit) {
     if (storage == StorageClassUniform && !is_noted(without_array(contents)->notes, DecorationBufferBlock))
-        return is_8_bit ? CapabilityUniformAndStorageBuffer8BitAccess : CapabilityUniformAndStorageBuffer16BitAccess;
+        return is_8_bit ? CapabilityUniformAndStorageBuffer8BitAccess
+                        : CapabilityUniformAndStorageBuffer16BitAccess;
     switch (storage) {
     case StorageClassUniform:
     case StorageClassStorageBuffer:
         return is_8_bit ? CapabilityStorageBuffer8BitAccess : CapabilityStorageBuffer16BitAccess;
-    case StorageClassPushConstant: return is_8_bit ? CapabilityStoragePushConstant8 : CapabilityStoragePushConstant16;
+    case StorageClassPushConstant:
+        return is_8_bit ? CapabilityStoragePushConstant8 : CapabilityStoragePushConstant16;
     case StorageClassInput:
     case StorageClassOutput: return is_8_bit ? CapabilityInt8 : CapabilityStorageInputOutput16;
     case StorageClassWorkgroup:
@@ -104,7 +108,7 @@ static uint32_t storage_capability(uint32_t storage, Type *contents, bool is_8_b
 static void check_narrow_contents(Scan *scan, Type *contents, uint32_t storage, bool is_8_bit) {
     const uint32_t capability = storage_capability(storage, contents, is_8_bit);
     REQUIRE(scan, capability, "a variable of this type and storage class needs Int8, Int16 or Float16");
-    require_capability(scan, capability);
+    need_capability(scan, capability);
 }
 
 static void check_contents(Scan *scan, Type *contents, uint32_t storage) {
@@ -119,7 +123,7 @@ static void check_contents(Scan *scan, Type *contents, uint32_t storage) {
             "only Function and Private variables can hold cooperative types");
     if ((holds & HOLDS_LOGICAL_POINTER) && scan->has_logical_pointers) {
         REQUIRE(scan, is_own, "only Function and Private variables can hold logical pointers");
-        require_capability(scan, CapabilityVariablePointersStorageBuffer);
+        need_capability(scan, CapabilityVariablePointersStorageBuffer);
         check_variable_pointer(scan, without_arrays(contents));
     }
     if (holds & HOLDS_STORAGE_8)
@@ -132,8 +136,9 @@ static void check_block(Scan *scan, Type *block, uint32_t storage) {
     if (storage == StorageClassUniform ? !is_block_type(block) : !is_noted(block->notes, DecorationBlock))
         return;
     REQUIRE(scan, !(block->holds & HOLDS_NO_OFFSET), "every member in a block needs an Offset");
-    REQUIRE(scan, !(block->holds & HOLDS_NO_STRIDE),
-            "in a block every array needs an ArrayStride, and every matrix a MatrixStride and RowMajor or ColMajor");
+    REQUIRE(
+        scan, !(block->holds & HOLDS_NO_STRIDE),
+        "in a block every array needs an ArrayStride, and every matrix a MatrixStride and RowMajor or ColMajor");
     if (scan->is_vulkan)
         check_layout(scan, block, storage);
 }
@@ -144,12 +149,15 @@ static void check_vulkan_resource(Scan *scan, Type *contents, uint32_t storage) 
     switch (storage) {
     case StorageClassUniformConstant:
         REQUIRE(scan,
-                one->opcode == OpTypeImage || one->opcode == OpTypeSampler || one->opcode == OpTypeSampledImage ||
-                    one->opcode == OpTypeAccelerationStructureKHR || one->opcode == OpTypeTensorARM,
-                "UniformConstant holds only opaque types, or one level of arrays of them" VUID("UniformConstant-04655"));
+                one->opcode == OpTypeImage || one->opcode == OpTypeSampler ||
+                    one->opcode == OpTypeSampledImage || one->opcode == OpTypeAccelerationStructureKHR ||
+                    one->opcode == OpTypeTensorARM,
+                "UniformConstant holds only opaque types, or one level of arrays of them" VUID(
+                    "UniformConstant-04655"));
         break;
     case StorageClassPushConstant:
-        REQUIRE(scan, contents->opcode == OpTypeStruct, "PushConstant holds only structs" VUID("PushConstant-06808"));
+        REQUIRE(scan, contents->opcode == OpTypeStruct,
+                "PushConstant holds only structs" VUID("PushConstant-06808"));
         REQUIRE(scan, is_plain_block, "its struct must be a Block" VUID("PushConstant-06675"));
         break;
     case StorageClassUniform:
@@ -157,7 +165,8 @@ static void check_vulkan_resource(Scan *scan, Type *contents, uint32_t storage) 
         REQUIRE(scan, one->opcode == OpTypeStruct,
                 "a buffer is a struct, or one level of arrays of them" VUID("Uniform-06807"));
         if (storage == StorageClassUniform)
-            REQUIRE(scan, is_block_type(one), "its struct must be a Block or a BufferBlock" VUID("Uniform-06676"));
+            REQUIRE(scan, is_block_type(one),
+                    "its struct must be a Block or a BufferBlock" VUID("Uniform-06676"));
         else
             REQUIRE(scan, is_plain_block, "its struct must be a Block" VUID("PushConstant-06675"));
         if (storage == StorageClassUniform && is_plain_block)
@@ -189,12 +198,14 @@ static void check_vulkan_variable(Scan *scan, Type *contents, uint32_t storage) 
                 "a variable is a runtime array only of descriptors, with RuntimeDescriptorArray" VUID(
                     "OpTypeRuntimeArray-04680"));
     else if (contents->opcode == OpTypeStruct && (contents->holds & HOLDS_RUNTIME_ARRAY))
-        REQUIRE(scan, traits & DESCRIBED, "only a buffer can end in a runtime array" VUID("OpTypeRuntimeArray-04680"));
+        REQUIRE(scan, traits & DESCRIBED,
+                "only a buffer can end in a runtime array" VUID("OpTypeRuntimeArray-04680"));
     if (storage == StorageClassInput || storage == StorageClassOutput)
         REQUIRE(scan, !(contents->holds & HOLDS_BUFFER_ADDRESS),
                 "an input or output cannot hold a pointer" VUID("Input-09557"));
     check_vulkan_resource(scan, contents, storage);
-    if ((traits & DESCRIBED) && !relaxes(scan, RELAX_BEFORE_LEGALIZATION) && !is_noted(notes, DecorationBuiltIn))
+    if ((traits & DESCRIBED) && !relaxes(scan, RELAX_BEFORE_LEGALIZATION) &&
+        !is_noted(notes, DecorationBuiltIn))
         REQUIRE(scan, is_noted(notes, DecorationDescriptorSet) && is_noted(notes, DecorationBinding),
                 "it needs a DescriptorSet and a Binding" VUID("UniformConstant-06677"));
 }
@@ -214,10 +225,12 @@ static void check_variable(Scan *scan) {
         require_within(scan, LIMIT_GLOBAL_VARIABLES, ++scan->global_count);
         variable->traits |= ID_GLOBAL_VARIABLE;
     }
-    Type *const contents = variable->declared = is_untyped && scan->count > 1 ? named_type(scan, 1) : scan->type->element;
+    Type *const contents = variable->declared =
+        is_untyped && scan->count > 1 ? named_type(scan, 1) : scan->type->element;
     if (contents == &scan->no_type) {
         REQUIRE(scan,
-                storage != StorageClassFunction && storage != StorageClassPrivate && storage != StorageClassWorkgroup &&
+                storage != StorageClassFunction && storage != StorageClassPrivate &&
+                    storage != StorageClassWorkgroup &&
                     (!scan->is_vulkan || is_noted(variable->notes, DecorationBuiltIn)),
                 "it needs a data type" VUID("OpUntypedVariableKHR-11167"));
         return;
@@ -231,7 +244,8 @@ static void check_variable(Scan *scan) {
         check_vulkan_variable(scan, contents, storage);
     if (storage_of(storage).traits & BLOCKED)
         check_block(scan, without_array(contents), storage);
-    else if (storage == StorageClassWorkgroup && has_capability(scan, CapabilityWorkgroupMemoryExplicitLayoutKHR))
+    else if (storage == StorageClassWorkgroup &&
+             has_capability(scan, CapabilityWorkgroupMemoryExplicitLayoutKHR))
         check_block(scan, contents, storage);
 }
 

@@ -18,11 +18,11 @@ static const char help[] =
     "\n"
     "Optimizes a SPIR-V module, and takes the command line of spirv-opt. IN is binary or assembly\n"
     "text; without it, or with -, the module comes from standard input. OUT may be - too.\n"
-    "Flags run in the order given, and without any the module is only checked and copied.\n"
+    "The module is validated first. Flags run in the order given, and without any it is only copied.\n"
     "\n"
     "  -Oconfig=FILE\n      takes more flags from a file, in which # starts a comment\n"
     "  @FILE\n      stands for the arguments in that file\n"
-    "  --target-env=NAME\n      refuses a module that is too new for it, such as vulkan1.2 or spv1.4\n"
+    "  --target-env=NAME\n      validates by its rules, such as those of vulkan1.2 or spv1.4\n"
     "  -h, --help\n      prints this\n"
     "  --version\n      prints the version\n";
 
@@ -143,6 +143,8 @@ static int run(int argument_count, char **arguments) {
     spry_set_level(command.optimizer, SPRY_LEVEL_NONE);
     /* With any step at all, the level does not read and write the module, which would renumber it. */
     Outcome outcome = check(&command, spry_add_flag(command.optimizer, "--null"));
+    if (outcome == GO_ON)
+        outcome = check(&command, spry_add_flag(command.optimizer, "--validate"));
     if (outcome == GO_ON)
         outcome = take_arguments(&command, arguments, (size_t)argument_count, false);
     if (outcome == GO_ON)
