@@ -249,13 +249,13 @@ static void check_storage_access(Scan *scan, const Image *image) {
         bar_stages(scan, ALL_BUT(STAGE_FRAGMENT), "");
     else if (scan->is_vulkan && image->format == ImageFormatUnknown)
         need_capability(scan, writes ? CapabilityStorageImageWriteWithoutFormat
-                                        : CapabilityStorageImageReadWithoutFormat);
+                                     : CapabilityStorageImageReadWithoutFormat);
     if (image->sampled != 2)
         return;
     if (image->dim == Dim1D || image->dim == DimRect || image->dim == DimBuffer)
         need_capability(scan, image->dim == Dim1D     ? CapabilityImage1D
-                                 : image->dim == DimRect ? CapabilityImageRect
-                                                         : CapabilityImageBuffer);
+                              : image->dim == DimRect ? CapabilityImageRect
+                                                      : CapabilityImageBuffer);
     if (image->arrayed && (image->dim == DimCube || image->multisampled))
         need_capability(scan, image->multisampled ? CapabilityImageMSArray : CapabilityImageCubeArray);
 }

@@ -87,9 +87,9 @@ static _Noreturn void reject_layout(const Layout *layout, const char *what, uint
     if (layout->owner)
         scan->instruction = layout->owner->operands - 2;
     reject_module(scan, "under the %s%s layout rules, the %s %llu of member %u %s %llu",
-           layout->packing != PACKING_SCALAR && relaxes(scan, RELAX_BLOCK_LAYOUT) ? "relaxed " : "",
-           names[layout->packing], what, (unsigned long long)number, layout->member, fault,
-           (unsigned long long)limit);
+                  layout->packing != PACKING_SCALAR && relaxes(scan, RELAX_BLOCK_LAYOUT) ? "relaxed " : "",
+                  names[layout->packing], what, (unsigned long long)number, layout->member, fault,
+                  (unsigned long long)limit);
 }
 
 static void require_multiple(const Layout *layout, const char *what, uint64_t number, uint32_t alignment) {

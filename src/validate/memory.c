@@ -6,9 +6,8 @@ void check_variable_pointer(Scan *scan, const Type *type) {
         return;
     REQUIRE(scan, type->storage == StorageClassStorageBuffer || type->storage == StorageClassWorkgroup,
             "a logical pointer that is chosen at run time must be to StorageBuffer or Workgroup");
-    need_capability(scan, type->storage == StorageClassWorkgroup
-                                 ? CapabilityVariablePointers
-                                 : CapabilityVariablePointersStorageBuffer);
+    need_capability(scan, type->storage == StorageClassWorkgroup ? CapabilityVariablePointers
+                                                                 : CapabilityVariablePointersStorageBuffer);
     REQUIRE(scan, !(type->element->holds & HOLDS_MATRIX), "a variable pointer cannot point to a matrix");
     REQUIRE(scan, !is_array_type(type->element) || !is_block_type(type->element->element),
             "a variable pointer cannot point to an array of blocks");
@@ -263,8 +262,8 @@ static void check_pointer_comparison(Scan *scan) {
         REQUIRE(scan, left->storage == StorageClassStorageBuffer || left->storage == StorageClassWorkgroup,
                 "logical pointers can be compared only in StorageBuffer and Workgroup");
         need_capability(scan, left->storage == StorageClassWorkgroup
-                                     ? CapabilityVariablePointers
-                                     : CapabilityVariablePointersStorageBuffer);
+                                  ? CapabilityVariablePointers
+                                  : CapabilityVariablePointersStorageBuffer);
     }
 }
 

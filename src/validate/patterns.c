@@ -58,7 +58,7 @@ void match_type(Scan *scan, const Type *type, Pattern pattern, const char *subje
     const char *const width = describe_width(barred);
     const bool has_vowel = !*width && *kind && strchr("iIu", *kind);
     reject_module(scan, "%s must be %s %s%s%s%s", subject, has_vowel ? "an" : "a", width, kind,
-           describe_form(barred), vuid);
+                  describe_form(barred), vuid);
 }
 
 /* A conversion may change an accumulator's use. */

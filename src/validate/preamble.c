@@ -75,8 +75,8 @@ void require_needs(Scan *scan, uint32_t group, const Entry *entry) {
     const EntryNeeds needs = entry_needs(entry);
     if (needs.capability_count && !has_any_capability(scan, &needs) && !is_exempt(scan, group, entry, &needs))
         reject_module(scan, "%s needs the capability %s%s", entry_name(entry),
-               enumerant_name(GROUP_CAPABILITY, needs.capabilities[0]),
-               needs.capability_count > 1 ? ", or another that enables it" : "");
+                      enumerant_name(GROUP_CAPABILITY, needs.capabilities[0]),
+                      needs.capability_count > 1 ? ", or another that enables it" : "");
     REQUIRE(scan, scan->version <= needs.last_version, "%s is not in SPIR-V after 1.%u", entry_name(entry),
             needs.last_version);
     if (scan->version >= needs.first_version || has_any_extension(scan, &needs))
@@ -89,8 +89,8 @@ void require_needs(Scan *scan, uint32_t group, const Entry *entry) {
         return;
     if (needs.first_version != ANY_NUMBER)
         reject_module(scan, "%s needs SPIR-V 1.%u%s%s", entry_name(entry), needs.first_version,
-               needs.extension_count ? " or the extension " : "",
-               needs.extension_count ? extension_name(needs.extensions[0]) : "");
+                      needs.extension_count ? " or the extension " : "",
+                      needs.extension_count ? extension_name(needs.extensions[0]) : "");
     REQUIRE(scan, !needs.extension_count, "%s needs the extension %s", entry_name(entry),
             extension_name(needs.extensions[0]));
     if (!needs.capability_count && scan->unknown_extension)

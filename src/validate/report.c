@@ -110,7 +110,8 @@ void reject_unknown(Scan *scan, const char *group, uint32_t value) {
     if (scan->unknown_extension)
         stop_checking(scan, "%s %u and the extension %.80s are newer than Spry's rules", group, value,
                       scan->unknown_extension);
-    reject_module(scan, "there is no %s %u in SPIR-V or in the extensions that the module declares", group, value);
+    reject_module(scan, "there is no %s %u in SPIR-V or in the extensions that the module declares", group,
+                  value);
 }
 
 void reject_reserved(Scan *scan) {

@@ -193,7 +193,7 @@ static void declare_cooperative_matrix(Scan *scan) {
     type->holds |= HOLDS_COOPERATIVE;
     if (type->facets & FACET_ENCODED)
         need_capability(scan, type->width == 8 ? CapabilityFloat8CooperativeMatrixEXT
-                                                  : CapabilityBFloat16CooperativeMatrixKHR);
+                                               : CapabilityBFloat16CooperativeMatrixKHR);
     const Id *const scope = id_operand(scan, 1);
     REQUIRE(scan,
             !is_known_integer(scope) || known_integer(scope) == ScopeSubgroup ||
