@@ -57,7 +57,7 @@ class Preloaded(unittest.TestCase):
         result = compile_shader(name, *command, *optimizing_options, preloads=True)
 
         def code(binary):
-            return spry_opt(binary, "--strip-debug", "--compact-ids")[20:]
+            return spry_opt(binary, "--skip-validation", "--strip-debug", "--compact-ids")[20:]
 
         self.assertEqual(code(result.read_bytes()), code(spry_opt(plain.read_bytes(), *flags)))
         self.assertNotEqual(code(result.read_bytes()), code(usual.read_bytes()))

@@ -225,13 +225,13 @@ class Edits(unittest.TestCase):
         for name, flag in (("chains.spvasm", "--fix-func-call-param"), ("aliases.spvasm", "--legalize-hlsl")):
             with self.subTest(name):
                 path = OUTPUT / f"{name}.legal.spv"
-                path.write_bytes(valid(ours(module(name), flag)))
+                path.write_bytes(valid(ours(module(name), flag, "--skip-validation")))
                 tools.need_vulkan()
                 self.assertEqual(tools.run_on_words(path, [1, 2, 3]), [1, 4, 3])
 
     def test_legalizing_takes_images_from_their_resources_in_their_own_format(self):
         binary = module("images.spvasm")
-        for flags in (["--legalize-hlsl"], ["--legalize-hlsl", "--spec=0=2"], ["-O"]):
+        for flags in (["--legalize-hlsl"], ["--legalize-hlsl", "--spec=0=2"], ["-O", "--skip-validation"]):
             listing = text(valid(ours(binary, *flags)))
             self.assertRegex(
                 listing, r"(%\d+) = OpAccessChain \S+ %counts %\d+\n.*OpImageTexelPointer \S+ \1 "
@@ -248,7 +248,7 @@ class Edits(unittest.TestCase):
         self.assertNotIn("Output", listing)
 
     def test_a_copy_of_an_input_is_interpolated_at_that_input(self):
-        listing = text(valid(ours(module("copies.spvasm"), "-O", "--spec=0=3")))
+        listing = text(valid(ours(module("copies.spvasm"), "--skip-validation", "-O", "--spec=0=3")))
         self.assertIn("InterpolateAtSample %input %uint_3", listing)
 
     def test_a_module_that_interpolates_values_can_be_specialized(self):
@@ -277,12 +277,13 @@ class Edits(unittest.TestCase):
 
     def test_optimizing_repairs_the_types_in_a_module_from_dxc(self):
         binary = module("twins.spvasm")
-        self.assertEqual(run(SPRY_OPT, binary, "-O").returncode, 1)
-        result = ours(binary[:8] + struct.pack("=I", 14 << 16) + binary[12:], "-O")
+        self.assertEqual(run(SPRY_OPT, binary, "--skip-validation", "-O").returncode, 1)
+        result = ours(binary[:8] + struct.pack("=I", 14 << 16) + binary[12:], "--skip-validation", "-O")
         self.assertEqual(valid(result)[20:], ours(binary, "--legalize-hlsl", "-O")[20:])
 
     def test_passes_that_inline_and_promote_legalize(self):
         flags = [
+            "--skip-validation",
             "--eliminate-dead-branches",
             "--merge-return",
             "--inline-entry-points-exhaustive",

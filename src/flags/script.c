@@ -144,12 +144,23 @@ static void assign_spec_constants(Editor *editor, const Script *script) {
         expose_interpolation(editor);
 }
 
-static void validate_input(Editor *editor, const Script *script) {
+static ValidatorOptions rules_of(const Script *script) {
     ValidatorOptions rules = script->rules;
     for (uint32_t index = 0; index < script->steps.count; index++)
         if (script->steps.items[index].flag->edit == legalize_hlsl)
             rules.relaxations |= RELAX_BEFORE_LEGALIZATION | RELAX_LOGICAL_POINTER;
-    validate_module(editor->context, &editor->binary, &rules, NULL);
+    return rules;
+}
+
+/* Returns whether the input is invalid, but has a step that may repair it. */
+static bool validate_input(Editor *editor, const Script *script, const ValidatorOptions *rules) {
+    if (!(script->options & OPTION_VALIDATE) || (script->options & OPTION_SKIP_VALIDATION))
+        return false;
+    for (uint32_t index = 0; index < script->steps.count; index++)
+        if (script->steps.items[index].flag->kind == KIND_REPAIRS)
+            return !is_valid_module(editor->context, &editor->binary, rules);
+    validate_module(editor->context, &editor->binary, rules, NULL);
+    return false;
 }
 
 /* Bad input is to be refused with its own place, and even by steps that would not notice it. */
@@ -185,8 +196,9 @@ void run_script(Editor *editor, const Script *script, const Settings *settings) 
     for (uint32_t index = 0; index < count; index++)
         if (steps[index].flag->set)
             steps[index].flag->set(&editor->settings, steps[index].argument);
-    if ((script->options & OPTION_VALIDATE) && !(script->options & OPTION_SKIP_VALIDATION))
-        validate_input(editor, script);
+    const Binary input = editor->binary;
+    const ValidatorOptions rules = rules_of(script);
+    const bool awaits_repair = validate_input(editor, script, &rules);
 
     const bool has_pipeline = settings->has_list || settings->level != SPRY_LEVEL_NONE || !count;
     uint32_t place = has_pipeline ? count : 0;
@@ -207,6 +219,8 @@ void run_script(Editor *editor, const Script *script, const Settings *settings) 
     run_steps(editor, steps, place, count);
     editor->optimized = has_pipeline ? by_level : editor->optimized;
     print_words(editor, "after", "the last step");
+    if (awaits_repair && !is_valid_module(editor->context, &editor->binary, &rules))
+        validate_module(editor->context, &input, &rules, NULL);
 
     const uint32_t limit = script->id_bound ? script->id_bound : LARGEST_ID_BOUND;
     if (editor->binary.words.items[3] > limit)

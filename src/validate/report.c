@@ -78,6 +78,9 @@ static const char *message_of(const Scan *scan, const char *rule) {
 }
 
 void reject_module(Scan *scan, const char *format, ...) {
+    scan->is_rejected = true;
+    if (scan->is_quiet)
+        longjmp(scan->on_stop, 1);
     char rule[LONGEST_RULE];
     va_list arguments;
     va_start(arguments, format);

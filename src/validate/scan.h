@@ -174,6 +174,7 @@ struct Scan {
     const Binary *binary;
     Text *warnings;
     bool has_warned;
+    bool is_quiet, is_rejected; /* a quiet scan stops where another would fail */
     uint64_t budget;
     jmp_buf on_stop;
 

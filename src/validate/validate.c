@@ -395,6 +395,14 @@ static NEVER_INLINE void scan_module(Scan *scan) {
     finish_module(scan);
 }
 
+bool is_valid_module(Context *context, const Binary *binary, const ValidatorOptions *options) {
+    Scan *const scan = start_scan(context, binary, options);
+    scan->is_quiet = true;
+    if (setjmp(scan->on_stop) == 0)
+        scan_module(scan);
+    return !scan->is_rejected;
+}
+
 void validate_module(Context *context, const Binary *binary, const ValidatorOptions *options,
                      Text *warnings) {
     Scan *const scan = start_scan(context, binary, options);

@@ -48,4 +48,7 @@ bool take_validator_option(ValidatorOptions *options, const char *option);
  */
 void validate_module(Context *context, const Binary *binary, const ValidatorOptions *options, Text *warnings);
 
+/* The verdict alone. */
+bool is_valid_module(Context *context, const Binary *binary, const ValidatorOptions *options);
+
 #endif
