@@ -43,8 +43,9 @@ static void transfer_matrix(Machine *machine, bool is_store) {
         const uint64_t element = element_in(machine, type, cell);
         const uint64_t row = element / type->columns, column = element % type->columns;
         Cell place = *pointer.cells;
-        place.bits += (by_columns ? column : row) * stride.bits * target_of(machine, pointer.type)->size +
-                      (by_columns ? row : column) * type->element->size;
+        place.bits +=
+            (by_columns ? column : row) * stride.bits * target_of(machine, pointer.type)->memory.size +
+            (by_columns ? row : column) * type->element->memory.size;
         place.undefined |= stride.undefined;
         if (is_element(type, element))
             (is_store ? store_value : load_value)(machine, place, part_of(machine, matrix, cell));
@@ -143,7 +144,7 @@ static void pass_block(Machine *machine, const Function *function, uint64_t cell
     const uint64_t hash = mix_bits(digest.key, element_in(machine, type, cell));
     const uint64_t block_size = low_bits(argument(machine, LAYOUT).cells->bits, BLOCK_SIZE_BITS);
     const Value pointer = parameter_of(machine, function, POINTER);
-    const uint64_t offset = hash % MOST_BLOCKS * target_of(machine, pointer.type)->size;
+    const uint64_t offset = hash % MOST_BLOCKS * target_of(machine, pointer.type)->memory.size;
     *pointer.cells = make_cell((digest.key >> 40 << 24) + offset, 64, digest.undefined);
     for (uint32_t index = BLOCK; index <= PLACE_IN_BLOCK; index++) {
         const Value coordinates = parameter_of(machine, function, index);

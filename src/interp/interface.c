@@ -68,7 +68,7 @@ static uint32_t interpolation_of(const Instruction *target, uint32_t member) {
     uint32_t bits = 0;
     for (uint32_t index = 0; index < COUNT_OF(decorations); index++)
         if (is_variable(target) ? find_decoration(target, decorations[index])
-                                : member_decoration(target, member, decorations[index], 0))
+                                : find_member_decoration(target, member, decorations[index]))
             bits |= 1U << decorations[index];
     return bits;
 }
@@ -147,10 +147,10 @@ static void visit(Walk *walk, Value value) {
     const uint32_t outer_interpolation = walk->interpolation;
     for (uint32_t index = 0; type->cell_count && index < type->member_count; index++) {
         if (type->members) {
-            const uint32_t *const built_in = member_decoration(definition, index, DecorationBuiltIn, 1);
+            const uint32_t *const built_in = find_member_decoration(definition, index, DecorationBuiltIn);
             walk->is_unused = built_in && !(walk->used_members & member_bit(index));
-            move_to(walk, built_in, member_decoration(definition, index, DecorationLocation, 1),
-                    member_decoration(definition, index, DecorationComponent, 1));
+            move_to(walk, built_in, find_member_decoration(definition, index, DecorationLocation),
+                    find_member_decoration(definition, index, DecorationComponent));
             walk->interpolation = outer_interpolation | interpolation_of(definition, index);
         }
         const Value part = part_of(walk->machine, value, index);

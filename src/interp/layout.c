@@ -1,19 +1,14 @@
-/* How types lie in cells and in memory: by their decorations where they have them, and else as in OpenCL C.
- */
+/* How types lie in cells, and which of them the interpreter takes. */
 #include "interp/machine.h"
 #include "ir/type.h"
 
 static const uint64_t LARGEST_TYPE = UINT32_MAX; /* in bytes, and in scalars */
 
-static uint64_t round_up(uint64_t size, uint64_t alignment) {
-    return (size + alignment - 1) / alignment * alignment;
-}
-
 static void lay_out_scalar(Type *type, uint32_t width) {
     type->is_scalar = true;
     type->width = width;
     type->cell_count = 1;
-    type->size = type->alignment = (width + 7) / 8;
+    type->memory = scalar_layout((width + 7) / 8);
 }
 
 static void lay_out_number(const Machine *machine, Type *type) {
@@ -62,53 +57,27 @@ static void lay_out_sequence(Machine *machine, Type *type) {
         share_out_matrix(machine, type);
     else if (definition->opcode != OpTypeRuntimeArray)
         type->member_count = count_at(machine, definition, 1);
-    const uint32_t *const stride = find_decoration(definition, DecorationArrayStride);
-    type->stride = stride ? *stride : element->size;
     type->cell_count = type->member_count * element->cell_count;
-    type->size = type->member_count * type->stride;
-    type->alignment = element->alignment;
+    type->memory = sequence_layout(machine->module, definition, &element->memory, type->member_count);
     if (definition->opcode == OpTypeArray || definition->opcode == OpTypeRuntimeArray)
         return;
     type->width = element->width;
     type->is_float = element->is_float;
     type->is_encoded = element->is_encoded;
-    if (element->is_scalar && machine->module->features.kernel)
-        type->size = type->alignment = element->size * (type->member_count == 3 ? 4 : type->member_count);
-}
-
-const uint32_t *member_decoration(const Instruction *definition, uint32_t member, uint32_t decoration,
-                                  uint32_t count) {
-    for (const Annotation *entry = definition->annotations; entry; entry = entry->next)
-        if (entry->opcode == OpMemberDecorate && entry->count >= 2 + count && entry->operands[0] == member &&
-            entry->operands[1] == decoration)
-            return entry->operands + 2;
-    return NULL;
 }
 
 static void lay_out_struct(Machine *machine, Type *type) {
     const Instruction *const definition = type->definition;
-    const bool is_packed = find_decoration(definition, DecorationCPacked);
+    Placement *const places = NEW_ARRAY(machine->context, Placement, definition->count);
     type->member_count = definition->count;
     type->members = NEW_ARRAY(machine->context, Member, definition->count);
     for (uint32_t index = 0; index < definition->count; index++) {
-        Member *const member = &type->members[index];
-        member->type = type_of(machine, value_at(definition, index));
-        member->first_cell = type->cell_count;
-        type->cell_count += member->type->cell_count;
-
-        const uint32_t *const offset = member_decoration(definition, index, DecorationOffset, 1);
-        const uint32_t *const stride = member_decoration(definition, index, DecorationMatrixStride, 1);
-        const uint64_t alignment = is_packed ? 1 : member->type->alignment;
-        member->offset = offset ? *offset : round_up(type->size, alignment);
-        if (stride)
-            member->layout =
-                (MatrixLayout){*stride, !!member_decoration(definition, index, DecorationRowMajor, 0)};
-        const uint64_t end =
-            member->offset + (offset ? extent_of(member->type, member->layout) : member->type->size);
-        type->size = end > type->size ? end : type->size;
-        type->alignment = alignment > type->alignment ? alignment : type->alignment;
+        const Type *const member = type_of(machine, value_at(definition, index));
+        type->members[index] = (Member){member, type->cell_count};
+        type->cell_count += member->cell_count;
+        places[index].layout = &member->memory;
     }
-    type->size = round_up(type->size, type->alignment);
+    type->memory = struct_layout(definition, places);
 }
 
 const Type *type_of(Machine *machine, const Instruction *definition) {
@@ -117,7 +86,7 @@ const Type *type_of(Machine *machine, const Instruction *definition) {
         return slot->type;
     descend(machine);
     Type *const type = NEW(machine->context, Type);
-    *type = (Type){.definition = definition, .alignment = 1};
+    *type = (Type){.definition = definition, .memory = scalar_layout(0)};
     switch (definition->opcode) {
     case OpTypeVoid: break;
     case OpTypeBool: lay_out_scalar(type, 1); break;
@@ -141,7 +110,8 @@ const Type *type_of(Machine *machine, const Instruction *definition) {
         else
             lay_out_sequence(machine, type);
     }
-    if (type->size > LARGEST_TYPE || type->cell_count > LARGEST_TYPE)
+    if (type->memory.size > LARGEST_TYPE || type->memory.extent > LARGEST_TYPE ||
+        type->cell_count > LARGEST_TYPE)
         stop(machine, SPRY_UNSUPPORTED, "a type takes 4 GiB or more");
     machine->depth--;
     return slot->type = type;
@@ -159,27 +129,4 @@ const Instruction *held_type(const Instruction *variable) {
     if (variable->type->opcode == OpTypePointer)
         return pointee(variable->type);
     return variable->count > DATA_TYPE ? value_at(variable, DATA_TYPE) : NULL;
-}
-
-Member member_of(const Type *type, uint64_t index, MatrixLayout layout) {
-    if (type->members)
-        return type->members[index];
-    uint64_t stride = type->stride;
-    if (type->definition->opcode == OpTypeMatrix && layout.stride)
-        stride = layout.row_major ? type->width / 8 : layout.stride;
-    else if (type->element->is_scalar && layout.row_major)
-        stride = layout.stride;
-    return (Member){type->element, index * type->element->cell_count, index * stride, layout};
-}
-
-uint64_t extent_of(const Type *type, MatrixLayout layout) {
-    uint64_t extent = type->is_scalar ? type->size : 0;
-    const uint64_t first = type->members || !type->member_count ? 0 : type->member_count - 1;
-    for (uint64_t index = first; type->cell_count && index < type->member_count; index++) {
-        const Member member = member_of(type, index, layout);
-        const uint64_t size = extent_of(member.type, member.layout);
-        if (size && member.offset + size > extent)
-            extent = member.offset + size;
-    }
-    return extent;
 }

@@ -7,17 +7,12 @@
 #define SPRY_INTERP_MACHINE_H
 
 #include "interp/world.h"
+#include "ir/layout.h"
 
 enum { QUAD_SIZE = 4 };
 
 /* An instruction on much data counts as several steps. */
 enum { CELLS_IN_STEP = 4, BYTES_IN_STEP = 512, STEPS_FOR_SITE = 16 /* each input or output of a world */ };
-
-/* How the matrices under a struct member lie in memory. A stride of 0 packs the columns. */
-typedef struct {
-    uint32_t stride : 31;
-    uint32_t row_major : 1;
-} MatrixLayout;
 
 typedef struct {
     uint64_t bits;      /* zero above the scalar's width; of a pointer, its address */
@@ -25,7 +20,7 @@ typedef struct {
     /* For pointers. */
     uint32_t region : 31; /* 1 + the index of the region that it was derived from, or 0 if that is lost */
     uint32_t stray : 1;   /* an index on the way was past its array */
-    MatrixLayout layout;
+    MatrixOrder order;
 } Cell;
 
 typedef struct Type Type;
@@ -33,8 +28,7 @@ typedef struct Type Type;
 typedef struct {
     const Type *type;
     uint64_t first_cell;
-    uint64_t offset; /* in bytes */
-    MatrixLayout layout;
+
 } Member;
 
 struct Type {
@@ -47,9 +41,9 @@ struct Type {
     uint32_t rows, columns, holders; /* of a cooperative matrix, whose members are one invocation's share */
     uint64_t cell_count;
     uint64_t member_count;
-    uint64_t size, alignment, stride; /* in bytes */
-    const Type *element;              /* of a vector, matrix or array */
-    Member *members;                  /* of a struct */
+    MemoryLayout memory;
+    const Type *element; /* of a vector, matrix or array */
+    Member *members;     /* of a struct */
 };
 
 typedef struct {
@@ -189,15 +183,10 @@ static inline const Instruction *initializer_given(const Instruction *variable) 
 /* The definition of the type that a variable holds; NULL for an untyped one that does not say. */
 const Instruction *held_type(const Instruction *variable);
 
-/* A member of a composite that lies in memory by `layout`. Only a struct's index must be in range. */
-Member member_of(const Type *type, uint64_t index, MatrixLayout layout);
-
-/* The operands that follow a member's decoration, if it has that one with at least `count` of them. */
-const uint32_t *member_decoration(const Instruction *definition, uint32_t member, uint32_t decoration,
-                                  uint32_t count);
-
-/* The bytes that a value spans, leaving out padding at its end and any runtime array. */
-uint64_t extent_of(const Type *type, MatrixLayout layout);
+/* Only a struct's index must be in range. */
+static inline Member member_of(const Type *type, uint64_t index) {
+    return type->members ? type->members[index] : (Member){type->element, index * type->element->cell_count};
+}
 
 /* ---- prepare.c ---- */
 
@@ -442,7 +431,7 @@ static inline void make_undefined(Value value) {
 /* Member `index` of a composite value. */
 static inline Value part_of(const Machine *machine, Value value, uint64_t index) {
     require(machine, index < value.type->member_count);
-    const Member member = member_of(value.type, index, (MatrixLayout){0});
+    const Member member = member_of(value.type, index);
     return (Value){value.cells + member.first_cell, member.type};
 }
 

@@ -100,7 +100,7 @@ Scalar scalar_at(const Machine *machine, Site site, const Type *type, const Inst
                          : type->width == 1             ? HOLDS_BOOL
                          : is_pointer(type->definition) ? HOLDS_POINTER
                                                         : HOLDS_INTEGER;
-    return (Scalar){site, (uint8_t)type->size, (uint8_t)kind, .variable = variable,
+    return (Scalar){site, (uint8_t)type->memory.size, (uint8_t)kind, .variable = variable,
                     .access = machine->instruction};
 }
 
@@ -118,7 +118,7 @@ static bool races(const Machine *machine, const Region *region, uint64_t address
         (region->owner != OWNER_WORKGROUP && region->owner != OWNER_WORLD))
         return false;
     const Site site = site_in(region, address);
-    const uint32_t size = (uint32_t)value.type->size;
+    const uint32_t size = (uint32_t)value.type->memory.size;
     if (world->race_mode == RACES_FIND && access == ACCESS_STORE)
         note_store(world, site, size, machine->invocation, value.cells->bits);
     return world->race_mode == RACES_UNDEFINE && !is_atomic(machine->instruction) &&
@@ -128,7 +128,8 @@ static bool races(const Machine *machine, const Region *region, uint64_t address
 static Content load_scalar(const Machine *machine, const Region *region, uint64_t address, const Type *type) {
     if (region->owner != OWNER_WORLD) {
         const Place place = place_in(machine, region, address);
-        return (Content){get_bytes(place.bytes, type->size), get_bytes(place.undefined, type->size)};
+        return (Content){get_bytes(place.bytes, type->memory.size),
+                         get_bytes(place.undefined, type->memory.size)};
     }
     Scalar scalar = scalar_at(machine, site_in(region, address), type, region->variable);
     note_reach(machine, &scalar, type->is_opaque);
@@ -142,8 +143,8 @@ static void store_scalar(const Machine *machine, const Region *region, uint64_t 
                          Content content) {
     if (region->owner != OWNER_WORLD) {
         const Place place = place_in(machine, region, address);
-        put_bytes(place.bytes, type->size, content.bits);
-        put_bytes(place.undefined, type->size, content.undefined);
+        put_bytes(place.bytes, type->memory.size, content.bits);
+        put_bytes(place.undefined, type->memory.size, content.undefined);
     } else if (!machine->is_helper[machine->invocation]) {
         const Scalar scalar = scalar_at(machine, site_in(region, address), type, region->variable);
         note_reach(machine, &scalar, false);
@@ -176,22 +177,23 @@ static void transfer(Machine *machine, const Cell *pointer, Value value, Access 
     if (!type->is_scalar) {
         Cell inner = *pointer;
         for (uint64_t index = 0; type->cell_count && index < type->member_count; index++) {
-            const Member member = member_of(type, index, pointer->layout);
-            inner.bits = pointer->bits + member.offset;
-            inner.layout = member.layout;
+            const Member member = member_of(type, index);
+            const Placement place = place_member(&type->memory, index, pointer->order);
+            inner.bits = pointer->bits + place.offset;
+            inner.order = place.order;
             transfer(machine, &inner, (Value){value.cells + member.first_cell, member.type}, access);
         }
         return;
     }
     const Region *region = pointer->region ? &machine->regions.items[pointer->region - 1] : NULL;
-    if (!region || pointer->undefined || !is_inside(region, *pointer, type->size)) {
+    if (!region || pointer->undefined || !is_inside(region, *pointer, type->memory.size)) {
         if (access == ACCESS_LOAD && (region || pointer->undefined) && machine->world &&
             machine->world->forgives_loads) {
             machine->world->strayed = true;
             make_undefined(value);
             return;
         }
-        region = checked_region(machine, *pointer, type->size);
+        region = checked_region(machine, *pointer, type->memory.size);
     }
     transfer_scalar(machine, region, pointer->bits, value, access);
 }
@@ -220,9 +222,9 @@ void store_operand(Machine *machine, Cell pointer, const Instruction *operand) {
     const Region *const region = value.type->cell_count >= FEWEST_CELLS_IN_IMAGE && is_constant(operand)
                                      ? region_of(machine, pointer)
                                      : NULL;
-    const uint64_t size = value.type->size;
+    const uint64_t size = value.type->memory.size;
     if (!region || region->owner != OWNER_INVOCATION || region->direction || region->size != size ||
-        pointer.layout.stride || !is_inside(region, pointer, size)) {
+        pointer.order.stride || !is_inside(region, pointer, size)) {
         store_value(machine, pointer, value);
         return;
     }
@@ -268,7 +270,7 @@ void copy_bytes(Machine *machine, Cell target, Cell source, uint64_t size) {
     /* The world's memory goes by scalars, and bytes have no type to go by. */
     static const Instruction integer = {.opcode = OpTypeInt};
     const uint32_t step = size % sizeof(uint32_t) ? 1 : sizeof(uint32_t);
-    const Type type = {&integer, 8 * step, .is_scalar = true, .cell_count = 1, .size = step};
+    const Type type = {&integer, 8 * step, .is_scalar = true, .cell_count = 1, .memory = scalar_layout(step)};
     for (uint64_t offset = 0; offset < size; offset += step) {
         Cell cell;
         count_steps(machine, 1);
@@ -290,7 +292,8 @@ static uint64_t pointer_stride(Machine *machine, Value pointer, const Type *targ
     const uint32_t index = pointer.cells->region;
     const Region *const region = index ? &machine->regions.items[index - 1] : NULL;
     const bool is_implicit = region && region->owner == OWNER_WORKGROUP && !is_workgroup_block(region);
-    return stride && !is_implicit ? *stride : (target ? target : target_of(machine, pointer.type))->size;
+    return stride && !is_implicit ? *stride
+                                  : (target ? target : target_of(machine, pointer.type))->memory.size;
 }
 
 /* Whether this is an array of buffers, and not an array in one. */
@@ -333,10 +336,10 @@ static Cell access_chain(Machine *machine, bool is_untyped, bool has_element) {
             if (!machine->module->features.kernel &&
                 index >= (type->member_count ? type->member_count : longest))
                 pointer.stray = true;
-            const Member member = member_of(type, index, pointer.layout);
-            pointer.bits += member.offset;
-            pointer.layout = member.layout;
-            type = member.type;
+            const Placement place = place_member(&type->memory, index, pointer.order);
+            pointer.bits += place.offset;
+            pointer.order = place.order;
+            type = member_of(type, index).type;
         }
     }
     pointer.bits = low_bits(pointer.bits, machine->pointer_width);
@@ -347,7 +350,8 @@ static uint64_t array_length(Machine *machine, bool is_untyped) {
     const Value pointer = argument(machine, is_untyped);
     const Type *const block = base_type(machine, is_untyped);
     const uint32_t index = literal_argument(machine, 1U + is_untyped);
-    require(machine, block->members && index < block->member_count && block->members[index].type->stride);
+    require(machine,
+            block->members && index < block->member_count && block->members[index].type->memory.stride);
     const Region *const region = region_of(machine, *pointer.cells);
     if (region->owner == OWNER_WORLD) {
         Scalar length = {site_in(region, pointer.cells->bits), sizeof(uint32_t), .is_setting = true,
@@ -355,13 +359,14 @@ static uint64_t array_length(Machine *machine, bool is_untyped) {
         Scalar last_byte = {length.site, 1, .variable = region->variable, .access = machine->instruction};
         length.site.space = SPACE_LENGTH;
         const uint64_t count = read_input(machine->world->inputs, &length);
-        const uint64_t end = block->members[index].offset + count * block->members[index].type->stride;
+        const uint64_t end =
+            block->memory.members[index].offset + count * block->members[index].type->memory.stride;
         last_byte.site.offset += end > UINT32_MAX ? UINT32_MAX : end - !!end;
         note_reach(machine, &last_byte, false);
         return count;
     }
-    const uint64_t start = pointer.cells->bits - region->address + block->members[index].offset;
-    return start < region->size ? (region->size - start) / block->members[index].type->stride : 0;
+    const uint64_t start = pointer.cells->bits - region->address + block->memory.members[index].offset;
+    return start < region->size ? (region->size - start) / block->members[index].type->memory.stride : 0;
 }
 
 static Cell pointer_difference(Machine *machine) {
@@ -389,8 +394,8 @@ static void copy_for_group(Machine *machine) {
         count_steps(machine, 1);
         load_value(machine, from, element);
         store_value(machine, to, element);
-        from.bits += element.type->size * (gathers ? stride.bits : 1);
-        to.bits += element.type->size * (gathers ? 1 : stride.bits);
+        from.bits += element.type->memory.size * (gathers ? stride.bits : 1);
+        to.bits += element.type->memory.size * (gathers ? 1 : stride.bits);
     }
 }
 

@@ -306,7 +306,7 @@ static bool transfer_vector(Machine *machine, bool is_store, bool is_aligned) {
     require(machine, element->is_scalar);
     for (uint64_t index = 0; index < count; index++) {
         Cell pointer = *base.cells;
-        pointer.bits += (offset.bits * (is_aligned && count == 3 ? 4 : count) + index) * element->size;
+        pointer.bits += (offset.bits * (is_aligned && count == 3 ? 4 : count) + index) * element->memory.size;
         pointer.bits = low_bits(pointer.bits, machine->pointer_width);
         pointer.undefined |= offset.undefined;
         Cell *const cell = &vector.cells[index];

@@ -170,7 +170,7 @@ static void prepare_function(Machine *machine, const Function *function) {
         const Type *const type = add_cells(machine, parameter, false).type;
         if (!has_attribute(parameter, FunctionParameterAttributeByVal))
             continue;
-        const Region copy = {parameter, OWNER_INVOCATION, .size = target_of(machine, type)->size};
+        const Region copy = {parameter, OWNER_INVOCATION, .size = target_of(machine, type)->memory.size};
         slot_of(machine, parameter)->copy = add_region(machine, copy).region;
     }
     for (uint32_t index = 0; index < function->variables.count; index++)

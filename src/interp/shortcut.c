@@ -35,7 +35,7 @@ static void run_generally(Machine *machine, bool (*runner)(Machine *, uint32_t),
 /* A scalar or vector of 16- or 32-bit numbers, in memory that the machine has bytes for. */
 static inline bool move_plainly(const Machine *machine, const Cell *pointer, Cell *cells, uint64_t count,
                                 uint32_t size, uint32_t invocation, bool is_store) {
-    if (!pointer->region || pointer->stray || pointer->undefined || pointer->layout.row_major)
+    if (!pointer->region || pointer->stray || pointer->undefined || pointer->order.is_row_major)
         return false;
     const Region *const region = &machine->regions.items[pointer->region - 1];
     const uint64_t offset = pointer->bits - region->address;
@@ -63,7 +63,7 @@ static inline bool load_or_store(Machine *machine, bool is_store) {
     const uint32_t opcode = value.type->definition->opcode, width = value.type->width;
     const uint64_t count = value.type->cell_count;
     if ((opcode != OpTypeInt && opcode != OpTypeFloat && opcode != OpTypeVector) ||
-        (width != 16 && width != 32) || (count > 1 && value.type->stride != width / 8) ||
+        (width != 16 && width != 32) || (count > 1 && value.type->memory.stride != width / 8) ||
         (machine->world && machine->world->race_mode))
         return false;
     FOR_EACH_INVOCATION(invocation, machine) {
@@ -99,7 +99,7 @@ static bool index_variable(Machine *machine) {
         for (uint32_t level = 0; level < count; level++) {
             const Cell *const index = cells_in(indices[level], invocation);
             is_plain &= !index->undefined && index->bits < types[level]->member_count;
-            pointer.bits += index->bits * types[level]->stride;
+            pointer.bits += index->bits * types[level]->memory.stride;
         }
         *cells_in(result, invocation) = pointer;
         if (!is_plain)

@@ -10,7 +10,7 @@ static Cell add_caller_region(Machine *machine, const Instruction *variable, Spa
 }
 
 static void check_size(const Machine *machine, const Instruction *variable, const Type *type, size_t size) {
-    const uint64_t needed = extent_of(type, (MatrixLayout){0});
+    const uint64_t needed = type->memory.extent;
     if (size < needed)
         fail(machine->context, SPRY_INVALID_OPTION, "variable %s: it needs %llu bytes, and was given %zu",
              describe(machine, variable), (unsigned long long)needed, size);
@@ -111,9 +111,9 @@ static Cell place_in_world(Machine *machine, const Instruction *variable, const 
 
 Cell place_variable(Machine *machine, const Instruction *variable) {
     static const Instruction nothing = {.opcode = OpTypeVoid};
-    static const Type unknown = {&nothing, .alignment = 1};
+    static const Type unknown = {&nothing, .memory.alignment = 1};
     const Type *const type = held_type(variable) ? type_of(machine, held_type(variable)) : &unknown;
-    Region region = {variable, OWNER_INVOCATION, .size = type->size};
+    Region region = {variable, OWNER_INVOCATION, .size = type->memory.size};
     Site site = {0};
     if (machine->world && find_site(machine, variable, &site))
         return place_in_world(machine, variable, type, site);
@@ -186,10 +186,10 @@ void place_arguments(Machine *machine, const Function *kernel) {
         if (given.kind != kind)
             fail(machine->context, SPRY_INVALID_OPTION, "argument %u, %s: it needs %s, and was given %s",
                  index, describe(machine, parameter), kinds[kind], kinds[given.kind]);
-        if (type && given.memory.size != type->size)
+        if (type && given.memory.size != type->memory.size)
             fail(machine->context, SPRY_INVALID_OPTION,
                  "argument %u, %s: it needs %llu bytes, and was given %zu", index,
-                 describe(machine, parameter), (unsigned long long)type->size, given.memory.size);
+                 describe(machine, parameter), (unsigned long long)type->memory.size, given.memory.size);
         Cell pointer = {0};
         if (kind == ARGUMENT_LOCAL)
             pointer = add_region(machine, (Region){parameter, OWNER_WORKGROUP, .size = given.memory.size});

@@ -72,7 +72,7 @@ static Bits take_integer(Access *access, uint32_t width) {
 }
 
 static uint32_t stored_width(const Access *access, const Layout *scalar) {
-    return access->is_spread ? scalar->width : 8 * scalar->size;
+    return access->is_spread ? scalar->width : 8 * scalar->memory.size;
 }
 
 /* Adds the pieces of a value. For a load, `words` is NULL. */
@@ -81,10 +81,11 @@ static void add_value(Access *access, const Layout *layout, uint32_t offset, Mat
     Emitter *const out = &access->lowering->out;
     if (!is_scalar(layout)) {
         for (uint32_t index = 0; layout->words && index < layout->count; index++) {
-            const Field field = field_of(layout, index, order);
+            const Field field = field_of(layout, index);
+            const Placement place = place_member(&layout->memory, index, order);
             add_value(access, field.layout,
-                      offset + (access->is_spread ? 4 * field.first_word : field.offset), field.order,
-                      words ? words + field.first_word : NULL);
+                      offset + (access->is_spread ? 4 * field.first_word : (uint32_t)place.offset),
+                      place.order, words ? words + field.first_word : NULL);
         }
         return;
     }
@@ -94,7 +95,7 @@ static void add_value(Access *access, const Layout *layout, uint32_t offset, Mat
         if (layout->kind == KIND_POINTER && !access->is_spread)
             bits = pack_address(access->lowering, bits);
         if (layout->kind == KIND_BOOL && !access->is_spread)
-            bits = integer_resize(out, integer_with(out, MIR_AND, bits, 1), 8 * layout->size, false);
+            bits = integer_resize(out, integer_with(out, MIR_AND, bits, 1), 8 * layout->memory.size, false);
     }
     add_integer(access, offset, bits);
 }
@@ -103,7 +104,7 @@ static void take_value(Access *access, const Layout *layout, MirOperand *words) 
     Emitter *const out = &access->lowering->out;
     if (!is_scalar(layout)) {
         for (uint32_t index = 0; layout->words && index < layout->count; index++) {
-            const Field field = field_of(layout, index, (MatrixOrder){0});
+            const Field field = field_of(layout, index);
             take_value(access, field.layout, words + field.first_word);
         }
         return;

@@ -7,7 +7,7 @@ static Field follow_indices(Lowering *lowering, const Layout *layout, uint32_t f
     for (uint32_t position = first; position < operand_count(lowering); position++) {
         const uint32_t index = operand_literal(lowering, position);
         expect(&lowering->out, index < part.layout->count);
-        const Field inner = field_of(part.layout, index, (MatrixOrder){0});
+        const Field inner = field_of(part.layout, index);
         part.layout = inner.layout;
         part.first_word += inner.first_word;
     }

@@ -254,8 +254,8 @@ static void copy_parameter(Lowering *lowering, const Instruction *parameter) {
     const Pointer source = pointer_of(lowering, value_of(lowering, parameter));
     const Value *const copy = declare_variable(lowering, parameter);
     const Layout *const layout = pointee_layout(lowering, copy->layout);
-    const uint32_t alignment = layout->alignment < 4 ? layout->alignment : 4;
-    copy_memory_bytes(lowering, *copy->pointer, source, mir_immediate(layout->size), alignment);
+    const uint32_t alignment = layout->memory.alignment < 4 ? layout->memory.alignment : 4;
+    copy_memory_bytes(lowering, *copy->pointer, source, mir_immediate(layout->memory.size), alignment);
     bind_value(lowering, parameter, copy);
 }
 

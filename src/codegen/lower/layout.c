@@ -1,5 +1,4 @@
-/* How types lie in words and in memory: by their decorations where they have them, and else as in OpenCL C.
- */
+/* How types lie in words, and which of them can be lowered. */
 #include "codegen/lower/lowering.h"
 #include "ir/type.h"
 
@@ -14,7 +13,7 @@ static void describe_scalar(Layout *layout, Kind kind, uint32_t width, uint32_t 
     layout->width = width;
     layout->lanes = 1;
     layout->words = width == 64 ? 2 : 1;
-    layout->size = layout->alignment = bytes;
+    layout->memory = scalar_layout(bytes);
 }
 
 static void describe_number(const Lowering *lowering, Layout *layout) {
@@ -37,11 +36,9 @@ static void describe_sequence(Lowering *lowering, Layout *layout) {
         expect(&lowering->out, count.kind == MIR_IMMEDIATE && count.value);
         layout->count = count.value;
     }
-    const uint32_t *const stride = find_decoration(type, DecorationArrayStride);
-    layout->stride = stride ? *stride : element->size;
+
     layout->words = checked(lowering, (uint64_t)layout->count * element->words * 4) / 4;
-    layout->size = checked(lowering, (uint64_t)layout->count * layout->stride);
-    layout->alignment = element->alignment;
+    layout->memory = sequence_layout(lowering->module, type, &element->memory, layout->count);
     layout->has_array = type->opcode == OpTypeArray || type->opcode == OpTypeRuntimeArray;
     if (layout->has_array)
         return;
@@ -51,44 +48,24 @@ static void describe_sequence(Lowering *lowering, Layout *layout) {
     if (!layout->lanes || layout->lanes > MOST_LOWERED_LANES)
         reject(&lowering->out, SPRY_UNSUPPORTED, "a vector or matrix has over %d scalars",
                MOST_LOWERED_LANES);
-    if (is_scalar(element) && lowering->module->features.kernel)
-        layout->size = layout->alignment = element->size * (layout->count == 3 ? 4 : layout->count);
 }
 
 static void describe_struct(Lowering *lowering, Layout *layout) {
-    static const uint32_t UNPLACED = UINT32_MAX;
     const Instruction *const type = layout->type;
+    Placement *const places = NEW_ARRAY(lowering->out.context, Placement, type->count);
     layout->count = type->count;
     layout->fields = NEW_ARRAY(lowering->out.context, Field, type->count);
-    for (uint32_t index = 0; index < type->count; index++)
-        layout->fields[index].offset = UNPLACED;
-    for (const Annotation *entry = type->annotations; entry; entry = entry->next) {
-        if (entry->opcode != OpMemberDecorate || entry->count < 2 || entry->operands[0] >= type->count)
-            continue;
-        Field *const field = &layout->fields[entry->operands[0]];
-        field->order.is_row_major |= entry->operands[1] == DecorationRowMajor;
-        if (entry->count > 2 && entry->operands[1] == DecorationOffset)
-            field->offset = checked(lowering, entry->operands[2]);
-        if (entry->count > 2 && entry->operands[1] == DecorationMatrixStride)
-            field->order.stride =
-                checked(lowering, (uint64_t)entry->operands[2] * MOST_LOWERED_LANES) / MOST_LOWERED_LANES;
-    }
-    const bool is_packed = find_decoration(type, DecorationCPacked);
     for (uint32_t index = 0; index < type->count; index++) {
-        Field *const field = &layout->fields[index];
-        const Layout *const member = field->layout = layout_of(lowering, value_at(type, index));
-        const uint32_t alignment = is_packed ? 1 : member->alignment;
-        const uint32_t size = field->offset == UNPLACED ? member->size : layout_extent(member, field->order);
-        if (field->offset == UNPLACED)
-            field->offset = align_up(layout->size, alignment);
-        field->first_word = layout->words;
+        const Layout *const member = layout_of(lowering, value_at(type, index));
+        layout->fields[index] = (Field){member, layout->words};
         layout->words = checked(lowering, ((uint64_t)layout->words + member->words) * 4) / 4;
-        const uint32_t end = checked(lowering, (uint64_t)field->offset + size);
-        layout->size = end > layout->size ? end : layout->size;
-        layout->alignment = alignment > layout->alignment ? alignment : layout->alignment;
         layout->has_array |= member->has_array;
+        places[index].layout = &member->memory;
     }
-    layout->size = align_up(layout->size, layout->alignment);
+    layout->memory = struct_layout(type, places);
+    /* The matrices of a runtime array add nothing to the size. */
+    for (uint32_t index = 0; index < type->count; index++)
+        checked(lowering, (uint64_t)places[index].order.stride * MOST_LOWERED_LANES);
 }
 
 const Layout *layout_of(Lowering *lowering, const Instruction *type) {
@@ -96,7 +73,7 @@ const Layout *layout_of(Lowering *lowering, const Instruction *type) {
         return lowering->slots[type->order];
     deepen(lowering);
     Layout *const layout = NEW(lowering->out.context, Layout);
-    *layout = (Layout){.type = type, .alignment = 1};
+    *layout = (Layout){.type = type, .memory = scalar_layout(0)};
     switch (type->opcode) {
     case OpTypeVoid: break;
     case OpTypeBool: describe_scalar(layout, KIND_BOOL, 32, lowering->module->features.kernel ? 1 : 4); break;
@@ -113,6 +90,8 @@ const Layout *layout_of(Lowering *lowering, const Instruction *type) {
         reject(&lowering->out, SPRY_UNSUPPORTED, "%s does not support %s", lowering->out.target->name,
                grammar_opcode_name(type->opcode));
     }
+    checked(lowering, layout->memory.size);
+    checked(lowering, layout->memory.extent);
     lowering->depth--;
     return lowering->slots[type->order] = layout;
 }
@@ -122,28 +101,8 @@ const Layout *pointee_layout(Lowering *lowering, const Layout *pointer) {
     return layout_of(lowering, pointee(pointer->type));
 }
 
-Field field_of(const Layout *layout, uint32_t index, MatrixOrder order) {
-    if (layout->fields)
-        return layout->fields[index];
-    uint32_t stride = layout->stride;
-    if (order.stride && layout->type->opcode == OpTypeMatrix)
-        stride = order.is_row_major ? layout->width / 8 : order.stride;
-    else if (order.stride && order.is_row_major && layout->lanes)
-        stride = order.stride;
-    return (Field){layout->element, index * layout->element->words, index * stride, order};
-}
-
-uint32_t layout_extent(const Layout *layout, MatrixOrder order) {
-    if (is_scalar(layout) || !layout->words)
-        return layout->words ? layout->size : 0;
-    uint32_t extent = 0;
-    for (uint32_t index = layout->fields ? 0 : layout->count - 1; index < layout->count; index++) {
-        const Field field = field_of(layout, index, order);
-        const uint32_t size = layout_extent(field.layout, field.order);
-        if (size && field.offset + size > extent)
-            extent = field.offset + size;
-    }
-    return extent;
+Field field_of(const Layout *layout, uint32_t index) {
+    return layout->fields ? layout->fields[index] : (Field){layout->element, index * layout->element->words};
 }
 
 uint32_t word_width(const Layout *layout, uint32_t index) {

@@ -6,18 +6,12 @@
 #define SPRY_CODEGEN_LOWER_LOWERING_H
 
 #include "codegen/lower/real.h"
-#include "ir/module.h"
+#include "ir/layout.h"
 
 enum {
     MOST_SPLIT_WORDS = 32,     /* a larger value or variable is a tuple */
     MOST_TUPLE_WORDS = 1 << 16 /* a larger variable is in private memory */
 };
-
-/* How the matrices under a struct member lie in memory. A stride of 0 packs the columns. */
-typedef struct {
-    uint32_t stride;
-    bool is_row_major;
-} MatrixOrder;
 
 typedef enum { KIND_AGGREGATE, KIND_BOOL, KIND_INTEGER, KIND_FLOAT, KIND_POINTER } Kind;
 
@@ -26,8 +20,7 @@ typedef struct Layout Layout;
 typedef struct {
     const Layout *layout;
     uint32_t first_word; /* in a value */
-    uint32_t offset;     /* in memory */
-    MatrixOrder order;
+
 } Field;
 
 /* A type. In a value, a scalar of 64 bits takes two words and any other one. A pointer takes its offset and
@@ -38,8 +31,8 @@ struct Layout {
     uint32_t width; /* likewise, in a value: 32 for a bool and 64 for a pointer */
     uint32_t lanes; /* how many of those there are; 0 for an aggregate */
     uint32_t words;
-    uint32_t count;                   /* of members; 0 for a scalar or a runtime array */
-    uint32_t size, alignment, stride; /* in memory */
+    uint32_t count;      /* of members; 0 for a scalar or a runtime array */
+    MemoryLayout memory; /* under 2 GiB */
     bool has_array;
     const Layout *element; /* of a vector, matrix or array */
     Field *fields;         /* of a struct */
@@ -118,11 +111,8 @@ const Layout *layout_of(Lowering *lowering, const Instruction *type);
 /* What a pointer type points to. */
 const Layout *pointee_layout(Lowering *lowering, const Layout *pointer);
 
-/* A member of a composite that lies in memory in this order. Only a struct's index must be in range. */
-Field field_of(const Layout *layout, uint32_t index, MatrixOrder order);
-
-/* The bytes that a value spans, leaving out padding at its end and any runtime array. */
-uint32_t layout_extent(const Layout *layout, MatrixOrder order);
+/* Only a struct's index must be in range. */
+Field field_of(const Layout *layout, uint32_t index);
 
 /* The width of word `index` of a value: 8, 16 or 32. */
 uint32_t word_width(const Layout *layout, uint32_t index);

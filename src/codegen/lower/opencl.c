@@ -161,11 +161,11 @@ static const Value *transfer_vector(Lowering *lowering, bool is_store, bool is_a
     const Value *const base = operand_value(lowering, is_store + 1);
     const Layout *const element = pointee_layout(lowering, base->layout);
     const uint32_t count = layout->lanes;
-    expect(out, count && is_scalar(element) && 8 * element->size == element->width);
+    expect(out, count && is_scalar(element) && 8 * element->memory.size == element->width);
     Pointer pointer = pointer_of(lowering, base);
     advance_pointer(lowering, &pointer,
                     integer_word(out, lane_of(lowering, operand_value(lowering, is_store), 0), false),
-                    (is_aligned && count == 3 ? 4 : count) * element->size);
+                    (is_aligned && count == 3 ? 4 : count) * element->memory.size);
     const bool converts = element->width != layout->width;
     Bits row[MOST_LOWERED_LANES];
     if (!is_store) {

@@ -135,7 +135,7 @@ static uint32_t pointer_step(Lowering *lowering, const Value *base) {
         return 4 * target->words;
     const uint32_t *const stride = find_decoration(type, DecorationArrayStride);
     const bool is_implicit = storage_class(type) == StorageClassWorkgroup && !lowering->has_shared_blocks;
-    return stride && !is_implicit ? *stride : target->size;
+    return stride && !is_implicit ? *stride : target->memory.size;
 }
 
 static const Value *access_chain(Lowering *lowering, bool has_element) {
@@ -152,13 +152,15 @@ static const Value *access_chain(Lowering *lowering, bool has_element) {
         } else if (layout->fields) {
             expect(out, index.kind == MIR_IMMEDIATE && index.value < layout->count);
             const Field field = layout->fields[index.value];
-            pointer.constant += is_spread ? 4 * field.first_word : field.offset;
-            pointer.order = field.order;
+            const Placement place = layout->memory.members[index.value];
+            pointer.constant += is_spread ? 4 * field.first_word : (uint32_t)place.offset;
+            pointer.order = place.order;
             layout = field.layout;
         } else {
             expect(out, layout->element);
-            const Field second = field_of(layout, 1, pointer.order);
-            const uint32_t step = is_spread ? 4 * second.first_word : second.offset;
+            const uint32_t step = is_spread
+                                      ? 4 * layout->element->words
+                                      : (uint32_t)place_member(&layout->memory, 1, pointer.order).offset;
             if (pointer.descriptors)
                 choose_buffer(out, &pointer, index);
             else if (step)
@@ -206,12 +208,13 @@ static Bits array_length(Lowering *lowering) {
     const Value *const block = operand_value(lowering, 0);
     const Layout *const layout = pointee_layout(lowering, block->layout);
     const uint32_t index = operand_literal(lowering, 1);
-    expect(out, layout->fields && index < layout->count && layout->fields[index].layout->stride);
+    expect(out, layout->fields && index < layout->count && layout->fields[index].layout->memory.stride);
     const Bits address = lane_of(lowering, block, 0);
-    const MirOperand start = with_constant(out, MIR_ADD, address.low, layout->fields[index].offset);
+    const MirOperand start =
+        with_constant(out, MIR_ADD, address.low, (uint32_t)layout->memory.members[index].offset);
     const MirOperand size = binary(out, MIR_UMAX, region_size(lowering, address.high), start);
     return word_bits(with_constant(out, MIR_UDIV, binary(out, MIR_SUB, size, start),
-                                   layout->fields[index].layout->stride));
+                                   layout->fields[index].layout->memory.stride));
 }
 
 /* The instructions that give a scalar of any width. */

@@ -72,7 +72,9 @@ uint32_t reserve_shared(Lowering *lowering, uint32_t size, uint32_t alignment) {
 static uint32_t alignment_of(const Instruction *variable, const Layout *layout) {
     enum { MOST_ALIGNMENT = 4096 };
     const uint32_t *const stated = find_decoration(variable, DecorationAlignment);
-    return stated && *stated > layout->alignment && *stated <= MOST_ALIGNMENT ? *stated : layout->alignment;
+    return stated && *stated > layout->memory.alignment && *stated <= MOST_ALIGNMENT
+               ? *stated
+               : layout->memory.alignment;
 }
 
 static Pointer object_pointer(MirSpace space, MirOperand region, MirOperand start) {
@@ -97,7 +99,7 @@ static Pointer place_buffer(Lowering *lowering, const Instruction *variable, con
                         .name = variable_name(out->context, variable),
                         .is_uniform = storage_class(variable->type) == StorageClassUniform &&
                                       !find_decoration(block->type, DecorationBufferBlock),
-                        .least_size = layout_extent(block, (MatrixOrder){0}),
+                        .least_size = (uint32_t)block->memory.extent,
                         .size_offset = UINT32_MAX};
     uint32_t first = layout->element ? out->interface->bindings.count : 0;
     for (; first < out->interface->bindings.count; first++) {
@@ -145,7 +147,7 @@ MirOperand region_size(Lowering *lowering, MirOperand region) {
 static Pointer place_table(Lowering *lowering, const Instruction *variable, const Layout *layout) {
     Emitter *const out = &lowering->out;
     uint32_t used = out->interface->tables.count;
-    const uint32_t offset = reserve(lowering, &used, layout->size, alignment_of(variable, layout));
+    const uint32_t offset = reserve(lowering, &used, layout->memory.size, alignment_of(variable, layout));
     const uint32_t extra = used - out->interface->tables.count;
     RESERVE(out->context, out->interface->tables, extra + 1);
     memset(out->interface->tables.items + out->interface->tables.count, 0, extra);
@@ -163,7 +165,7 @@ static Pointer place_table(Lowering *lowering, const Instruction *variable, cons
 static Pointer place_private(Lowering *lowering, const Instruction *variable, const Layout *layout) {
     Emitter *const out = &lowering->out;
     const uint32_t offset =
-        reserve(lowering, &out->interface->private_size, layout->size, alignment_of(variable, layout));
+        reserve(lowering, &out->interface->private_size, layout->memory.size, alignment_of(variable, layout));
     if (out->target->has_regions && !lowering->private_start) {
         MirBlock *const block = out->block;
         out->block = lowering->prologue;
@@ -197,7 +199,7 @@ static Pointer place_in_registers(Lowering *lowering, const Instruction *definit
     Variable *const variable = NEW(out->context, Variable);
     variable->is_spread = !lowering->module->features.physical_addressing || layout->kind == KIND_POINTER ||
                           layout->kind == KIND_BOOL;
-    variable->count = variable->is_spread ? layout->words : (layout->size + 3) / 4;
+    variable->count = variable->is_spread ? layout->words : (layout->memory.size + 3) / 4;
     const bool is_indexed = layout->has_array && (lowering->demands[definition->order] & DEMAND_INDEXES);
     if (variable->count > MOST_SPLIT_WORDS || (is_indexed && variable->count > 1)) {
         variable->tuple = undefined_variable(out, variable->count);
@@ -253,14 +255,14 @@ static Pointer place(Lowering *lowering, const Instruction *variable, const Layo
     case StorageClassUniform:
     case StorageClassStorageBuffer: return place_buffer(lowering, variable, layout);
     case StorageClassPushConstant: {
-        const uint32_t size = layout_extent(layout, (MatrixOrder){0});
+        const uint32_t size = (uint32_t)layout->memory.extent;
         interface->push_size = size > interface->push_size ? size : interface->push_size;
         return arguments_pointer(0, size);
     }
     case StorageClassWorkgroup: {
-        const uint32_t offset = is_shared_block(variable)
-                                    ? 0
-                                    : reserve_shared(lowering, layout->size, alignment_of(variable, layout));
+        const uint32_t offset = is_shared_block(variable) ? 0
+                                                          : reserve_shared(lowering, layout->memory.size,
+                                                                           alignment_of(variable, layout));
         return object_pointer(MIR_SPACE_SHARED, mir_immediate(MIR_REGION_SHARED), mir_immediate(offset));
     }
     case StorageClassInput: return place_builtin(lowering, variable, layout);
@@ -291,8 +293,9 @@ static const Value *receive_argument(Lowering *lowering, const Instruction *para
     const bool is_copied = is_by_value(parameter), is_memory = is_pointer(layout->type) && !is_copied;
     const Layout *const held = is_copied ? pointee_layout(lowering, layout) : layout;
     const bool is_local = is_memory && storage_class(layout->type) == StorageClassWorkgroup;
-    const uint32_t size = !is_memory ? held->size : out->target->has_regions ? 8 : 4;
-    const uint32_t offset = align_up(out->interface->arguments_size, is_memory ? size : held->alignment);
+    const uint32_t size = !is_memory ? held->memory.size : out->target->has_regions ? 8 : 4;
+    const uint32_t offset =
+        align_up(out->interface->arguments_size, is_memory ? size : held->memory.alignment);
     if ((uint64_t)offset + size > LARGEST_OWN_MEMORY)
         reject(out, SPRY_UNSUPPORTED, "the arguments take over 256 MiB");
     out->interface->arguments_size = offset + size;
@@ -304,7 +307,8 @@ static const Value *receive_argument(Lowering *lowering, const Instruction *para
 
     Pointer pointer = arguments_pointer(offset, size);
     if (!is_pointer(layout->type))
-        return load_through(lowering, &pointer, layout, layout->alignment < 4 ? layout->alignment : 4);
+        return load_through(lowering, &pointer, layout,
+                            layout->memory.alignment < 4 ? layout->memory.alignment : 4);
     if (is_memory && out->target->has_regions && !is_local) {
         pointer.constant += 4;
         pointer = region_pointer(MIR_SPACE_GLOBAL, argument_word(lowering, &pointer), mir_immediate(0));
@@ -313,7 +317,7 @@ static const Value *receive_argument(Lowering *lowering, const Instruction *para
                                  mir_immediate(is_local ? MIR_REGION_SHARED : MIR_REGION_NULL),
                                  argument_word(lowering, &pointer));
         /* Knowing this lets the narrow lanes of a vector share an access. */
-        if (is_vector(pointee(layout->type)) && pointee_layout(lowering, layout)->alignment >= 4)
+        if (is_vector(pointee(layout->type)) && pointee_layout(lowering, layout)->memory.alignment >= 4)
             out->ones.items[pointer.offset.value] = ~3U;
     }
     return pointer_value(lowering, layout, &pointer);
@@ -351,7 +355,7 @@ void start_interface(Lowering *lowering, const Function *entry) {
         if (!is_pushed && !is_shared_block(variable))
             continue;
         uint32_t size = 0, *const most = is_pushed ? &interface->arguments_size : &interface->shared_size;
-        reserve(lowering, &size, layout_of(lowering, pointee(variable->type))->size, 4);
+        reserve(lowering, &size, layout_of(lowering, pointee(variable->type))->memory.size, 4);
         *most = size > *most ? size : *most;
         lowering->has_shared_blocks |= !is_pushed;
     }
