@@ -62,7 +62,8 @@ foreach(part optimizer back_end)
     set_target_properties(${objects} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
     add_custom_command(OUTPUT ${part}.o
       COMMAND ${CMAKE_C_COMPILER} -r -nostdlib ${CMAKE_C_COMPILE_OPTIONS_IPO} ${section_flags} -Wl,--unique
-              $<$<STREQUAL:${CMAKE_C_COMPILER_ID},GNU>:-flinker-output=nolto-rel> -o ${part}.o ${${part}_objects}
+              $<$<STREQUAL:${CMAKE_C_COMPILER_ID},GNU>:-flinker-output=nolto-rel>
+              $<$<STREQUAL:${CMAKE_C_COMPILER_ID},GNU>:-flto-partition=one> -o ${part}.o ${${part}_objects}
       DEPENDS ${objects} ${${part}_objects}
       COMMENT "Optimizing across files: ${part}"
       COMMAND_EXPAND_LISTS VERBATIM)
