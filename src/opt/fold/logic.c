@@ -118,7 +118,7 @@ Instruction *fold_logical(Builder *builder, Instruction *instruction) {
     }
 }
 
-/* A select of booleans, lane for lane with its condition, is an and or an or. */
+/* A select of scalar booleans is an and or an or. naga has neither for vectors. */
 static Instruction *fold_boolean_select(Builder *builder, Instruction *condition, Instruction *if_true,
                                         Instruction *if_false) {
     Instruction *const type = condition->type;
@@ -163,6 +163,7 @@ Instruction *fold_select(Builder *builder, Instruction *instruction) {
         return build_choice(builder, condition, value_at(if_true, 1), if_false);
     if (is_plainly(if_false, OpSelect) && value_at(if_false, 0) == condition)
         return build_choice(builder, condition, if_true, value_at(if_false, 2));
-    return instruction->type == condition->type ? fold_boolean_select(builder, condition, if_true, if_false)
-                                                : NULL;
+    return instruction->type->opcode == OpTypeBool
+               ? fold_boolean_select(builder, condition, if_true, if_false)
+               : NULL;
 }
