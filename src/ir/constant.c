@@ -110,5 +110,6 @@ Instruction *composite_constant(Module *module, Instruction *type, Operand *memb
 }
 
 Instruction *undefined_value(Module *module, Instruction *type) {
+    module->features.has_undefined_pointers |= is_pointer(type);
     return intern_constant(module, OpUndef, type, NULL, 0);
 }

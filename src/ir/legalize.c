@@ -7,6 +7,7 @@
 #include "ir/constant.h"
 #include "ir/decorations.h"
 #include "ir/split_phis.h"
+#include "ir/translatable.h"
 #include "ir/tree.h"
 #include "ir/type.h"
 #include "ir/writer.h"
@@ -20,6 +21,7 @@ typedef struct {
     bool may_change;
     bool is_legal;
     bool has_aggregate_phis;
+    bool may_be_untranslatable;
 } Legalizer;
 
 /* The least Reach that an exit needs to pass out through a region. */
@@ -145,6 +147,8 @@ static void legalize_block(Legalizer *legalizer, const Instruction *block) {
             note_exit(legalizer, instruction);
         else if (is_region(instruction))
             legalize_region(legalizer, instruction);
+        else if (may_be_untranslatable(instruction))
+            legalizer->may_be_untranslatable = true;
     }
 }
 
@@ -160,5 +164,8 @@ bool legalize(Module *module, Function *function) {
         split_phis(module, function);
         legalize_block(&legalizer, function->body);
     }
+    if (legalizer.is_legal && module->features.structured &&
+        (legalizer.may_be_untranslatable || module->features.has_undefined_pointers))
+        make_translatable(module, function);
     return legalizer.is_legal;
 }

@@ -29,6 +29,7 @@ typedef struct {
     bool has_id_decorations;
     bool has_float_modes; /* something has FPFastMathMode */
     bool has_relaxed_members;
+    bool has_undefined_pointers;  /* that a pass has made */
     bool has_volatile;            /* something is Volatile or Coherent */
     bool has_copies_or_lifetimes; /* OpCopyMemory or OpLifetime*, that promotion has yet to look at */
     bool exact_floats;            /* Invariant, or a float control that asks for special values to be kept */

@@ -33,6 +33,10 @@ static inline uint32_t storage_class(const Instruction *pointer_type) {
     return literal_at(pointer_type, 0);
 }
 
+static inline bool is_buffer_reference(const Instruction *type) {
+    return is_pointer(type) && storage_class(type) == StorageClassPhysicalStorageBuffer;
+}
+
 /* Whether a variable of this class connects one stage to another. */
 static inline bool links_stages(uint32_t storage) {
     switch (storage) {

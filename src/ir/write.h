@@ -4,8 +4,9 @@
 
 #include "ir/module.h"
 
-/* Rewrites the exits that SPIR-V's structured control flow forbids, and chains every label's edges. Returns
- * false, leaving the function unusable, if that would take a phi of a type that allows none. */
+/* Rewrites the exits that SPIR-V's structured control flow forbids and what the next tool would refuse,
+ * and chains every label's edges. Returns false, leaving the function unusable, if that would take a phi of a
+ * type that allows none. */
 bool legalize(Module *module, Function *function);
 
 /* Passes each value that is used outside its block's subtree through phis, so that adding an exit to a label

@@ -459,10 +459,15 @@ static bool write_handles(const BlockWriter *blocks, const Instruction *user) {
 
 static ALWAYS_INLINE void write_in_block(BlockWriter *blocks, Instruction *instruction) {
     const Instruction *const type = instruction->type;
+    bool may_go_by_members = !blocks->module->features.structured;
     if (type && UNLIKELY(!has_shape(type))) {
         if (is_written_with_users(instruction) && defer(blocks, instruction))
             return;
-        blocks->holds_aggregate |= instruction->opcode == OpCompositeConstruct;
+        if (instruction->opcode == OpCompositeConstruct) {
+            blocks->holds_aggregate = true;
+            may_go_by_members |= instruction->flags & FLAG_MARKED;
+            instruction->flags &= ~FLAG_MARKED;
+        }
     }
     if (instruction->effect == EFFECT_CONTROL)
         leave_header(blocks);
@@ -472,7 +477,7 @@ static ALWAYS_INLINE void write_in_block(BlockWriter *blocks, Instruction *instr
     if (blocks->has_handles && !is_kind(instruction->opcode, KINDS_NUMERIC) &&
         !write_handles(blocks, instruction))
         return;
-    if (blocks->module->features.structured || !write_by_members(blocks->writer, instruction))
+    if (!may_go_by_members || !write_by_members(blocks->writer, instruction))
         write_instruction(blocks->writer, instruction);
     if (instruction->effect == EFFECT_CONTROL)
         blocks->block = 0;

@@ -1,6 +1,7 @@
 /* OpenCL drivers read kernels with llvm-spirv, whose version 15 crashes on two valid instructions that
  * folding makes: a construct from values that are not constant, and a shuffle of vectors of different
- * lengths. In a kernel, these are written as one insert for each member. */
+ * lengths. In a kernel, these are written as one insert for each member. So is a construct in a shader that
+ * translatable.c has marked. */
 #include "ir/constant.h"
 #include "ir/type.h"
 #include "ir/writer.h"

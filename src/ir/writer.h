@@ -49,7 +49,7 @@ void write_annotations(Writer *writer, const Instruction *instruction);
 /* Appends an instruction to `code`, and writes its annotations. A local one gets a new id. */
 void write_instruction(Writer *writer, Instruction *instruction);
 
-/* Appends a kernel's construct or shuffle as inserts, if drivers need that. False if it wrote nothing. */
+/* Appends a construct, or a shuffle of mixed lengths, as inserts. False if it wrote nothing. */
 bool write_by_members(Writer *writer, Instruction *instruction);
 
 /* Puts a location in force: all of it, or outside blocks its OpLine alone. NULL is no location. */
