@@ -106,6 +106,29 @@ Instruction *build_chain(Builder *builder, Instruction *base, const Operand *ste
                  1 + count);
 }
 
+/* In bytes. */
+static uint32_t widest_scalar(const Instruction *type) {
+    if (is_pointer(type))
+        return sizeof(uint64_t);
+    if (type->opcode == OpTypeInt || type->opcode == OpTypeFloat)
+        return literal_at(type, 0) / 8;
+    uint32_t widest = 1;
+    for (uint32_t index = 0; index < (type->opcode == OpTypeStruct ? type->count : 1U); index++) {
+        const uint32_t own = member_type(type, index) ? widest_scalar(member_type(type, index)) : 1;
+        widest = own > widest ? own : widest;
+    }
+    return widest;
+}
+
+Instruction *build_load(Builder *builder, const Instruction *pointer) {
+    Instruction *const type = pointee(pointer->type);
+    if (!is_buffer_reference(pointer->type))
+        return build_unary(builder, OpLoad, type, pointer);
+    const Operand operands[] = {value_operand(pointer), literal_operand(MemoryAccessAligned),
+                                literal_operand(widest_scalar(type))};
+    return build(builder, OpLoad, type, operands, COUNT_OF(operands));
+}
+
 Instruction *keep_non_uniform(Builder *builder, const Instruction *original, Instruction *value) {
     if (!(original->flags & FLAG_NON_UNIFORM) || (value->flags & (FLAG_NON_UNIFORM | FLAG_GLOBAL)))
         return value;

@@ -54,6 +54,9 @@ Instruction *build_extract(Builder *builder, const Instruction *composite, uint3
 /* An access chain from a typed pointer. Each step is a value, or a literal that stands for a constant. */
 Instruction *build_chain(Builder *builder, Instruction *base, const Operand *steps, uint32_t count);
 
+/* A load. Through a buffer reference it promises the alignment of its widest scalar, as Vulkan demands. */
+Instruction *build_load(Builder *builder, const Instruction *pointer);
+
 /* A value that can stand for `original`: a copy of it, if NonUniform would be lost otherwise. */
 Instruction *keep_non_uniform(Builder *builder, const Instruction *original, Instruction *value);
 

@@ -86,6 +86,12 @@ static Instruction *emit_read_only_load(Walk *walk, Instruction *load) {
     return emit_shared_load(walk, load, 0);
 }
 
+static uint32_t last_buffer_write(const Walk *walk) {
+    const Instruction *const store = walk->slots.items[SLOT_BUFFERS].value;
+    const uint32_t clobber = last_clobber(walk, &walk->buffers);
+    return store && store->order > clobber ? store->order : clobber;
+}
+
 static bool is_promoted(Walk *walk, Instruction *pointer) {
     const Storage *const storage = storage_of(walk, pointer);
     return storage && storage->is_promoted;
@@ -94,8 +100,12 @@ static bool is_promoted(Walk *walk, Instruction *pointer) {
 Instruction *emit_load(Walk *walk, Instruction *load) {
     Instruction *const pointer = value_at(load, 0);
     const bool forwards = runs(walk, PASS_FORWARD_LOADS);
-    if (UNLIKELY(!has_shape(load->type)) && is_aggregate(load->type) && !is_promoted(walk, pointer))
+    if (UNLIKELY(!has_shape(load->type)) && is_aggregate(load->type) && !is_promoted(walk, pointer)) {
         walk->optimizer->lacks_wide_loads = false;
+        /* Sharing an older load would keep propagate-copies from a copy of this one. */
+        if (forwards && is_read_only(pointer) && !never_changes(pointer))
+            return emit_shared_load(walk, load, last_buffer_write(walk));
+    }
     if (is_read_only(pointer))
         return forwards ? emit_read_only_load(walk, load) : append(&walk->builder, load);
     Storage *const storage = storage_of(walk, pointer);

@@ -10,8 +10,8 @@ enum { MOST_COUNTED_LEAVES = 1 << 24, ALL_USED = UINT32_MAX, PERCENT = 100 };
 
 static bool is_wide_load(const Instruction *value) {
     return value->opcode == OpLoad && is_aggregate(value->type) && value->effect == EFFECT_READS &&
-           value->count == 1 && value_at(value, 0)->type->opcode == OpTypePointer &&
-           !(value->flags & FLAG_DECORATED);
+           (value->count == 1 || is_buffer_reference(value_at(value, 0)->type)) &&
+           value_at(value, 0)->type->opcode == OpTypePointer && !(value->flags & FLAG_DECORATED);
 }
 
 /* The `number` of a wide load counts the leaves that are taken from it. */
@@ -63,7 +63,7 @@ static void narrow(Builder *builder, Instruction *extract) {
     builder->flags = (wide->flags | value_at(wide, 0)->flags) & FLAG_NON_UNIFORM;
     const Instruction *const pointer = build_chain(builder, value_at(wide, 0), extract->operands + 1, steps);
     builder->flags |= type->opcode == OpTypeStruct ? 0 : precision;
-    const Instruction *const load = build_unary(builder, OpLoad, type, pointer);
+    const Instruction *const load = build_load(builder, pointer);
     wide->link = builder->tail;
     extract->operands += steps;
     extract->count = (uint16_t)(extract->count - steps);
@@ -78,11 +78,14 @@ Progress narrow_loads(Optimizer *optimizer, Function *function) {
     Progress progress = 0;
     find_extracts(optimizer, function->body, &extracts);
     for (uint32_t index = 0; index < extracts.count; index++) {
-        const Instruction *const wide = value_at(extracts.items[index], 0);
-        if (!is_worth_narrowing(optimizer, wide))
-            continue;
-        if (wide->link == wide)
+        Instruction *const wide = value_at(extracts.items[index], 0);
+        if (wide->link == wide) {
+            if (!is_worth_narrowing(optimizer, wide)) {
+                wide->number = ALL_USED;
+                continue;
+            }
             remark(optimizer, PASS_NARROW_LOADS, function, wide, "loaded only the members that are used");
+        }
         narrow(&builder, extracts.items[index]);
         progress = PROGRESS_SIMPLER | PROGRESS_UNUSED;
     }

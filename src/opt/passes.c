@@ -44,7 +44,7 @@ const PassRow pass_rows[PASS_COUNT] = {
 
     [PASS_DEAD_CODE] = {NAMED("dead-code", "remove instructions, branches and loops that have no effect"),
         remove_dead_code, .levels = AT_BOTH, .keeps = ALIASING | UNIFORMITY, .after = PROGRESS_UNUSED},
-    [PASS_PROPAGATE_COPIES] = {NAMED("propagate-copies", "read a copy of read-only memory at its source"),
+    [PASS_PROPAGATE_COPIES] = {NAMED("propagate-copies", "read a copy of a buffer at its source"),
         propagate_copies, .levels = AT_BOTH, .subject = ON_INDEXED_VARIABLES, .requires = ALIASING, .keeps = ALIASING,
         .after = PROGRESS_SIMPLER},
     [PASS_NARROW_LOADS] = {NAMED("narrow-loads", "load only the members of a struct or array that are used"),

@@ -1,20 +1,22 @@
-/* propagate-copies: a variable that only ever holds a copy of read-only memory is read at the source.
+/* propagate-copies: a variable that only ever holds a copy of a buffer is read at the source.
  *
  *     v = *p; use v[i]   =>   use p[i]
  *
  * Promotion cannot take a variable with a run-time index. The copy may be made whole or member by member, but
- * in order and in one block, under which all the loads follow it. Push constants and inputs are not sources,
- * since an index into them has rules of its own. It requires aliasing. */
+ * in order and in one block, under which all the loads follow it. A storage buffer may be bound for writing
+ * as well, whatever its declaration says, so nothing may write a buffer in between. Push constants and inputs
+ * are not sources, since an index into them has rules of its own. It requires aliasing. */
 #include "ir/descriptor.h"
 #include "opt/builder.h"
 
 enum { MOST_STEPS = 16, MOST_DEPTH = 32, MOST_COPIED_LEAVES = 1 << 16 };
 
-/* A place in a variable. Each step is a literal, or else a run-time index. */
+/* A place in a variable, or behind a buffer reference. Each step is a literal, or else a run-time index. */
 typedef struct {
     Instruction *variable;
     Operand steps[MOST_STEPS];
     uint32_t length;
+    uint32_t epoch; /* of the earliest load from a source; UINT32_MAX if it cannot change */
     uint16_t flags; /* FLAG_NON_UNIFORM */
 } Place;
 
@@ -29,6 +31,7 @@ typedef struct {
     Optimizer *optimizer;
     Instructions accesses; /* each is the instruction before a load or a store */
     uint32_t budget;       /* of leaves, for loads that must change their type member by member */
+    uint32_t epoch;        /* counts what may have written a buffer. A load has it as its `number`. */
 } Propagator;
 
 /* ---- Places ---- */
@@ -46,8 +49,9 @@ static bool extend(Place *place, const Operand *steps, uint32_t count) {
 
 static bool find_place(Instruction *pointer, Place *place) {
     if (!is_access_chain(pointer)) {
-        *place = (Place){.variable = pointer};
-        return pointer->opcode == OpVariable;
+        *place = (Place){.variable = pointer, .epoch = UINT32_MAX};
+        return pointer->opcode == OpVariable ||
+               (pointer->type->opcode == OpTypePointer && is_buffer_reference(pointer->type));
     }
     if (!find_place(value_at(pointer, 0), place))
         return false;
@@ -111,6 +115,7 @@ static bool is_part_of(const Instruction *part, const Operand *path, uint32_t le
     if (!whole->variable)
         *whole = source;
     whole->flags |= source.flags;
+    whole->epoch = source.epoch < whole->epoch ? source.epoch : whole->epoch;
     return whole->variable == source.variable && whole->length == source.length &&
            memcmp(whole->steps, source.steps, source.length * sizeof(Operand)) == 0;
 }
@@ -135,13 +140,22 @@ static bool is_built_from(const Instruction *value, Place *source, uint32_t dept
     return true;
 }
 
+static bool is_loaded_from(const Instruction *load, Place *source) {
+    Instruction *const pointer = value_at(load, 0);
+    if (load->effect != EFFECT_READS ||
+        !(is_behind_descriptor(pointer) || is_buffer_reference(pointer->type)) ||
+        !find_place(pointer, source))
+        return false;
+    source->flags |= load->flags & FLAG_NON_UNIFORM;
+    source->epoch = never_changes(pointer) ? UINT32_MAX : load->number;
+    return true;
+}
+
 static bool find_source(const Instruction *value, Place *source, uint32_t depth) {
     if (!depth || (value->flags & FLAG_DECORATED))
         return false;
     switch (value->opcode) {
-    case OpLoad:
-        return value->effect == EFFECT_READS && is_behind_descriptor(value_at(value, 0)) &&
-               is_read_only(value_at(value, 0)) && find_place(value_at(value, 0), source);
+    case OpLoad: return is_loaded_from(value, source);
     case OpCompositeExtract:
         return find_source(value_at(value, 0), source, depth - 1) &&
                extend(source, value->operands + 1, value->count - 1U);
@@ -156,11 +170,15 @@ static bool find_source(const Instruction *value, Place *source, uint32_t depth)
 
 /* ---- Which variables are copies ---- */
 
-static Copy *copy_behind(Instruction *pointer) {
+static bool owns_private(const Optimizer *optimizer) {
+    return optimizer->functions.count == 1 && !optimizer->module->features.has_linkage;
+}
+
+static Copy *copy_behind(const Optimizer *optimizer, Instruction *pointer) {
     if (!pointer->type || !is_pointer(pointer->type))
         return NULL;
     const Instruction *const root = pointer_root(pointer);
-    return root->opcode == OpVariable ? root->data : NULL;
+    return root->opcode == OpVariable && (!is_global(root) || owns_private(optimizer)) ? root->data : NULL;
 }
 
 static bool goes_on_copying(Copy *copy, const Instruction *store, const Instruction *block) {
@@ -180,8 +198,8 @@ static bool goes_on_copying(Copy *copy, const Instruction *store, const Instruct
 
 static bool can_redirect(Propagator *propagator, const Copy *copy, const Instruction *load) {
     Place place;
-    if (copy->missing || !(copy->home->flags & FLAG_MARKED) || !find_place(value_at(load, 0), &place) ||
-        place.length + copy->source.length > MOST_STEPS)
+    if (copy->missing || !(copy->home->flags & FLAG_MARKED) || copy->source.epoch < propagator->epoch ||
+        !find_place(value_at(load, 0), &place) || place.length + copy->source.length > MOST_STEPS)
         return false;
     const uint32_t leaves = is_aggregate(load->type) ? leaves_of(load->type) : 0;
     if (leaves > propagator->budget)
@@ -190,7 +208,18 @@ static bool can_redirect(Propagator *propagator, const Copy *copy, const Instruc
     return true;
 }
 
-/* The blocks that are open have FLAG_MARKED. */
+static bool may_write_buffer(const Instruction *instruction) {
+    if (instruction->effect == EFFECT_WRITES)
+        return is_behind_descriptor(value_at(instruction, 0)) ||
+               is_buffer_reference(value_at(instruction, 0)->type);
+    for (uint32_t index = 0; is_region(instruction) && index < block_count(instruction); index++)
+        FOR_EACH_INSTRUCTION (inner, block_at(instruction, index))
+            if (may_write_buffer(inner))
+                return true;
+    return instruction->effect == EFFECT_OPAQUE;
+}
+
+/* The blocks that are open have FLAG_MARKED. A loop's writes come before all that is in it. */
 static void scan_block(Propagator *propagator, Instruction *block) {
     block->flags |= FLAG_MARKED;
     for (Instruction *previous = block, *instruction; (instruction = previous->next);
@@ -198,9 +227,12 @@ static void scan_block(Propagator *propagator, Instruction *block) {
         if (instruction->effect == EFFECT_DEBUG || is_kind(instruction->opcode, KINDS_NUMERIC) ||
             is_access_chain(instruction))
             continue;
+        if (instruction->opcode == IrLoop || !is_region(instruction))
+            propagator->epoch += may_write_buffer(instruction);
+        instruction->number = propagator->epoch;
         FOR_EACH_VALUE_OPERAND (index, instruction) {
             Instruction *const operand = value_at(instruction, index);
-            Copy *const copy = copy_behind(operand);
+            Copy *const copy = copy_behind(propagator->optimizer, operand);
             if (operand->opcode == IrBlock && is_region(instruction))
                 scan_block(propagator, operand);
             if (!copy)
@@ -258,7 +290,7 @@ static void redirect(Optimizer *optimizer, Instruction *previous, const Copy *co
         return;
     const Instruction *const pointer = build_chain(&builder, source.variable, source.steps, source.length);
     builder.flags |= load->flags & FLAG_RELAXED_PRECISION;
-    Instruction *const value = build_unary(&builder, OpLoad, pointee(pointer->type), pointer);
+    Instruction *const value = build_load(&builder, pointer);
     set_value(load, 0, convert_layout(&builder, value, load->type));
     load->opcode = OpCopyObject;
     load->effect = EFFECT_SAFE;
@@ -267,10 +299,10 @@ static void redirect(Optimizer *optimizer, Instruction *previous, const Copy *co
 Progress propagate_copies(Optimizer *optimizer, Function *function) {
     const Module *const module = optimizer->module;
     Propagator propagator = {optimizer, .budget = MOST_COPIED_LEAVES};
-    const bool owns_private = optimizer->functions.count == 1 && !module->features.has_linkage;
-    for (uint32_t index = 0; index < module->variables.count; index++)
+
+    for (uint32_t index = 0; index < module->variables.count && owns_private(optimizer); index++)
         consider(optimizer, module->variables.items[index],
-                 owns_private && storage_class(module->variables.items[index]->type) == StorageClassPrivate);
+                 storage_class(module->variables.items[index]->type) == StorageClassPrivate);
     for (uint32_t index = 0; index < function->variables.count; index++)
         consider(optimizer, function->variables.items[index], true);
     scan_block(&propagator, function->body);
@@ -279,7 +311,7 @@ Progress propagate_copies(Optimizer *optimizer, Function *function) {
     while (propagator.accesses.count) {
         Instruction *const previous = POP(propagator.accesses);
         Instruction *const access = previous->next;
-        Copy *const copy = copy_behind(value_at(access, 0));
+        Copy *const copy = copy_behind(optimizer, value_at(access, 0));
         if (!copy || copy->missing)
             continue;
         if (copy->home) {

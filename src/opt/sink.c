@@ -112,13 +112,11 @@ static void list_block(Sinker *sinker, Instruction *block, uint32_t area, uint32
         sinker->areas.items[area].end = sinker->areas.count;
 }
 
-/* A storage buffer may be bound for writing as well, whatever its declaration says. */
 static bool can_sink(const Instruction *instruction) {
     if (instruction->effect <= EFFECT_PURE)
         return instruction->type;
     return instruction->opcode == OpLoad && instruction->effect == EFFECT_READS &&
-           is_read_only(value_at(instruction, 0)) &&
-           !(pointer_root(value_at(instruction, 0))->flags & FLAG_READ_ONLY);
+           never_changes(value_at(instruction, 0));
 }
 
 static bool pays(const Area *area) {
