@@ -80,6 +80,19 @@ Optimization with_passes(const Editor *editor, PassSet passes, uint32_t drops) {
     return optimization;
 }
 
+/* Inlining leaves a function that nothing calls any more in no state to be visited. */
+static void empty_dead_functions(const Optimizer *run) {
+    const Module *const module = run->module;
+    for (uint32_t index = 0; index < run->functions.count; index++)
+        run->functions.items[index]->definition->flags |= FLAG_MARKED;
+    for (uint32_t index = 0; index < module->functions.count; index++) {
+        Function *const function = module->functions.items[index];
+        if (!(function->definition->flags & FLAG_MARKED))
+            *function = (Function){.definition = function->definition, .parameters = function->parameters};
+        function->definition->flags &= ~FLAG_MARKED;
+    }
+}
+
 static void run_edits(Editor *editor, Module *module, ModuleEdits edits) {
     for (uint32_t index = 0; index < edits.count; index++)
         edits.items[index](editor, module);
@@ -91,6 +104,8 @@ static bool try_optimizing(Editor *editor, Module *module, const Optimization *o
     run_pipeline(&run);
     if (run.cannot_write)
         return false;
+    if (optimization->after.count)
+        empty_dead_functions(&run);
     run_edits(editor, module, optimization->after);
     choose_interface(module, optimization->drops, editor->options);
     if (!optimization->is_unwritten && !write_timed(editor, module))
@@ -139,12 +154,5 @@ void run_passes(Editor *editor, Module *module, PassSet passes) {
     optimization.settings.obeys_unroll_hints = true;
     Optimizer run = {.settings = &optimization.settings, .context = editor->context, .module = module};
     run_pipeline(&run);
-    for (uint32_t index = 0; index < run.functions.count; index++)
-        run.functions.items[index]->definition->flags |= FLAG_MARKED;
-    for (uint32_t index = 0; index < module->functions.count; index++) {
-        Function *const function = module->functions.items[index];
-        if (!(function->definition->flags & FLAG_MARKED))
-            *function = (Function){.definition = function->definition, .parameters = function->parameters};
-        function->definition->flags &= ~FLAG_MARKED;
-    }
+    empty_dead_functions(&run);
 }

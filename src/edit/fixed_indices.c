@@ -36,7 +36,9 @@ static bool is_step(const Instruction *value) {
     case OpImageTexelPointer:
     case OpSampledImage:
     case OpImage: return true;
-    case OpLoad: return storage_class(value_at(value, 0)->type) == StorageClassUniformConstant;
+    case OpLoad:
+        return !is_plain(value->type) &&
+               storage_class(value_at(value, 0)->type) == StorageClassUniformConstant;
     case OpCopyObject:
     case OpCompositeExtract:
         return !is_plain(value->type) && !has_shape(value->type) &&

@@ -36,7 +36,6 @@ static void add_root(const Module *module, Function *root, uint32_t runs) {
             count_runs(module, work.items[index]->body, work.items[index]->definition->number, &work);
 }
 
-/* A function that is neither reached nor kept loses its body. */
 static void count_all_runs(const Module *module) {
     const Functions functions = module->functions;
     for (uint32_t index = 0; index < functions.count; index++)
@@ -51,9 +50,6 @@ static void count_all_runs(const Module *module) {
         if (!functions.items[index]->definition->number &&
             (functions.items[index]->definition->flags & FLAG_KEEP))
             add_root(module, functions.items[index], OFTEN);
-    for (uint32_t index = 0; index < functions.count; index++)
-        if (!functions.items[index]->definition->number)
-            functions.items[index]->body = NULL;
 }
 
 static bool keeps_pointer_type(const Instruction *user) {
@@ -62,13 +58,14 @@ static bool keeps_pointer_type(const Instruction *user) {
 
 static void note_use(void *state, Function *function, Instruction *user) {
     (void)state;
-    if (user->opcode == OpEntryPoint || is_debug_information(user))
+    if (user->opcode == OpEntryPoint || (!function && is_debug_information(user)))
         return;
     FOR_EACH_VALUE_OPERAND (index, user) {
         Instruction *const variable = pointer_root(value_at(user, index));
         if (!(variable->flags & FLAG_MARKED))
             continue;
-        const bool is_access = (!index && is_kind(user->opcode, KIND_ACCESS)) || user->opcode == OpCopyMemory;
+        const bool is_access = (!index && is_kind(user->opcode, KIND_ACCESS)) ||
+                               user->opcode == OpCopyMemory || is_debug_information(user);
         if (!function || function->definition->number != 1 ||
             (variable->data && variable->data != function) || !(is_access || keeps_pointer_type(user)))
             variable->flags &= ~FLAG_MARKED;

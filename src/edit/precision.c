@@ -71,7 +71,10 @@ typedef struct {
 static bool may_be_half(const Instruction *instruction) {
     if (!has_floats(instruction->type, 32) || !has_shape(instruction->type) || !takes_any_width(instruction))
         return false;
-    return instruction->opcode != OpCompositeExtract || has_floats(value_at(instruction, 0)->type, 32);
+    FOR_EACH_VALUE_OPERAND (index, instruction)
+        if (value_at(instruction, index)->type && !has_shape(value_at(instruction, index)->type))
+            return false;
+    return true;
 }
 
 static bool is_half(const Instruction *value) {

@@ -117,6 +117,12 @@ static void split_use(void *editor, Cursor *at, Instruction *user) {
     }
 }
 
+static void unmark(void *state, Function *function, Instruction *instruction) {
+    (void)state;
+    (void)function;
+    instruction->flags &= ~FLAG_MARKED;
+}
+
 void split_combined_samplers(Editor *editor) {
     Module *const module = open_module(editor);
     index_types(module);
@@ -137,5 +143,6 @@ void split_combined_samplers(Editor *editor) {
         pass_parts(editor, entry_point, first_listed(entry_point));
     rewrite_module(module, split_use, editor);
     move_marked_to_end(module);
+    visit_module(module, unmark, NULL);
     close_module(editor, module);
 }
