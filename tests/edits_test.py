@@ -105,6 +105,12 @@ class MemoryModel(Edit):
         ):
             self.assertRegex(listing, line)
 
+    def test_an_access_that_has_a_scope_keeps_it(self):
+        own = "MakePointerVisible|NonPrivatePointer %zero"
+        listing = (SOURCES / "coherent.spvasm").read_text().replace("%inner Aligned 4", f"%inner {own}")
+        result = ours(assembled(listing), self.FLAG, "--skip-validation")
+        self.assertIn("%inner MakePointerVisible|NonPrivatePointer %int_0\n", text(result))
+
     def test_a_patch_s_barrier_orders_its_outputs(self):
         listing = text(valid(ours(module("patch.tesc"), self.FLAG)))
         self.assertRegex(listing, r"OpControlBarrier %uint_2\w* %uint_2\w* %uint_4104")

@@ -249,6 +249,12 @@ static Demand demand_of_pointer(Upgrade *upgrade, uint32_t pointer, uint32_t acc
 static void insert_access(Listing *listing, const uint32_t *place, const uint32_t *access, uint32_t position,
                           Demand demand, uint32_t earlier) {
     Words words = {0};
+    /* DXC lets a shader write such a mask itself, whose scope then stays. */
+    const bool is_texel = is_kind(encoded_opcode(access), KIND_TEXEL);
+    const uint32_t scoped = is_texel ? ImageOperandsMakeTexelAvailable | ImageOperandsMakeTexelVisible
+                                     : MemoryAccessMakePointerAvailable | MemoryAccessMakePointerVisible;
+    if (word_at(access, position) & scoped)
+        demand = (Demand){demand.mask & ~scoped, 0};
     for (uint32_t index = 1; index < encoded_size(access) || index <= position; index++) {
         PUSH(listing->context, words, word_at(access, index) | (index == position ? demand.mask : 0));
         if (index == position + earlier && demand.scope)
