@@ -3,6 +3,7 @@
 #include "edit/edits.h"
 #include "ir/read.h"
 #include "ir/write.h"
+#include "validate/validate.h"
 
 static const char unstructured[] = "its control flow cannot be given the structure that shaders need";
 
@@ -141,9 +142,25 @@ static Module *read_if_possible(Editor *editor, const void *state) {
     return module;
 }
 
+/* The output must keep every rule that the input kept: Vulkan's if it can, and otherwise SPIR-V's own. */
+static void verify_output(const Editor *editor, const Binary *input) {
+    ValidatorOptions rules = {.environment = find_target_env("vulkan1.4"), .relaxations = RELAX_SKIP_LAYOUT};
+    if (find_complaint(editor->context, input, &rules)) {
+        rules.environment = (TargetEnv){0};
+        if (find_complaint(editor->context, input, &rules))
+            return;
+    }
+    const char *const complaint = find_complaint(editor->context, &editor->binary, &rules);
+    if (complaint)
+        fail(editor->context, SPRY_INTERNAL_ERROR, "after writing: %.*s", (int)strcspn(complaint, "\n"),
+             complaint);
+}
+
 Optimized optimize_words(Editor *editor, Optimization optimization) {
     const Words input = editor->binary.words;
-    optimize_module(editor, &optimization, read_if_possible, &optimization);
+    const Module *const module = optimize_module(editor, &optimization, read_if_possible, &optimization);
+    if (module && (optimization.settings.reports & SPRY_REPORT_VERIFY))
+        verify_output(editor, &(Binary){.words = input});
     return (Optimized){input, editor->binary.words, optimization.settings};
 }
 

@@ -92,6 +92,13 @@ static bool has_subject(const Optimizer *optimizer, Subject subject) {
     }
 }
 
+static PassSet passes_after(Progress progress) {
+    PassSet passes = pass_rows[0].after & progress ? WALK_PASSES : 0;
+    for (uint32_t pass = FIRST_LONE_PASS; pass < PASS_COUNT; pass++)
+        passes |= (PassSet)((pass_rows[pass].after & progress) != 0) << pass;
+    return passes;
+}
+
 /* Each pass is due at the start, and again after the progress that its row names. The last round only clears
  * up. */
 static void optimize(Optimizer *optimizer) {
@@ -106,8 +113,8 @@ static void optimize(Optimizer *optimizer) {
             due &= ~passes;
             const Progress progress =
                 has_subject(optimizer, row_of(passes)->subject) ? run_step(optimizer, passes) : 0;
-            for (const PassSet *other = pass_order; *other && progress; other++)
-                due |= row_of(*other)->after & progress ? *other & enabled : 0;
+            if (progress)
+                due |= passes_after(progress) & enabled;
         }
     }
 }

@@ -79,14 +79,17 @@ static const char *message_of(const Scan *scan, const char *rule) {
 
 void reject_module(Scan *scan, const char *format, ...) {
     scan->is_rejected = true;
-    if (scan->is_quiet)
+    if (scan->is_quiet && !scan->warnings)
         longjmp(scan->on_stop, 1);
     char rule[LONGEST_RULE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(rule, sizeof rule, format, arguments);
     va_end(arguments);
-    fail(scan->context, SPRY_INVALID_INPUT, "%s", message_of(scan, rule));
+    if (!scan->is_quiet)
+        fail(scan->context, SPRY_INVALID_INPUT, "%s", message_of(scan, rule));
+    text_print(scan->context, scan->warnings, "%s\n", message_of(scan, rule));
+    longjmp(scan->on_stop, 1);
 }
 
 void warn_once(Scan *scan, const char *text) {

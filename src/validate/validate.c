@@ -403,6 +403,15 @@ bool is_valid_module(Context *context, const Binary *binary, const ValidatorOpti
     return !scan->is_rejected;
 }
 
+const char *find_complaint(Context *context, const Binary *binary, const ValidatorOptions *options) {
+    Scan *const scan = start_scan(context, binary, options);
+    scan->is_quiet = true;
+    scan->warnings = NEW(context, Text);
+    if (setjmp(scan->on_stop) == 0)
+        scan_module(scan);
+    return scan->warnings->items;
+}
+
 void validate_module(Context *context, const Binary *binary, const ValidatorOptions *options,
                      Text *warnings) {
     Scan *const scan = start_scan(context, binary, options);

@@ -51,4 +51,7 @@ void validate_module(Context *context, const Binary *binary, const ValidatorOpti
 /* The verdict alone. */
 bool is_valid_module(Context *context, const Binary *binary, const ValidatorOptions *options);
 
+/* The lines of its warnings and its refusal, or NULL if there is neither. */
+const char *find_complaint(Context *context, const Binary *binary, const ValidatorOptions *options);
+
 #endif

@@ -177,6 +177,11 @@ static void merge_store(Converter *converter, Instruction *store, Instruction **
     Instruction *const region = converter->region;
     Module *const module = converter->builder.module;
     Instruction *const type = value_at(store, 1)->type;
+    /* Lanes that share a register would each be moved into a phi. */
+    const bool is_packed =
+        is_vector(type) && has_shape(type) && lane_type(type)->count && literal_at(lane_type(type), 0) < 32;
+    if (is_packed && !(literal_at(region, REGION_CONTROL) & SelectionControlFlatten))
+        return;
     if (!is_available(converter, value_at(store, 0)) || !is_selectable(module, type) ||
         needs_uniform_operand(store))
         return;
