@@ -7,6 +7,8 @@
  * An instruction with a decoration that could change its result, or that its users rely on, is left alone. */
 #include "opt/fold/fold.h"
 
+#include <math.h>
+
 #include "ir/effect.h"
 
 /* Rules recur along chains of operands. This keeps a long chain from exhausting the stack. */
@@ -56,6 +58,26 @@ bool evaluate_instruction(const Optimizer *optimizer, const Instruction *instruc
            evaluate_glsl(literal_at(instruction, 1), operands, count, exactness, result);
 }
 
+static bool is_finite(const Datum *datum) {
+    const uint32_t count =
+        datum->shape.kind == SCALAR_FLOAT ? (uint32_t)datum->shape.rows * datum->shape.columns : 0;
+    for (uint32_t lane = 0; lane < count; lane++)
+        if (!isfinite(float_from_bits(datum->lanes[lane], datum->shape.width)))
+            return false;
+    return true;
+}
+
+/* WGSL has no literal for an infinity or a NaN, so a shader gets none that it lacked. */
+static bool is_new_special(const Module *module, const Datum *result, const Datum *arguments,
+                           uint32_t count) {
+    if (module->features.kernel || is_finite(result))
+        return false;
+    for (uint32_t index = 0; index < count; index++)
+        if (!is_finite(&arguments[index]))
+            return false;
+    return true;
+}
+
 Instruction *fold_to_constant(Optimizer *optimizer, const Instruction *instruction, const Operand *operands) {
     const uint32_t count = instruction->count - first_argument(instruction);
     if (count == 0 || count > MOST_ARGUMENTS)
@@ -68,7 +90,8 @@ Instruction *fold_to_constant(Optimizer *optimizer, const Instruction *instructi
     for (uint32_t index = 0; index < count; index++)
         if (!constant_datum(as_value(operands[index]), &arguments[index]))
             return NULL;
-    if (!evaluate_instruction(optimizer, instruction, arguments, &result))
+    if (!evaluate_instruction(optimizer, instruction, arguments, &result) ||
+        is_new_special(optimizer->module, &result, arguments, count))
         return NULL;
     return datum_constant(optimizer->module, instruction->type, result.lanes);
 }

@@ -21,6 +21,13 @@ static Instruction *build_with(Builder *builder, uint32_t opcode, Instruction *t
     return build_binary(builder, opcode, type, left, splat_constant(builder->module, type, bits));
 }
 
+/* NULL where a shader would negate an unsigned number, which WGSL cannot. */
+static Instruction *negate(Builder *builder, Instruction *type, const Instruction *value) {
+    const bool is_signed = literal_at(lane_type(type), 1) && value->type == type;
+    return is_signed || builder->module->features.kernel ? build_unary(builder, OpSNegate, type, value)
+                                                         : NULL;
+}
+
 /* x + c, where x may itself add or subtract a constant. */
 static Instruction *fold_offset(Builder *builder, Instruction *type, Instruction *left, uint64_t offset) {
     uint64_t inner;
@@ -56,7 +63,7 @@ static Instruction *fold_subtract(Builder *builder, Instruction *type, Instructi
     if (splat_bits(right, &bits))
         return fold_offset(builder, type, left, 0 - bits);
     if (is_splat(left, 0))
-        return build_unary(builder, OpSNegate, type, right);
+        return negate(builder, type, right);
     if (is_plainly(right, OpSNegate))
         return build_binary(builder, OpIAdd, type, left, value_at(right, 0));
     if (is_plainly(right, OpISub) && value_at(right, 0) == left)
@@ -76,7 +83,7 @@ static Instruction *fold_multiply(Builder *builder, Instruction *type, Instructi
     if (bits <= 1)
         return bits ? retype(builder, type, left) : splat_constant(builder->module, type, 0);
     if (bits == width_mask(width_of(type)))
-        return build_unary(builder, OpSNegate, type, left);
+        return negate(builder, type, left);
     return has_constant(left, OpIMul, &inner)
                ? build_with(builder, OpIMul, type, value_at(left, 0), bits * inner)
                : NULL;
