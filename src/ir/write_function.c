@@ -5,6 +5,7 @@
  * target the end. The `number` of a label is its block's id, or 0 before anything branches there, and that of
  * an exit is the block it leaves from. */
 #include "ir/constant.h"
+#include "ir/effect.h"
 #include "ir/tree.h"
 #include "ir/type.h"
 #include "ir/writer.h"
@@ -16,6 +17,7 @@ typedef struct {
     bool needs_merge; /* its OpLoopMerge is still to come, so the open block is its header */
     uint32_t phis_at; /* places in `code` that await the back edge and the continue target */
     uint32_t continue_at;
+    uint32_t first_id; /* of the values after its header; UINT32_MAX until that ends */
 } Loop;
 
 typedef struct {
@@ -24,7 +26,9 @@ typedef struct {
     uint32_t block; /* the id of the open block, or 0 */
     bool is_merge_block;
     bool has_handles;
-    bool holds_aggregate; /* the open block computes one */
+    bool is_continuable;           /* the open block holds nothing that would be amiss in a continue target */
+    uint32_t first_id;             /* of the values in the open block */
+    uint32_t body_start, body_end; /* in a continue construct, the ids of the values in its loop's body */
     Instructions
         convergent;   /* the values since the latest conditional branch that may depend on who runs them */
     uint32_t nesting; /* counts constructs that have a merge instruction */
@@ -47,7 +51,9 @@ static uint32_t label_id(const BlockWriter *blocks, Instruction *label) {
 
 static void open_block(BlockWriter *blocks, uint32_t id) {
     *append_code(blocks, OpLabel, 1) = blocks->block = id;
-    blocks->is_merge_block = blocks->holds_aggregate = false;
+    blocks->is_merge_block = false;
+    blocks->is_continuable = true;
+    blocks->first_id = blocks->writer->next_id;
     blocks->convergent.count = 0;
     blocks->writer->location = (Location){0};
 }
@@ -73,6 +79,7 @@ static void write_pending_merge(const BlockWriter *blocks) {
         words[3 + index] = literal_at(parameters, index);
     loop->continue_at = (uint32_t)(words + 1 - blocks->writer->code.items);
     loop->needs_merge = false;
+    loop->first_id = blocks->writer->next_id;
 }
 
 static void write_branch(BlockWriter *blocks, uint32_t target) {
@@ -362,7 +369,7 @@ static void write_loop(BlockWriter *blocks, Instruction *region) {
     open_block(blocks, body->number);
 
     const BlockWriter outer = *blocks;
-    Loop loop = {region, has_merge(blocks, region), writer->code.count, 0};
+    Loop loop = {region, has_merge(blocks, region), writer->code.count, 0, UINT32_MAX};
     blocks->nesting++;
     uint32_t place = FIRST_ARGUMENT;
     FOR_EACH_PHI (phi, body) {
@@ -377,8 +384,8 @@ static void write_loop(BlockWriter *blocks, Instruction *region) {
 
     /* The body's last block is the continue target, if it is the only way there and has no other role.
      * SPIRV-Cross makes one expression of that block, in which it can neither build an aggregate nor keep a
-     * sample in place. */
-    if (blocks->block && (blocks->is_merge_block || blocks->holds_aggregate || blocks->convergent.count ||
+     * sample in place, and naga cannot bring a pointer there. */
+    if (blocks->block && (blocks->is_merge_block || !blocks->is_continuable || blocks->convergent.count ||
                           (loop.needs_merge && !is_single_block(continuing))))
         write_exit(blocks, last);
     if (!blocks->block)
@@ -386,10 +393,13 @@ static void write_loop(BlockWriter *blocks, Instruction *region) {
     if (loop.continue_at)
         writer->code.items[loop.continue_at] = blocks->block;
     blocks->dead_end = body;
+    blocks->body_start = outer.body_end ? outer.body_start : loop.first_id;
+    blocks->body_end = blocks->first_id;
     write_phis(blocks, continuing);
     write_block(blocks, continuing, NULL);
     blocks->nesting--;
     blocks->loop = outer.loop;
+    blocks->body_end = outer.body_end;
     blocks->dead_end = outer.dead_end;
     blocks->block = 0;
     write_merge_block(blocks, region);
@@ -457,6 +467,31 @@ static bool write_handles(const BlockWriter *blocks, const Instruction *user) {
     return true;
 }
 
+static bool may_take_pointer(const Instruction *instruction) {
+    return instruction->effect >= EFFECT_READS ? instruction->effect != EFFECT_DEBUG
+                                               : is_access_chain(instruction);
+}
+
+/* naga cannot carry a pointer from a loop's body to its continue construct, so there the access chain is
+ * written again for each use. Returns the user as it is to be written. */
+static Instruction *bring_pointers(BlockWriter *blocks, Instruction *user, uint32_t depth) {
+    Instruction *written = user;
+    FOR_EACH_VALUE_OPERAND (index, user) {
+        const Instruction *const chain = value_at(user, index);
+        if (!is_access_chain(chain))
+            continue;
+        blocks->is_continuable &= chain->number < blocks->loop->first_id || chain->number >= blocks->first_id;
+        if (chain->number < blocks->body_start || chain->number >= blocks->body_end)
+            continue;
+        Instruction *copy = copy_instruction(blocks->module, chain);
+        copy = depth < MOST_REWRITTEN_STEPS ? bring_pointers(blocks, copy, depth + 1) : copy;
+        write_instruction(blocks->writer, copy);
+        written = written == user ? copy_instruction(blocks->module, user) : written;
+        set_value(written, index, copy);
+    }
+    return written;
+}
+
 static ALWAYS_INLINE void write_in_block(BlockWriter *blocks, Instruction *instruction) {
     const Instruction *const type = instruction->type;
     bool may_go_by_members = !blocks->module->features.structured;
@@ -464,7 +499,7 @@ static ALWAYS_INLINE void write_in_block(BlockWriter *blocks, Instruction *instr
         if (is_written_with_users(instruction) && defer(blocks, instruction))
             return;
         if (instruction->opcode == OpCompositeConstruct) {
-            blocks->holds_aggregate = true;
+            blocks->is_continuable = false;
             may_go_by_members |= instruction->flags & FLAG_MARKED;
             instruction->flags &= ~FLAG_MARKED;
         }
@@ -477,8 +512,13 @@ static ALWAYS_INLINE void write_in_block(BlockWriter *blocks, Instruction *instr
     if (blocks->has_handles && !is_kind(instruction->opcode, KINDS_NUMERIC) &&
         !write_handles(blocks, instruction))
         return;
-    if (!may_go_by_members || !write_by_members(blocks->writer, instruction))
+    if (blocks->loop && may_take_pointer(instruction)) {
+        Instruction *const written = bring_pointers(blocks, instruction, 0);
+        write_instruction(blocks->writer, written);
+        instruction->number = written->number;
+    } else if (!may_go_by_members || !write_by_members(blocks->writer, instruction)) {
         write_instruction(blocks->writer, instruction);
+    }
     if (instruction->effect == EFFECT_CONTROL)
         blocks->block = 0;
     else if (UNLIKELY(may_be_convergent(instruction)) && blocks->module->features.structured) {
