@@ -7,7 +7,7 @@ const PassSet pass_order[] = {
     WALK_PASSES,
     PASS_BIT(PASS_DEAD_CODE),    /* the later passes weigh code, and must not see what the walk left unused */
     PASS_BIT(PASS_PROPAGATE_COPIES),
-    PASS_BIT(PASS_NARROW_LOADS), /* of what is left of the copies */
+    PASS_BIT(PASS_NARROW_LOADS), /* of what is left of the copies, once that is cleared up */
     PASS_BIT(PASS_REGROUP),
     PASS_BIT(PASS_PROPAGATE),
     PASS_BIT(PASS_MERGE_BLOCKS), /* makes the plain ifs that if-convert looks for */
@@ -48,7 +48,8 @@ const PassRow pass_rows[PASS_COUNT] = {
         propagate_copies, .levels = AT_BOTH, .subject = ON_INDEXED_VARIABLES, .requires = ALIASING, .keeps = ALIASING,
         .after = PROGRESS_SIMPLER},
     [PASS_NARROW_LOADS] = {NAMED("narrow-loads", "load only the members of a struct or array that are used"),
-        narrow_loads, .levels = AT_BOTH, .subject = ON_WIDE_LOADS, .keeps = ALIASING, .after = PROGRESS_SIMPLER},
+        narrow_loads, .levels = AT_BOTH, .subject = ON_WIDE_LOADS, .keeps = ALIASING, .after = PROGRESS_SIMPLER,
+        .waits = true},
     [PASS_REGROUP] = {NAMED("regroup", "with fast math, regroup products and share reciprocals"),
         regroup, .levels = AT_BOTH, .subject = ON_FAST_MATH, .requires = UNIFORMITY, .keeps = ALIASING,
         .after = PROGRESS_SIMPLER},
