@@ -20,14 +20,23 @@ typedef struct Place {
     const struct Place *chosen; /* the innermost that is a block of a loop which is to be closed */
 } Place;
 
-/* The `number` of a block and of its instructions indexes `places`. A new phi links to the value it passes.
+/* A new phi. It is put in at the end, so that each exit grows just once. */
+typedef struct Passage {
+    struct Passage *next; /* of the same value, or at the end of the same label */
+    Instruction *label;
+    Instruction *phi;
+    Instruction **arguments; /* in the order of the edges */
+} Passage;
+
+/* The `number` of a block and of its instructions indexes `places`. A value's `data` is its latest Passage.
  */
 typedef struct {
     Module *module;
     VECTOR(const Place *) places;
+    VECTOR(Passage *) passages;
     bool closes_all;
     bool closes_marked;    /* the loops with FLAG_MARKED, and not those with the Unroll hint */
-    Instruction *previous; /* comes before the user at hand, but for new phis */
+    Instruction *previous; /* comes before the user at hand */
     uint32_t budget;       /* of copies for its operand */
 } Closer;
 
@@ -62,17 +71,23 @@ static Instruction *reach(Closer *closer, Instruction *value, const Place *user)
     Instruction *const label = label_between(closer->places.items[value->number], user);
     if (!label)
         return value;
-    FOR_EACH_PHI (phi, label)
-        if (phi->link == value)
-            return phi;
-    Instruction *const phi = insert_after(last_phi(label), new_phi_for(closer->module, value));
-    phi->link = value;
-    phi->number = label->number;
-    FOR_EACH_EDGE (exit, label) {
-        const Instruction *const argument = reach(closer, value, closer->places.items[exit->number]);
-        append_operand(closer->module, exit, value_operand(argument));
-    }
-    return phi;
+    for (const Passage *passage = value->data; passage; passage = passage->next)
+        if (passage->label == label)
+            return passage->phi;
+    Context *const context = closer->module->context;
+    uint32_t edges = 0;
+    FOR_EACH_EDGE (exit, label)
+        edges++;
+    Passage *const passage = NEW(context, Passage);
+    *passage = (Passage){value->data, label, new_phi_for(closer->module, value), NULL};
+    passage->arguments = NEW_ARRAY(context, Instruction *, edges);
+    passage->phi->number = label->number;
+    value->data = passage;
+    PUSH(context, closer->passages, passage);
+    edges = 0;
+    FOR_EACH_EDGE (exit, label)
+        passage->arguments[edges++] = reach(closer, value, closer->places.items[exit->number]);
+    return passage->phi;
 }
 
 static bool must_pass(const Closer *closer, const Instruction *value, const Place *user) {
@@ -123,13 +138,13 @@ static Instruction *bring(Closer *closer, Instruction *value, const Place *user)
         FOR_EACH_VALUE_OPERAND (index, copy)
             set_value(copy, index, bring(closer, value_at(copy, index), user));
         copy->number = user->block->number;
-        return closer->previous = insert_after(last_phi(closer->previous), copy);
+        return closer->previous = insert_after(closer->previous, copy);
     }
     Instruction *const wide = value->opcode == OpPhi ? NULL : widened_type(closer->module, value->type);
     if (!wide)
         return reach(closer, value, user);
     const Instruction *const passed = reach(closer, convert(closer->module, value, value, wide), user);
-    closer->previous = convert(closer->module, last_phi(closer->previous), passed, value->type);
+    closer->previous = convert(closer->module, closer->previous, passed, value->type);
     closer->previous->number = user->block->number;
     return closer->previous;
 }
@@ -174,8 +189,8 @@ static void close_block(Closer *closer, Place described) {
             continue;
         }
         instruction->number = number;
-        if (instruction->opcode == OpPhi)
-            instruction->link = NULL;
+        if (instruction->type)
+            instruction->data = NULL;
         closer->previous = previous;
         close_operands(closer, instruction, place);
         previous = instruction;
@@ -186,14 +201,45 @@ static void close_block(Closer *closer, Place described) {
     }
 }
 
+/* Puts in a list of one label's phis. */
+static void add_phis(Module *module, const Passage *first) {
+    Instruction *last = last_phi(first->label);
+    uint32_t count = 0;
+    for (const Passage *passage = first; passage; passage = passage->next, count++)
+        last = insert_after(last, passage->phi);
+    uint32_t edge = 0;
+    FOR_EACH_EDGE (exit, first->label) {
+        Operand *argument = extend_arguments(module, exit, count);
+        for (const Passage *passage = first; passage; passage = passage->next)
+            *argument++ = value_operand(passage->arguments[edge]);
+        edge++;
+    }
+}
+
+/* At the end, a label's `number` indexes its first passage. */
+static void close_function(Closer closer, const Function *function) {
+    close_block(&closer, (Place){.block = function->body});
+    Passage *const *const passages = closer.passages.items;
+    for (uint32_t index = 0; index < closer.passages.count; index++)
+        passages[index]->label->number = UINT32_MAX;
+    for (uint32_t index = closer.passages.count; index--;) {
+        Instruction *const label = passages[index]->label;
+        passages[index]->next = label->number == UINT32_MAX ? NULL : passages[label->number];
+        label->number = index;
+    }
+    for (uint32_t index = 0; index < closer.passages.count; index++)
+        if (passages[index]->label->number == index)
+            add_phis(closer.module, passages[index]);
+}
+
 void close_regions(Module *module, Function *function) {
-    close_block(&(Closer){.module = module, .closes_all = true}, (Place){.block = function->body});
+    close_function((Closer){.module = module, .closes_all = true}, function);
 }
 
 void close_marked_loops(Module *module, Function *function) {
-    close_block(&(Closer){.module = module, .closes_marked = true}, (Place){.block = function->body});
+    close_function((Closer){.module = module, .closes_marked = true}, function);
 }
 
 void close_hinted_loops(Module *module, Function *function) {
-    close_block(&(Closer){.module = module}, (Place){.block = function->body});
+    close_function((Closer){.module = module}, function);
 }

@@ -33,59 +33,62 @@ static Reach reach_needed(Instruction *region) {
     }
 }
 
-static void append_argument(Legalizer *legalizer, Instruction *exit, Instruction *type,
-                            const Instruction *value) {
-    legalizer->is_legal &= is_plain(type);
-    append_operand(legalizer->module, exit,
-                   value_operand(value ? value : undefined_value(legalizer->module, type)));
+/* What an exit passes for a phi that is not its own: a flag must be false, and any other value goes unread.
+ */
+static Operand filler(Legalizer *legalizer, const Instruction *phi) {
+    legalizer->is_legal &= is_plain(phi->type);
+    return value_operand(phi->type->opcode == OpTypeBool ? bool_constant(legalizer->module, false)
+                                                         : undefined_value(legalizer->module, phi->type));
 }
 
-/* Adds a phi to `region`, for which its present edges pass `value`, or an undefined one if that is NULL. */
-static Instruction *add_phi(Legalizer *legalizer, Instruction *region, Instruction *type,
-                            const Instruction *value) {
-    FOR_EACH_EDGE (exit, region)
-        append_argument(legalizer, exit, type, value);
-    return insert_after(last_phi(region), new_instruction(legalizer->module, OpPhi, type, 0));
+/* Aims an exit at `region`, whose phis after `last_old_phi` take the flag, if there is one, and its
+ * arguments. */
+static void redirect(Legalizer *legalizer, Instruction *exit, Instruction *region,
+                     const Instruction *last_old_phi, bool has_flag) {
+    const Instruction original = *exit;
+    exit->operands = new_exit(legalizer->module, region, count_phis(region))->operands;
+    exit->count = FIRST_ARGUMENT;
+    for (const Instruction *phi = region; phi != last_old_phi;)
+        exit->operands[exit->count++] = filler(legalizer, phi = phi->next);
+    if (has_flag)
+        set_value(exit, exit->count++, bool_constant(legalizer->module, true));
+    for (uint32_t argument = FIRST_ARGUMENT; argument < original.count; argument++)
+        exit->operands[exit->count++] = original.operands[argument];
+    add_edge(exit);
 }
 
 /* Stops the exits to `label`, from number `first` on, at `region`. One exit after it takes their place. */
 static void stop_at(Legalizer *legalizer, Instruction *region, Instruction *label, uint32_t first) {
     Module *const module = legalizer->module;
-    const Instruction *const last_old_phi = last_phi(region);
+    Instruction *const last_old_phi = last_phi(region);
     Instruction *const flag =
-        region->link ? add_phi(legalizer, region, bool_type(module), bool_constant(module, false)) : NULL;
-    Instruction *const onward = new_exit(module, label, 0);
+        region->link ? insert_after(last_old_phi, new_instruction(module, OpPhi, bool_type(module), 0))
+                     : NULL;
+    Instruction *const onward = new_exit(module, label, count_phis(label));
+    Instruction *last = flag ? flag : last_old_phi;
+    uint32_t place = FIRST_ARGUMENT;
     FOR_EACH_PHI (phi, label) {
-        Instruction *const carrier = add_phi(legalizer, region, phi->type, NULL);
-        carrier->flags = phi->flags & FLAGS_PASSED_ON;
-        set_mode(carrier, mode_of(module, phi));
-        append_operand(module, onward, value_operand(carrier));
+        last = insert_after(last, new_instruction(module, OpPhi, phi->type, 0));
+        last->flags = phi->flags & FLAGS_PASSED_ON;
+        set_mode(last, mode_of(module, phi));
+        set_value(onward, place++, last);
+    }
+    FOR_EACH_EDGE (exit, region) {
+        Operand *argument = extend_arguments(module, exit, 1U + onward->count - FIRST_ARGUMENT);
+        FOR_EACH_PHI (phi, last_old_phi)
+            *argument++ = filler(legalizer, phi);
     }
     uint32_t kept = first;
     for (uint32_t index = first; index < legalizer->exits.count; index++) {
         Instruction *const exit = legalizer->exits.items[index];
-        if (exit_label(exit) != label) {
+        if (exit_label(exit) == label)
+            redirect(legalizer, exit, region, last_old_phi, flag);
+        else
             legalizer->exits.items[kept++] = exit;
-            continue;
-        }
-        const Instruction original = *exit;
-        exit->operands = new_exit(module, region, 0)->operands;
-        exit->count = FIRST_ARGUMENT;
-        for (const Instruction *phi = region; phi != last_old_phi;) {
-            phi = phi->next;
-            /* An earlier flag must be false; any other value goes unread. */
-            const bool is_bool = phi->type->opcode == OpTypeBool;
-            append_argument(legalizer, exit, phi->type, is_bool ? bool_constant(module, false) : NULL);
-        }
-        if (flag)
-            append_operand(module, exit, value_operand(bool_constant(module, true)));
-        for (uint32_t argument = FIRST_ARGUMENT; argument < original.count; argument++)
-            append_operand(module, exit, original.operands[argument]);
-        add_edge(exit);
     }
     legalizer->exits.count = kept;
     /* The caller's walk along the list comes to this next. */
-    insert_after(last_phi(region), flag ? new_guard(module, flag, true, onward) : onward);
+    insert_after(last, flag ? new_guard(module, flag, true, onward) : onward);
 }
 
 static void legalize_block(Legalizer *legalizer, const Instruction *block);

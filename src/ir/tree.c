@@ -50,6 +50,20 @@ void make_room_for_arguments(Module *module, Instruction *exit, uint32_t count) 
     exit->count = FIRST_ARGUMENT;
 }
 
+Operand *extend_arguments(Module *module, Instruction *exit, uint32_t count) {
+    Operand *const operands = new_operands(module, exit->count + count);
+    exit->operands = memcpy(operands, exit->operands, exit->count * sizeof(Operand));
+    exit->count = (uint16_t)(exit->count + count);
+    return operands + exit->count - count;
+}
+
+uint32_t count_phis(const Instruction *label) {
+    uint32_t count = 0;
+    FOR_EACH_PHI (phi, label)
+        count++;
+    return count;
+}
+
 Instruction *new_guard(Module *module, const Instruction *condition, bool when, Instruction *exit) {
     Instruction *const guard = new_region(module, IrIf, condition, 0, 2);
     block_at(guard, when ? IF_THEN : IF_ELSE)->next = exit;

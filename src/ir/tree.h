@@ -94,6 +94,12 @@ Instruction *new_exit(Module *module, const Instruction *label, uint32_t argumen
 /* Drops an exit's arguments, and makes room for the caller to append `count` others. */
 void make_room_for_arguments(Module *module, Instruction *exit, uint32_t count);
 
+/* Gives an exit `count` more arguments, and returns them for the caller to set. */
+Operand *extend_arguments(Module *module, Instruction *exit, uint32_t count);
+
+/* How many phis a label has. */
+uint32_t count_phis(const Instruction *label);
+
 /* `if (condition) exit;`, after which the list goes on. With `when` false, `if (!condition) exit;`. */
 Instruction *new_guard(Module *module, const Instruction *condition, bool when, Instruction *exit);
 

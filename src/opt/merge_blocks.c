@@ -140,11 +140,12 @@ static void nest(Merger *merger, const Instruction *block, const Instruction *la
                 before(only_arriving_block(instruction), instruction->link)->next =
                     dissolve_phis(merger, instruction, instruction->link);
             instruction->link = instruction->next = NULL;
-            Instruction *const exit = new_exit(module, merger->scope, 0);
+            Instruction *const exit = new_exit(module, merger->scope, count_phis(merger->scope));
             Instruction *tail = instruction;
+            uint32_t place = FIRST_ARGUMENT;
             FOR_EACH_PHI (phi, merger->scope) {
                 tail = insert_after(tail, copy_instruction(module, phi));
-                append_operand(module, exit, value_operand(tail));
+                set_value(exit, place++, tail);
             }
             insert_after(tail, exit);
         }
