@@ -3,6 +3,7 @@ project(Spry VERSION 0.1.0 DESCRIPTION "A small, fast SPIR-V compiler" LANGUAGES
 
 option(SPRY_VERIFY "Check the IR after each pass" OFF)
 option(SPRY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SPRY_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(SPRY_WERROR "Treat warnings as errors" OFF)
 option(SPRY_LTO "Optimize across files where the compiler can" ON)
 get_property(has_shared_libraries GLOBAL PROPERTY TARGET_SUPPORTS_SHARED_LIBS)

@@ -2,7 +2,8 @@
 #
 #   make                     build/spry, build/spry-opt and the libraries
 #   make demo                optimize the examples
-#   make test                every test; PRESET=sanitize runs them under ASan and UBSan
+#   make test                every test; PRESET=sanitize runs them under ASan and UBSan, and PRESET=threads
+#                            those of the runtime under ThreadSanitizer
 #   make lint                clang-format, clang-tidy, ruff and mypy
 #   make install [PREFIX=/usr/local]
 #

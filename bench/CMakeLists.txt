@@ -8,6 +8,7 @@ function(spry_add_measurer name library)
 endfunction()
 
 spry_add_measurer(measure-spry spry measure.c with_spry.c)
+spry_add_measurer(measure-runtime spry runtime.c)
 
 add_executable(measure-specialize specialize.c)
 set_target_properties(measure-specialize PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${drivers_folder})

@@ -172,10 +172,10 @@ class Kernels(RunTest):
         self.compile()
         good = self.ARGUMENTS
         self.launch(1, "no local size", good, local=())
-        self.launch(1, "argument 5, .*: it needs a buffer, and was given nothing", good[:-1])
+        self.launch(1, "argument 5.*: it needs a buffer, and was given nothing", good[:-1])
         self.launch(1, "argument 6: the entry point takes only 6", [*good, "int:1"])
-        self.launch(1, "argument 3, .*: it needs 2 bytes, and was given 4", [*good[:3], "int:1", *good[4:]])
-        self.launch(1, "argument 1, .*: it needs local memory", [good[0], "null", *good[2:]])
+        self.launch(1, "argument 3.*: it needs 2 bytes, and was given 4", [*good[:3], "int:1", *good[4:]])
+        self.launch(1, "argument 1.*: it needs local memory", [good[0], "null", *good[2:]])
         self.launch(1, "out of range: 4 bytes at offset 12", [good[0], "local:12", *good[2:]])
 
 

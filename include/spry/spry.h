@@ -5,6 +5,7 @@
 #define SPRY_SPRY_H
 
 #include "spry/check.h"
+#include "spry/device.h"
 #include "spry/mir.h"
 #include "spry/object.h"
 #include "spry/optimizer.h"

@@ -1,31 +1,10 @@
-/* The public API for running a module: gathers a launch, and hands it to the engine. */
+/* The part of a program that makes code: the module, and all that a kernel depends on. */
 #include <stdlib.h>
 
 #include "api/program.h"
-#include "ir/read.h"
+#include "interp/interpreter.h"
 
-enum {
-    DEFAULT_SUBGROUP_SIZE = 32,
-    DEFAULT_STEP_LIMIT = 200000000,
-    MOST_OBJECT_ARGUMENTS = 256,
-    MOST_THREADS = 1024
-};
-
-/* Starts a function that may fail. */
-#define BEGIN_ANY_TIME(program)                         \
-    do {                                                \
-        (program)->context.error[0] = '\0';             \
-        if (setjmp((program)->context.on_failure) != 0) \
-            return (program)->context.status;           \
-    } while (false)
-
-/* The same, if it needs a compiled module. */
-#define BEGIN(program)                                                                        \
-    do {                                                                                      \
-        BEGIN_ANY_TIME(program);                                                              \
-        if (!(program)->engine)                                                               \
-            fail(&(program)->context, SPRY_INVALID_OPTION, "program: no module is compiled"); \
-    } while (false)
+enum { MOST_OBJECT_ARGUMENTS = 256 };
 
 spry_program *spry_program_create(void) {
     spry_program *const program = calloc(1, sizeof(spry_program));
@@ -34,13 +13,18 @@ spry_program *spry_program_create(void) {
     return program;
 }
 
+static void forget_kernel(spry_program *program) {
+    spry_kernel_destroy(program->kernel);
+    program->kernel = NULL;
+}
+
 void spry_program_destroy(spry_program *program) {
     if (program) {
-        destroy_pool(program->pool);
-        unload_code(&program->build.native.pages);
+        unmap_program(program);
+        forget_kernel(program);
+        spry_device_destroy(program->own_device);
         context_free(&program->build.context);
         context_free(&program->context);
-        context_free(&program->scratch);
     }
     free(program);
 }
@@ -48,154 +32,117 @@ void spry_program_destroy(spry_program *program) {
 spry_status spry_program_set_options(spry_program *program, const char *const *options, size_t count) {
     BEGIN_ANY_TIME(program);
     parse_program_options(&program->context, options, count, &program->options);
-    program->build.is_ready = false;
+    forget_kernel(program);
     return SPRY_OK;
 }
 
-spry_status spry_program_set_threads(spry_program *program, uint32_t count) {
-    BEGIN_ANY_TIME(program);
-    if (count > MOST_THREADS)
-        fail(&program->context, SPRY_INVALID_OPTION, "program: it runs on up to %d threads, not %u",
-             MOST_THREADS, count);
-    program->threads = count;
-    return SPRY_OK;
-}
-
-/* Copies bytes, into the memory of an earlier copy if they fit. */
-static Span keep(spry_program *program, Span earlier, const void *bytes, size_t size) {
-    const Span copy = {
+spry_memory keep_in_program(spry_program *program, spry_memory earlier, const void *bytes, size_t size) {
+    const spry_memory copy = {
         earlier.bytes && size <= earlier.size ? earlier.bytes : allocate(&program->context, size), size};
     if (size)
         memcpy(copy.bytes, bytes, size);
     return copy;
 }
 
-static void forget_build(Build *build) {
-    unload_code(&build->native.pages);
-    context_reset(&build->context);
-    *build = (Build){.context = build->context};
+static const char *keep_string(spry_program *program, const char *string) {
+    return string ? keep_in_program(program, (spry_memory){0}, string, strlen(string) + 1).bytes : NULL;
+}
+
+static _Noreturn void fail_as_build(spry_program *program) {
+    fail(&program->context, program->build.context.status, "%s", program->build.context.error);
+}
+
+/* ---- The module ---- */
+
+static void note_declarations(spry_program *program, const Module *module) {
+    Loaded *const loaded = &program->loaded;
+    for (uint32_t index = 0; index < module->variables.count; index++) {
+        const Instruction *const variable = module->variables.items[index];
+        const uint32_t *const set = find_decoration(variable, DecorationDescriptorSet);
+        const uint32_t *const binding = find_decoration(variable, DecorationBinding);
+        const char *const name =
+            set && binding ? keep_string(program, variable_name(module->context, variable)) : NULL;
+        if (name)
+            PUSH(&program->context, loaded->buffers, (NamedBuffer){name, *set, *binding});
+    }
+    for (uint32_t index = 0; index < module->globals.count; index++) {
+        const uint32_t *const id = find_decoration(module->globals.items[index], DecorationSpecId);
+        if (id)
+            PUSH(&program->context, loaded->spec_ids, *id);
+    }
 }
 
 static void read_input(spry_program *program) {
-    Context *const context = &program->context;
-    Launch *const launch = &program->launch;
-    const Binary binary = load_binary(context, program->input.bytes, program->input.size, 0);
-    Text reason = {0};
-    launch->module = read_module(context, &binary, &reason);
-    if (!launch->module)
-        fail(context, SPRY_UNSUPPORTED, "module: %s", reason.items);
-    launch->entry_point = find_compute_entry_point(launch->module, program->entry_name);
-    program->argument_count =
-        function_of(launch->module, value_at(launch->entry_point, ENTRY_POINT_FUNCTION))->parameters.count;
+    Context *const context = &program->build.context;
+    const BuildRequest *const request = &program->loaded.request;
+    if (setjmp(context->on_failure) != 0)
+        fail_as_build(program);
+    const Binary binary = load_binary(context, request->input.bytes, request->input.size, 0);
+    const Module *const module = read_whole_module(context, &binary);
+    const Instruction *const entry_point = find_compute_entry_point(module, request->entry_name);
+    program->loaded.dispatch.argument_count =
+        function_of(module, value_at(entry_point, ENTRY_POINT_FUNCTION))->parameters.count;
+    note_declarations(program, module);
 }
 
 spry_status spry_program_compile(spry_program *program, spry_engine engine, const void *input, size_t size,
                                  const char *entry_point) {
+    Loaded *const loaded = &program->loaded;
+    unmap_program(program);
+    forget_kernel(program);
     context_reset(&program->context);
-    forget_build(&program->build);
-    program->engine = NULL;
-    program->launch = (Launch){.subgroup_size = DEFAULT_SUBGROUP_SIZE, .step_limit = DEFAULT_STEP_LIMIT};
-    program->argument_count = MOST_OBJECT_ARGUMENTS;
-    program->has_subgroup_size = false;
-    program->log = (Text){0};
+    *loaded =
+        (Loaded){.request.options = &program->options, .dispatch.argument_count = MOST_OBJECT_ARGUMENTS};
+    start_build(&program->build, &loaded->request);
     BEGIN_ANY_TIME(program);
-    program->input = keep(program, (Span){0}, input, size);
-    program->entry_name =
-        entry_point ? keep(program, (Span){0}, entry_point, strlen(entry_point) + 1).bytes : NULL;
-    const Engine *const found = find_engine(program, engine);
-    if (!found->is_object || !found->is_object(input, size))
+    loaded->request.input = keep_in_program(program, (spry_memory){0}, input, size);
+    loaded->request.entry_name = keep_string(program, entry_point);
+    const Engine *const found = find_engine(&program->context, engine, loaded->request.input);
+    loaded->is_object = simulated_target()->simulator->is_object(input, size);
+    if (!loaded->is_object)
         read_input(program);
-    if (program->lacks_processor) {
-        program->launch.subgroup_size = host_cpu()->mir->subgroup_size;
-        program->launch.step_limit = UINT64_MAX;
-    }
-    program->launch.arguments = NEW_ARRAY(&program->context, KernelArgument, program->argument_count);
-    program->engine = found;
+    loaded->arguments = NEW_ARRAY(&program->context, spry_argument, loaded->dispatch.argument_count);
+    loaded->engine = found;
     return SPRY_OK;
-}
-
-static void find_buffer(const Module *module, const char *name, uint32_t *set, uint32_t *binding) {
-    for (uint32_t index = 0; index < module->variables.count; index++) {
-        const Instruction *const variable = module->variables.items[index];
-        const uint32_t *const own_set = find_decoration(variable, DecorationDescriptorSet);
-        const uint32_t *const own_binding = find_decoration(variable, DecorationBinding);
-        const char *const own_name = own_set && own_binding ? variable_name(module->context, variable) : NULL;
-        if (own_name && strcmp(own_name, name) == 0) {
-            *set = *own_set;
-            *binding = *own_binding;
-            return;
-        }
-    }
-    fail(module->context, SPRY_INVALID_OPTION, "module: no buffer is named '%.100s'", name);
 }
 
 spry_status spry_program_find_buffer(spry_program *program, const char *name, uint32_t *set,
                                      uint32_t *binding) {
     BEGIN(program);
-    if (!program->launch.module)
+    if (program->loaded.is_object)
         fail(&program->context, SPRY_INVALID_OPTION, "object: its buffers have no names");
-    find_buffer(program->launch.module, name, set, binding);
-    return SPRY_OK;
-}
-
-static Span caller_memory(spry_program *program, void *memory, size_t size) {
-    if ((!memory && size) || (uint64_t)size >> MAPPING_SHIFT)
-        fail(&program->context, SPRY_INVALID_OPTION, "program: %zu bytes at %p cannot be a buffer", size,
-             memory);
-    return (Span){memory, size};
-}
-
-static void bind(spry_program *program, Binding added) {
-    for (uint32_t index = 0; index < program->launch.bindings.count; index++) {
-        Binding *const old = &program->launch.bindings.items[index];
-        if (old->set == added.set && old->binding == added.binding && old->element == added.element) {
-            *old = added;
-            return;
+    for (uint32_t index = 0; index < program->loaded.buffers.count; index++) {
+        const NamedBuffer *const buffer = &program->loaded.buffers.items[index];
+        if (strcmp(buffer->name, name) == 0) {
+            *set = buffer->set;
+            *binding = buffer->binding;
+            return SPRY_OK;
         }
     }
-    PUSH(&program->context, program->launch.bindings, added);
+    fail(&program->context, SPRY_INVALID_OPTION, "module: no buffer is named '%.100s'", name);
 }
 
-spry_status spry_program_bind_buffer(spry_program *program, uint32_t set, uint32_t binding, uint32_t element,
-                                     void *memory, size_t size) {
+spry_status spry_program_find_spec_constant(spry_program *program, uint32_t id) {
     BEGIN(program);
-    bind(program, (Binding){set, binding, element, caller_memory(program, memory, size)});
-    return SPRY_OK;
+    for (uint32_t index = 0; index < program->loaded.spec_ids.count; index++)
+        if (program->loaded.spec_ids.items[index] == id)
+            return SPRY_OK;
+    fail(&program->context, SPRY_INVALID_OPTION, "module: no spec constant has the id %u", id);
 }
 
-static uint64_t map(spry_program *program, Span memory) {
-    uint32_t index = 0;
-    while (index < program->launch.mappings.count &&
-           program->launch.mappings.items[index].bytes != memory.bytes)
-        index++;
-    if (index == program->launch.mappings.count)
-        PUSH(&program->context, program->launch.mappings, memory);
-    program->launch.mappings.items[index] = memory;
-    return program->engine->first_address + index * program->engine->address_step;
-}
-
-spry_status spry_program_map_memory(spry_program *program, void *memory, size_t size, uint64_t *address) {
-    BEGIN(program);
-    *address = map(program, caller_memory(program, memory, size));
-    return SPRY_OK;
-}
-
-spry_status spry_program_set_push_constants(spry_program *program, const void *bytes, size_t size) {
-    BEGIN(program);
-    program->launch.push_constants = keep(program, program->launch.push_constants, bytes, size);
-    return SPRY_OK;
-}
+/* ---- What the code depends on ---- */
 
 static void specialize(spry_program *program, SpecValue added) {
-    for (uint32_t index = 0; index < program->launch.specializations.count; index++) {
-        if (program->launch.specializations.items[index].id == added.id) {
-            program->build.is_ready &= program->launch.specializations.items[index].bits == added.bits;
-            program->launch.specializations.items[index] = added;
-            return;
-        }
-    }
-    PUSH(&program->context, program->launch.specializations, added);
-    program->build.is_ready = false;
+    BuildRequest *const request = &program->loaded.request;
+    uint32_t index = 0;
+    while (index < request->specializations.count && request->specializations.items[index].id != added.id)
+        index++;
+    if (index == request->specializations.count)
+        PUSH(&program->context, request->specializations, added);
+    else if (request->specializations.items[index].bits == added.bits)
+        return;
+    request->specializations.items[index] = added;
+    forget_kernel(program);
 }
 
 spry_status spry_program_set_spec_constant(spry_program *program, uint32_t id, uint64_t bits) {
@@ -204,44 +151,10 @@ spry_status spry_program_set_spec_constant(spry_program *program, uint32_t id, u
     return SPRY_OK;
 }
 
-spry_status spry_program_find_spec_constant(spry_program *program, uint32_t id) {
-    BEGIN(program);
-    const Module *const module = program->launch.module;
-    for (uint32_t index = 0; module && index < module->globals.count; index++) {
-        const uint32_t *const own_id = find_decoration(module->globals.items[index], DecorationSpecId);
-        if (own_id && *own_id == id)
-            return SPRY_OK;
-    }
-    fail(&program->context, SPRY_INVALID_OPTION, "module: no spec constant has the id %u", id);
-}
-
-static KernelArgument *argument_at(spry_program *program, uint32_t index) {
-    if (index >= program->argument_count)
-        fail(&program->context, SPRY_INVALID_OPTION, "argument %u: the entry point takes only %u", index,
-             program->argument_count);
-    return &program->launch.arguments[index];
-}
-
-spry_status spry_program_set_value_argument(spry_program *program, uint32_t index, const void *bytes,
-                                            size_t size) {
-    BEGIN(program);
-    KernelArgument *const argument = argument_at(program, index);
-    const Span earlier = argument->kind == ARGUMENT_VALUE ? argument->memory : (Span){0};
-    *argument = (KernelArgument){ARGUMENT_VALUE, keep(program, earlier, bytes, size)};
-    return SPRY_OK;
-}
-
-spry_status spry_program_set_buffer_argument(spry_program *program, uint32_t index, void *memory,
-                                             size_t size) {
-    BEGIN(program);
-    *argument_at(program, index) = (KernelArgument){ARGUMENT_BUFFER, caller_memory(program, memory, size)};
-    return SPRY_OK;
-}
-
-spry_status spry_program_set_local_argument(spry_program *program, uint32_t index, size_t size) {
-    BEGIN(program);
-    *argument_at(program, index) = (KernelArgument){ARGUMENT_LOCAL, {NULL, size}};
-    return SPRY_OK;
+static void change_setting(spry_program *program, uint32_t *setting, uint32_t value) {
+    if (*setting != value)
+        forget_kernel(program);
+    *setting = value;
 }
 
 spry_status spry_program_set_range(spry_program *program, uint32_t dimensions, const uint32_t *local_size,
@@ -253,12 +166,11 @@ spry_status spry_program_set_range(spry_program *program, uint32_t dimensions, c
     for (uint32_t axis = 0; axis < dimensions; axis++)
         if (!local_size[axis])
             fail(&program->context, SPRY_INVALID_OPTION, "program: a local size cannot be 0");
-    program->launch.dimensions = dimensions;
+    Loaded *const loaded = &program->loaded;
+    change_setting(program, &loaded->request.dimensions, dimensions);
     for (uint32_t axis = 0; axis < 3; axis++) {
-        const uint32_t size = axis < dimensions ? local_size[axis] : 1;
-        program->build.is_ready &= program->launch.local_size[axis] == size;
-        program->launch.local_size[axis] = size;
-        program->launch.global_offset[axis] = axis < dimensions && global_offset ? global_offset[axis] : 0;
+        change_setting(program, &loaded->request.local_size[axis], axis < dimensions ? local_size[axis] : 1);
+        loaded->dispatch.global_offset[axis] = axis < dimensions && global_offset ? global_offset[axis] : 0;
     }
     return SPRY_OK;
 }
@@ -268,72 +180,65 @@ spry_status spry_program_set_subgroup_size(spry_program *program, uint32_t size)
     if (!size || size > LARGEST_SUBGROUP || (size & (size - 1)))
         fail(&program->context, SPRY_INVALID_OPTION,
              "program: a subgroup size is a power of two up to %d, not %u", LARGEST_SUBGROUP, size);
-    program->build.is_ready &= program->launch.subgroup_size == size && program->has_subgroup_size;
-    program->has_subgroup_size = true;
-    program->launch.subgroup_size = size;
+    change_setting(program, &program->loaded.request.subgroup_size, size);
     return SPRY_OK;
 }
 
-spry_status spry_program_set_step_limit(spry_program *program, uint64_t steps) {
-    BEGIN(program);
-    program->launch.step_limit = steps;
-    return SPRY_OK;
-}
+/* ---- Making code ---- */
 
-/* Starts a call that has a log. */
-static void clear_scratch(spry_program *program) {
-    context_reset(&program->scratch);
-    program->log = (Text){0};
-}
-
-/* Hands a failure in `inner` on to the program's own context. */
-#define CATCH(program, inner)                                               \
-    do {                                                                    \
-        if (setjmp((inner).on_failure) != 0)                                \
-            fail(&(program)->context, (inner).status, "%s", (inner).error); \
-    } while (false)
-
-/* Compiles for a target, or with NULL for the engine. Even a failure leaves what was logged. */
-static void build(spry_program *program, const char *target, spry_file file, Span *output) {
-    Build *const build = &program->build;
-    forget_build(build);
-    if (setjmp(build->context.on_failure) == 0) {
-        if (target)
-            *output = emit_for_target(program, target, file);
-        else
-            program->engine->prepare(program);
-        build->is_ready = !target;
-    }
-    CATCH(program, program->scratch);
+/* Keeps what the build has to say, even if it failed, and then fails too. */
+static void finish_build(spry_program *program) {
+    const Build *const build = &program->build;
+    Loaded *const loaded = &program->loaded;
+    loaded->log.count = loaded->statistics.count = 0;
     const Text logs[] = {build->optimizer.log, build->codegen.log};
     for (uint32_t index = 0; index < COUNT_OF(logs); index++)
         if (logs[index].count)
-            text_append(&program->scratch, &program->log, logs[index].items, logs[index].count);
+            text_append(&program->context, &loaded->log, logs[index].items, logs[index].count);
+    for (uint32_t index = 0; index < build->statistics.count; index++)
+        PUSH(&program->context, loaded->statistics, build->statistics.items[index]);
     if (build->context.status)
-        fail(&program->context, build->context.status, "%s", build->context.error);
+        fail_as_build(program);
 }
 
-static void prepare(spry_program *program) {
-    clear_scratch(program);
-    if (!program->build.is_ready)
-        build(program, NULL, SPRY_FILE_OBJECT, NULL);
+void prepare_program(spry_program *program) {
+    program->loaded.log.count = 0;
+    if (program->kernel)
+        return;
+    start_build(&program->build, &program->loaded.request);
+    program->kernel = build_kernel(&program->build, program->loaded.engine);
+    finish_build(program);
+    context_free(&program->build.context);
 }
 
 spry_status spry_program_prepare(spry_program *program) {
     BEGIN(program);
-    prepare(program);
+    prepare_program(program);
     return SPRY_OK;
 }
 
-spry_status spry_program_dispatch(spry_program *program, uint32_t x, uint32_t y, uint32_t z) {
+spry_status spry_program_make_kernel(spry_program *program, spry_kernel **kernel) {
+    *kernel = NULL;
     BEGIN(program);
-    prepare(program);
-    program->launch.groups[0] = x;
-    program->launch.groups[1] = y;
-    program->launch.groups[2] = z;
-    CATCH(program, program->scratch);
-    program->engine->dispatch(program);
+    prepare_program(program);
+    *kernel = program->kernel;
+    program->kernel = NULL;
     return SPRY_OK;
+}
+
+const char *spry_target_name(size_t index) {
+    return target_at(index) ? target_at(index)->mir->name : NULL;
+}
+
+static void try_to_emit(Build *build, const char *name, spry_file file, Text *output) {
+    if (setjmp(build->context.on_failure) != 0)
+        return;
+    if ((uint32_t)file > SPRY_FILE_LISTING)
+        fail(&build->context, SPRY_INVALID_OPTION, "program: unknown kind of file %d", (int)file);
+    const Target *const target = find_target(name);
+    if (!target)
+        fail(&build->context, SPRY_INVALID_OPTION, "program: unknown target '%.100s'", name);
+    *output = build_file(build, target, file);
 }
 
 spry_status spry_program_emit(spry_program *program, const char *target, spry_file file, const void **bytes,
@@ -341,23 +246,27 @@ spry_status spry_program_emit(spry_program *program, const char *target, spry_fi
     *bytes = NULL;
     *size = 0;
     BEGIN(program);
-    clear_scratch(program);
-    Span output = {0};
-    build(program, target ? target : "", file, &output);
-    *bytes = output.bytes;
-    *size = output.size;
+    Text output = {0};
+    forget_kernel(program);
+    start_build(&program->build, &program->loaded.request);
+    try_to_emit(&program->build, target ? target : "", file, &output);
+    finish_build(program);
+    *bytes = output.items;
+    *size = output.count;
     return SPRY_OK;
 }
 
+/* ---- What it has to say ---- */
+
 const char *spry_program_device(const spry_program *program) {
-    return !program->engine ? "" : program->engine->device ? program->engine->device : host_cpu()->mir->name;
+    return program->loaded.engine ? program->loaded.engine->name() : "";
 }
 
 bool spry_program_statistic(const spry_program *program, size_t index, const char **name, uint64_t *value) {
-    if (index >= program->build.statistics.count)
+    if (index >= program->loaded.statistics.count)
         return false;
-    *name = program->build.statistics.items[index].name;
-    *value = program->build.statistics.items[index].value;
+    *name = program->loaded.statistics.items[index].name;
+    *value = program->loaded.statistics.items[index].value;
     return true;
 }
 
@@ -366,5 +275,5 @@ const char *spry_program_error(const spry_program *program) {
 }
 
 const char *spry_program_log(const spry_program *program) {
-    return program->log.count ? program->log.items : "";
+    return program->loaded.log.count ? program->loaded.log.items : "";
 }

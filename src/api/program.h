@@ -1,73 +1,77 @@
-/* What the files behind spry/program.h share. */
+/* What the files behind spry/program.h share. A program is a device, a kernel and a dispatch. */
 #ifndef SPRY_API_PROGRAM_H
 #define SPRY_API_PROGRAM_H
 
-#include "codegen/codegen.h"
-#include "codegen/front.h"
-#include "opt/optimizer.h"
-#include "runtime/native.h"
-#include "target/r600/decode.h"
-#include "target/targets.h"
-
-enum { LONGEST_NAME = 100 };
+#include "runtime/kernel.h"
 
 typedef struct {
-    Settings optimizer;
-    CodegenSettings codegen;
-    bool has_level;              /* one was asked for by name */
-    char name[LONGEST_NAME + 1]; /* for an object's symbols, or "" */
-} ProgramOptions;
+    const char *name;
+    uint32_t set, binding;
+} NamedBuffer;
 
-/* One compilation, and all that it made. */
 typedef struct {
-    Context context;
-    bool is_ready;       /* to be dispatched, with the settings as they are */
-    Optimizer optimizer; /* its counters and its log */
-    FrontResult front;
-    Codegen codegen;
+    const void *bytes;
+    uint64_t address;
+} Mapping;
+
+/* All that `spry_program_compile` forgets. */
+typedef struct {
+    const Engine *engine; /* NULL until a module is compiled */
+    BuildRequest request;
+
+    /* What the module declares, since it is not kept as IR. */
+    bool is_object;
+    VECTOR(NamedBuffer) buffers;
+    Words spec_ids;
+
+    /* The next dispatch. */
+    spry_dispatch dispatch;
+    VECTOR(spry_binding) bindings;
+    spry_memory push_constants;
+    spry_argument *arguments;
+    VECTOR(Mapping) mappings;
+
     VECTOR(Statistic) statistics;
-
-    /* What is run, by engine. */
-    const Module *module;
-    const Instruction *entry_point;
-    NativeCode native;
-    const R600Decoded *r600;
-} Build;
-
-typedef struct {
-    const char *device;                                /* NULL for the host's processor */
-    bool (*is_object)(const void *input, size_t size); /* NULL if it takes only SPIR-V */
-    uint64_t first_address, address_step;              /* of mapped memory */
-    void (*prepare)(spry_program *program);            /* fails in the build's context */
-    void (*dispatch)(spry_program *program);           /* fails in `scratch` */
-} Engine;
+    Text log;
+} Loaded;
 
 struct spry_program {
-    ProgramOptions options;
+    BuildOptions options;
     uint32_t threads;
-    Pool *pool;
+    spry_device *shared_device, *own_device; /* either may be NULL */
 
-    Context context;      /* holds the input and the launch, and the latest failure */
-    const Engine *engine; /* NULL until a module is compiled */
-    bool lacks_processor; /* the engine stands in for the native one */
-    Span input;
-    const char *entry_name; /* or NULL */
-    Launch launch;          /* has no module if the input is an object file */
-    uint32_t argument_count;
-    bool has_subgroup_size;
-
-    Build build;
-    Context scratch; /* of one call that prepares, dispatches or emits */
-    Text log;
+    Context context; /* holds what is loaded, and the latest failure */
+    Loaded loaded;
+    spry_kernel *kernel; /* NULL unless it fits the settings as they are */
+    Build build;         /* has no memory once a kernel is made */
 };
 
+/* Starts a function that may fail. */
+#define BEGIN_ANY_TIME(program)                         \
+    do {                                                \
+        (program)->context.error[0] = '\0';             \
+        if (setjmp((program)->context.on_failure) != 0) \
+            return (program)->context.status;           \
+    } while (false)
+
+/* The same, if it needs a compiled module. */
+#define BEGIN(program)                                                                        \
+    do {                                                                                      \
+        BEGIN_ANY_TIME(program);                                                              \
+        if (!(program)->loaded.engine)                                                        \
+            fail(&(program)->context, SPRY_INVALID_OPTION, "program: no module is compiled"); \
+    } while (false)
+
 /* Replaces all the options. */
-void parse_program_options(Context *context, const char *const *words, size_t count, ProgramOptions *options);
+void parse_program_options(Context *context, const char *const *words, size_t count, BuildOptions *options);
 
-/* The engine that runs this input when `engine` is asked for. Fails if there is none. */
-const Engine *find_engine(spry_program *program, spry_engine engine);
+/* Copies bytes, into the memory of an earlier copy if they fit. */
+spry_memory keep_in_program(spry_program *program, spry_memory earlier, const void *bytes, size_t size);
 
-/* Compiles for a target, in the build's context. */
-Span emit_for_target(spry_program *program, const char *target, spry_file file);
+/* Makes the kernel unless there is one, and starts a new log. */
+void prepare_program(spry_program *program);
+
+/* Takes what the program has mapped off its device. */
+void unmap_program(spry_program *program);
 
 #endif

@@ -32,7 +32,7 @@ static void add_passes(Context *context, const char *names, PassSet *passes, uin
     } while (*names++);
 }
 
-static void set_name(Context *context, const char *name, ProgramOptions *options) {
+static void set_name(Context *context, const char *name, BuildOptions *options) {
     size_t length = 0;
     while (isalnum((unsigned char)name[length]) || name[length] == '_')
         length++;
@@ -41,7 +41,7 @@ static void set_name(Context *context, const char *name, ProgramOptions *options
     memcpy(options->name, name, length + 1);
 }
 
-static bool parse_flag(const char *word, ProgramOptions *options) {
+static bool parse_flag(const char *word, BuildOptions *options) {
     Settings *const optimizer = &options->optimizer;
     if (is(word, "-O") || is(word, "-Os") || is(word, "-O0")) {
         optimizer->level = is(word, "-O")    ? SPRY_LEVEL_SPEED
@@ -68,7 +68,7 @@ static bool parse_flag(const char *word, ProgramOptions *options) {
     return true;
 }
 
-static void parse_option(Context *context, const char *word, ProgramOptions *options) {
+static void parse_option(Context *context, const char *word, BuildOptions *options) {
     const char *const value = word + strcspn(word, "=") + 1;
     if (after(word, "--disable="))
         add_passes(context, value, &options->optimizer.disabled, &options->codegen.disabled, MIR_PASS_COUNT);
@@ -84,9 +84,8 @@ static void parse_option(Context *context, const char *word, ProgramOptions *opt
         fail(context, SPRY_INVALID_OPTION, "options: unknown option '%.100s'", word);
 }
 
-void parse_program_options(Context *context, const char *const *words, size_t count,
-                           ProgramOptions *options) {
-    ProgramOptions parsed = {.optimizer.level = SPRY_LEVEL_SPEED};
+void parse_program_options(Context *context, const char *const *words, size_t count, BuildOptions *options) {
+    BuildOptions parsed = {.optimizer.level = SPRY_LEVEL_SPEED};
 #ifdef SPRY_VERIFY
     parsed.optimizer.reports = SPRY_REPORT_VERIFY;
 #endif

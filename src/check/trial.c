@@ -40,23 +40,23 @@ static uint64_t choose(void *chooser, const Scalar *scalar) {
 }
 
 /* A constant that keeps its default is not set, so that a changed default shows. */
-static void specialize(Trial *trial, Launch *launch) {
+static void specialize(Trial *trial, Interpreted *code) {
     const Pair *const pair = trial->pair;
     Context *const context = trial->inputs.context;
     for (uint32_t index = 0; index < pair->settings->pinned_count; index++)
-        PUSH(context, launch->specializations, pair->settings->pinned[index]);
+        PUSH(context, code->specializations, pair->settings->pinned[index]);
     for (uint32_t index = 0; index < pair->spec_constants.count; index++) {
         const SpecConstant *const constant = &pair->spec_constants.items[index];
         const uint64_t bits = read_input(&trial->inputs, &constant->scalar);
         if (constant->is_torn || bits != constant->usual)
-            PUSH(context, launch->specializations, (SpecValue){constant->scalar.site.number, bits});
+            PUSH(context, code->specializations, (SpecValue){constant->scalar.site.number, bits});
     }
 }
 
-static spry_status try_to_interpret(Context *context, const Launch *launch) {
+static spry_status try_to_interpret(Context *context, const Interpreted *code, uint64_t step_limit) {
     context_reset(context);
     if (setjmp(context->on_failure) == 0)
-        interpret(context, launch, &(Text){0});
+        interpret(context, code, &(Launch){.dispatch.step_limit = step_limit}, &(Text){0});
     return context->status;
 }
 
@@ -64,10 +64,9 @@ static spry_status try_to_interpret(Context *context, const Launch *launch) {
 static spry_status run(Trial *trial, uint32_t side, World *world, uint64_t step_limit) {
     const Pair *const pair = trial->pair;
     Inputs *const inputs = &trial->inputs;
-    Launch launch = {pair->sides[side].module, pair->sides[side].entry_point, .step_limit = step_limit,
-                     .world = world};
-    specialize(trial, &launch);
-    launch.subgroup_size = (uint32_t)read_launch_input(inputs, LAUNCH_SUBGROUP_SIZE, 0);
+    Interpreted code = {pair->sides[side].module, pair->sides[side].entry_point, .world = world};
+    specialize(trial, &code);
+    code.subgroup_size = (uint32_t)read_launch_input(inputs, LAUNCH_SUBGROUP_SIZE, 0);
     /* Nothing of a noisy run is needed after the next has begun. */
     world->context = world->noise_seed ? &pair->memory->run : inputs->context;
     world->inputs = inputs;
@@ -75,9 +74,9 @@ static spry_status run(Trial *trial, uint32_t side, World *world, uint64_t step_
     world->float_rules = pair->settings->float_rules;
     world->undefines_overflow = side == A;
     world->forgives_loads = side == A || trial->worlds[A].strayed;
-    world->seen = NEW_ARRAY(inputs->context, uint8_t, launch.module->next_order);
+    world->seen = NEW_ARRAY(inputs->context, uint8_t, code.module->next_order);
 
-    const spry_status status = try_to_interpret(&pair->memory->run, &launch);
+    const spry_status status = try_to_interpret(&pair->memory->run, &code, step_limit);
     trial->steps += world->steps;
     if (status == SPRY_OUT_OF_MEMORY)
         fail(inputs->context, status, "%s", pair->memory->run.error);

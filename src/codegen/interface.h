@@ -10,6 +10,7 @@
 #ifndef SPRY_CODEGEN_INTERFACE_H
 #define SPRY_CODEGEN_INTERFACE_H
 
+#include "ir/signature.h"
 #include "mir/mir.h"
 
 enum {
@@ -25,27 +26,6 @@ enum {
  * offset has only so many bits, and the region has the rest. Its arguments are still of 64 bits. */
 enum { MIR_SHORT_OFFSET_BITS = 26 };
 
-typedef struct {
-    uint32_t set, binding, element;
-    const char *name; /* or NULL */
-    bool is_uniform;  /* a uniform buffer */
-    bool is_optional; /* a later element of an array of unknown length: if nothing is bound, it is empty */
-    uint32_t least_size;
-
-    /* The size of the region is all that OpArrayLength needs, and it is this word of the arguments. */
-    uint32_t size_offset; /* or UINT32_MAX if nothing asks */
-} MirBinding;
-
-typedef enum { MIR_ARGUMENT_VALUE, MIR_ARGUMENT_BUFFER, MIR_ARGUMENT_LOCAL } MirArgumentKind;
-
-/* A kernel's argument, which is at its natural alignment in MIR_REGION_ARGUMENTS. Local memory is the
- * launcher's to place, after the module's own. On a target that has regions, a buffer starts its region. */
-typedef struct {
-    MirArgumentKind kind;
-    const char *name; /* or NULL */
-    uint32_t offset, size;
-} MirArgument;
-
 /* A function of the C library from one or two doubles to a double. */
 typedef struct {
     const char *name;
@@ -55,12 +35,16 @@ typedef struct {
 typedef struct {
     const char *name; /* of the entry point */
     bool is_kernel;
-    uint32_t local_size[3];      /* zeros if only the launch will tell */
-    VECTOR(MirBinding) bindings; /* region MIR_FIRST_BINDING and on */
-    VECTOR(MirArgument) arguments;
+    uint32_t local_size[3]; /* zeros if only the launch will tell */
+
+    /* Its bindings are region MIR_FIRST_BINDING and on. The push constants start MIR_REGION_ARGUMENTS, where
+     * a kernel's arguments are at their natural alignment. Local memory is the launcher's to place, after the
+     * module's own. On a target that has regions, a buffer starts its region. */
+    Signature signature;
+
     VECTOR(MirImport) imports;
     VECTOR(uint8_t) tables; /* the content of MIR_REGION_TABLES */
-    uint32_t push_size;     /* the push constants start MIR_REGION_ARGUMENTS */
+
     uint32_t arguments_size;
     uint32_t shared_size; /* without local arguments */
     uint32_t private_size;

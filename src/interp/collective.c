@@ -207,7 +207,7 @@ bool run_collective(Machine *machine, uint32_t opcode) {
     if (!is_kind(opcode, KIND_GROUP | KIND_SUBGROUP))
         return false;
     const bool is_workgroup = argument(machine, 0).cells->bits == ScopeWorkgroup;
-    const uint32_t size = is_workgroup ? machine->invocation_count : machine->launch->subgroup_size;
+    const uint32_t size = is_workgroup ? machine->invocation_count : machine->code->subgroup_size;
     const Words active = machine->active;
     for (uint32_t start = 0; start < active.count;) {
         Team team = {active.items + start, 0, active.items[start] / size * size, size};

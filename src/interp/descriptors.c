@@ -42,7 +42,7 @@ static bool differ_in_descriptor(const Machine *machine, Value first, Value seco
 }
 
 static bool is_subgroup_uniform(const Machine *machine, const Instruction *operand) {
-    const uint32_t *const active = machine->active.items, lanes = machine->launch->subgroup_size;
+    const uint32_t *const active = machine->active.items, lanes = machine->code->subgroup_size;
     for (uint32_t turn = 1; turn < machine->active.count; turn++)
         if (active[turn] / lanes == active[turn - 1] / lanes &&
             differ_in_descriptor(machine, value_in(machine, operand, active[turn - 1]),

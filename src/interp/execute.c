@@ -207,11 +207,11 @@ void count_steps(Machine *machine, uint64_t count) {
         steps += STEPS_FOR_SITE *
                  ((uint64_t)world->outputs.count + world->inputs->chosen.count - machine->earlier_inputs);
         world->steps = steps;
-        world->ran_out_of_steps = steps > machine->launch->step_limit;
+        world->ran_out_of_steps = steps > machine->launch->dispatch.step_limit;
     }
-    if (steps > machine->launch->step_limit)
+    if (steps > machine->launch->dispatch.step_limit)
         stop(machine, SPRY_FAULT, "the workgroup did not end within the limit of %llu steps",
-             (unsigned long long)machine->launch->step_limit);
+             (unsigned long long)machine->launch->dispatch.step_limit);
 }
 
 static void run_block(Machine *machine, const Instruction *block) {
@@ -289,27 +289,42 @@ static void warn_of_undefined_output(const Machine *machine, const Region *regio
                    (unsigned long long)count, describe(machine, region->variable), (unsigned long long)first);
 }
 
-void interpret(Context *context, const Launch *launch, Text *log) {
-    Machine machine = {.context = context,
-                       .launch = launch,
-                       .module = launch->module,
-                       .world = launch->world,
-                       .log = log,
-                       .model = literal_at(launch->entry_point, ENTRY_POINT_MODEL)};
+static Machine new_machine(Context *context, const Interpreted *code, const Launch *launch, Text *log) {
+    return (Machine){.context = context,
+                     .code = code,
+                     .launch = launch,
+                     .module = code->module,
+                     .world = code->world,
+                     .log = log,
+                     .model = literal_at(code->entry_point, ENTRY_POINT_MODEL)};
+}
+
+Signature interpreted_signature(Context *context, const Interpreted *code) {
+    static const Launch nothing = {0};
+    Signature signature = {0};
+    Text log = {0};
+    Machine machine = new_machine(context, code, &nothing, &log);
+    machine.signature = &signature;
+    prepare_machine(&machine);
+    return signature;
+}
+
+void interpret(Context *context, const Interpreted *code, const Launch *launch, Text *log) {
+    Machine machine = new_machine(context, code, launch, log);
     machine.earlier_inputs = machine.world ? machine.world->inputs->chosen.count : 0;
     prepare_machine(&machine);
     reset_regions(&machine, OWNER_DISPATCH);
     const Function *const entry =
-        function_of(launch->module, value_at(launch->entry_point, ENTRY_POINT_FUNCTION));
+        function_of(code->module, value_at(code->entry_point, ENTRY_POINT_FUNCTION));
     machine.is_running = true;
     if (machine.world) {
         run_in_world(&machine, entry);
         return;
     }
     uint32_t *const group = machine.group;
-    for (group[2] = 0; group[2] < launch->groups[2]; group[2]++)
-        for (group[1] = 0; group[1] < launch->groups[1]; group[1]++)
-            for (group[0] = 0; group[0] < launch->groups[0]; group[0]++)
+    for (group[2] = 0; group[2] < launch->dispatch.groups[2]; group[2]++)
+        for (group[1] = 0; group[1] < launch->dispatch.groups[1]; group[1]++)
+            for (group[0] = 0; group[0] < launch->dispatch.groups[0]; group[0]++)
                 run_workgroup(&machine, entry);
     for (uint32_t index = 0; index < machine.regions.count; index++)
         if (machine.regions.items[index].owner == OWNER_CALLER)

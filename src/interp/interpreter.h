@@ -4,53 +4,30 @@
 #define SPRY_INTERP_INTERPRETER_H
 
 #include "base/text.h"
+#include "ir/launch.h"
 #include "ir/names.h"
 #include "ir/spec_value.h"
 
 enum {
     MOST_INVOCATIONS = 1024, /* in a workgroup */
-    LARGEST_SUBGROUP = 64,
-    MAPPING_SHIFT = 40 /* mapping number N has the address (N + 1) << MAPPING_SHIFT */
+    LARGEST_SUBGROUP = 64
 };
-
-typedef struct {
-    void *bytes;
-    size_t size;
-} Span;
-
-typedef struct {
-    uint32_t set, binding, element;
-    Span memory;
-} Binding;
-
-typedef enum { ARGUMENT_MISSING, ARGUMENT_VALUE, ARGUMENT_BUFFER, ARGUMENT_LOCAL } ArgumentKind;
-
-typedef struct {
-    ArgumentKind kind;
-    Span memory; /* local memory has a size alone */
-} KernelArgument;
 
 typedef struct World World;
 
-/* All that one dispatch depends on. */
+/* What is interpreted. Nothing of it is changed but the world. */
 typedef struct {
     const Module *module;
     const Instruction *entry_point; /* OpEntryPoint */
-    VECTOR(Binding) bindings;
     VECTOR(SpecValue) specializations;
-    VECTOR(Span) mappings; /* memory that is reached by its address */
-    Span push_constants;
-    KernelArgument *arguments; /* one for each parameter of the entry point */
-    uint32_t dimensions;       /* 0 leaves the local size to the module */
-    uint32_t local_size[3];
-    uint64_t global_offset[3];
-    uint32_t groups[3];
     uint32_t subgroup_size;
-    uint64_t step_limit;
-    World *world; /* if not NULL, it takes the place of all memory above, and one workgroup runs */
-} Launch;
+    World *world; /* if not NULL, it takes the place of all memory of a launch, and one workgroup runs */
+} Interpreted;
 
-/* Runs every workgroup, and appends warnings to `log`. The module is not changed. */
-void interpret(Context *context, const Launch *launch, Text *log);
+/* Runs every workgroup, and appends warnings to `log`. */
+void interpret(Context *context, const Interpreted *code, const Launch *launch, Text *log);
+
+/* What a launch must give to code that has no world. */
+Signature interpreted_signature(Context *context, const Interpreted *code);
 
 #endif

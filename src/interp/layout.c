@@ -35,7 +35,7 @@ static uint64_t count_at(Machine *machine, const Instruction *definition, uint32
 
 static void share_out_matrix(Machine *machine, Type *type) {
     enum { SCOPE = 1, ROWS, COLUMNS };
-    const uint32_t all = machine->invocation_count, subgroup = machine->launch->subgroup_size;
+    const uint32_t all = machine->invocation_count, subgroup = machine->code->subgroup_size;
     require(machine, all);
     type->holders =
         count_at(machine, type->definition, SCOPE) == ScopeWorkgroup || all < subgroup ? all : subgroup;

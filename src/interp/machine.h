@@ -86,7 +86,10 @@ typedef struct {
 
 typedef struct {
     Context *context;
+    const Interpreted *code;
     const Launch *launch;
+    Signature *signature; /* if not NULL, what a launch would be asked for is listed here, and nothing runs */
+    size_t binding_cursor;
     const Module *module;
     World *world;       /* or NULL */
     Text *log;          /* of warnings */

@@ -21,7 +21,7 @@ Cell add_region(Machine *machine, Region region) {
             stop(machine, SPRY_UNSUPPORTED, "its variables take over 64 MiB in a workgroup");
     }
     if (!region.address) {
-        const uint64_t limit = UINT64_C(1) << (machine->pointer_width == 32 ? 32 : MAPPING_SHIFT);
+        const uint64_t limit = machine->pointer_width == 32 ? UINT64_C(1) << 32 : mapping_address(0);
         region.address = machine->next_address + REGION_GAP;
         if (region.address + region.size >= limit)
             stop(machine, SPRY_UNSUPPORTED, "%s does not fit the address space",

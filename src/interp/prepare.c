@@ -36,9 +36,9 @@ static void add_mask(Machine *machine, const Instruction *label) {
 
 static uint64_t specialized(const Machine *machine, const Instruction *constant, uint64_t bits) {
     const uint32_t *const id = find_decoration(constant, DecorationSpecId);
-    for (uint32_t index = 0; id && index < machine->launch->specializations.count; index++)
-        if (machine->launch->specializations.items[index].id == *id)
-            return machine->launch->specializations.items[index].bits;
+    for (uint32_t index = 0; id && index < machine->code->specializations.count; index++)
+        if (machine->code->specializations.items[index].id == *id)
+            return machine->code->specializations.items[index].bits;
     return bits;
 }
 
@@ -232,7 +232,7 @@ static void choose_local_size(Machine *machine) {
     for (uint32_t index = 0; index < module->preamble.count; index++) {
         const Instruction *const mode = module->preamble.items[index];
         if ((mode->opcode == OpExecutionMode || mode->opcode == OpExecutionModeId) &&
-            value_at(mode, 0) == value_at(launch->entry_point, ENTRY_POINT_FUNCTION))
+            value_at(mode, 0) == value_at(machine->code->entry_point, ENTRY_POINT_FUNCTION))
             read_execution_mode(machine, mode);
     }
     for (uint32_t index = 0; index < module->globals.count; index++) {
@@ -265,7 +265,7 @@ static void choose_local_size(Machine *machine) {
 
 /* Workgroup blocks overlap, so one that the code never names may still give the others their values. */
 static void prepare_workgroup_initializers(Machine *machine) {
-    const Instruction *const entry_point = machine->launch->entry_point;
+    const Instruction *const entry_point = machine->code->entry_point;
     FOR_EACH_VALUE_OPERAND (index, entry_point) {
         const Instruction *const variable = value_at(entry_point, index);
         if (is_variable(variable) && storage_class(variable->type) == StorageClassWorkgroup &&
@@ -287,23 +287,30 @@ void prepare_machine(Machine *machine) {
     machine->fast_math = FPFastMathModeAllowContract;
     if (!module->features.kernel)
         machine->fast_math |= FINITE_MATH | FPFastMathModeAllowRecip | FPFastMathModeAllowReassoc;
-    choose_local_size(machine);
+    if (machine->signature)
+        machine->invocation_count = 1;
+    else
+        choose_local_size(machine);
     machine->is_helper = NEW_ARRAY(machine->context, bool, machine->invocation_count);
     RESERVE(machine->context, machine->active, machine->invocation_count);
 
-    const Function *const entry = function_of(module, value_at(launch->entry_point, ENTRY_POINT_FUNCTION));
+    const Function *const entry =
+        function_of(module, value_at(machine->code->entry_point, ENTRY_POINT_FUNCTION));
     prepare_function(machine, entry);
     machine->instruction = NULL;
     prepare_workgroup_initializers(machine);
     for (uint32_t index = 0; index < machine->regions.count; index++)
         machine->watches_descriptors |= is_array_of_descriptors(&machine->regions.items[index]);
     place_arguments(machine, entry);
+    if (machine->signature)
+        return;
     for (uint32_t index = 0; index < launch->mappings.count; index++) {
-        const Span memory = launch->mappings.items[index];
-        add_region(machine, (Region){.owner = OWNER_CALLER,
-                                     .address = (uint64_t)(index + 1) << MAPPING_SHIFT,
-                                     .size = memory.size,
-                                     .bytes = memory.bytes});
+        const spry_memory memory = launch->mappings.items[index];
+        if (memory.bytes)
+            add_region(machine, (Region){.owner = OWNER_CALLER,
+                                         .address = mapping_address(index),
+                                         .size = memory.size,
+                                         .bytes = memory.bytes});
     }
     if (machine->world) {
         const Region everywhere = {.owner = OWNER_WORLD, .size = UINT64_MAX, .site.space = SPACE_ADDRESS};

@@ -2,27 +2,38 @@
 #include "interp/machine.h"
 #include "ir/type.h"
 
-/* In a world. */
-enum { MOST_DESCRIPTORS = 1 << 15, LOCAL_ARGUMENT_BYTES = 16384 };
+enum { MOST_DESCRIPTORS = 1 << 15, LOCAL_ARGUMENT_BYTES = 16384 /* in a world */ };
 
-static Cell add_caller_region(Machine *machine, const Instruction *variable, Span memory) {
+static Cell add_caller_region(Machine *machine, const Instruction *variable, spry_memory memory) {
     return add_region(machine, (Region){variable, OWNER_CALLER, .size = memory.size, .bytes = memory.bytes});
 }
 
-static void check_size(const Machine *machine, const Instruction *variable, const Type *type, size_t size) {
-    const uint64_t needed = type->memory.extent;
-    if (size < needed)
-        fail(machine->context, SPRY_INVALID_OPTION, "variable %s: it needs %llu bytes, and was given %zu",
-             describe(machine, variable), (unsigned long long)needed, size);
+static Cell place_push_constants(Machine *machine, const Instruction *variable, const Type *type) {
+    const spry_dispatch *const dispatch = &machine->launch->dispatch;
+    const uint32_t needed = (uint32_t)type->memory.extent;
+    if (machine->signature && needed > machine->signature->push_size)
+        machine->signature->push_size = needed;
+    if (!machine->signature && dispatch->push_size < needed)
+        fail(machine->context, SPRY_INVALID_OPTION, "variable %s: it needs %u bytes, and was given %zu",
+             describe(machine, variable), needed, dispatch->push_size);
+    return add_caller_region(machine, variable,
+                             (spry_memory){(void *)dispatch->push_constants, dispatch->push_size});
 }
 
-static const Binding *find_binding(const Launch *launch, uint32_t set, uint32_t number, uint32_t element) {
-    for (uint32_t index = 0; index < launch->bindings.count; index++) {
-        const Binding *const binding = &launch->bindings.items[index];
-        if (binding->set == set && binding->binding == number && binding->element == element)
-            return binding;
-    }
-    return NULL;
+static spry_memory receive_buffer(Machine *machine, const KernelBinding *wanted) {
+    if (!machine->signature)
+        return bound_memory(machine->context, &machine->launch->dispatch, wanted, &machine->binding_cursor);
+    PUSH(machine->context, machine->signature->bindings, *wanted);
+    return (spry_memory){0};
+}
+
+/* An array of unknown length goes on for as long as its elements are bound. */
+static bool has_element(const Machine *machine, const Type *type, const KernelBinding *element) {
+    size_t cursor = machine->binding_cursor;
+    if (!type->element || type->member_count)
+        return type->element && element->element < type->member_count;
+    return machine->signature ? element->element < UNBOUNDED_DESCRIPTORS
+                              : find_binding(&machine->launch->dispatch, element, &cursor) != NULL;
 }
 
 /* An array of buffers gets one region for each, in a row. */
@@ -32,23 +43,22 @@ static Cell place_buffer(Machine *machine, const Instruction *variable, const Ty
     if (!set || !number)
         fail(machine->context, SPRY_INVALID_INPUT, "variable %s: it lacks a DescriptorSet or a Binding",
              describe(machine, variable));
-    Cell first = {0};
-    uint32_t count = 0;
-    for (; !count || (type->element && count != type->member_count); count++) {
-        const Binding *const binding = find_binding(machine->launch, *set, *number, count);
-        if (!binding && count && !type->member_count)
-            break;
-        if (!binding && type->element)
-            fail(machine->context, SPRY_INVALID_OPTION, "variable %s: no buffer is bound at %u:%u.%u",
-                 describe(machine, variable), *set, *number, count);
-        if (!binding)
-            fail(machine->context, SPRY_INVALID_OPTION, "variable %s: no buffer is bound at %u:%u",
-                 describe(machine, variable), *set, *number);
-        check_size(machine, variable, type->element ? type->element : type, binding->memory.size);
-        const Cell pointer = add_caller_region(machine, variable, binding->memory);
-        first = count ? first : pointer;
-    }
-    machine->regions.items[first.region - 1].descriptors = type->element ? count : 0;
+    if (type->element && type->member_count > MOST_DESCRIPTORS)
+        stop(machine, SPRY_UNSUPPORTED, "%s is an array of over %d buffers", describe(machine, variable),
+             MOST_DESCRIPTORS);
+    const Type *const block = type->element ? type->element : type;
+    KernelBinding wanted = {*set,
+                            *number,
+                            .name = variable_name(machine->context, variable),
+                            .is_uniform = storage_class(variable->type) == StorageClassUniform &&
+                                          !find_decoration(block->definition, DecorationBufferBlock),
+                            .least_size = (uint32_t)block->memory.extent,
+                            .size_offset = UINT32_MAX};
+    const Cell first = add_caller_region(machine, variable, receive_buffer(machine, &wanted));
+    wanted.is_optional = !type->member_count;
+    for (wanted.element = 1; has_element(machine, type, &wanted); wanted.element++)
+        add_caller_region(machine, variable, receive_buffer(machine, &wanted));
+    machine->regions.items[first.region - 1].descriptors = type->element ? wanted.element : 0;
     return first;
 }
 
@@ -124,9 +134,7 @@ Cell place_variable(Machine *machine, const Instruction *variable) {
     switch (storage_class(variable->type)) {
     case StorageClassUniform:
     case StorageClassStorageBuffer: return place_buffer(machine, variable, type);
-    case StorageClassPushConstant:
-        check_size(machine, variable, type, machine->launch->push_constants.size);
-        return add_caller_region(machine, variable, machine->launch->push_constants);
+    case StorageClassPushConstant: return place_push_constants(machine, variable, type);
     case StorageClassUniformConstant:
     case StorageClassCrossWorkgroup: region.owner = OWNER_DISPATCH; break;
     case StorageClassTaskPayloadWorkgroupEXT:
@@ -169,32 +177,27 @@ static Cell place_world_argument(Machine *machine, const Instruction *parameter,
     return add_world_region(machine, parameter, (Site){SPACE_ARGUMENT_BUFFER, index, 0, 0}, false, 1 + index);
 }
 
+static Cell place_argument(Machine *machine, const Instruction *parameter, uint32_t index) {
+    const Type *const type = value_type(machine, parameter);
+    KernelArgument wanted = {SPRY_ARGUMENT_VALUE, given_name(machine->context, parameter),
+                             .size = type ? (uint32_t)type->memory.size : 0};
+    if (!type)
+        wanted.kind = storage_class(parameter->type) == StorageClassWorkgroup ? SPRY_ARGUMENT_LOCAL
+                                                                              : SPRY_ARGUMENT_BUFFER;
+    if (machine->signature) {
+        PUSH(machine->context, machine->signature->arguments, wanted);
+        return (Cell){0};
+    }
+    const spry_memory given = given_argument(machine->context, &machine->launch->dispatch, index, &wanted);
+    if (wanted.kind == SPRY_ARGUMENT_LOCAL)
+        return add_region(machine, (Region){parameter, OWNER_WORKGROUP, .size = given.size});
+    return given.bytes ? add_caller_region(machine, parameter, given) : (Cell){0};
+}
+
 void place_arguments(Machine *machine, const Function *kernel) {
-    static const char *const kinds[] = {"nothing", "a value", "a buffer", "local memory"};
     for (uint32_t index = 0; index < kernel->parameters.count; index++) {
-        const Instruction *const parameter = kernel->parameters.items[index];
-        if (machine->world) {
-            const Cell pointer = place_world_argument(machine, parameter, index);
-            PUSH(machine->context, machine->arguments, pointer);
-            continue;
-        }
-        const KernelArgument given = machine->launch->arguments[index];
-        const Type *const type = value_type(machine, parameter);
-        const ArgumentKind kind = type                                                      ? ARGUMENT_VALUE
-                                  : storage_class(parameter->type) == StorageClassWorkgroup ? ARGUMENT_LOCAL
-                                                                                            : ARGUMENT_BUFFER;
-        if (given.kind != kind)
-            fail(machine->context, SPRY_INVALID_OPTION, "argument %u, %s: it needs %s, and was given %s",
-                 index, describe(machine, parameter), kinds[kind], kinds[given.kind]);
-        if (type && given.memory.size != type->memory.size)
-            fail(machine->context, SPRY_INVALID_OPTION,
-                 "argument %u, %s: it needs %llu bytes, and was given %zu", index,
-                 describe(machine, parameter), (unsigned long long)type->memory.size, given.memory.size);
-        Cell pointer = {0};
-        if (kind == ARGUMENT_LOCAL)
-            pointer = add_region(machine, (Region){parameter, OWNER_WORKGROUP, .size = given.memory.size});
-        else if (given.memory.bytes)
-            pointer = add_caller_region(machine, parameter, given.memory);
+        const Cell pointer = (machine->world ? place_world_argument : place_argument)(
+            machine, kernel->parameters.items[index], index);
         PUSH(machine->context, machine->arguments, pointer);
     }
 }
@@ -252,12 +255,12 @@ static uint64_t local_id(const Machine *machine, uint32_t axis) {
 /* A world is asked only when it matters, so that it lists no inputs that do not. */
 static uint64_t group_id(const Machine *machine, uint32_t axis) {
     return machine->world ? read_launch_input(machine->world->inputs, LAUNCH_GROUP, axis)
-                          : machine->group[axis];
+                          : machine->launch->dispatch.first_group[axis] + machine->group[axis];
 }
 
 static uint64_t group_count(const Machine *machine, uint32_t axis) {
     if (!machine->world)
-        return machine->launch->groups[axis];
+        return machine->launch->dispatch.groups[axis];
     return group_id(machine, axis) + 1 + read_launch_input(machine->world->inputs, LAUNCH_LATER_GROUPS, axis);
 }
 
@@ -273,7 +276,7 @@ static uint64_t global_id(const Machine *machine, uint32_t axis) {
 static uint64_t launch_value(const Machine *machine, uint32_t built_in, uint32_t index) {
     const Launch *const launch = machine->launch;
     const uint32_t axis = index % 3;
-    const uint32_t lanes = launch->subgroup_size;
+    const uint32_t lanes = machine->code->subgroup_size;
     const uint64_t own = UINT64_C(1) << machine->invocation % lanes;
     uint64_t mask = 0;
     switch (built_in) {
@@ -286,9 +289,9 @@ static uint64_t launch_value(const Machine *machine, uint32_t built_in, uint32_t
     case BuiltInWorkgroupId: return group_id(machine, axis);
     case BuiltInLocalInvocationId: return local_id(machine, axis);
     case BuiltInLocalInvocationIndex: return machine->invocation;
-    case BuiltInGlobalInvocationId: return launch->global_offset[axis] + global_id(machine, axis);
+    case BuiltInGlobalInvocationId: return launch->dispatch.global_offset[axis] + global_id(machine, axis);
     case BuiltInGlobalSize: return global_size(machine, axis);
-    case BuiltInGlobalOffset: return launch->global_offset[axis];
+    case BuiltInGlobalOffset: return launch->dispatch.global_offset[axis];
     case BuiltInGlobalLinearId:
         return (global_id(machine, 2) * global_size(machine, 1) + global_id(machine, 1)) *
                    global_size(machine, 0) +

@@ -1,20 +1,30 @@
-/* Running compiled code on this machine's processors. */
+/* What the files of the native engine share. */
 #ifndef SPRY_RUNTIME_NATIVE_H
 #define SPRY_RUNTIME_NATIVE_H
 
-#include "interp/interpreter.h"
-#include "runtime/pages.h"
-#include "runtime/pool.h"
-#include "target/host.h"
+#include "runtime/kernel.h"
 
+/* A wide load may read so far past the end of what is Spry's own. */
+enum { REGION_PADDING = SIMD_CACHE_LINE };
+
+/* What a kernel keeps of a CpuRoutine and its MirInterface. */
 typedef struct {
-    Pages pages;
-    CpuRoutine routine;
-    const MirInterface *interface;
+    void (*run_workgroup)(SimdWorker *worker);
+    void (*const *imports)(void);
+    spry_memory tables;
+    uint32_t local_size[3];
+    uint32_t arguments_size, shared_size, private_size;
+    uint64_t frames_size;
+    bool has_short_pointers;
 } NativeCode;
 
-/* Runs every workgroup, on at most so many threads. Whatever fails does so before any has run. */
-void run_natively(Context *context, const NativeCode *code, const Launch *launch, Pool **pool,
-                  uint32_t threads);
+typedef VECTOR(SimdRegion) Regions;
+
+/* Every region of a run, as codegen/interface.h numbers them. The shared and the private one have their
+ * sizes, but no memory: each thread needs its own. Fails at what is missing or does not fit. */
+Regions gather_regions(const Run *run);
+
+/* Runs every workgroup. Whatever fails does so before any has run. */
+void run_natively(Run *run);
 
 #endif

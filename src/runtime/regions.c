@@ -1,15 +1,14 @@
-/* Checks a launch against what the code expects, and fills in the regions and the arguments. */
-#include "runtime/regions.h"
+/* From what the caller has bound to the regions and the arguments that native code expects. */
+#include "runtime/native.h"
 
 enum { LOCAL_ALIGNMENT = 128 }; /* that of a double16 */
 
-/* " 'NAME'" after `lead`, or nothing. */
-static const char *quoted(Context *context, const char *lead, const char *name) {
-    Text text = {0};
-    if (name)
-        text_print(context, &text, "%s '%.100s'", lead, name);
-    return name ? text.items : "";
-}
+typedef struct {
+    Context *context;
+    Regions regions; /* has room for all */
+    uint8_t *arguments;
+    SimdRegion empty; /* even this has a base that can be read */
+} Gatherer;
 
 static uint32_t checked_size(Context *context, const char *what, uint64_t size) {
     if (size > INT32_MAX)
@@ -18,89 +17,74 @@ static uint32_t checked_size(Context *context, const char *what, uint64_t size) 
     return (uint32_t)size;
 }
 
-static uint32_t add_region(Context *context, Regions *regions, Span memory) {
-    checked_size(context, "a buffer", memory.size);
-    PUSH(context, *regions, memory);
-    return regions->count - 1;
+static uint32_t add_region(Gatherer *gatherer, spry_memory memory) {
+    const SimdRegion region = {(uintptr_t)memory.bytes,
+                               checked_size(gatherer->context, "a buffer", memory.size)};
+    gatherer->regions.items[gatherer->regions.count] = memory.bytes ? region : gatherer->empty;
+    return gatherer->regions.count++;
 }
 
-static Span find_bound_memory(Context *context, const MirBinding *wanted, const Launch *launch) {
-    for (uint32_t index = 0; index < launch->bindings.count; index++) {
-        const Binding *const bound = &launch->bindings.items[index];
-        if (bound->set != wanted->set || bound->binding != wanted->binding ||
-            bound->element != wanted->element)
-            continue;
-        if (bound->memory.size < wanted->least_size)
-            fail(context, SPRY_INVALID_OPTION, "variable%s: it needs %u bytes, and was given %zu at %u:%u",
-                 quoted(context, "", wanted->name), wanted->least_size, bound->memory.size, wanted->set,
-                 wanted->binding);
-        return bound->memory;
+static void add_empty_regions(Gatherer *gatherer, uint32_t end) {
+    const SimdRegion empty = gatherer->empty;
+    for (uint32_t index = gatherer->regions.count; index < end; index++)
+        gatherer->regions.items[index] = empty;
+    gatherer->regions.count = end;
+}
+
+static void add_bindings(Gatherer *gatherer, const Signature *signature, const spry_dispatch *dispatch) {
+    size_t cursor = 0;
+    for (uint32_t index = 0; index < signature->bindings.count; index++) {
+        const KernelBinding *const binding = &signature->bindings.items[index];
+        const spry_memory memory = bound_memory(gatherer->context, dispatch, binding, &cursor);
+        add_region(gatherer, memory);
+        if (binding->size_offset != UINT32_MAX)
+            memcpy(gatherer->arguments + binding->size_offset, &(uint32_t){(uint32_t)memory.size},
+                   sizeof(uint32_t));
     }
-    if (wanted->is_optional)
-        return (Span){0};
-    /* A precision of 0 prints nothing for element 0. */
-    fail(context, SPRY_INVALID_OPTION, "variable%s: no buffer is bound at %u:%u%s%.0u",
-         quoted(context, "", wanted->name), wanted->set, wanted->binding, wanted->element ? "." : "",
-         wanted->element);
-}
-
-static void check_argument(Context *context, uint32_t index, const MirArgument *wanted,
-                           KernelArgument given) {
-    static const char *const kinds[] = {"nothing", "a value", "a buffer", "local memory"};
-    const ArgumentKind kind = wanted->kind == MIR_ARGUMENT_VALUE    ? ARGUMENT_VALUE
-                              : wanted->kind == MIR_ARGUMENT_BUFFER ? ARGUMENT_BUFFER
-                                                                    : ARGUMENT_LOCAL;
-    if (given.kind != kind)
-        fail(context, SPRY_INVALID_OPTION, "argument %u%s: it needs %s, and was given %s", index,
-             quoted(context, ",", wanted->name), kinds[kind], kinds[given.kind]);
-    if (kind == ARGUMENT_VALUE && given.memory.size != wanted->size)
-        fail(context, SPRY_INVALID_OPTION, "argument %u%s: it needs %u bytes, and was given %zu", index,
-             quoted(context, ",", wanted->name), wanted->size, given.memory.size);
 }
 
 /* The same memory given twice is one region, so that the two pointers are equal. */
-static uint32_t buffer_region(Context *context, Regions *regions, Span memory) {
+static uint32_t buffer_region(Gatherer *gatherer, spry_memory memory) {
     if (!memory.bytes)
         return MIR_REGION_NULL;
-    for (uint32_t region = MIR_FIRST_BINDING; region < regions->count; region++)
-        if (regions->items[region].bytes == memory.bytes && regions->items[region].size == memory.size)
-            return region;
-    return add_region(context, regions, memory);
-}
-
-static void pass_argument(Context *context, Regions *regions, const MirArgument *argument, Span given) {
-    uint8_t *const place = (uint8_t *)regions->items[MIR_REGION_ARGUMENTS].bytes + argument->offset;
-    uint32_t pointer[2] = {0, MIR_REGION_SHARED};
-    if (argument->kind == MIR_ARGUMENT_LOCAL) {
-        size_t *const shared_size = &regions->items[MIR_REGION_SHARED].size;
-        pointer[0] = checked_size(context, "local memory",
-                                  (*shared_size + LOCAL_ALIGNMENT - 1) & -(size_t)LOCAL_ALIGNMENT);
-        *shared_size = checked_size(context, "local memory",
-                                    (uint64_t)pointer[0] + checked_size(context, "local memory", given.size));
-    } else if (argument->kind == MIR_ARGUMENT_BUFFER) {
-        pointer[1] = buffer_region(context, regions, given);
+    for (uint32_t index = MIR_FIRST_BINDING; index < gatherer->regions.count; index++) {
+        const SimdRegion region = gatherer->regions.items[index];
+        if (region.base == (uintptr_t)memory.bytes && region.size == memory.size)
+            return index;
     }
+    return add_region(gatherer, memory);
+}
+
+/* The offset of so much more shared memory. */
+static uint32_t add_local_memory(Gatherer *gatherer, size_t size) {
+    static const char what[] = "local memory";
+    Context *const context = gatherer->context;
+    uint64_t *const used = &gatherer->regions.items[MIR_REGION_SHARED].size;
+    const uint64_t offset = (*used + LOCAL_ALIGNMENT - 1) / LOCAL_ALIGNMENT * LOCAL_ALIGNMENT;
+    *used = checked_size(context, what, offset + checked_size(context, what, size));
+    return (uint32_t)offset;
+}
+
+static void pass_argument(Gatherer *gatherer, const KernelArgument *argument, spry_memory given) {
+    uint32_t pointer[2] = {0, MIR_REGION_SHARED};
+    if (argument->kind == SPRY_ARGUMENT_LOCAL)
+        pointer[0] = add_local_memory(gatherer, given.size);
+    else if (argument->kind == SPRY_ARGUMENT_BUFFER)
+        pointer[1] = buffer_region(gatherer, given);
     if (argument->size)
-        memcpy(place, argument->kind == MIR_ARGUMENT_VALUE ? given.bytes : pointer, argument->size);
+        memcpy(gatherer->arguments + argument->offset,
+               argument->kind == SPRY_ARGUMENT_VALUE ? given.bytes : pointer, argument->size);
 }
 
-static void add_mappings(Context *context, Regions *regions, const Launch *launch) {
-    if (launch->mappings.count && regions->count > FIRST_MAPPED_REGION)
-        fail(context, SPRY_UNSUPPORTED, "program: buffer addresses cannot be used with over %d other buffers",
-             FIRST_MAPPED_REGION - MIR_FIRST_BINDING);
-    while (launch->mappings.count && regions->count < FIRST_MAPPED_REGION)
-        add_region(context, regions, (Span){0});
+/* An address is an offset below a region's number, so a slot of addresses is the region of that number. */
+static void add_mappings(Gatherer *gatherer, const Launch *launch) {
+    if (gatherer->regions.count > FIRST_MAPPED_SLOT)
+        fail(gatherer->context, SPRY_UNSUPPORTED,
+             "program: buffer addresses cannot be used with over %d other buffers",
+             FIRST_MAPPED_SLOT - MIR_FIRST_BINDING);
+    add_empty_regions(gatherer, FIRST_MAPPED_SLOT);
     for (uint32_t index = 0; index < launch->mappings.count; index++)
-        add_region(context, regions, launch->mappings.items[index]);
-}
-
-/* A wide load may read past the end of what is Spry's own. */
-static Span padded_copy(Context *context, const void *bytes, size_t copied, size_t size) {
-    enum { PADDING = 64 };
-    const Span copy = {allocate_zeroed(context, size + PADDING), size};
-    if (copied)
-        memcpy(copy.bytes, bytes, copied);
-    return copy;
+        add_region(gatherer, launch->mappings.items[index]);
 }
 
 static void check_short_pointers(Context *context, Regions regions) {
@@ -111,31 +95,37 @@ static void check_short_pointers(Context *context, Regions regions) {
                  (1 << (32 - MIR_SHORT_OFFSET_BITS)) - MIR_FIRST_BINDING, 1 << (MIR_SHORT_OFFSET_BITS - 20));
 }
 
-Regions gather_regions(Context *context, const MirInterface *interface, const Launch *launch) {
-    if (launch->push_constants.size < interface->push_size)
-        fail(context, SPRY_INVALID_OPTION, "push constants: they need %u bytes, and were given %zu",
-             interface->push_size, launch->push_constants.size);
-    Regions regions = {NEW_ARRAY(context, Span, MIR_FIRST_BINDING), MIR_FIRST_BINDING, MIR_FIRST_BINDING};
-    const Span arguments =
-        padded_copy(context, launch->push_constants.bytes, interface->push_size, interface->arguments_size);
-    regions.items[MIR_REGION_ARGUMENTS] = arguments;
-    regions.items[MIR_REGION_TABLES] =
-        padded_copy(context, interface->tables.items, interface->tables.count, interface->tables.count);
-    regions.items[MIR_REGION_SHARED].size = interface->shared_size;
-    for (uint32_t index = 0; index < interface->bindings.count; index++) {
-        const MirBinding *const binding = &interface->bindings.items[index];
-        const Span memory = find_bound_memory(context, binding, launch);
-        add_region(context, &regions, memory);
-        if (binding->size_offset != UINT32_MAX)
-            memcpy((uint8_t *)arguments.bytes + binding->size_offset, &(uint32_t){(uint32_t)memory.size},
-                   sizeof(uint32_t));
+Regions gather_regions(const Run *run) {
+    Context *const context = &run->scratch->context;
+    const NativeCode *const code = run->kernel->code;
+    const Signature *const signature = &run->kernel->signature;
+    const Launch *const launch = &run->launch;
+    Gatherer gatherer = {.context = context};
+    gatherer.empty.base = (uintptr_t)allocate_zeroed(context, REGION_PADDING);
+    gatherer.arguments = allocate_zeroed(context, code->arguments_size + REGION_PADDING);
+    const void *const pushed = pushed_constants(context, &launch->dispatch, signature->push_size);
+    if (signature->push_size)
+        memcpy(gatherer.arguments, pushed, signature->push_size);
+
+    RESERVE(context, gatherer.regions,
+            (size_t)MIR_FIRST_BINDING + signature->bindings.count + signature->arguments.count +
+                (launch->mappings.count ? FIRST_MAPPED_SLOT + launch->mappings.count : 0));
+    add_empty_regions(&gatherer, MIR_FIRST_BINDING);
+    SimdRegion *const fixed = gatherer.regions.items;
+    fixed[MIR_REGION_ARGUMENTS] = (SimdRegion){(uintptr_t)gatherer.arguments, code->arguments_size};
+    fixed[MIR_REGION_TABLES] = (SimdRegion){(uintptr_t)code->tables.bytes, code->tables.size};
+    fixed[MIR_REGION_SHARED].size = code->shared_size;
+    fixed[MIR_REGION_PRIVATE].size = code->private_size;
+
+    add_bindings(&gatherer, signature, &launch->dispatch);
+    count_arguments(context, &launch->dispatch, signature->arguments.count);
+    for (uint32_t index = 0; index < signature->arguments.count; index++) {
+        const KernelArgument *const argument = &signature->arguments.items[index];
+        pass_argument(&gatherer, argument, given_argument(context, &launch->dispatch, index, argument));
     }
-    for (uint32_t index = 0; index < interface->arguments.count; index++) {
-        check_argument(context, index, &interface->arguments.items[index], launch->arguments[index]);
-        pass_argument(context, &regions, &interface->arguments.items[index], launch->arguments[index].memory);
-    }
-    add_mappings(context, &regions, launch);
-    if (interface->has_short_pointers)
-        check_short_pointers(context, regions);
-    return regions;
+    if (launch->mappings.count)
+        add_mappings(&gatherer, launch);
+    if (code->has_short_pointers)
+        check_short_pointers(context, gatherer.regions);
+    return gatherer.regions;
 }

@@ -37,9 +37,9 @@ Module *finish_for_back_end(FinishRequest request, const Costs *costs, const Spe
     return module;
 }
 
-Module *finish_for_interpreter(FinishRequest request) {
+Binary finish_for_interpreter(FinishRequest request) {
     Editor *const editor = new_editor(request);
     optimize_words(editor, (Optimization){.settings = editor->settings, .drops = DROPS_OF_SPRY});
     *request.report = editor->run;
-    return open_module(editor);
+    return editor->binary;
 }

@@ -4,6 +4,7 @@
 
 #include "ir/spec_value.h"
 #include "opt/optimizer.h"
+#include "spirv/assembly.h"
 
 typedef struct {
     Context *context;
@@ -18,7 +19,7 @@ typedef struct {
 Module *finish_for_back_end(FinishRequest request, const Costs *costs, const SpecValue *values,
                             uint32_t count);
 
-/* Goes through words, so that what runs is what `spry opt` would write. Spec constants stay. */
-Module *finish_for_interpreter(FinishRequest request);
+/* What `spry opt` would write. Spec constants stay. */
+Binary finish_for_interpreter(FinishRequest request);
 
 #endif

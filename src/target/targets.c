@@ -6,6 +6,7 @@
 #include "target/r600/compile.h"
 #include "target/r600/disassemble.h"
 #include "target/r600/machine.h"
+#include "target/r600/simulator/simulator.h"
 #include "target/x86/x86.h"
 
 CpuRoutine compile_for_cpu(TargetJob *job, const CpuTarget *cpu, Text *listing) {
@@ -35,7 +36,7 @@ static Text emit_for_cpu(TargetJob *job, const Target *target, spry_file file) {
 }
 
 /* The module is optimized once, however many of its entry points are wanted. */
-const R600Object *compile_for_evergreen(TargetJob *job) {
+static const R600Object *compile_for_evergreen(TargetJob *job) {
     FrontResult *const front = job->front;
     VECTOR(const R600Object *) parts = {0};
     do {
@@ -56,10 +57,25 @@ static Text emit_for_evergreen(TargetJob *job, const Target *target, spry_file f
     return text;
 }
 
+static const void *load_for_evergreen(Context *context, spry_memory file, const char *name,
+                                      Signature *signature) {
+    const R600Object *const object = r600_read_object(context, file.bytes, file.size);
+    const R600Kernel *const kernel = r600_find_kernel(context, object, name);
+    *signature = r600_signature(context, kernel);
+    return r600_check_kernel(context, object, kernel);
+}
+
+static void run_on_evergreen(Context *context, const void *code, const Launch *launch) {
+    r600_simulate(context, code, launch);
+}
+
+static const Simulator evergreen_simulator = {"Evergreen simulator", r600_is_object, load_for_evergreen,
+                                              run_on_evergreen};
+
 static const Target targets[] = {
-    {&x86_target, &x86_cpu, false, emit_for_cpu},
-    {&r600_cypress_target.mir, NULL, true, emit_for_evergreen},
-    {&aarch64_target, &aarch64_cpu, false, emit_for_cpu},
+    {&x86_target, &x86_cpu, false, emit_for_cpu, NULL},
+    {&r600_cypress_target.mir, NULL, true, emit_for_evergreen, &evergreen_simulator},
+    {&aarch64_target, &aarch64_cpu, false, emit_for_cpu, NULL},
 };
 
 const MirTarget *const text_targets[] = {&generic_target,          &simd_target, &x86_target, &aarch64_target,
@@ -74,6 +90,13 @@ const Target *find_target(const char *name) {
         if (strcmp(targets[index].mir->name, name) == 0)
             return &targets[index];
     return NULL;
+}
+
+const Target *simulated_target(void) {
+    const Target *target = targets;
+    while (!target->simulator)
+        target++;
+    return target;
 }
 
 void compile_text(Codegen *codegen, MirFunction *function, Text *listing) {

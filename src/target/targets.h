@@ -4,8 +4,7 @@
 
 #include "codegen/cpu/cpu.h"
 #include "codegen/front.h"
-#include "spry/program.h"
-#include "target/r600/object.h"
+#include "ir/launch.h"
 
 typedef struct {
     const char *name;
@@ -21,11 +20,23 @@ typedef struct {
     VECTOR(Statistic) statistics; /* gets the target's own */
 } TargetJob;
 
+/* Runs the objects of a target that is no CPU. */
+typedef struct {
+    const char *name;
+    bool (*is_object)(const void *bytes, size_t size);
+
+    /* One kernel of an object, ready to run and with no pointer into the file. A NULL name means the only
+     * one, or else "main". */
+    const void *(*load)(Context *context, spry_memory object, const char *name, Signature *signature);
+    void (*run)(Context *context, const void *code, const Launch *launch);
+} Simulator;
+
 typedef struct Target {
     const MirTarget *mir;
     const CpuTarget *cpu;    /* or NULL */
     bool links_entry_points; /* one file may hold all of a module's */
     Text (*emit)(TargetJob *job, const struct Target *target, spry_file file);
+    const Simulator *simulator; /* or NULL */
 } Target;
 
 /* Those that files can be written for, the default first. Each returns NULL if there is none. */
@@ -34,7 +45,9 @@ const Target *find_target(const char *name);
 
 /* The code alone, for an engine to run. `listing` may be NULL. */
 CpuRoutine compile_for_cpu(TargetJob *job, const CpuTarget *cpu, Text *listing);
-const R600Object *compile_for_evergreen(TargetJob *job);
+
+/* The one that has a simulator. */
+const Target *simulated_target(void);
 
 /* Those that machine IR text may name, ending with NULL. */
 extern const MirTarget *const text_targets[];

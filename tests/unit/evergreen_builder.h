@@ -116,12 +116,12 @@ static inline void add_store(R600Opcode operation, uint32_t data, uint32_t mask,
 }
 
 /* Ends the kernel, checks it, and runs it if there is a launch. Returns the error, or "". */
-static inline const char *finish_kernel(const Launch *launch, uint32_t argument_count) {
+static inline const char *finish_kernel(const Launch *launch) {
     FLOW(NOP, .end = 1);
     if (setjmp(builder.context.on_failure) == 0) {
         const R600Decoded *const code = r600_check_kernel(&builder.context, &builder.object, &builder.kernel);
         if (launch)
-            r600_simulate(&builder.context, code, launch, argument_count);
+            r600_simulate(&builder.context, code, launch);
     }
     return builder.context.error;
 }

@@ -79,20 +79,23 @@ static Text write_shader(void) {
     ALU({OP(MOV, 2, X, LITERAL(X))}, {OP(LSHR, 3, X, KC(0, 2, Y), LITERAL(Y)), END}, {WORDS(TABLE, 2)});
     add_fetches(word_fetch(R600_BUFFER_TEXT, 2, 2), 1);
     add_store(R600_RAT_STORE_RAW, 2, 1, 3);
-    assert_string_equal(finish_kernel(NULL, 0), "");
+    assert_string_equal(finish_kernel(NULL), "");
     Text file = {0};
     r600_write_object(&builder.context, &builder.object, &file);
     return file;
 }
 
-static spry_status run_file(Context *context, const char *bytes, size_t size, Span memory) {
-    Binding binding = {0, 3, 0, memory};
-    const Launch launch = {.bindings = {&binding, 1, 1}, .groups = {1, 1, 1}, .step_limit = 10000};
+static spry_status run_file(Context *context, const char *bytes, size_t size, spry_memory memory) {
+    spry_binding binding = {0, 3, 0, memory};
+    const Launch launch = {.dispatch.bindings = &binding,
+                           .dispatch.binding_count = 1,
+                           .dispatch.groups = {1, 1, 1},
+                           .dispatch.step_limit = 10000};
     context_reset(context);
     if (setjmp(context->on_failure) == 0) {
         const R600Object *const object = r600_read_object(context, bytes, size);
         r600_simulate(context, r600_check_kernel(context, object, r600_find_kernel(context, object, NULL)),
-                      &launch, 0);
+                      &launch);
     }
     return context->status;
 }
@@ -120,7 +123,7 @@ static void a_written_object_is_listed_and_runs(void **state) {
     spry_listing_destroy(text);
     Context context = {0};
     uint32_t word = 0;
-    assert_int_equal(run_file(&context, file.items, file.count, (Span){&word, sizeof word}), SPRY_OK);
+    assert_int_equal(run_file(&context, file.items, file.count, (spry_memory){&word, sizeof word}), SPRY_OK);
     assert_int_equal(word, 0x12345678);
     context_free(&context);
 }
@@ -133,7 +136,7 @@ static spry_status try_file(Context *context, const char *bytes, size_t size) {
     uint32_t word = 0;
     char *text = NULL;
     const spry_status listed = spry_list_object(copy, size, SPRY_LISTING_CODE, &text);
-    const spry_status status = run_file(context, copy, size, (Span){&word, sizeof word});
+    const spry_status status = run_file(context, copy, size, (spry_memory){&word, sizeof word});
     assert_true(!listed || (listed == status && strcmp(text, context->error) == 0));
     spry_listing_destroy(text);
     free(copy);

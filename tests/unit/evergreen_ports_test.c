@@ -62,7 +62,7 @@ static bool is_accepted(const R600Reads *reads, const uint8_t *swizzles) {
         list[count++] = (R600Alu){WORDS(literals[index], literals[index + 1])};
     start_kernel();
     add_alu_clause(R600_CF_ALU, list, count);
-    return !*finish_kernel(NULL, 0);
+    return !*finish_kernel(NULL);
 }
 
 static bool is_accepted_somehow(const R600Reads *reads, uint32_t slot, uint8_t *swizzles) {

@@ -1,7 +1,7 @@
 /* Each rule by which the simulator refuses a kernel, beside the nearest kernel that it accepts. */
 #include "evergreen_builder.h"
 
-#define REFUSED(part) expect_error(finish_kernel(NULL, 0), part, __FILE__, __LINE__)
+#define REFUSED(part) expect_error(finish_kernel(NULL), part, __FILE__, __LINE__)
 #define ACCEPTED() REFUSED(NULL)
 #define SET_MASK \
     { EFFECT(PRED_SETE_INT, T(0, X), ZERO), .update_mask = 1, END }

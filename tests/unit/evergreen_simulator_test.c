@@ -5,10 +5,10 @@
 enum { INVOCATIONS = 70, ADDRESS = 7 }; /* T7.X is the word index of the invocation's four outputs */
 
 static uint32_t output[INVOCATIONS][R600_CHANNELS];
-static KernelArgument arguments[1];
+static spry_argument arguments[1];
 static Launch launch;
 
-#define FAILS(part) expect_error(finish_kernel(&launch, 1), part, __FILE__, __LINE__)
+#define FAILS(part) expect_error(finish_kernel(&launch), part, __FILE__, __LINE__)
 #define RUNS() FAILS(NULL)
 #define IF(test, ...) CLAUSE(ALU_PUSH_BEFORE, {EFFECT(PRED_##test, __VA_ARGS__), .update_mask = 1, END})
 
@@ -16,12 +16,13 @@ static int prepare(void **state) {
     (void)state;
     start_kernel();
     memset(output, 0, sizeof output);
-    arguments[0] = (KernelArgument){ARGUMENT_BUFFER, {output, sizeof output}};
-    launch = (Launch){.arguments = arguments,
+    arguments[0] = (spry_argument){SPRY_ARGUMENT_BUFFER, {output, sizeof output}};
+    launch = (Launch){.dispatch.argument_count = 1,
+                      .dispatch.arguments = arguments,
                       .dimensions = 1,
                       .local_size = {INVOCATIONS, 1, 1},
-                      .groups = {1, 1, 1},
-                      .step_limit = 1000000};
+                      .dispatch.groups = {1, 1, 1},
+                      .dispatch.step_limit = 1000000};
     return 0;
 }
 
@@ -172,11 +173,12 @@ static void a_shader_finds_its_bindings(void **state) {
     (void)state;
     uint32_t uniforms[260] = {[0] = 11, [257] = 22};
     uint32_t push[] = {33, 44};
-    Binding given[] = {{2, 0, 0, {uniforms, sizeof uniforms}}, {0, 1, 0, {output, sizeof output}}};
-    arguments[0].kind = ARGUMENT_MISSING;
-    launch.bindings.items = given;
-    launch.bindings.count = 2;
-    launch.push_constants = (Span){push, sizeof push};
+    spry_binding given[] = {{2, 0, 0, {uniforms, sizeof uniforms}}, {0, 1, 0, {output, sizeof output}}};
+    arguments[0].kind = SPRY_ARGUMENT_MISSING;
+    launch.dispatch.bindings = given;
+    launch.dispatch.binding_count = 2;
+    launch.dispatch.push_constants = push;
+    launch.dispatch.push_size = sizeof push;
     build_shader();
     FAILS("its local size is 2,1,1");
     launch.dimensions = 0;
@@ -184,16 +186,16 @@ static void a_shader_finds_its_bindings(void **state) {
     RUNS();
     assert_memory_equal(output[1], ((uint32_t[]){11, sizeof output, 44, 22}), sizeof output[0]);
     assert_int_equal(output[2][X], 0);
-    launch.bindings.count = 1;
+    launch.dispatch.binding_count = 1;
     build_shader();
-    FAILS("binding 0:1.0: no buffer is given");
-    launch.bindings.count = 2;
+    FAILS("no buffer is bound at 0:1");
+    launch.dispatch.binding_count = 2;
     given[0].memory.size--;
     build_shader();
-    FAILS("binding 2:0.0: it needs 1040 bytes");
-    launch.push_constants.size--;
+    FAILS("it needs 1040 bytes, and was given 1039 at 2:0");
+    launch.dispatch.push_size--;
     build_shader();
-    FAILS("push constants: 8 bytes are needed");
+    FAILS("push constants: they need 8 bytes");
 }
 
 static void stated_arguments_are_checked(void **state) {
@@ -201,14 +203,14 @@ static void stated_arguments_are_checked(void **state) {
     state_arguments((R600Argument[]){{R600_ARGUMENT_GLOBAL, 36, 4}}, 1);
     RUNS();
     state_arguments((R600Argument[]){{R600_ARGUMENT_VALUE, 36, 4}}, 1);
-    FAILS("argument 0: it must be a value of 4 bytes");
+    FAILS("argument 0: it needs a value, and was given a buffer");
     state_arguments((R600Argument[]){{R600_ARGUMENT_LOCAL, 36, 4}}, 1);
-    FAILS("argument 0: it must be local memory");
+    FAILS("argument 0: it needs local memory");
     state_arguments((R600Argument[]){{R600_ARGUMENT_GLOBAL, 36, 4}, {R600_ARGUMENT_VALUE, 40, 4}}, 2);
-    FAILS("argument 1: it is not given");
+    FAILS("argument 1: it needs a value, and was given nothing");
     state_arguments(NULL, 0);
     FAILS("takes only 0");
-    arguments[0] = (KernelArgument){ARGUMENT_LOCAL, {NULL, 32000}};
+    arguments[0] = (spry_argument){SPRY_ARGUMENT_LOCAL, {NULL, 32000}};
     FAILS("its local memory does not fit");
 }
 

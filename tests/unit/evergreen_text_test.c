@@ -18,13 +18,14 @@ static void run(const char *text, float data[R600_CHANNELS]) {
     Codegen codegen = {.context = &context, .settings = &(CodegenSettings){0}};
     const R600Object *const object =
         r600_compile_text(&codegen, mir_parse(&context, targets, NULL, text, strlen(text)));
-    const Launch launch = {.arguments =
-                               &(KernelArgument){ARGUMENT_BUFFER, {data, R600_CHANNELS * sizeof *data}},
+    const Launch launch = {.dispatch.argument_count = 1,
+                           .dispatch.arguments =
+                               &(spry_argument){SPRY_ARGUMENT_BUFFER, {data, R600_CHANNELS * sizeof *data}},
                            .dimensions = 1,
                            .local_size = {1, 1, 1},
-                           .groups = {1, 1, 1},
-                           .step_limit = 1000};
-    r600_simulate(&context, r600_check_kernel(&context, object, object->kernels.items), &launch, 1);
+                           .dispatch.groups = {1, 1, 1},
+                           .dispatch.step_limit = 1000};
+    r600_simulate(&context, r600_check_kernel(&context, object, object->kernels.items), &launch);
     context_free(&context);
 }
 

@@ -57,7 +57,7 @@ static void start_field(Fields *fields, const char *type, const char *given) {
     text_print(fields->context, fields->text, "    %s%.*s;", type, (int)spaced.count - 2, spaced.items + 1);
 }
 
-static void write_binding(Fields *fields, const char *buffer_type, const MirBinding *binding) {
+static void write_binding(Fields *fields, const char *buffer_type, const KernelBinding *binding) {
     Text name = {0};
     if (binding->name && *binding->name)
         text_print(fields->context, &name, "%s", binding->name);
@@ -70,20 +70,20 @@ static void write_binding(Fields *fields, const char *buffer_type, const MirBind
                binding->binding, binding->least_size);
 }
 
-static void write_argument(Fields *fields, const char *buffer_type, const MirArgument *argument,
+static void write_argument(Fields *fields, const char *buffer_type, const KernelArgument *argument,
                            uint32_t index) {
     Text name = {0};
     text_print(fields->context, &name, "argument_%u", index);
-    const char *const types[] = {[MIR_ARGUMENT_VALUE] = "const void *",
-                                 [MIR_ARGUMENT_BUFFER] = buffer_type,
-                                 [MIR_ARGUMENT_LOCAL] = "size_t "};
+    const char *const types[] = {[SPRY_ARGUMENT_VALUE] = "const void *",
+                                 [SPRY_ARGUMENT_BUFFER] = buffer_type,
+                                 [SPRY_ARGUMENT_LOCAL] = "size_t "};
     start_field(fields, types[argument->kind],
                 argument->name && *argument->name ? argument->name : name.items);
-    if (argument->kind == MIR_ARGUMENT_VALUE)
+    if (argument->kind == SPRY_ARGUMENT_VALUE)
         text_print(fields->context, fields->text, " /* points to a value of %u bytes */\n", argument->size);
     else
         text_print(fields->context, fields->text,
-                   argument->kind == MIR_ARGUMENT_LOCAL ? " /* bytes of local memory */\n" : "\n");
+                   argument->kind == SPRY_ARGUMENT_LOCAL ? " /* bytes of local memory */\n" : "\n");
 }
 
 static void write_fields(Context *context, const char *name, const MirInterface *interface, Text *text) {
@@ -91,15 +91,16 @@ static void write_fields(Context *context, const char *name, const MirInterface 
     Text buffer_type = {0};
     text_print(context, &buffer_type, "%s_buffer ", name);
     text_print(context, &fields.taken, "%s%s", reserved_words, buffer_type.items);
-    for (uint32_t index = 0; index < interface->bindings.count; index++)
-        write_binding(&fields, buffer_type.items, &interface->bindings.items[index]);
-    if (interface->push_size) {
+    for (uint32_t index = 0; index < interface->signature.bindings.count; index++)
+        write_binding(&fields, buffer_type.items, &interface->signature.bindings.items[index]);
+    if (interface->signature.push_size) {
         start_field(&fields, "const void *", "push_constants");
-        text_print(context, text, " /* %u bytes */\n", interface->push_size);
+        text_print(context, text, " /* %u bytes */\n", interface->signature.push_size);
     }
-    for (uint32_t index = 0; index < interface->arguments.count; index++)
-        write_argument(&fields, buffer_type.items, &interface->arguments.items[index], index);
-    if (!interface->bindings.count && !interface->push_size && !interface->arguments.count)
+    for (uint32_t index = 0; index < interface->signature.arguments.count; index++)
+        write_argument(&fields, buffer_type.items, &interface->signature.arguments.items[index], index);
+    if (!interface->signature.bindings.count && !interface->signature.push_size &&
+        !interface->signature.arguments.count)
         text_print(context, text, "    char unused;\n");
 }
 

@@ -121,11 +121,11 @@ static void require(const Writer *writer, MirOperand value, SimdCondition condit
 }
 
 static uint32_t first_argument_field(const MirInterface *interface) {
-    return interface->bindings.count * BUFFER + (interface->push_size ? POINTER : 0);
+    return interface->signature.bindings.count * BUFFER + (interface->signature.push_size ? POINTER : 0);
 }
 
-static uint32_t field_size(const MirArgument *argument) {
-    return argument->kind == MIR_ARGUMENT_BUFFER ? BUFFER : POINTER;
+static uint32_t field_size(const KernelArgument *argument) {
+    return argument->kind == SPRY_ARGUMENT_BUFFER ? BUFFER : POINTER;
 }
 
 /* Returns the bytes of shared memory. */
@@ -138,22 +138,22 @@ static MirOperand check_sizes(const Writer *writer) {
              "module: it has too many arguments for its 32-bit pointers");
     for (uint32_t axis = 0; axis < 3; axis++)
         require(writer, writer->counts[axis], SIMD_BELOW_EQUAL, UINT32_MAX / interface->local_size[axis]);
-    for (uint32_t index = 0; index < interface->bindings.count; index++) {
+    for (uint32_t index = 0; index < interface->signature.bindings.count; index++) {
         const MirOperand size = given_field(writer, index * BUFFER + POINTER);
-        if (!interface->bindings.items[index].is_optional)
-            require(writer, size, SIMD_ABOVE_EQUAL, interface->bindings.items[index].least_size);
+        if (!interface->signature.bindings.items[index].is_optional)
+            require(writer, size, SIMD_ABOVE_EQUAL, interface->signature.bindings.items[index].least_size);
         require(writer, size, SIMD_BELOW_EQUAL, largest);
     }
     MirOperand shared_size = as_long(out, mir_immediate(interface->shared_size));
     uint32_t field = first_argument_field(interface);
-    for (uint32_t index = 0; index < interface->arguments.count; index++) {
-        const MirArgument *const argument = &interface->arguments.items[index];
+    for (uint32_t index = 0; index < interface->signature.arguments.count; index++) {
+        const KernelArgument *const argument = &interface->signature.arguments.items[index];
         field += field_size(argument);
-        if (argument->kind == MIR_ARGUMENT_VALUE)
+        if (argument->kind == SPRY_ARGUMENT_VALUE)
             continue;
         const MirOperand size = given_field(writer, field - POINTER);
         require(writer, size, SIMD_BELOW_EQUAL, largest);
-        if (argument->kind == MIR_ARGUMENT_LOCAL)
+        if (argument->kind == SPRY_ARGUMENT_LOCAL)
             shared_size = EMIT_LONG(out, MIR_ADD, rounded_up(out, shared_size, LOCAL_ALIGNMENT), size);
     }
     require(writer, shared_size, SIMD_BELOW_EQUAL, largest);
@@ -170,7 +170,8 @@ static uint32_t take_lines(uint32_t *used, uint32_t size) {
 
 static void lay_out_block(Writer *writer) {
     const MirInterface *const interface = writer->interface;
-    writer->region_count = MIR_FIRST_BINDING + interface->bindings.count + interface->arguments.count;
+    writer->region_count =
+        MIR_FIRST_BINDING + interface->signature.bindings.count + interface->signature.arguments.count;
     uint32_t used = 0;
     take_lines(&used, writer->region_count * sizeof(SimdRegion));
     writer->imports = take_lines(&used, interface->imports.count * POINTER);
@@ -256,23 +257,24 @@ static void pass_arguments(const Writer *writer) {
     SimdBuilder *const out = writer->out;
     const MirInterface *const interface = writer->interface;
     uint32_t region = MIR_FIRST_BINDING;
-    for (uint32_t index = 0; index < interface->bindings.count; index++) {
-        const uint32_t size_offset = interface->bindings.items[index].size_offset;
+    for (uint32_t index = 0; index < interface->signature.bindings.count; index++) {
+        const uint32_t size_offset = interface->signature.bindings.items[index].size_offset;
         const MirOperand size = pass_buffer(writer, region++, index * BUFFER);
         if (size_offset != UINT32_MAX)
             store_word(out, in_block(writer, writer->arguments + size_offset), low_word(size));
     }
     uint32_t field = first_argument_field(interface);
-    if (interface->push_size)
-        copy_in(writer, writer->arguments, given_field(writer, field - POINTER), interface->push_size);
+    if (interface->signature.push_size)
+        copy_in(writer, writer->arguments, given_field(writer, field - POINTER),
+                interface->signature.push_size);
     MirOperand shared_size = as_long(out, mir_immediate(interface->shared_size));
-    for (uint32_t index = 0; index < interface->arguments.count; index++, region++) {
-        const MirArgument *const argument = &interface->arguments.items[index];
+    for (uint32_t index = 0; index < interface->signature.arguments.count; index++, region++) {
+        const KernelArgument *const argument = &interface->signature.arguments.items[index];
         const SimdAddress place = in_block(writer, writer->arguments + argument->offset);
         const MirOperand given = given_field(writer, field);
-        if (argument->kind == MIR_ARGUMENT_VALUE) {
+        if (argument->kind == SPRY_ARGUMENT_VALUE) {
             copy_in(writer, place.displacement, given, argument->size);
-        } else if (argument->kind == MIR_ARGUMENT_LOCAL) {
+        } else if (argument->kind == SPRY_ARGUMENT_LOCAL) {
             const MirOperand start = rounded_up(out, shared_size, LOCAL_ALIGNMENT);
             store_word(out, place, low_word(start));
             store_word(out, simd_displaced(place, WORD), mir_immediate(MIR_REGION_SHARED));

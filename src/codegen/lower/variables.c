@@ -8,12 +8,7 @@
 #include "ir/tree.h"
 #include "ir/type.h"
 
-enum {
-
-    MOST_DESCRIPTORS = 1 << 12,
-    UNBOUNDED_DESCRIPTORS = 64,
-    LARGEST_OWN_MEMORY = 1 << 28
-};
+enum { MOST_DESCRIPTORS = 1 << 12, LARGEST_OWN_MEMORY = 1 << 28 };
 
 void demand(Lowering *lowering, const Pointer *pointer, Demand demanded) {
     if (!pointer->owner || (demanded == DEMAND_WRITES && pointer->variable))
@@ -94,25 +89,25 @@ static Pointer place_buffer(Lowering *lowering, const Instruction *variable, con
     const uint32_t count = !layout->element ? 1 : layout->count ? layout->count : UNBOUNDED_DESCRIPTORS;
     if (count > MOST_DESCRIPTORS)
         reject(out, SPRY_UNSUPPORTED, "an array has over %d buffers", MOST_DESCRIPTORS);
-    MirBinding added = {*set,
-                        *number,
-                        .name = variable_name(out->context, variable),
-                        .is_uniform = storage_class(variable->type) == StorageClassUniform &&
-                                      !find_decoration(block->type, DecorationBufferBlock),
-                        .least_size = (uint32_t)block->memory.extent,
-                        .size_offset = UINT32_MAX};
-    uint32_t first = layout->element ? out->interface->bindings.count : 0;
-    for (; first < out->interface->bindings.count; first++) {
-        MirBinding *const old = &out->interface->bindings.items[first];
+    KernelBinding added = {*set,
+                           *number,
+                           .name = variable_name(out->context, variable),
+                           .is_uniform = storage_class(variable->type) == StorageClassUniform &&
+                                         !find_decoration(block->type, DecorationBufferBlock),
+                           .least_size = (uint32_t)block->memory.extent,
+                           .size_offset = UINT32_MAX};
+    uint32_t first = layout->element ? out->interface->signature.bindings.count : 0;
+    for (; first < out->interface->signature.bindings.count; first++) {
+        KernelBinding *const old = &out->interface->signature.bindings.items[first];
         if (old->set == *set && old->binding == *number && old->is_uniform == added.is_uniform) {
             old->least_size = old->least_size > added.least_size ? old->least_size : added.least_size;
             break;
         }
     }
-    for (; first + added.element == out->interface->bindings.count && added.element < count;
+    for (; first + added.element == out->interface->signature.bindings.count && added.element < count;
          added.element++) {
         added.is_optional = added.element && !layout->count;
-        PUSH(out->context, out->interface->bindings, added);
+        PUSH(out->context, out->interface->signature.bindings, added);
     }
     Pointer pointer = region_pointer(added.is_uniform ? MIR_SPACE_UNIFORM : MIR_SPACE_GLOBAL,
                                      mir_immediate(MIR_FIRST_BINDING + first), mir_immediate(0));
@@ -135,7 +130,7 @@ static MirOperand argument_word(Lowering *lowering, const Pointer *pointer) {
 }
 
 MirOperand region_size(Lowering *lowering, MirOperand region) {
-    const uint32_t regions = MIR_FIRST_BINDING + lowering->out.interface->bindings.count;
+    const uint32_t regions = MIR_FIRST_BINDING + lowering->out.interface->signature.bindings.count;
     Pointer pointer = arguments_pointer(lowering->sizes_offset, 4 * regions);
     advance_pointer(lowering, &pointer, region, 4);
     lowering->reads_sizes = true;
@@ -256,7 +251,8 @@ static Pointer place(Lowering *lowering, const Instruction *variable, const Layo
     case StorageClassStorageBuffer: return place_buffer(lowering, variable, layout);
     case StorageClassPushConstant: {
         const uint32_t size = (uint32_t)layout->memory.extent;
-        interface->push_size = size > interface->push_size ? size : interface->push_size;
+        interface->signature.push_size =
+            size > interface->signature.push_size ? size : interface->signature.push_size;
         return arguments_pointer(0, size);
     }
     case StorageClassWorkgroup: {
@@ -299,11 +295,11 @@ static const Value *receive_argument(Lowering *lowering, const Instruction *para
     if ((uint64_t)offset + size > LARGEST_OWN_MEMORY)
         reject(out, SPRY_UNSUPPORTED, "the arguments take over 256 MiB");
     out->interface->arguments_size = offset + size;
-    PUSH(out->context, out->interface->arguments,
-         (MirArgument){is_local    ? MIR_ARGUMENT_LOCAL
-                       : is_memory ? MIR_ARGUMENT_BUFFER
-                                   : MIR_ARGUMENT_VALUE,
-                       given_name(out->context, parameter), offset, size});
+    PUSH(out->context, out->interface->signature.arguments,
+         (KernelArgument){is_local    ? SPRY_ARGUMENT_LOCAL
+                          : is_memory ? SPRY_ARGUMENT_BUFFER
+                                      : SPRY_ARGUMENT_VALUE,
+                          given_name(out->context, parameter), offset, size});
 
     Pointer pointer = arguments_pointer(offset, size);
     if (!is_pointer(layout->type))
@@ -390,6 +386,7 @@ void finish_interface(Lowering *lowering) {
     if (!lowering->reads_sizes)
         return;
     interface->arguments_size = lowering->sizes_offset + 4 * MIR_FIRST_BINDING;
-    for (uint32_t index = 0; index < interface->bindings.count; index++, interface->arguments_size += 4)
-        interface->bindings.items[index].size_offset = interface->arguments_size;
+    for (uint32_t index = 0; index < interface->signature.bindings.count;
+         index++, interface->arguments_size += 4)
+        interface->signature.bindings.items[index].size_offset = interface->arguments_size;
 }

@@ -69,8 +69,8 @@ static MirOperand known_size(const MirInterface *interface, MirOperand region) {
         return mir_immediate(interface->tables.count);
     if (!mir_is_immediate(region, MIR_REGION_SHARED))
         return mir_none();
-    for (uint32_t index = 0; index < interface->arguments.count; index++)
-        if (interface->arguments.items[index].kind == MIR_ARGUMENT_LOCAL)
+    for (uint32_t index = 0; index < interface->signature.arguments.count; index++)
+        if (interface->signature.arguments.items[index].kind == SPRY_ARGUMENT_LOCAL)
             return mir_none();
     return mir_immediate(interface->shared_size);
 }
@@ -79,7 +79,7 @@ static Region find_region(Simd *simd, MirOperand number) {
     const MirOperand worker = mir_physical(SIMD_WORKER);
     const MirOperand table =
         simd_load_invariant(simd->out, SIMD_LOAD64, MIR_B64, simd_at(worker, offsetof(SimdWorker, regions)));
-    const uint32_t fixed = MIR_FIRST_BINDING + simd->interface->bindings.count;
+    const uint32_t fixed = MIR_FIRST_BINDING + simd->interface->signature.bindings.count;
     SimdAddress entry = simd_at(table, number.value * (uint32_t)sizeof(SimdRegion));
     if (number.kind != MIR_IMMEDIATE || number.value >= fixed) {
         const MirOperand count = simd_load_invariant(simd->out, SIMD_LOAD32, MIR_B32,

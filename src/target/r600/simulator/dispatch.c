@@ -15,8 +15,8 @@ void r600_fault(const R600Machine *machine, uint64_t lane, const char *format, .
     va_end(arguments);
     fail(machine->context, SPRY_FAULT, "%.60s: slot %u: %s (invocation %u of workgroup %u,%u,%u)",
          machine->code->kernel->name, machine->address, cause,
-         machine->wave->first_invocation + (uint32_t)lane, machine->group[0], machine->group[1],
-         machine->group[2]);
+         machine->wave->first_invocation + (uint32_t)lane, machine->first_group[0] + machine->group[0],
+         machine->first_group[1] + machine->group[1], machine->first_group[2] + machine->group[2]);
 }
 
 void r600_spend(R600Machine *machine, uint32_t instructions) {
@@ -55,7 +55,7 @@ static void start_wavefront(const R600Machine *machine, R600Wavefront *wave) {
         uint32_t rest = wave->first_invocation + lane;
         for (uint32_t axis = 0; axis < 3; rest /= size[axis++]) {
             r600_gpr(wave, LOCAL_ID_GPR, axis)[lane] = rest % size[axis];
-            r600_gpr(wave, GROUP_ID_GPR, axis)[lane] = machine->group[axis];
+            r600_gpr(wave, GROUP_ID_GPR, axis)[lane] = machine->first_group[axis] + machine->group[axis];
         }
     }
 }
@@ -73,10 +73,10 @@ static void run_workgroup(R600Machine *machine, R600Wavefront *waves, uint32_t c
     }
 }
 
-void r600_simulate(Context *context, const R600Decoded *code, const Launch *launch, uint32_t argument_count) {
+void r600_simulate(Context *context, const R600Decoded *code, const Launch *launch) {
     R600Machine machine = {.context = context, .code = code, .chip = code->object->chip};
-    r600_bind_launch(&machine, launch, argument_count);
-    if (!launch->groups[0] || !launch->groups[1] || !launch->groups[2])
+    r600_bind_launch(&machine, launch);
+    if (!launch->dispatch.groups[0] || !launch->dispatch.groups[1] || !launch->dispatch.groups[2])
         return;
     const uint32_t invocations = machine.local_size[0] * machine.local_size[1] * machine.local_size[2];
     const uint32_t count = (invocations + R600_WAVEFRONT - 1) / R600_WAVEFRONT;
@@ -84,10 +84,10 @@ void r600_simulate(Context *context, const R600Decoded *code, const Launch *laun
     for (uint32_t index = 0; index < count; index++)
         create_wavefront(&machine, &waves[index], index * R600_WAVEFRONT, invocations);
     uint32_t *const group = machine.group;
-    for (group[2] = 0; group[2] < launch->groups[2]; group[2]++) {
-        for (group[1] = 0; group[1] < launch->groups[1]; group[1]++) {
-            for (group[0] = 0; group[0] < launch->groups[0]; group[0]++) {
-                machine.steps_left = launch->step_limit;
+    for (group[2] = 0; group[2] < launch->dispatch.groups[2]; group[2]++) {
+        for (group[1] = 0; group[1] < launch->dispatch.groups[1]; group[1]++) {
+            for (group[0] = 0; group[0] < launch->dispatch.groups[0]; group[0]++) {
+                machine.steps_left = launch->dispatch.step_limit;
                 run_workgroup(&machine, waves, count);
             }
         }

@@ -30,7 +30,7 @@ static void place_text(R600Machine *machine) {
 }
 
 /* The buffer's address in global memory. */
-static uint32_t place_buffer(R600Machine *machine, Span memory) {
+static uint32_t place_buffer(R600Machine *machine, spry_memory memory) {
     if (!memory.bytes)
         return 0;
     for (const R600Region *region = machine->global.items + 1; region <= &LAST(machine->global); region++)
@@ -75,7 +75,10 @@ static bool fetches_returned_values(const R600Decoded *code) {
 static void create_return_buffer(R600Machine *machine, const Launch *launch) {
     uint64_t words = 1;
     for (uint32_t axis = 0; axis < 3; axis++) {
-        words *= (uint64_t)launch->groups[axis] * machine->local_size[axis];
+        if (machine->first_group[axis])
+            fail(machine->context, SPRY_UNSUPPORTED,
+                 "%.100s: atomics return values only if the first workgroup is 0,0,0", kernel_name(machine));
+        words *= (uint64_t)launch->dispatch.groups[axis] * machine->local_size[axis];
         if (words > MOST_RETURN_WORDS)
             fail(machine->context, SPRY_UNSUPPORTED,
                  "%.100s: atomics return values to at most %d invocations", kernel_name(machine),
@@ -123,15 +126,17 @@ static void choose_local_size(R600Machine *machine, const Launch *launch) {
 
 static void put_range(R600Machine *machine, const Launch *launch) {
     for (uint32_t axis = 0; axis < 3; axis++) {
-        const uint64_t global_size = (uint64_t)launch->groups[axis] * machine->local_size[axis];
-        if (global_size > UINT32_MAX || launch->global_offset[axis] > UINT32_MAX - global_size)
+        const uint64_t global_size = (uint64_t)launch->dispatch.groups[axis] * machine->local_size[axis];
+        machine->first_group[axis] = launch->dispatch.first_group[axis];
+        const uint64_t end_group = (uint64_t)machine->first_group[axis] + launch->dispatch.groups[axis];
+        const uint64_t end = end_group * machine->local_size[axis];
+        if (end > UINT32_MAX || launch->dispatch.global_offset[axis] > UINT32_MAX - end)
             fail(machine->context, SPRY_UNSUPPORTED, "%.100s: the range does not fit in 32 bits",
                  kernel_name(machine));
-        if (launch->groups[axis] > R600_MOST_GROUPS &&
-            machine->code->kernel->interface != R600_INTERFACE_LLVM)
+        if (end_group > R600_MOST_GROUPS && machine->code->kernel->interface != R600_INTERFACE_LLVM)
             fail(machine->context, SPRY_UNSUPPORTED, "%.100s: an axis has at most %d workgroups",
                  kernel_name(machine), R600_MOST_GROUPS);
-        put_word(machine, R600_ABI_GROUP_COUNT + axis * WORD, launch->groups[axis]);
+        put_word(machine, R600_ABI_GROUP_COUNT + axis * WORD, launch->dispatch.groups[axis]);
         put_word(machine, R600_ABI_GLOBAL_SIZE + axis * WORD, (uint32_t)global_size);
         put_word(machine, R600_ABI_LOCAL_SIZE + axis * WORD, machine->local_size[axis]);
     }
@@ -139,32 +144,32 @@ static void put_range(R600Machine *machine, const Launch *launch) {
 
 /* ---- OpenCL's arguments ---- */
 
-/* Where LLVM puts an argument that follows byte `end`. Only a struct can have less than its natural
- * alignment. */
-static R600Argument infer_argument(const KernelArgument *given, uint32_t end) {
-    const uint64_t size = given->kind == ARGUMENT_VALUE ? given->memory.size : WORD;
-    const uint64_t offset = R600_ABI_ARGUMENTS + round_up(end - R600_ABI_ARGUMENTS, natural_alignment(size));
-    const R600ArgumentKind kind = given->kind == ARGUMENT_VALUE    ? R600_ARGUMENT_VALUE
-                                  : given->kind == ARGUMENT_BUFFER ? R600_ARGUMENT_GLOBAL
-                                                                   : R600_ARGUMENT_LOCAL;
-    return (R600Argument){kind, (uint32_t)offset, size < UINT32_MAX ? (uint32_t)size : UINT32_MAX};
+static KernelArgument stated_argument(R600Argument argument) {
+    static const spry_argument_kind kinds[] = {[R600_ARGUMENT_VALUE] = SPRY_ARGUMENT_VALUE,
+                                               [R600_ARGUMENT_GLOBAL] = SPRY_ARGUMENT_BUFFER,
+                                               [R600_ARGUMENT_LOCAL] = SPRY_ARGUMENT_LOCAL};
+    return (KernelArgument){kinds[argument.kind], NULL, argument.offset, argument.size};
 }
 
-static void put_argument(R600Machine *machine, uint32_t index, const KernelArgument *given,
-                         R600Argument wanted) {
-    const R600Argument actual = infer_argument(given, R600_ABI_ARGUMENTS);
-    if (wanted.kind == R600_ARGUMENT_VALUE && (actual.kind != wanted.kind || actual.size != wanted.size))
-        fail(machine->context, SPRY_INVALID_OPTION, "argument %u: it must be a value of %u bytes", index,
-             wanted.size);
-    if (actual.kind != wanted.kind)
-        fail(machine->context, SPRY_INVALID_OPTION, "argument %u: it must be %s", index,
-             wanted.kind == R600_ARGUMENT_LOCAL ? "local memory" : "a buffer");
-    if (wanted.kind == R600_ARGUMENT_VALUE)
-        put_bytes(machine, wanted.offset, given->memory.bytes, wanted.size);
-    else if (wanted.kind == R600_ARGUMENT_GLOBAL)
-        put_word(machine, wanted.offset, place_buffer(machine, given->memory));
+/* Where LLVM puts an argument that follows byte `end`. Only a struct can have less than its natural
+ * alignment. */
+static KernelArgument inferred_argument(const R600Machine *machine, uint32_t index, spry_argument given,
+                                        uint32_t end) {
+    if (given.kind == SPRY_ARGUMENT_MISSING || given.kind > SPRY_ARGUMENT_LOCAL)
+        fail(machine->context, SPRY_INVALID_OPTION, "argument %u: it is not given", index);
+    const uint64_t size = given.kind == SPRY_ARGUMENT_VALUE ? given.memory.size : WORD;
+    const uint64_t offset = R600_ABI_ARGUMENTS + round_up(end - R600_ABI_ARGUMENTS, natural_alignment(size));
+    return (KernelArgument){given.kind, NULL, (uint32_t)offset,
+                            size < UINT32_MAX ? (uint32_t)size : UINT32_MAX};
+}
+
+static void put_argument(R600Machine *machine, KernelArgument wanted, spry_memory given) {
+    if (wanted.kind == SPRY_ARGUMENT_VALUE)
+        put_bytes(machine, wanted.offset, given.bytes, wanted.size);
+    else if (wanted.kind == SPRY_ARGUMENT_BUFFER)
+        put_word(machine, wanted.offset, place_buffer(machine, given));
     else
-        put_word(machine, wanted.offset, place_local(machine, given->memory.size));
+        put_word(machine, wanted.offset, place_local(machine, given.size));
 }
 
 static void put_arguments(R600Machine *machine, const Launch *launch, uint32_t given_count) {
@@ -173,46 +178,39 @@ static void put_arguments(R600Machine *machine, const Launch *launch, uint32_t g
     const uint32_t count = is_stated ? kernel->arguments.count : given_count;
     uint32_t end = R600_ABI_ARGUMENTS;
     for (uint32_t index = 0; index < count; index++) {
-        if (index >= given_count || launch->arguments[index].kind == ARGUMENT_MISSING)
-            fail(machine->context, SPRY_INVALID_OPTION, "argument %u: it is not given", index);
-        const KernelArgument *const given = &launch->arguments[index];
-        const R600Argument wanted = is_stated ? kernel->arguments.items[index] : infer_argument(given, end);
-        put_argument(machine, index, given, wanted);
+        const KernelArgument wanted =
+            is_stated ? stated_argument(kernel->arguments.items[index])
+                      : inferred_argument(machine, index, launch->dispatch.arguments[index], end);
+        put_argument(machine, wanted, given_argument(machine->context, &launch->dispatch, index, &wanted));
         end = wanted.offset + wanted.size;
     }
     const uint64_t implicit = round_up(end, WORD);
     put_word(machine, implicit, launch->dimensions ? launch->dimensions : 3);
     for (uint32_t axis = 0; axis < 3; axis++)
-        put_word(machine, implicit + (axis + 1) * WORD, (uint32_t)launch->global_offset[axis]);
+        put_word(machine, implicit + (axis + 1) * WORD, (uint32_t)launch->dispatch.global_offset[axis]);
 }
 
 /* ---- Vulkan's bindings ---- */
 
-static Span find_binding(const R600Machine *machine, const Launch *launch, const R600Binding *wanted) {
-    for (uint32_t index = 0; index < launch->bindings.count; index++) {
-        const Binding *const given = &launch->bindings.items[index];
-        if (given->set != wanted->set || given->binding != wanted->binding ||
-            given->element != wanted->element)
-            continue;
-        if (given->memory.size < wanted->least_size)
-            fail(machine->context, SPRY_INVALID_OPTION, "binding %u:%u.%u: it needs %u bytes, and has %zu",
-                 wanted->set, wanted->binding, wanted->element, wanted->least_size, given->memory.size);
-        return given->memory;
-    }
-    fail(machine->context, SPRY_INVALID_OPTION, "binding %u:%u.%u: no buffer is given", wanted->set,
-         wanted->binding, wanted->element);
+static KernelBinding stated_binding(const R600Binding *binding) {
+    return (KernelBinding){binding->set,
+                           binding->binding,
+                           binding->element,
+                           .is_uniform = binding->constant_buffer,
+                           .least_size = binding->least_size,
+                           .size_offset = binding->size_offset ? binding->size_offset : UINT32_MAX};
 }
 
 static void put_bindings(R600Machine *machine, const Launch *launch) {
     const R600Kernel *const kernel = machine->code->kernel;
-    if (launch->push_constants.size < kernel->push_size)
-        fail(machine->context, SPRY_INVALID_OPTION, "push constants: %u bytes are needed, and %zu are given",
-             kernel->push_size, launch->push_constants.size);
+    const void *const pushed = pushed_constants(machine->context, &launch->dispatch, kernel->push_size);
     if (kernel->push_size)
-        put_bytes(machine, kernel->push_offset, launch->push_constants.bytes, kernel->push_size);
+        put_bytes(machine, kernel->push_offset, pushed, kernel->push_size);
+    size_t cursor = 0;
     for (uint32_t index = 0; index < kernel->bindings.count; index++) {
         const R600Binding *const binding = &kernel->bindings.items[index];
-        const Span memory = find_binding(machine, launch, binding);
+        const KernelBinding wanted = stated_binding(binding);
+        const spry_memory memory = bound_memory(machine->context, &launch->dispatch, &wanted, &cursor);
         const uint32_t address = place_buffer(machine, memory);
         if (binding->address_offset)
             put_word(machine, binding->address_offset, address);
@@ -224,13 +222,20 @@ static void put_bindings(R600Machine *machine, const Launch *launch) {
     }
 }
 
-void r600_bind_launch(R600Machine *machine, const Launch *launch, uint32_t argument_count) {
+Signature r600_signature(Context *context, const R600Kernel *kernel) {
+    Signature signature = {.push_size = kernel->push_size};
+    for (uint32_t index = 0; index < kernel->bindings.count; index++)
+        PUSH(context, signature.bindings, stated_binding(&kernel->bindings.items[index]));
+    for (uint32_t index = 0; index < kernel->arguments.count; index++)
+        PUSH(context, signature.arguments, stated_argument(kernel->arguments.items[index]));
+    return signature;
+}
+
+void r600_bind_launch(R600Machine *machine, const Launch *launch) {
     const R600Kernel *const kernel = machine->code->kernel;
-    while (argument_count && launch->arguments[argument_count - 1].kind == ARGUMENT_MISSING)
-        argument_count--;
-    if (kernel->interface != R600_INTERFACE_LLVM && argument_count > kernel->arguments.count)
-        fail(machine->context, SPRY_INVALID_OPTION, "argument %u: the entry point takes only %u",
-             argument_count - 1, kernel->arguments.count);
+    const uint32_t argument_count =
+        count_arguments(machine->context, &launch->dispatch,
+                        kernel->interface == R600_INTERFACE_LLVM ? UINT32_MAX : kernel->arguments.count);
     machine->constant_buffers[0].bytes = allocate(machine->context, R600_CONSTANT_BUFFER_BYTES);
     machine->lds.size = kernel->lds_words * WORD;
     place_text(machine);

@@ -63,7 +63,8 @@ typedef struct {
     R600Region constant_buffers[R600_CONSTANT_BUFFERS];
     uint32_t local_size[3];
 
-    uint32_t group[3];
+    uint32_t first_group[3];
+    uint32_t group[3]; /* counted from the first */
     uint64_t steps_left;
     R600Wavefront *wave; /* the running one */
     uint32_t address;    /* and where it is */
@@ -76,7 +77,7 @@ static inline uint32_t *r600_gpr(const R600Wavefront *wave, uint32_t gpr, uint32
 /* ---- launch.c ---- */
 
 /* Fills in the local size and the memories by the ABI of object.h. */
-void r600_bind_launch(R600Machine *machine, const Launch *launch, uint32_t argument_count);
+void r600_bind_launch(R600Machine *machine, const Launch *launch);
 
 /* ---- dispatch.c ---- */
 
