@@ -19,14 +19,20 @@ spry_optimize_shaders(shaders SHADERS "{examples}/grade.frag.spvasm" OPTIONS -Os
 """
 EXAMPLE_PROGRAM = """#include <spry/spry.h>
 #include <stdio.h>
-static char bytes[1 << 16];
+static char bytes[1 << 16], shader[1 << 16];
+static unsigned numbers[64];
 static void use_module(const void *module, size_t size) {{
     printf("%x\\n", size ? *(const unsigned *)module : 0);
 }}
 int main(int count, char **arguments) {{
     const size_t byte_count = fread(bytes, 1, sizeof bytes, fopen(arguments[count - 1], "rb"));
+    const size_t shader_size = fread(shader, 1, sizeof shader, fopen(arguments[count - 2], "rb"));
     {examples}
 }}
+"""
+FILLING_SHADER = """#version 450
+layout(binding = 3) buffer Numbers { uint numbers[]; };
+void main() { numbers[gl_WorkGroupID.x] = 39 + gl_WorkGroupID.x; }
 """
 
 
@@ -99,7 +105,10 @@ class Library(unittest.TestCase):
         options = ["-Wall", "-Werror", f"-Wl,-rpath,{library.parent}", "-o", str(FOLDER / "docs")]
         tools.check("cc", FOLDER / "docs.c", *flags, *options)
         module = tools.build_module(tools.ROOT / "tests/flags/resources.frag", FOLDER / "module.spv")
-        self.assertEqual(tools.check(FOLDER / "docs", module).split(), ["7230203"] * len(examples))
+        (FOLDER / "fill.comp").write_text(FILLING_SHADER)
+        shader = tools.build_module(FOLDER / "fill.comp", FOLDER / "fill.spv")
+        printed = tools.check(FOLDER / "docs", shader, module).split()
+        self.assertEqual(printed, ["7230203"] * (len(examples) - 1) + ["42"])
         self.assertIn("libspry.so", tools.check("ldd", FOLDER / "docs"))
 
     def test_the_manual_pages_have_every_command(self):

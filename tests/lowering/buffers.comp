@@ -15,7 +15,7 @@ layout(binding = 2) readonly buffer Unsized { uint words[]; } unsized[];
 void main() {
     const uint id = gl_GlobalInvocationID.x, own = given.words[id], at = 16 * id;
     result.words[at] = sized[nonuniformEXT(own % 2)].pairs[id % 4].y;
-    result.words[at + 1] = sized[nonuniformEXT(own % 2)].pairs.length();
+    result.words[at + 1] = sized[gl_WorkGroupID.x % 2].pairs.length();
     result.words[at + 2] = unsized[nonuniformEXT(id % 2)].words[own % 8];
     Words walker = words;
     for (uint turn = 0; turn < own % 5; turn++)
