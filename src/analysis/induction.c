@@ -28,7 +28,7 @@ bool find_induction(const LoopNest *nest, uint32_t loop, Instruction *value, Ind
 
 bool find_bound(const LoopNest *nest, uint32_t loop, Bound *bound) {
     const Instruction *const region = nest->loops.items[loop].region;
-    const LoopTest test = find_test(region, NULL);
+    const LoopTest test = find_test(region, (LoopTest){0});
     Instruction *const comparison = test.region ? value_at(test.region, REGION_CONDITION) : NULL;
     if (!comparison || !is_kind(comparison->opcode, KINDS_COMPARISON))
         return false;

@@ -2,7 +2,7 @@
 
 #include "ir/type.h"
 
-enum { MOST_EXPRESSION_DEPTH = 6, MOST_TRIED_TESTS = 4 };
+enum { MOST_EXPRESSION_DEPTH = 6, MOST_TRIED_TESTS = 4, NO_SIDE = 2 };
 
 static bool evaluate_integers(const void *client, const Instruction *instruction, const Datum *arguments,
                               Datum *result) {
@@ -26,26 +26,42 @@ static bool may_exit_to(const Instruction *instruction, const Instruction *label
     return is_exit_to(instruction, label);
 }
 
-LoopTest find_test(const Instruction *loop, const Instruction *after) {
-    Instruction *const continuing = block_at(loop, LOOP_CONTINUING);
+/* The arm of an if that always leaves the loop, or NO_SIDE. */
+static uint32_t leaving_side(const Instruction *loop, const Instruction *region) {
+    for (uint32_t side = IF_THEN; side <= IF_ELSE; side++) {
+        Instruction *const arm = block_at(region, side);
+        if (is_exit_to(last_instruction(arm), loop) && !may_exit_to(arm, block_at(loop, LOOP_CONTINUING)) &&
+            !may_exit_to(arm, region))
+            return side;
+    }
+    return NO_SIDE;
+}
+
+/* A continue would skip a test further on in the body. Most loops have just one test, and that comes first,
+ * so the regions before it are searched only once it is found. */
+static bool is_skipped(const Instruction *loop, const Instruction *start, const Instruction *test) {
+    for (const Instruction *each = start; each != test; each = each->next)
+        if (each->effect == EFFECT_CONTROL && may_exit_to(each, block_at(loop, LOOP_CONTINUING)))
+            return true;
+    return false;
+}
+
+LoopTest find_test(const Instruction *loop, LoopTest after) {
     /* In do { ... } while (false), the breaks in the body do not matter. */
-    const Instruction *const last = last_instruction(continuing);
-    const bool ends_in_constant = last->opcode == IrIf && is_constant(value_at(last, REGION_CONDITION));
-    for (uint32_t part = ends_in_constant ? LOOP_CONTINUING : LOOP_BODY; part <= LOOP_CONTINUING; part++) {
-        FOR_EACH_INSTRUCTION (instruction, block_at(loop, part)) {
-            if (instruction->effect != EFFECT_CONTROL)
+    const Instruction *const last = last_instruction(block_at(loop, LOOP_CONTINUING));
+    const bool is_at_end =
+        after.is_at_end || (last->opcode == IrIf && is_constant(value_at(last, REGION_CONDITION)));
+    for (uint32_t part = is_at_end ? LOOP_CONTINUING : LOOP_BODY; part <= LOOP_CONTINUING; part++) {
+        const Instruction *const start = after.region ? after.region : block_at(loop, part);
+        FOR_EACH_INSTRUCTION (instruction, start) {
+            const uint32_t side = instruction->opcode == IrIf ? leaving_side(loop, instruction) : NO_SIDE;
+            if (side == NO_SIDE)
                 continue;
-            for (uint32_t side = IF_THEN; side <= IF_ELSE && instruction->opcode == IrIf && !after; side++) {
-                Instruction *const arm = block_at(instruction, side);
-                if (is_exit_to(last_instruction(arm), loop) && !may_exit_to(arm, continuing) &&
-                    !may_exit_to(arm, instruction))
-                    return (LoopTest){instruction, side, part == LOOP_CONTINUING};
-            }
-            after = instruction == after ? NULL : after;
-            /* A continue would skip a test further on in the body. */
-            if (may_exit_to(instruction, continuing))
+            if (part == LOOP_BODY && is_skipped(loop, after.region ? start : start->next, instruction))
                 break;
+            return (LoopTest){instruction, side, part == LOOP_CONTINUING};
         }
+        after.region = NULL;
     }
     return (LoopTest){0};
 }
@@ -129,10 +145,10 @@ TripCount run_until(Simulation *simulation, Instruction *condition, bool value, 
     return TRIPS_UNKNOWN;
 }
 
-TripCount count_trips(Simulation *simulation, LoopTest *test, uint32_t most) {
+TripCount count_trips(Simulation *simulation, uint32_t breaks, LoopTest *test, uint32_t most) {
     *test = (LoopTest){0};
-    for (uint32_t tried = 0; tried < MOST_TRIED_TESTS; tried++) {
-        *test = find_test(simulation->loop, test->region);
+    for (uint32_t tried = 0; tried < breaks && tried < MOST_TRIED_TESTS; tried++) {
+        *test = find_test(simulation->loop, *test);
         if (!test->region)
             break;
         simulation->repeats = simulation->counter_count = 0;

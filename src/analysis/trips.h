@@ -12,8 +12,8 @@ typedef struct {
     bool is_at_end; /* in the continuing block */
 } LoopTest;
 
-/* The first such if, or with `after` the next one. */
-LoopTest find_test(const Instruction *loop, const Instruction *after);
+/* The first such if, or if `after` has a region the next one. */
+LoopTest find_test(const Instruction *loop, LoopTest after);
 
 /* What the client knows of values. */
 typedef struct {
@@ -68,7 +68,8 @@ typedef enum { TRIPS_UNKNOWN, TRIPS_TOO_MANY, TRIPS_COUNTED } TripCount;
  * simulation counts. The loop's other exits may end it sooner. */
 TripCount run_until(Simulation *simulation, Instruction *condition, bool value, uint32_t most);
 
-/* The same, from the first trip, for the first of the loop's tests that constants decide. */
-TripCount count_trips(Simulation *simulation, LoopTest *test, uint32_t most);
+/* The same, from the first trip, for the first of the loop's tests that constants decide. Knowing how many
+ * exits name the loop spares a search for more tests. */
+TripCount count_trips(Simulation *simulation, uint32_t breaks, LoopTest *test, uint32_t most);
 
 #endif

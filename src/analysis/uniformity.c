@@ -118,10 +118,14 @@ static inline Verdict judge(const Sweep *sweep, const Instruction *instruction) 
         return gives_one_result(instruction) ? (Verdict){.loop = sweep->loop, .variation = SAME_IN_WAVE}
                                              : (Verdict){.variation = VARYING};
     }
-    for (uint32_t index = 0; index < instruction->count && verdict.variation != VARYING; index++) {
-        if (!is_value(instruction->operands[index]))
+    const Operand *const operands = instruction->operands;
+    for (size_t index = 0, count = instruction->count; index < count; index++) {
+        if (!is_value(operands[index]))
             continue;
-        const Verdict operand = seen_from(sweep->result, value_at(instruction, index), sweep->loop);
+        const Instruction *const value = as_value(operands[index]);
+        if (!is_global(value) && sweep->verdicts[value->order].variation == VARYING)
+            return (Verdict){.variation = VARYING};
+        const Verdict operand = seen_from(sweep->result, value, sweep->loop);
         verdict.loop = greater(verdict.loop, operand.loop);
         verdict.variation = (uint8_t)greater(verdict.variation, operand.variation);
     }
@@ -248,10 +252,13 @@ static NEVER_INLINE void sweep_region(Sweep *sweep, const Instruction *region) {
 }
 
 static void sweep_block(Sweep *sweep, const Instruction *block) {
+    const bool is_repeated = sweep->loop && sweep->sweeps;
     FOR_EACH_INSTRUCTION (instruction, block) {
         if (instruction->effect != EFFECT_CONTROL) {
-            if (instruction->type)
-                sweep->verdicts[instruction->order] = judge(sweep, instruction);
+            Verdict *const verdict = &sweep->verdicts[instruction->order];
+            /* Verdicts only rise, and only by what comes round a loop. */
+            if (instruction->type && (!is_repeated || (verdict->variation != VARYING && verdict->loop)))
+                *verdict = judge(sweep, instruction);
         } else if (instruction->opcode == IrExit) {
             follow_exit(sweep, instruction);
         } else if (is_region(instruction)) {
@@ -286,7 +293,7 @@ void find_uniformity(Uniformity *uniformity, const Module *module, Functions fun
 static Variation variation_within(const Uniformity *uniformity, Instruction *value, uint32_t place,
                                   uint32_t depth) {
     value = resolve(value);
-    if (is_global(value) || value->order < uniformity->verdicts.count)
+    if (is_global(value) || is_judged(uniformity, value))
         return (Variation)seen_from(uniformity, value, place).variation;
     if (!depth || value->effect > EFFECT_PURE)
         return VARYING;
@@ -300,21 +307,16 @@ static Variation variation_within(const Uniformity *uniformity, Instruction *val
 
 Variation variation_at(const Uniformity *uniformity, Instruction *value, const Instruction *region) {
     /* Seen from outside all loops, a value varies the most. */
-    const uint32_t place =
-        region->order < uniformity->verdicts.count ? uniformity->verdicts.items[region->order].loop : 0;
+    const uint32_t place = is_judged(uniformity, region) ? uniformity->verdicts.items[region->order].loop : 0;
     return variation_within(uniformity, value, place, MOST_NEW_DEPTH);
 }
 
-void judge_new_value(Uniformity *uniformity, Context *context, const Instruction *value) {
-    Verdict verdict = {.variation = SAME_ALWAYS};
-    FOR_EACH_VALUE_OPERAND (index, value) {
-        const Instruction *const operand = value_at(value, index);
-        verdict.variation = (uint8_t)greater(verdict.variation, variation_of(uniformity, operand));
-        verdict.loop =
-            greater(verdict.loop, is_global(operand) ? 0 : uniformity->verdicts.items[operand->order].loop);
-    }
+void judge_new_value(Uniformity *uniformity, Context *context, Instruction *value, const Instruction *loop) {
+    const uint32_t place = uniformity->verdicts.items[block_at(loop, LOOP_CONTINUING)->order].loop;
+    const Variation variation = variation_within(uniformity, value, place, MOST_NEW_DEPTH);
     while (uniformity->verdicts.count <= value->order)
-        PUSH(context, uniformity->verdicts, verdict);
+        PUSH(context, uniformity->verdicts, (Verdict){.variation = UNJUDGED});
+    LAST(uniformity->verdicts) = (Verdict){.loop = place, .variation = (uint8_t)variation};
 }
 
 const char *variation_name(Variation variation) {

@@ -15,6 +15,9 @@ typedef enum {
     VARYING
 } Variation;
 
+/* In place of a Variation, for what was made after the analysis. */
+enum { UNJUDGED = VARYING + 1 };
+
 /* Loops are numbered from 1 in tree order, and 0 stands for none. */
 typedef struct {
     uint32_t loop;     /* the innermost one on whose trip a value depends; for a region, the one around it */
@@ -41,14 +44,22 @@ void find_uniformity(Uniformity *uniformity, const Module *module, Functions fun
  * operands, so a pass may go on asking while it builds. */
 Variation variation_at(const Uniformity *uniformity, Instruction *value, const Instruction *region);
 
-/* How a value varies where it stands. It was analysed, or has been through judge_new_value. */
-static inline Variation variation_of(const Uniformity *uniformity, const Instruction *value) {
-    return is_global(value) ? SAME_ALWAYS : (Variation)uniformity->verdicts.items[value->order].variation;
+/* Whether an instruction has a verdict of its own. */
+static inline bool is_judged(const Uniformity *uniformity, const Instruction *instruction) {
+    return instruction->order < uniformity->verdicts.count &&
+           uniformity->verdicts.items[instruction->order].variation != UNJUDGED;
 }
 
-/* Keeps the analysis valid for the latest instruction, a function of operands that stand in loops around it.
- */
-void judge_new_value(Uniformity *uniformity, Context *context, const Instruction *value);
+/* How a value varies where it stands. One that has no verdict counts as varying. */
+static inline Variation variation_of(const Uniformity *uniformity, const Instruction *value) {
+    if (is_global(value))
+        return SAME_ALWAYS;
+    return is_judged(uniformity, value) ? (Variation)uniformity->verdicts.items[value->order].variation
+                                        : VARYING;
+}
+
+/* Gives a verdict to the latest instruction, which stands in a loop that was analysed. */
+void judge_new_value(Uniformity *uniformity, Context *context, Instruction *value, const Instruction *loop);
 
 /* How the choice of an if or a switch varies. */
 static inline Variation branch_variation(const Uniformity *uniformity, const Instruction *region) {

@@ -19,7 +19,7 @@ const PassSet pass_order[] = {
     PASS_BIT(PASS_REDUCE_STRENGTH),
     PASS_BIT(PASS_SPLIT_SUMS),   /* makes invariants */
     PASS_BIT(PASS_HOIST_INVARIANTS),
-    PASS_BIT(PASS_SINK),         /* last, into the branches that stay */
+    PASS_BIT(PASS_SINK),         /* last, into the branches that stay, and only what hoisting has left */
     PASS_BIT(PASS_SHOW_UNIFORMITY),
     PASS_BIT(PASS_SHOW_LOOPS),
     0};
@@ -59,8 +59,8 @@ const PassRow pass_rows[PASS_COUNT] = {
         merge_blocks, .levels = AT_BOTH, .subject = ON_BRANCHES, .keeps = ALIASING,
         .after = PROGRESS_VALUES | PROGRESS_BRANCHES},
     [PASS_IF_CONVERT] = {NAMED("if-convert", "turn phis into selects, and delete branches around cheap work"),
-        convert_ifs, .levels = AT_BOTH, .subject = ON_BRANCHES, .requires = ALIASING | UNIFORMITY, .keeps = ALIASING,
-        .after = PROGRESS_VALUES | PROGRESS_BRANCHES},
+        convert_ifs, .levels = AT_BOTH, .subject = ON_BRANCHES, .requires = ALIASING | UNIFORMITY,
+        .keeps = ALIASING | UNIFORMITY, .after = PROGRESS_VALUES | PROGRESS_BRANCHES},
 
     [PASS_UNROLL_EXITS] = {NAMED("unroll-exits", "unroll short or hinted loops that have several exits"),
         LATE(unroll_exits), .levels = AT_SPEED, .requires = LOOPS, .keeps = ALIASING},
@@ -78,8 +78,8 @@ const PassRow pass_rows[PASS_COUNT] = {
         LATE(hoist_invariants), .levels = AT_BOTH, .requires = ALL, .keeps = ALL},
 
     [PASS_SINK] = {NAMED("sink", "compute a value in the arm that uses it"),
-        sink_values, .levels = AT_SPEED, .subject = ON_BRANCHES, .requires = ALIASING | UNIFORMITY, .keeps = ALIASING,
-        .waits = true},
+        sink_values, .levels = AT_SPEED, .subject = ON_BRANCHES, .requires = ALIASING | UNIFORMITY,
+        .keeps = ALIASING | UNIFORMITY, .waits = true},
     [PASS_DEAD_GLOBALS] = {NAMED("dead-globals", "remove unused functions, variables, types and constants"),
         .run_on_module = release_globals, .levels = AT_BOTH, .keeps = ALIASING | UNIFORMITY},
 

@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     Optimizer *optimizer;
     Instructions accesses; /* each is the instruction before a load or a store */
+    uint32_t candidates;   /* the variables that still have a Copy */
     uint32_t budget;       /* of leaves, for loads that must change their type member by member */
     uint32_t epoch;        /* counts what may have written a buffer. A load has it as its `number`. */
 } Propagator;
@@ -222,8 +223,8 @@ static bool may_write_buffer(const Instruction *instruction) {
 /* The blocks that are open have FLAG_MARKED. A loop's writes come before all that is in it. */
 static void scan_block(Propagator *propagator, Instruction *block) {
     block->flags |= FLAG_MARKED;
-    for (Instruction *previous = block, *instruction; (instruction = previous->next);
-         previous = instruction) {
+    for (Instruction *previous = block, *instruction;
+         propagator->candidates && (instruction = previous->next); previous = instruction) {
         if (instruction->effect == EFFECT_DEBUG || is_kind(instruction->opcode, KINDS_NUMERIC) ||
             is_access_chain(instruction))
             continue;
@@ -242,23 +243,26 @@ static void scan_block(Propagator *propagator, Instruction *block) {
                                      : instruction->opcode == OpLoad && instruction->effect == EFFECT_READS &&
                                            instruction->count == 1 &&
                                            can_redirect(propagator, copy, instruction);
-            if (is_fine)
+            if (is_fine) {
                 PUSH(propagator->optimizer->scratch, propagator->accesses, previous);
-            else
+            } else {
                 pointer_root(operand)->data = NULL;
+                propagator->candidates--;
+            }
         }
     }
     block->flags &= ~FLAG_MARKED;
 }
 
-static void consider(Optimizer *optimizer, Instruction *variable, bool is_own) {
+static void consider(Propagator *propagator, Instruction *variable, bool is_own) {
     variable->data = NULL;
     if (!is_own || variable->opcode != OpVariable || (variable->flags & FLAG_VOLATILE))
         return;
     const Instruction *const type = pointee(variable->type);
     if (!is_plain(type) || !member_count(type) || leaves_of(type) > MOST_COPIED_LEAVES)
         return;
-    Copy *const copy = variable->data = NEW(optimizer->scratch, Copy);
+    Copy *const copy = variable->data = NEW(propagator->optimizer->scratch, Copy);
+    propagator->candidates++;
     copy->missing = leaves_of(type);
 }
 
@@ -299,12 +303,11 @@ static void redirect(Optimizer *optimizer, Instruction *previous, const Copy *co
 Progress propagate_copies(Optimizer *optimizer, Function *function) {
     const Module *const module = optimizer->module;
     Propagator propagator = {optimizer, .budget = MOST_COPIED_LEAVES};
-
     for (uint32_t index = 0; index < module->variables.count && owns_private(optimizer); index++)
-        consider(optimizer, module->variables.items[index],
+        consider(&propagator, module->variables.items[index],
                  storage_class(module->variables.items[index]->type) == StorageClassPrivate);
     for (uint32_t index = 0; index < function->variables.count; index++)
-        consider(optimizer, function->variables.items[index], true);
+        consider(&propagator, function->variables.items[index], true);
     scan_block(&propagator, function->body);
 
     Progress progress = 0;

@@ -292,7 +292,8 @@ static NEVER_INLINE void walk_loop(Walk *walk, Instruction *old) {
     const Instruction *const last = last_instruction(block_at(loop, LOOP_CONTINUING));
     const bool is_constant_test = last->opcode == IrIf && is_constant(value_at(last, REGION_CONDITION));
     if (!header.first || is_constant_test ||
-        (slots.count && !(walk->progress & PROGRESS_SIMPLER) && may_be_unrolled(walk, loop)))
+        (slots.count && !(walk->progress & PROGRESS_SIMPLER) &&
+         may_be_unrolled(walk, loop, merge.arrival_count)))
         walk->progress |= PROGRESS_SIMPLER;
 }
 

@@ -33,7 +33,7 @@ static void show_loop(Optimizer *optimizer, uint32_t number, uint32_t pressure) 
     Simulation simulation;
     LoopTest test;
     start_simulation(&simulation, &integer_evaluator, loop->region, NULL);
-    if (back_edge(loop->region) && count_trips(&simulation, &test, MOST_TRIPS) == TRIPS_COUNTED)
+    if (back_edge(loop->region) && count_trips(&simulation, loop->breaks, &test, MOST_TRIPS) == TRIPS_COUNTED)
         remark(optimizer, PASS_SHOW_LOOPS, loop->function, loop->region, "loop %u has at most %u trips",
                number, simulation.repeats + test.is_at_end);
 }

@@ -25,15 +25,22 @@ typedef struct {
     int32_t growth;   /* likewise, of the components that are live at its start */
 } Area;
 
-/* An instruction's `number` indexes these. */
+/* The first and the last area of some uses. */
+typedef struct {
+    uint32_t first;
+    uint32_t last;
+} Uses;
+
+static const Uses no_uses = {UINT32_MAX, NO_USE};
+
+/* An instruction's `number` indexes these. The first stands for all that is not in the function's body. */
 typedef struct {
     Instruction *instruction;
     Instruction *previous;
     uint32_t area;
-    uint32_t first_use; /* areas, while the uses are gathered */
-    uint32_t last_use;  /* then the area where it goes */
-    uint32_t last_pull; /* the last area to which a user moves */
-    uint32_t last_stay; /* the last area of a user that does not move */
+    uint32_t chosen; /* the area where it goes */
+    Uses stays;      /* by what can never move */
+    Uses pulls;      /* by what may, where that goes */
     bool feeds_neighbours;
 } Item;
 
@@ -42,6 +49,7 @@ typedef struct {
     VECTOR(Area) areas;
     VECTOR(Item) items;
     VECTOR(Item) debug;
+    Words movers;       /* the items that could go somewhere, users first */
     uint32_t outermost; /* the least depth of the labels that have been exited to */
     bool in_continuing;
 } Sinker;
@@ -86,7 +94,7 @@ static void list_block(Sinker *sinker, Instruction *block, uint32_t area, uint32
     const uint32_t first = area;
     for (Instruction *previous = block, *instruction; (instruction = previous->next);
          previous = instruction) {
-        const Item item = {instruction, previous, .area = area, .first_use = UINT32_MAX};
+        const Item item = {instruction, previous, area, area, no_uses, .pulls = no_uses};
         if (UNLIKELY(instruction->effect == EFFECT_DEBUG)) {
             PUSH(context, sinker->debug, item);
             continue;
@@ -124,13 +132,14 @@ static bool pays(const Area *area) {
 }
 
 /* The innermost area that holds all of an item's uses and can take it, or else its own. */
-static uint32_t choose_area(const Sinker *sinker, const Item *item, bool weighs) {
-    if (item->first_use <= item->area || item->last_use == NO_USE || !can_sink(item->instruction))
+static inline uint32_t choose_area(const Sinker *sinker, const Item *item, bool weighs) {
+    uint32_t number = item->stays.first < item->pulls.first ? item->stays.first : item->pulls.first;
+    if (number <= item->area || number == UINT32_MAX || !can_sink(item->instruction))
         return item->area;
-    uint32_t number = item->first_use;
+    const uint32_t last = item->stays.last > item->pulls.last ? item->stays.last : item->pulls.last;
     for (uint32_t step = 0; step < MOST_CLIMBED_AREAS && number > item->area; step++) {
         const Area *const area = &sinker->areas.items[number];
-        const bool is_fit = area->start && area->end > item->last_use && area->looping <= item->area &&
+        const bool is_fit = area->start && area->end > last && area->looping <= item->area &&
                             !(item->feeds_neighbours && area->varying > item->area);
         if (is_fit)
             return number < sinker->areas.items[item->area].end && (!weighs || pays(area)) ? number
@@ -140,9 +149,14 @@ static uint32_t choose_area(const Sinker *sinker, const Item *item, bool weighs)
     return item->area;
 }
 
-static inline bool is_listed(const Instruction *value) {
-    return !is_global(value) && value->effect <= EFFECT_READS && value->opcode != OpFunctionParameter &&
-           value->opcode != OpVariable && value->opcode != OpUntypedVariableKHR;
+static inline Item *item_of(const Sinker *sinker, const Instruction *value) {
+    const uint32_t number = value->number; /* loaded in any case, which spares a branch */
+    return &sinker->items.items[is_global(value) ? 0 : number];
+}
+
+static inline void add_use(Uses *uses, uint32_t area) {
+    uses->first = area < uses->first ? area : uses->first;
+    uses->last = area > uses->last ? area : uses->last;
 }
 
 /* A value that moves is no longer live at the area's start, but what it is made from now is. Drivers place
@@ -153,40 +167,56 @@ static void weigh(const Sinker *sinker, const Item *item, uint32_t chosen) {
     Area *const areas = sinker->areas.items;
     if (chosen != item->area) {
         areas[chosen].work += value->opcode == OpLoad ? 0 : cost_of(costs_of(sinker->optimizer), value);
-        areas[chosen].growth -= item->last_stay ? components : 0;
+        areas[chosen].growth -= item->stays.last ? components : 0;
     }
-    if (item->last_pull > chosen && item->last_pull > item->last_stay)
-        areas[item->last_pull].growth += components;
+    if (item->pulls.last > chosen && item->pulls.last > item->stays.last)
+        areas[item->pulls.last].growth += components;
 }
 
-/* Users come before what they use, so whole expressions move. The first time only weighs each area. */
-static void place_all(Sinker *sinker, bool moves) {
-    for (Item *item = sinker->items.items + sinker->items.count; item-- != sinker->items.items;) {
-        Instruction *const instruction = item->instruction;
-        const uint32_t chosen = choose_area(sinker, item, moves);
-
-        item->first_use = UINT32_MAX;
-        item->last_use = moves ? chosen : NO_USE;
-        if (chosen != item->area && moves) {
-            item->previous->next = instruction->next;
-            insert_after(sinker->areas.items[chosen].start, instruction);
-            sinker->optimizer->counters[COUNT_SUNK]++;
-        } else if (!moves && (chosen != item->area || item->last_pull)) {
+/* Finds where each item could go, and what that would mean to each area. Users come before what they use, so
+ * whole expressions move. */
+static void weigh_all(Sinker *sinker) {
+    for (uint32_t number = sinker->items.count - 1; number; number--) {
+        Item *const item = &sinker->items.items[number];
+        const Instruction *const instruction = item->instruction;
+        const bool is_control = instruction->effect == EFFECT_CONTROL;
+        const uint32_t chosen = is_control ? item->area : choose_area(sinker, item, false);
+        const bool moves = chosen != item->area;
+        if (moves || (item->pulls.last && instruction->effect <= EFFECT_READS))
             weigh(sinker, item, chosen);
+        if (moves) {
+            item->pulls = no_uses;
+            PUSH(sinker->optimizer->scratch, sinker->movers, number);
         }
-        const bool feeds_neighbours = item->feeds_neighbours || instruction->effect == EFFECT_CONVERGENT ||
+        const bool feeds_neighbours = (item->feeds_neighbours && !is_control) ||
+                                      instruction->effect == EFFECT_CONVERGENT ||
                                       (instruction->effect == EFFECT_OPAQUE &&
                                        !is_kind(instruction->opcode, KIND_ACCESS | KIND_ATOMIC));
-        FOR_EACH_VALUE_OPERAND (index, instruction) {
-            if (!is_listed(value_at(instruction, index)))
+        /* The `number` of a label is no item's. */
+        const size_t end = is_control && is_region(instruction) ? REGION_CONDITION + 1 : instruction->count;
+        for (size_t index = instruction->opcode == IrExit ? FIRST_ARGUMENT : 0; index < end; index++) {
+            if (!is_value(instruction->operands[index]))
                 continue;
-            Item *const used = &sinker->items.items[value_at(instruction, index)->number];
-            used->first_use = chosen < used->first_use ? chosen : used->first_use;
-            used->last_use = chosen > used->last_use ? chosen : used->last_use;
-            uint32_t *const last = chosen == item->area ? &used->last_stay : &used->last_pull;
-            *last = chosen > *last ? chosen : *last;
+            Item *const used = item_of(sinker, as_value(instruction->operands[index]));
+            add_use(moves ? &used->pulls : &used->stays, chosen);
             used->feeds_neighbours |= feeds_neighbours;
         }
+    }
+}
+
+/* Moves those items for which it pays. One that stays after all may hold back what it uses. */
+static void move_all(Sinker *sinker) {
+    for (uint32_t index = 0; index < sinker->movers.count; index++) {
+        Item *const item = &sinker->items.items[sinker->movers.items[index]];
+        Instruction *const instruction = item->instruction;
+        item->chosen = choose_area(sinker, item, true);
+        if (item->chosen != item->area) {
+            item->previous->next = instruction->next;
+            insert_after(sinker->areas.items[item->chosen].start, instruction);
+            sinker->optimizer->counters[COUNT_SUNK]++;
+        }
+        FOR_EACH_VALUE_OPERAND (place, instruction)
+            add_use(&item_of(sinker, value_at(instruction, place))->pulls, item->chosen);
     }
 }
 
@@ -195,9 +225,9 @@ static void repair_debug(const Sinker *sinker, const Item *item) {
     Instruction *const instruction = item->instruction;
     FOR_EACH_VALUE_OPERAND (index, instruction) {
         const Instruction *const value = value_at(instruction, index);
-        const Item *const used = is_listed(value) ? &sinker->items.items[value->number] : NULL;
-        if (!used || used->last_use == used->area ||
-            (item->area >= used->last_use && item->area < sinker->areas.items[used->last_use].end))
+        const Item *const used = value->effect == EFFECT_DEBUG ? NULL : item_of(sinker, value);
+        if (!used || used->chosen == used->area ||
+            (item->area >= used->chosen && item->area < sinker->areas.items[used->chosen].end))
             continue;
         if (is_debug(instruction, DebugValue) && index == DEBUG_VALUE_VALUE && is_plain(value->type))
             set_value(instruction, index, undefined_value(sinker->optimizer->module, value->type));
@@ -210,15 +240,20 @@ Progress sink_values(Optimizer *optimizer, Function *function) {
     Sinker sinker = {.optimizer = optimizer};
     RESERVE(optimizer->scratch, sinker.items, optimizer->functions.count == 1 ? optimizer->size : 1);
     PUSH(optimizer->scratch, sinker.areas, (Area){0});
+    PUSH(optimizer->scratch, sinker.items, (Item){0});
+    for (uint32_t index = 0; index < function->parameters.count; index++)
+        function->parameters.items[index]->number = 0;
+    for (uint32_t index = 0; index < function->variables.count; index++)
+        function->variables.items[index]->number = 0;
     list_block(&sinker, function->body, open_area(&sinker, 0, NULL, false, false), 1);
-    place_all(&sinker, false);
+    weigh_all(&sinker);
     bool is_worthwhile = false;
     for (uint32_t index = 1; index < sinker.areas.count; index++)
         is_worthwhile |= pays(&sinker.areas.items[index]);
     if (!is_worthwhile)
         return 0;
     const uint64_t before = optimizer->counters[COUNT_SUNK];
-    place_all(&sinker, true);
+    move_all(&sinker);
     for (uint32_t index = 0; index < sinker.debug.count; index++)
         repair_debug(&sinker, &sinker.debug.items[index]);
     remark(optimizer, PASS_SINK, function, function->definition,

@@ -101,7 +101,7 @@ static bool make_plan(const Evaluator *evaluator, const Instruction *loop, Simul
     const uint32_t most = limit / trip_size < MOST_TRIPS ? (uint32_t)(limit / trip_size) : MOST_TRIPS;
     Simulation simulation;
     start_simulation(&simulation, evaluator, loop, outer);
-    if (count_trips(&simulation, &plan->test, most) != TRIPS_COUNTED)
+    if (count_trips(&simulation, facts->breaks, &plan->test, most) != TRIPS_COUNTED)
         return false;
     plan->repeats = simulation.repeats;
     const uint32_t trips = plan->repeats + plan->test.is_at_end;
@@ -154,7 +154,7 @@ static uint32_t count_substance(const Instruction *block, uint32_t most) {
     return count;
 }
 
-bool may_be_unrolled(Walk *walk, const Instruction *loop) {
+bool may_be_unrolled(Walk *walk, const Instruction *loop, uint32_t breaks) {
     enum { MOST_GROWTH = TINY_GROWTH + 2 * LOOP_OVERHEAD, PROBED_TRIPS = 2 };
     const bool may_grow =
         (literal_at(loop, REGION_CONTROL) & LoopControlUnroll) || walk->optimizer->settings->unrolls_freely;
@@ -167,7 +167,7 @@ bool may_be_unrolled(Walk *walk, const Instruction *loop) {
     Simulation simulation;
     LoopTest test;
     start_simulation(&simulation, &evaluator, loop, NULL);
-    const TripCount count = count_trips(&simulation, &test, most_repeats);
+    const TripCount count = count_trips(&simulation, breaks, &test, most_repeats);
     return count == TRIPS_COUNTED || (count == TRIPS_TOO_MANY && may_grow);
 }
 

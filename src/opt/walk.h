@@ -285,7 +285,7 @@ void emit_opaque(Walk *walk, Instruction *instruction);
 /* Emits a loop as straight code, if it should be. */
 bool try_unroll(Walk *walk, Instruction *loop);
 
-/* Whether the next round might unroll a loop of the new tree, which has a back edge. */
-bool may_be_unrolled(Walk *walk, const Instruction *loop);
+/* Whether the next round might unroll a loop of the new tree, which has a back edge and so many breaks. */
+bool may_be_unrolled(Walk *walk, const Instruction *loop, uint32_t breaks);
 
 #endif

@@ -28,7 +28,8 @@ static bool make_plan(Optimizer *optimizer, Plan *plan) {
         return false;
     Simulation simulation;
     start_simulation(&simulation, &integer_evaluator, loop->region, NULL);
-    if (count_trips(&simulation, &plan->test, is_marked ? MOST_MARKED_TRIPS : MOST_TRIPS) != TRIPS_COUNTED)
+    if (count_trips(&simulation, loop->breaks, &plan->test, is_marked ? MOST_MARKED_TRIPS : MOST_TRIPS) !=
+        TRIPS_COUNTED)
         return false;
     plan->repeats = simulation.repeats;
     const uint32_t copies = plan->repeats - (plan->repeats && !plan->test.is_at_end);

@@ -26,7 +26,7 @@ static bool make_plan(Optimizer *optimizer, Plan *plan) {
         return false;
     Simulation simulation;
     start_simulation(&simulation, &integer_evaluator, loop->region, NULL);
-    if (count_trips(&simulation, &plan->test, MOST_TRIPS) == TRIPS_COUNTED) {
+    if (count_trips(&simulation, loop->breaks, &plan->test, MOST_TRIPS) == TRIPS_COUNTED) {
         const uint32_t trips = simulation.repeats + plan->test.is_at_end;
         plan->repeats = simulation.repeats;
         plan->factor = trips < plan->factor ? trips : plan->factor;

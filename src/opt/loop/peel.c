@@ -123,7 +123,7 @@ static bool make_plan(Optimizer *optimizer, Plan *plan) {
         return false;
     Simulation simulation;
     start_simulation(&simulation, &integer_evaluator, loop->region, NULL);
-    plan->is_counted = count_trips(&simulation, &plan->test, MOST_TRIPS) == TRIPS_COUNTED;
+    plan->is_counted = count_trips(&simulation, loop->breaks, &plan->test, MOST_TRIPS) == TRIPS_COUNTED;
     plan->repeats = simulation.repeats;
     if (simulation.counter_count == 1 && simulation.counters[0].phi->type->opcode == OpTypeInt)
         plan->counter = simulation.counters[0].phi;

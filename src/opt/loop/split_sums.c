@@ -37,17 +37,17 @@ typedef struct {
     int32_t gain; /* in the lanes' work on each trip */
 } Splitter;
 
-static bool is_node(const Instruction *value) {
+static inline bool is_node(const Instruction *value) {
     const uint32_t opcode = value->opcode;
     return (opcode == OpIAdd || opcode == OpIMul || opcode == OpISub || opcode == OpShiftLeftLogical) &&
            value->type->opcode == OpTypeInt && !(value->flags & FLAGS_DECORATIONS);
 }
 
-static Variation variation(const Splitter *splitter, Instruction *value) {
+static inline Variation variation(const Splitter *splitter, Instruction *value) {
     return variation_of(&splitter->optimizer->analyses.uniformity, value);
 }
 
-static bool is_fixed(const Splitter *splitter, const Instruction *value) {
+static inline bool is_fixed(const Splitter *splitter, const Instruction *value) {
     return anchor_from(splitter->nest, value, splitter->loop) < splitter->anchor;
 }
 
@@ -71,7 +71,8 @@ static Instruction *compute(Splitter *splitter, uint32_t part, uint32_t opcode, 
     result->effect = EFFECT_SAFE;
     result->location = splitter->root->location;
     add_before(splitter->nest, module->context, result, splitter->root);
-    judge_new_value(&splitter->optimizer->analyses.uniformity, module->context, result);
+    judge_new_value(&splitter->optimizer->analyses.uniformity, module->context, result,
+                    splitter->nest->loops.items[splitter->loop].region);
     PUSH(module->context, splitter->values, result);
     return result;
 }
@@ -162,15 +163,28 @@ static void release(const Splitter *splitter, Instruction *value, uint32_t depth
     replace(value, NULL);
 }
 
-static bool try_splitting(Splitter *splitter, Instruction *root) {
+/* Whether a value is a node that mixes kinds of terms. Nothing is gained unless an operand of the root is. */
+static inline bool is_mixed(const Splitter *splitter, Instruction *value) {
+    if (!is_node(value) || variation(splitter, value) != VARYING || is_fixed(splitter, value))
+        return false;
+    for (uint32_t side = 0; side < 2; side++)
+        if (variation(splitter, value_at(value, side)) != VARYING ||
+            is_fixed(splitter, value_at(value, side)))
+            return true;
+    return false;
+}
+
+static NEVER_INLINE bool try_splitting(Splitter *splitter, Instruction *root) {
     const Standing *const standing = standing_of(splitter->nest, root);
     Instruction *operands[2];
-    if (!standing->anchor || !(is_node(value_at(root, 0)) || is_node(value_at(root, 1))))
-        return false;
+
     splitter->root = root;
     splitter->loop = standing->loop;
     splitter->anchor = standing->anchor;
     splitter->builds = false;
+    if (!standing->anchor ||
+        !(is_mixed(splitter, value_at(root, 0)) || is_mixed(splitter, value_at(root, 1))))
+        return false;
     if (!rearrange(splitter, operands) || splitter->gain <= 0)
         return false;
     splitter->builds = true;
@@ -183,6 +197,10 @@ static bool try_splitting(Splitter *splitter, Instruction *root) {
     }
     for (uint32_t side = 0; side < 2; side++)
         release(splitter, old[side], MOST_NODES);
+    splitter->optimizer->counters[COUNT_SPLIT_SUMS]++;
+    splitter->has_split = true;
+    remark(splitter->optimizer, PASS_SPLIT_SUMS, splitter->nest->loops.items[splitter->loop].function, root,
+           "split a sum, which saves %d operations on each trip", splitter->gain);
     return true;
 }
 
@@ -197,28 +215,29 @@ static void update_descriptions(const Splitter *splitter) {
     }
 }
 
-static void add_value(Splitter *splitter, Instruction *value) {
-    Context *const context = splitter->optimizer->module->context;
-    const uint32_t first = splitter->values.count;
-    if (is_node(value) && try_splitting(splitter, value)) {
-        splitter->optimizer->counters[COUNT_SPLIT_SUMS]++;
-        splitter->has_split = true;
-        remark(splitter->optimizer, PASS_SPLIT_SUMS, splitter->nest->loops.items[splitter->loop].function,
-               value, "split a sum, which saves %d operations on each trip", splitter->gain);
-        /* The fixed part may split again, for a loop further out. */
-        Instruction *parts[MOST_NODES * PART_COUNT + 1];
-        const uint32_t count = splitter->values.count - first;
-        const uint32_t anchor = splitter->anchor;
-        memcpy(parts, splitter->values.items + first, count * sizeof *parts);
-        splitter->values.count = first;
-        for (uint32_t index = 0; index < count; index++) {
-            if (standing_of(splitter->nest, parts[index])->anchor < anchor)
-                add_value(splitter, parts[index]);
-            else
-                PUSH(context, splitter->values, parts[index]);
-        }
+static inline void add_value(Splitter *splitter, Instruction *value);
+
+/* The fixed ones among the new values from `first` on may split again, for a loop further out. */
+static void split_further(Splitter *splitter, uint32_t first) {
+    Instruction *parts[MOST_NODES * PART_COUNT + 1];
+    const uint32_t count = splitter->values.count - first;
+    const uint32_t anchor = splitter->anchor;
+    for (uint32_t index = 0; index < count; index++)
+        parts[index] = splitter->values.items[first + index];
+    splitter->values.count = first;
+    for (uint32_t index = 0; index < count; index++) {
+        if (standing_of(splitter->nest, parts[index])->anchor < anchor)
+            add_value(splitter, parts[index]);
+        else
+            PUSH(splitter->optimizer->module->context, splitter->values, parts[index]);
     }
-    PUSH(context, splitter->values, value);
+}
+
+static inline void add_value(Splitter *splitter, Instruction *value) {
+    const uint32_t first = splitter->values.count;
+    if (is_node(value) && variation(splitter, value) == VARYING && try_splitting(splitter, value))
+        split_further(splitter, first);
+    PUSH(splitter->optimizer->module->context, splitter->values, value);
 }
 
 Progress split_sums(Optimizer *optimizer) {
