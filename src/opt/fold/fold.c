@@ -179,16 +179,19 @@ static const uint8_t families[] = {
     [OpNot] = INTEGERS, [OpBitwiseAnd] = INTEGERS, [OpBitwiseOr] = INTEGERS, [OpBitwiseXor] = INTEGERS};
 // clang-format on
 
+static void swap_arguments(Operand *arguments) {
+    const Operand first = arguments[0];
+    arguments[0] = arguments[1];
+    arguments[1] = first;
+}
+
 /* Evaluates an instruction whose first argument is constant, or else moves that to the right if it may. */
 static NEVER_INLINE Instruction *fold_leading_constant(Optimizer *optimizer, Instruction *instruction) {
     Operand *const arguments = instruction->operands + first_argument(instruction);
     Instruction *const constant = fold_to_constant(optimizer, instruction, arguments);
     optimizer->counters[COUNT_FOLDED_CONSTANTS] += constant != NULL;
-    if (!constant && has_trait(instruction->opcode, COMMUTES) && !is_constant(as_value(arguments[1]))) {
-        const Operand first = arguments[0];
-        arguments[0] = arguments[1];
-        arguments[1] = first;
-    }
+    if (!constant && has_trait(instruction->opcode, COMMUTES) && !is_constant(as_value(arguments[1])))
+        swap_arguments(arguments);
     return constant;
 }
 
@@ -217,5 +220,8 @@ inline Instruction *fold(Builder *builder, Instruction *instruction) {
     builder->mode = mode;
     if (result)
         builder->optimizer->counters[COUNT_APPLIED_RULES]++;
+    else if (family == FLOATS && instruction->operands[0].bits != leading.bits &&
+             builder->optimizer->settings->float_mode != SPRY_FLOAT_FAST)
+        swap_arguments(instruction->operands); /* back, since drivers choose registers by the order */
     return result;
 }

@@ -11,7 +11,7 @@
 #include "opt/builder.h"
 
 /* Tries the evaluator and then the rules. It may also swap a commutative instruction's operands, to put a
- * constant on the right. */
+ * constant on the right; those of floats only with fast math. */
 Instruction *fold(Builder *builder, Instruction *instruction);
 
 /* The constant that an instruction would give for these operands in place of its own, or NULL. For an
