@@ -81,8 +81,8 @@ static spry_status add_option(spry_mir *mir, Options *options, const char *optio
         settings->aggressive_extensions = true;
     else if (strcmp(option, "--compile") == 0)
         options->compiles = true;
-    else if (strcmp(option, "--paired-ports") == 0)
-        settings->paired_ports = true;
+    else if (find_target_option(option))
+        settings->target_options |= find_target_option(option);
     else
         return refuse_option(mir, "unknown option", option, strlen(option));
     return SPRY_OK;

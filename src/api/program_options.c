@@ -60,8 +60,8 @@ static bool parse_flag(const char *word, BuildOptions *options) {
         options->codegen.unchecked = true;
     } else if (is(word, "--aggressive-ext-opt")) {
         options->codegen.aggressive_extensions = true;
-    } else if (is(word, "--paired-ports")) {
-        options->codegen.paired_ports = true;
+    } else if (find_target_option(word)) {
+        options->codegen.target_options |= find_target_option(word);
     } else {
         return false;
     }

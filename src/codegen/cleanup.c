@@ -82,6 +82,7 @@ static void number_instruction(Numbering *numbering, MirInstruction *instruction
 }
 
 void mir_number_values(MirFunction *function) {
+    mir_begin_work(function);
     Context *const context = function->context;
     Numbering numbering = {.function = function,
                            .tree = mir_dominance(function),
@@ -109,6 +110,7 @@ void mir_number_values(MirFunction *function) {
             }
     }
     mir_replace_all(function, numbering.replacements);
+    mir_end_work(function);
 }
 
 /* ---- Dead code ---- */
@@ -132,6 +134,7 @@ static MirInstruction *unneeded_definition(const MirFunction *function, MirOpera
 }
 
 void mir_remove_dead_code(MirFunction *function) {
+    mir_begin_work(function);
     VECTOR(MirInstruction *) work = {0};
     MIR_FOR_EACH_BLOCK (block, function)
         MIR_FOR_EACH_INSTRUCTION (instruction, block) {
@@ -157,6 +160,7 @@ void mir_remove_dead_code(MirFunction *function) {
                      unneeded_definition(function, instruction->sources[1]))
                 instruction->sources[1] = mir_none();
         }
+    mir_end_work(function);
 }
 
 /* ---- Blocks ---- */
@@ -204,6 +208,7 @@ static void append_block(MirFunction *function, MirBlock *block, MirBlock *next,
 }
 
 void mir_join_blocks(MirFunction *function) {
+    mir_begin_work(function);
     drop_unreachable_blocks(function);
     MirEdges *const edges = mir_edges(function);
     MIR_FOR_EACH_BLOCK (block, function)
@@ -215,4 +220,5 @@ void mir_join_blocks(MirFunction *function) {
             edges[block->id] = edges[next->id];
         }
     mir_compact_layout(function);
+    mir_end_work(function);
 }

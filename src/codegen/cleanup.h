@@ -1,4 +1,5 @@
-/* Small transformations that lowering and selection lean on, so that they can be simple. */
+/* Small transformations that lowering and selection lean on, so that they can be simple. Each calls
+ * mir_begin_work itself. */
 #ifndef SPRY_CODEGEN_CLEANUP_H
 #define SPRY_CODEGEN_CLEANUP_H
 

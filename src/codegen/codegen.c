@@ -69,23 +69,26 @@ static void print_if_asked(Codegen *codegen, const MirFunction *function, MirPas
     mir_print(function, &codegen->log);
 }
 
-static void verify_if_asked(const Codegen *codegen, const MirFunction *function, const char *step) {
+static void verify_if_asked(const Codegen *codegen, MirFunction *function, const char *step) {
 #ifdef SPRY_VERIFY
     (void)codegen;
 #else
-    if (codegen->settings->reports & SPRY_REPORT_VERIFY)
+    if (!(codegen->settings->reports & SPRY_REPORT_VERIFY))
+        return;
 #endif
+    mir_begin_work(function);
     mir_verify(function, step);
+    mir_end_work(function);
 }
 
-void begin_mir_step(Codegen *codegen, const MirFunction *function, MirPass step) {
+void begin_mir_step(Codegen *codegen, MirFunction *function, MirPass step) {
     print_if_asked(codegen, function, step, codegen->settings->print_before, "before");
     if (step < MIR_PASS_COUNT || step == MIR_STAGE_SELECT)
         verify_if_asked(codegen, function, "the step before a pass");
 }
 
 /* What the other stages make is verified before the next step, and allocation has a checker of its own. */
-void end_mir_step(Codegen *codegen, const MirFunction *function, MirPass step) {
+void end_mir_step(Codegen *codegen, MirFunction *function, MirPass step) {
     print_if_asked(codegen, function, step, codegen->settings->print_after, "after");
     if (step < MIR_PASS_COUNT)
         verify_if_asked(codegen, function, passes[step].name);
@@ -95,7 +98,9 @@ void run_mir_pass(Codegen *codegen, MirFunction *function, MirPass pass) {
     Transformation *const run =
         codegen->settings->disabled >> pass & 1 ? passes[pass].when_disabled : passes[pass].run;
     begin_mir_step(codegen, function, pass);
+    mir_begin_work(function);
     if (run)
         run(codegen, function);
+    mir_end_work(function);
     end_mir_step(codegen, function, pass);
 }

@@ -52,8 +52,8 @@ typedef struct {
     uint32_t disabled, print_before, print_after; /* a bit for each MirPass */
     uint32_t reports;                             /* spry_report */
     bool aggressive_extensions;
-    bool paired_ports; /* a bundle has one constant port for an XY half and one for a ZW half */
-    bool unchecked;    /* buffer accesses are trusted to be in range */
+    uint32_t target_options; /* bits that only a target knows the meaning of */
+    bool unchecked;          /* buffer accesses are trusted to be in range */
 } CodegenSettings;
 
 typedef struct {
@@ -68,8 +68,8 @@ typedef struct {
 void run_mir_pass(Codegen *codegen, MirFunction *function, MirPass pass);
 
 /* The printing and verifying alone, for a stage. */
-void begin_mir_step(Codegen *codegen, const MirFunction *function, MirPass step);
-void end_mir_step(Codegen *codegen, const MirFunction *function, MirPass step);
+void begin_mir_step(Codegen *codegen, MirFunction *function, MirPass step);
+void end_mir_step(Codegen *codegen, MirFunction *function, MirPass step);
 
 /* Names as users see them. A counter's is "PASS.COUNTER". */
 const char *mir_pass_name(MirPass pass);

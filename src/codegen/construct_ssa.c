@@ -12,6 +12,8 @@ typedef struct Version {
 
 typedef struct {
     MirBlocks writers;
+    const MirBlock
+        *home; /* it is written there before anything else names it, and so lives only below; or NULL */
     bool crosses_blocks;
     Version *latest;
     MirOperand undefined; /* the result of an `undef`, once one is needed */
@@ -35,19 +37,33 @@ static bool is_written_in(const Variable *variable, const MirBlock *block) {
     return variable->writers.count && LAST(variable->writers) == block;
 }
 
+static void mention(const Construction *construction, Variable *variable, const MirBlock *block) {
+    if (variable->home && !mir_dominates(construction->tree, variable->home, block))
+        variable->home = NULL;
+}
+
 static void find_writers(Construction *construction) {
     MIR_FOR_EACH_BLOCK (block, construction->function)
         MIR_FOR_EACH_INSTRUCTION (instruction, block) {
             instruction->number = 0;
             MIR_FOR_EACH_SOURCE (source, instruction) {
                 Variable *const variable = variable_of(construction, *source);
-                if (variable && (instruction->opcode == MIR_PHI || !is_written_in(variable, block)))
-                    variable->crosses_blocks = true;
+                if (!variable || (instruction->opcode != MIR_PHI && is_written_in(variable, block)))
+                    continue;
+                variable->crosses_blocks = true;
+                mention(construction, variable,
+                        instruction->opcode == MIR_PHI
+                            ? block->predecessors.items[source - instruction->sources]
+                            : block);
             }
             MIR_FOR_EACH_RESULT (result, instruction) {
                 Variable *const variable = variable_of(construction, *result);
-                if (variable && !is_written_in(variable, block))
-                    PUSH(construction->function->context, variable->writers, block);
+                if (!variable || is_written_in(variable, block))
+                    continue;
+                if (!variable->writers.count && !variable->crosses_blocks)
+                    variable->home = block;
+                mention(construction, variable, block);
+                PUSH(construction->function->context, variable->writers, block);
             }
         }
 }
@@ -89,7 +105,9 @@ static void place_phis(Construction *construction, const MirOperand *variables, 
             const MirBlocks *const frontier = &frontiers[POP(variable->writers)->id];
             for (uint32_t index = 0; index < frontier->count; index++) {
                 MirBlock *const join = frontier->items[index];
-                if (latest_phi[join->id] == variable)
+                if (latest_phi[join->id] == variable ||
+                    (variable->home &&
+                     (join == variable->home || !mir_dominates(construction->tree, variable->home, join))))
                     continue;
                 latest_phi[join->id] = variable;
                 add_phi(construction, join, variables[count]);
@@ -228,6 +246,7 @@ static void remove_trivial_phis(Construction *construction) {
 void mir_construct_ssa(MirFunction *function, const MirOperand *variables, uint32_t count) {
     if (!count)
         return;
+    mir_begin_work(function);
     Construction construction = {.function = function,
                                  .tree = mir_dominance(function),
                                  .old_count = function->registers.count,
@@ -242,4 +261,5 @@ void mir_construct_ssa(MirFunction *function, const MirOperand *variables, uint3
         remove_dead_phis(&construction);
         remove_trivial_phis(&construction);
     }
+    mir_end_work(function);
 }

@@ -39,7 +39,7 @@ static MirBlock *split_edge(MirFunction *function, MirBlock *from, MirBlock *to)
     jump->sources[0] = mir_label(to);
     jump->line = from->last->line;
     mir_insert(function, middle, NULL, jump);
-    PUSH(function->context, middle->predecessors, from);
+    PUSH(function->home, middle->predecessors, from);
     redirect(from, to, middle);
     middle->is_cold = from->is_cold || to->is_cold;
     middle->loop = to->loop;
@@ -61,14 +61,14 @@ static void place_splits(MirFunction *function, uint32_t first_id) {
         for (uint32_t place = 0; place < block->predecessors.count; place++) {
             MirBlock *const before = block->predecessors.items[place];
             if (before->id >= first_id && goes_before_successor(function, before))
-                PUSH(function->context, layout, before);
+                PUSH(function->home, layout, before);
         }
-        PUSH(function->context, layout, block);
+        PUSH(function->home, layout, block);
         MirBlock *successors[MIR_MOST_SUCCESSORS];
         const uint32_t count = mir_successors(function, block, successors);
         for (uint32_t index = 0; index < count; index++)
             if (successors[index]->id >= first_id && !goes_before_successor(function, successors[index]))
-                PUSH(function->context, layout, successors[index]);
+                PUSH(function->home, layout, successors[index]);
     }
     function->blocks = layout;
     mir_compact_layout(function);

@@ -12,25 +12,35 @@ const MirClassFacts mir_shared_classes[MIR_FIRST_TARGET_CLASS] = {
 
 MirFunction *mir_new_function(Context *context, const MirTarget *target) {
     MirFunction *const function = NEW(context, MirFunction);
-    function->context = context;
+    function->context = function->home = context;
     function->target = target;
     return function;
 }
 
+void mir_begin_work(MirFunction *function) {
+    function->context = open_scratch(function->home);
+}
+
+void mir_end_work(MirFunction *function) {
+    close_scratch(function->home);
+    function->context = function->home;
+}
+
 MirBlock *mir_new_block(MirFunction *function) {
-    MirBlock *const block = NEW(function->context, MirBlock);
+    MirBlock *const block = NEW(function->home, MirBlock);
+    block->predecessors = (MirBlocks){block->first_predecessors, 0, COUNT_OF(block->first_predecessors)};
     block->id = function->blocks_by_id.count;
-    PUSH(function->context, function->blocks_by_id, block);
+    PUSH(function->home, function->blocks_by_id, block);
     return block;
 }
 
 void mir_place_block(MirFunction *function, MirBlock *block) {
     block->index = function->blocks.count;
-    PUSH(function->context, function->blocks, block);
+    PUSH(function->home, function->blocks, block);
 }
 
 MirOperand mir_new_register(MirFunction *function, uint32_t class, uint32_t count) {
-    PUSH(function->context, function->registers, (MirRegister){.class = (uint8_t) class, .count = count});
+    PUSH(function->home, function->registers, (MirRegister){.class = (uint8_t) class, .count = count});
     return mir_virtual(function->registers.count - 1);
 }
 
@@ -89,7 +99,7 @@ MirInstruction *mir_new_instruction(MirFunction *function, uint32_t opcode, uint
                                     uint32_t source_count) {
     check_source_count(function, source_count);
     MirInstruction *const instruction = allocate_zeroed(
-        function->context, sizeof(MirInstruction) + (result_count + source_count) * sizeof(MirOperand));
+        function->home, sizeof(MirInstruction) + (result_count + source_count) * sizeof(MirOperand));
     instruction->opcode = (uint16_t)opcode;
     instruction->result_count = (uint16_t)result_count;
     instruction->source_count = (uint16_t)source_count;
@@ -143,7 +153,7 @@ MirInstruction *mir_after_phis(const MirBlock *block) {
 void mir_add_source(MirFunction *function, MirInstruction *instruction, MirOperand source) {
     check_source_count(function, instruction->source_count + 1U);
     const uint32_t count = instruction->result_count + instruction->source_count;
-    MirOperand *const operands = allocate(function->context, (count + 1) * sizeof(MirOperand));
+    MirOperand *const operands = allocate(function->home, (count + 1) * sizeof(MirOperand));
     memcpy(operands, instruction->results, count * sizeof(MirOperand));
     operands[count] = source;
     instruction->results = operands;
@@ -164,7 +174,7 @@ void mir_add_edges(MirFunction *function, MirBlock *block) {
     MirBlock *successors[MIR_MOST_SUCCESSORS];
     const uint32_t count = mir_successors(function, block, successors);
     for (uint32_t index = 0; index < count; index++)
-        PUSH(function->context, successors[index]->predecessors, block);
+        PUSH(function->home, successors[index]->predecessors, block);
 }
 
 uint32_t mir_predecessor_index(const MirBlock *block, const MirBlock *predecessor) {

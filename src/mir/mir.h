@@ -79,6 +79,7 @@ struct MirBlock {
     uint32_t index; /* its place in the function's `blocks` */
     MirInstruction *first, *last;
     MirBlocks predecessors;
+    MirBlock *first_predecessors[2]; /* which hold those, until there are more */
     MirBlock *loop;  /* the header of the innermost loop that holds it, which may be itself; or NULL */
     MirBlock *outer; /* for a header, that of the loop around its own */
     bool is_cold;    /* seldom runs */
@@ -91,7 +92,8 @@ typedef enum {
 } MirForm;
 
 typedef struct {
-    Context *context;
+    Context *home;    /* holds the function */
+    Context *context; /* for what a step needs while it runs: see mir_begin_work */
     const MirTarget *target;
     MirBlocks blocks;       /* in layout order, the entry first */
     MirBlocks blocks_by_id; /* also those that are not in the layout */
@@ -206,6 +208,10 @@ static inline MirBlock *mir_block(const MirFunction *function, MirOperand operan
 
 /* A function without blocks. */
 MirFunction *mir_new_function(Context *context, const MirTarget *target);
+
+/* Between these, `context` is scratch memory that the next step uses again. They do not nest. */
+void mir_begin_work(MirFunction *function);
+void mir_end_work(MirFunction *function);
 
 /* An empty block, which is not yet in the layout. */
 MirBlock *mir_new_block(MirFunction *function);

@@ -28,7 +28,8 @@ typedef struct {
     /* Whether a source could be a constant, were it the only one. */
     bool (*takes_constant)(const MirFunction *function, const MirInstruction *instruction, uint32_t index);
     /* Judges an instruction as it stands, with all that shares its ports. MIR_NONE takes no port. */
-    MirMisfit (*check)(const MirFunction *function, const MirInstruction *instruction, bool paired_ports);
+    MirMisfit (*check)(const MirFunction *function, const MirInstruction *instruction,
+                       uint32_t target_options);
     /* Whether a register that holds the constant anyway is the cheaper one to read. */
     bool prefers_registers;
 } MirConstantRules;

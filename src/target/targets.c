@@ -99,6 +99,10 @@ const Target *simulated_target(void) {
     return target;
 }
 
+uint32_t find_target_option(const char *option) {
+    return strcmp(option, "--paired-ports") == 0 ? R600_PAIRED_PORTS : 0;
+}
+
 void compile_text(Codegen *codegen, MirFunction *function, Text *listing) {
     if (function->target != &r600_cypress_target.mir)
         fail(codegen->context, SPRY_UNSUPPORTED, "text: only that of target r600 can be compiled");

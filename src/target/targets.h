@@ -43,6 +43,9 @@ typedef struct Target {
 const Target *target_at(size_t index);
 const Target *find_target(const char *name);
 
+/* The bit of CodegenSettings' `target_options` that an option of the commands sets, or 0. */
+uint32_t find_target_option(const char *option);
+
 /* The code alone, for an engine to run. `listing` may be NULL. */
 CpuRoutine compile_for_cpu(TargetJob *job, const CpuTarget *cpu, Text *listing);
 

@@ -40,7 +40,7 @@ static MirInstruction *append(MirFunction *function, MirBlock *block, uint32_t o
 /* Returns how many copies are left. */
 static uint64_t fold(MirFunction *function, bool paired_ports) {
     const CodegenSettings settings = {.reports = SPRY_REPORT_VERIFY | SPRY_REPORT_REMARKS,
-                                      .paired_ports = paired_ports};
+                                      .target_options = paired_ports ? R600_PAIRED_PORTS : 0};
     Codegen codegen = {.context = &context, .settings = &settings};
     if (setjmp(context.on_failure))
         fail_msg("%s", context.error);
@@ -80,7 +80,9 @@ static void add_slot(MirFunction *function, MirBlock *block, uint32_t slot) {
 }
 
 static bool fits(const MirFunction *function, const MirInstruction *instruction, bool paired_ports) {
-    return !function->target->constant_rules->check(function, instruction, paired_ports).cause;
+    return !function->target->constant_rules
+                ->check(function, instruction, paired_ports ? R600_PAIRED_PORTS : 0)
+                .cause;
 }
 
 /* One that does not fit is taken back. */

@@ -34,10 +34,12 @@ void cpu_select_and_allocate(Codegen *codegen, const CpuTarget *target, MirFunct
     run_mir_pass(codegen, function, MIR_PASS_FOLD_CONSTS);
 
     begin_mir_step(codegen, function, MIR_STAGE_REGALLOC);
+    mir_begin_work(function);
     const Unallocated *const original = verifies ? record_unallocated(function, target->registers) : NULL;
     allocate_registers(function, target->registers);
     if (verifies)
         check_allocation(function, original);
+    mir_end_work(function);
     end_mir_step(codegen, function, MIR_STAGE_REGALLOC);
 }
 

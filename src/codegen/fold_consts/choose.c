@@ -30,7 +30,7 @@ typedef struct {
 } Chooser;
 
 static MirMisfit check(const Folding *folding, const MirInstruction *instruction) {
-    return folding->rules->check(folding->function, instruction, folding->paired_ports);
+    return folding->rules->check(folding->function, instruction, folding->target_options);
 }
 
 static void set_read(const Read *read, bool is_folded) {

@@ -1,7 +1,7 @@
 /* fold-consts: reads constants straight from their buffer, and deletes the copies that it makes needless.
  *
- *     $T1.x = constant c0[4]
- *     $T2.y = MUL $T1.x, $T0.x    =>    $T2.y = MUL c0[4], $T0.x
+ *     %k = constant c0[4]
+ *     %y = fmul %k, %x    =>    %y = fmul c0[4], %x
  *
  * trace.c finds the reads that surely see a constant, and choose.c folds those that delete the most copies
  * within the limits that the target states. A `copy` of a constant becomes a `constant` itself, and gets its
@@ -138,7 +138,7 @@ void mir_fold_constants(Codegen *codegen, MirFunction *function) {
     const Folding fresh = {.context = function->context,
                            .function = function,
                            .rules = function->target->constant_rules,
-                           .paired_ports = codegen->settings->paired_ports};
+                           .target_options = codegen->settings->target_options};
     Folding folding = fresh;
     for (uint32_t round = 1; fresh.rules && run_round(codegen, &folding) && round < MOST_ROUNDS; round++)
         folding = fresh;

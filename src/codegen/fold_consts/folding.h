@@ -54,7 +54,7 @@ typedef struct {
     Context *context;
     MirFunction *function;
     const MirConstantRules *rules;
-    bool paired_ports;
+    uint32_t target_options;
     Contents loads;
     VECTOR(Read) reads; /* in layout order; an instruction's `number` is the place of its first */
     Webs webs;

@@ -217,7 +217,7 @@ static MirBlock *split_edge(MirFunction *function, MirBlock *from, MirOperand *l
     *label = mir_label(middle);
     to->predecessors.items[to->predecessors.items[place] == from ? place : mir_predecessor_index(to, from)] =
         middle;
-    PUSH(function->context, middle->predecessors, from);
+    PUSH(function->home, middle->predecessors, from);
     return middle;
 }
 

@@ -3,8 +3,13 @@
 
 #include "codegen/cleanup.h"
 
+enum { MOST_INSTRUCTIONS = 1 << 21 };
+
 static void append(SimdBuilder *out, uint32_t opcode, MirOperand result, const MirOperand *sources,
                    uint32_t count) {
+    if (++out->instruction_count > MOST_INSTRUCTIONS)
+        fail(out->function->context, SPRY_UNSUPPORTED, "module: its code needs over %d vector instructions",
+             MOST_INSTRUCTIONS);
     MirInstruction *const instruction =
         mir_new_instruction(out->function, opcode, result.kind != MIR_NONE, count);
     if (result.kind != MIR_NONE)

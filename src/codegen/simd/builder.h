@@ -34,7 +34,7 @@ typedef struct {
     MirBlock *block, *loop;
     MirInstruction
         *place; /* what is emitted goes before it, and adds no edges; or NULL for the block's end */
-    uint32_t line;
+    uint32_t line, instruction_count;
     uint32_t step, step_end; /* what is made now is at hand until the first reaches the second */
     bool is_aside;           /* on a path that the rest of the step may not have taken */
     bool is_cold;

@@ -363,15 +363,16 @@ static void fence(Simd *simd, uint32_t order) {
     simd->out->block->last->flags = (uint16_t)order;
 }
 
-/* A workgroup runs on one thread, so only a wider scope needs fences. One pair serves an atomic in all lanes.
- * A sequential atomic has a full fence after it, and so a sequential load needs none before it. */
+/* A workgroup runs on one thread, so only what other workgroups can see needs fences. One pair serves an
+ * atomic in all lanes. A sequential atomic has a full fence after it, and so a sequential load needs none
+ * before it. */
 void simd_memory(Simd *simd, const MirInstruction *instruction) {
     uint32_t order = instruction->flags & MIR_WORKGROUP ? 0 : instruction->flags & MIR_ORDERS;
     if (instruction->opcode == MIR_FENCE) {
         fence(simd, order);
         return;
     }
-    if (simd->out->machine->keeps_order && instruction->sources[MIR_SPACE].value != MIR_SPACE_SHARED)
+    if (simd->out->machine->keeps_order || instruction->sources[MIR_SPACE].value == MIR_SPACE_SHARED)
         order = 0;
     fence(simd, order & MIR_RELEASE);
     access_memory(simd, instruction);

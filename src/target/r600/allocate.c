@@ -180,13 +180,21 @@ static uint32_t lowest_free_gpr(const Allocator *allocator, uint32_t number) {
     return NO_GPR;
 }
 
+static uint32_t usable_gprs(const R600Chip *chip) {
+    return chip->gpr_count - chip->clause_temporaries;
+}
+
+void r600_refuse_registers(const MirFunction *function, const R600Kernel *kernel) {
+    const R600Chip *const chip = r600_chip_of(function);
+    fail(function->context, SPRY_UNSUPPORTED, "%.100s: it needs more than the %u registers of %s",
+         kernel->name, usable_gprs(chip), chip->name);
+}
+
 static void assign(Allocator *allocator, uint32_t number, uint32_t first_gpr) {
     const MirRegister *const named = &allocator->function->registers.items[number];
     const uint32_t end = first_gpr + distance_of_element(named, named->count - 1) + 1;
-    const uint32_t usable = allocator->chip->gpr_count - allocator->chip->clause_temporaries;
-    if (end > usable)
-        fail(allocator->context, SPRY_UNSUPPORTED, "%.100s: it needs more than the %u registers of %s",
-             allocator->kernel->name, usable, allocator->chip->name);
+    if (end > usable_gprs(allocator->chip))
+        r600_refuse_registers(allocator->function, allocator->kernel);
     if (end > allocator->kernel->gpr_count)
         allocator->kernel->gpr_count = end;
     allocator->allocations[number].gpr = first_gpr;

@@ -12,7 +12,8 @@ static R600Object *finish(Codegen *codegen, MirFunction *function, const MirInte
 
     r600_expand(function, &kernel, interface->private_size);
     const R600Flow flow = r600_structure(function, &kernel);
-    r600_schedule(function, codegen->settings->paired_ports ? R600_XY_AND_ZW : R600_ANY_HALVES);
+    r600_schedule(function, &kernel,
+                  codegen->settings->target_options & R600_PAIRED_PORTS ? R600_XY_AND_ZW : R600_ANY_HALVES);
     run_mir_pass(codegen, function, MIR_PASS_FOLD_CONSTS);
 
     r600_forward(function);

@@ -157,12 +157,12 @@ static bool can_lock(const R600Chip *chip, const MirInstruction *first, const Mi
     return true;
 }
 
-static MirMisfit check(const MirFunction *function, const MirInstruction *instruction, bool paired_ports) {
+static MirMisfit check(const MirFunction *function, const MirInstruction *instruction, uint32_t options) {
     const R600Chip *const chip = r600_chip_of(function);
     const MirInstruction *first = first_in_bundle(instruction);
     const MirInstruction *last = last_in_bundle(instruction);
     const char *const cause =
-        check_bundle(function, first, last, paired_ports ? R600_XY_AND_ZW : R600_ANY_HALVES);
+        check_bundle(function, first, last, options & R600_PAIRED_PORTS ? R600_XY_AND_ZW : R600_ANY_HALVES);
     if (cause)
         return (MirMisfit){cause, first, last};
     if (is_in_clause(function, instruction)) {

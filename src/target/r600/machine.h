@@ -101,4 +101,8 @@ MirOperand *r600_alu_sources(const MirInstruction *instruction, uint32_t *count)
 /* The select of the inline constant with these bits, or 0 if they need a literal. */
 uint32_t r600_inline_select(uint32_t bits);
 
+/* Of CodegenSettings' `target_options`: a bundle has one constant port for an XY half and one for a ZW half.
+ */
+enum { R600_PAIRED_PORTS = 1 };
+
 #endif

@@ -45,13 +45,16 @@ typedef struct {
 R600Flow r600_structure(MirFunction *function, const R600Kernel *kernel);
 
 /* Forms bundles and clauses, and gives every register a channel. */
-void r600_schedule(MirFunction *function, R600PortRule rule);
+void r600_schedule(MirFunction *function, const R600Kernel *kernel, R600PortRule rule);
 
 /* Reads through $PV and $PS whatever the bundle before has computed. */
 void r600_forward(MirFunction *function);
 
 /* Makes every operand physical, turns off the writes that nothing reads, and sets the kernel's GPR count. */
 void r600_allocate(MirFunction *function, R600Kernel *kernel);
+
+/* Says that the chip has too few registers. */
+_Noreturn void r600_refuse_registers(const MirFunction *function, const R600Kernel *kernel);
 
 /* The object of the one kernel, with its stack size set and the tables after it. */
 R600Object *r600_encode(const MirFunction *function, const R600Flow *flow, const MirInterface *interface,

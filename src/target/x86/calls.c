@@ -24,6 +24,11 @@ static uint32_t stack_bytes(const X86Encoder *encoder) {
            (encoder->encoding->is_launcher ? encoder->encoding->frame_size : 0) + pushed % STACK_ALIGNMENT;
 }
 
+static void move_stack(const X86Encoder *encoder, X86Form form) {
+    if (stack_bytes(encoder))
+        X86_EMIT_WIDE(encoder->assembler, form, x86_register(X86_RSP), x86_number(stack_bytes(encoder)));
+}
+
 static void keep_vectors(const X86Encoder *encoder, bool restores) {
     X86Operand place = x86_memory(X86_RSP, encoder->convention->shadow_bytes);
     FOR_EACH_REGISTER (number, encoder->saved & ~general) {
@@ -68,7 +73,7 @@ void x86_enter(X86Encoder *encoder) {
                                                   REGISTER_BIT(X86_WORKER) | REGISTER_BIT(X86_FRAME));
     FOR_EACH_REGISTER (number, encoder->saved & general)
         X86_EMIT(assembler, X86_FORM_PUSH, x86_register(number));
-    X86_EMIT_WIDE(assembler, X86_FORM_SUB_WORD, x86_register(X86_RSP), x86_number(stack_bytes(encoder)));
+    move_stack(encoder, X86_FORM_SUB_WORD);
     keep_vectors(encoder, false);
     if (encoding->is_launcher) {
         X86_EMIT_WIDE(assembler, X86_FORM_MOV, x86_register(X86_FRAME), x86_register(X86_RSP));
@@ -108,7 +113,7 @@ static void encode_return(const X86Encoder *encoder) {
     else
         X86_EMIT(assembler, X86_FORM_VZEROUPPER, {0});
     keep_vectors(encoder, true);
-    X86_EMIT_WIDE(assembler, X86_FORM_ADD_WORD, x86_register(X86_RSP), x86_number(stack_bytes(encoder)));
+    move_stack(encoder, X86_FORM_ADD_WORD);
     for (uint32_t number = X86_BANK_SIZE; number--;)
         if (encoder->saved & REGISTER_BIT(number))
             X86_EMIT(assembler, X86_FORM_POP, x86_register(number));

@@ -22,9 +22,9 @@ static bool takes_constant(const MirFunction *function, const MirInstruction *in
            x86_registers.constraints[instruction->opcode].memory_sources >> index & 1;
 }
 
-static MirMisfit check(const MirFunction *function, const MirInstruction *instruction, bool paired_ports) {
+static MirMisfit check(const MirFunction *function, const MirInstruction *instruction, uint32_t options) {
     (void)function;
-    (void)paired_ports;
+    (void)options;
     uint32_t count = 0;
     MIR_FOR_EACH_SOURCE (source, instruction)
         count += mir_is_memory(*source);

@@ -16,6 +16,7 @@ typedef struct {
     MirFunction *function;
     const R600Chip *chip;
     MirLiveness *liveness;
+    const R600Kernel *kernel;
     const MirBlock *block;
     uint32_t *first_places; /* by register */
     Place *places;          /* the kinds of memory first */
@@ -139,6 +140,10 @@ static int32_t mark_survivors(const Builder *builder) {
     const MirLiveList *const live = &builder->liveness->now;
     int32_t count = 0;
     mir_live_at_end(builder->liveness, builder->block);
+    /* From here on each block costs time by what lives through it, so a hopeless kernel stops now. Some
+     * values may yet be folded away. */
+    if (live->count > 2 * R600_CHANNELS * builder->chip->gpr_count)
+        r600_refuse_registers(builder->function, builder->kernel);
     for (const MirLive *entry = live->items; entry < live->items + live->count; entry++) {
         if (r600_is_column(&builder->function->registers.items[entry->number]))
             continue;
@@ -202,10 +207,11 @@ static void build_graph(const Builder *builder, R600Graph *graph) {
     measure(graph, mark_survivors(builder));
 }
 
-R600Graph *r600_dependences(MirFunction *function, MirLiveness *liveness) {
+R600Graph *r600_dependences(MirFunction *function, const R600Kernel *kernel, MirLiveness *liveness) {
     Context *const context = function->context;
-    Builder builder = {context, function, r600_chip_of(function), liveness,
-                       .first_places = NEW_ARRAY(context, uint32_t, function->registers.count)};
+    Builder builder = {
+        context,  function, r600_chip_of(function),
+        liveness, kernel,   .first_places = NEW_ARRAY(context, uint32_t, function->registers.count)};
     uint32_t count = MEMORY_KINDS;
     for (uint32_t number = 0; number < function->registers.count; number++) {
         const uint32_t size = function->registers.items[number].count;

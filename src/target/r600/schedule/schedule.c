@@ -529,10 +529,10 @@ static void set_budget(Scheduler *scheduler, const R600Graph *graphs) {
     scheduler->budget = scheduler->budget < most ? scheduler->budget : most;
 }
 
-void r600_schedule(MirFunction *function, R600PortRule rule) {
+void r600_schedule(MirFunction *function, const R600Kernel *kernel, R600PortRule rule) {
     Scheduler scheduler = {.function = function, .chip = r600_chip_of(function), .rule = rule, .now = 1};
     MirLiveness *const liveness = mir_liveness(function);
-    const R600Graph *const graphs = r600_dependences(function, liveness);
+    const R600Graph *const graphs = r600_dependences(function, kernel, liveness);
     set_budget(&scheduler, graphs);
     MIR_FOR_EACH_BLOCK (block, function) {
         mir_live_at_start(liveness, block);

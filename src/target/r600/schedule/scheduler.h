@@ -49,7 +49,7 @@ static inline bool r600_is_column(const MirRegister *named) {
 
 /* A graph for each block, by id. The instructions of the nodes are taken out of their blocks. What stays
  * needs no slot, and comes first; except the terminator, and an `arrive` before a return. */
-R600Graph *r600_dependences(MirFunction *function, MirLiveness *liveness);
+R600Graph *r600_dependences(MirFunction *function, const R600Kernel *kernel, MirLiveness *liveness);
 
 typedef struct {
     MirInstruction *slots[R600_SLOT_COUNT];
