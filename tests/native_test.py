@@ -161,20 +161,28 @@ class Running(NativeTest):
 
 
 class Objects(NativeTest):
+    target = "x86-64"
+    compiler: tuple[str, ...] = ("cc",)
+    emulator: tuple[str, ...] = ()
+
+    def compile(self, *options):
+        self.spry("compile", f"--target={self.target}", "m.spv", "-o", "k.o", "--header", "k.h", *options)
+
     def link_and_run(self, body):
         """Builds a program of `body` and k.o, without Spry, and returns the numbers that it prints."""
-        self.need_avx2()
-        tools.need("cc")
+        if not self.emulator:
+            self.need_avx2()
+        tools.need(self.compiler[0], *self.emulator[:1])
         (self.folder / "main.c").write_text(
-            f'#include <stdio.h>\n#include "k.h"\nint main(void) {{{body}}}\n'
+            f'#include <fenv.h>\n#include <stdio.h>\n#include "k.h"\nint main(void) {{{body}}}\n'
         )
         flags = ("-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-Wl,--fatal-warnings")
-        tools.check("cc", *flags, "main.c", "k.o", "-lm", cwd=self.folder)
-        return [float(word) for word in tools.check(self.folder / "a.out").split()]
+        tools.check(*self.compiler, *flags, "main.c", "k.o", "-lm", cwd=self.folder)
+        return [float(word) for word in tools.check(*self.emulator, self.folder / "a.out").split()]
 
     def test_a_shader_with_barriers(self):
         self.shader(SCAN)
-        self.spry("compile", "--target=x86-64", "m.spv", "-o", "k.o", "--header", "k.h", "--name", "scan")
+        self.compile("--name", "scan")
         printed = self.link_and_run("""
             uint32_t w[60], scale = 3;
             scan_arguments given = {.data = {w, sizeof w}, .push_constants = &scale};
@@ -205,7 +213,7 @@ class Objects(NativeTest):
         tools.check("clang-15", *options, "m.cl", "-o", "m.bc", cwd=self.folder)
         tools.check("llvm-spirv", "m.bc", "-o", "m.spv", cwd=self.folder)
         self.assertIn("no local size", self.spry("compile", "m.spv", "-o", "k.o", status=1).stderr)
-        self.spry("compile", "m.spv", "--local", "4,1", "-o", "k.o", "--header", "k.h")
+        self.compile("--local", "4,1")
         printed = self.link_and_run("""
             double out[8] = {0, 1, 8, 27, 64, 125, 216, 343};
             short step = -10;
@@ -213,6 +221,52 @@ class Objects(NativeTest):
             if (mix2_dispatch(&given, 1, 2, 1)) return 1;
             for (int at = 0; at < 8; at++) printf("%.6f ", out[at]);""")
         self.assertEqual(printed, [at - 10 * (3 - at % 4) + at // 4 * 100 + 3 for at in range(8)])
+
+    def test_the_callers_rounding_is_set_aside(self):
+        self.shader("void main() { data.w[0] = floatBitsToUint(uintBitsToFloat(data.w[1]) + 1.0); }")
+        self.compile()
+        printed = self.link_and_run("""
+            uint32_t w[2] = {0, 0x30000000};
+            main_arguments given = {.data = {w, sizeof w}};
+            fesetround(FE_UPWARD);
+            if (main_dispatch(&given, 1, 1, 1)) return 1;
+            printf("%u %d", w[0], fegetround() == FE_UPWARD);""")
+        self.assertEqual(printed, [0x3F800000, 1])
+
+
+class ObjectsOnAArch64(Objects):
+    target = "aarch64"
+    compiler = ("aarch64-linux-gnu-gcc", "-static")
+    emulator = ("qemu-aarch64",)
+
+    def test_an_atomic_that_is_not_aligned_does_not_fault(self):
+        self.shader("void main() { atomicAdd(data.w[0], 1); }")
+        self.compile()
+        printed = self.link_and_run("""
+            uint32_t w[2] = {0, 0};
+            main_arguments given = {.data = {(char *)w + 1, 4}};
+            printf("%d ", main_dispatch(&given, 2, 1, 1));
+            printf("%u", w[0] >> 8);""")
+        self.assertEqual(printed, [0, 40])
+
+
+class OtherObjects(NativeTest):
+    def test_an_older_processor_gets_a_status(self):
+        self.need_avx2()
+        tools.need("cc", "qemu-x86_64")
+        self.shader("void main() { data.w[0] = 7; }")
+        self.spry("compile", "m.spv", "-o", "k.o", "--header", "k.h")
+        (self.folder / "main.c").write_text("""#include "k.h"
+            int main(void) {
+                uint32_t w = 0;
+                main_arguments given = {.data = {&w, sizeof w}};
+                const int status = main_dispatch(&given, 1, 1, 1);
+                return 10 * (status + main_dispatch(&given, 1, 1, 1)) + w;
+            }""")
+        tools.check("cc", "main.c", "k.o", cwd=self.folder)
+        for processor, status in (("Nehalem", 60), ("IvyBridge", 60), ("Haswell,-bmi2", 60), ("Haswell", 7)):
+            done = tools.run("qemu-x86_64", "-cpu", processor, self.folder / "a.out")
+            self.assertEqual(done.returncode, status, processor)
 
     def test_the_listing_is_the_object(self):
         self.need_avx2()

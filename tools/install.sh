@@ -90,6 +90,7 @@ build)
     ;;
 test)
     want_from_debian python3:python3 g++:c++ pkg-config:pkg-config libcmocka-dev libzydis-dev \
+        gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user:qemu-aarch64 \
         llvm-15 llvm-15-tools clang-15 llvm-spirv-15 libclc-15 libclc-15-dev
     conda_forge+=(lit)
     ;;

@@ -160,8 +160,9 @@ static bool run_on_spry(Worker *worker, const Configuration *configuration, Bina
     Program *const program = &worker->program;
     const spry_engine engine = configuration->engine;
     const bool interprets = engine == SPRY_ENGINE_INTERPRETER;
+    const char *const options[] = {"--verify", configuration->option};
     const bool failed =
-        spry_program_set_options(runner, &configuration->option, configuration->option != NULL) ||
+        spry_program_set_options(runner, options, 1 + (configuration->option != NULL)) ||
         spry_program_set_threads(runner, 1) ||
         spry_program_compile(runner, engine, binary.words, 4 * binary.count, NULL) ||
         spry_program_bind_buffer(runner, 0, BINDING_INPUT, 0, program->input, sizeof program->input) ||

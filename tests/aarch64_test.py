@@ -1,0 +1,106 @@
+"""AArch64 code, from a Spry on any machine: LLVM judges its encodings, and qemu runs its objects."""
+
+import random
+import struct
+import tempfile
+import unittest
+from pathlib import Path
+
+import lanes_test
+from support import kernels, tools
+
+# Runs each object on the two buffers in its folder, and prints the second.
+MAIN = """#include <stdio.h>
+{includes}
+static uint32_t given[256], results[{words}];
+static void show(int status) {{
+    for (int at = 0; at < {words}; at++) {{ printf("%u ", results[at] + status); results[at] = 0; }}
+    puts("");
+}}
+int main(void) {{
+    if (!fread(given, sizeof given, 1, fopen("given", "rb"))) return 1;
+    {calls}
+}}
+"""
+
+
+class AArch64Test(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def check(self, *command):
+        return tools.check(*command, cwd=self.folder)
+
+
+class Encodings(AArch64Test):
+    def setUp(self):
+        tools.need("llvm-mc-15", "llvm-objcopy-15")
+        super().setUp()
+
+    def code_of(self, name):
+        self.check("llvm-objcopy-15", "-O", "binary", "--only-section=.text", name, "text.bin")
+        return (self.folder / "text.bin").read_bytes()
+
+    def assembled(self, listing):
+        (self.folder / "in.s").write_text(listing)
+        self.check("llvm-mc-15", "-triple=aarch64", "-filetype=obj", "in.s", "-o", "in.o")
+        return self.code_of("in.o")
+
+    def test_every_form_is_what_llvm_makes_of_its_text(self):
+        tools.need("aarch64_forms")
+        listing = self.check("aarch64_forms", "forms.bin")
+        lines = [line for line in listing.splitlines() if not line.endswith(":")]
+        ours = struct.iter_unpack("<I", (self.folder / "forms.bin").read_bytes())
+        theirs = struct.iter_unpack("<I", self.assembled(listing))
+        wrong = [line for line, one, other in zip(lines, ours, theirs, strict=True) if one != other]
+        self.assertGreater(len(lines), 20000)
+        self.assertEqual(wrong[:10], [])
+
+    def test_the_listing_is_the_object(self):
+        tools.need("glslang")
+        for name in ("blackscholes", "histogram", "quantized", "sgemm"):
+            tools.build_module(kernels.SOURCES / f"{name}.comp", self.folder / "m.spv")
+            self.check("spry", "compile", "--target=aarch64", "m.spv", "-o", "k.o")
+            code = self.assembled(self.check("spry", "compile", "--target=aarch64", "-S", "m.spv"))
+            self.assertTrue(code and self.code_of("k.o").startswith(code), name)
+
+
+class Running(AArch64Test):
+    def setUp(self):
+        tools.need("glslang", "aarch64-linux-gnu-gcc", "qemu-aarch64")
+        super().setUp()
+
+    def agree(self, text, invocations, count, *options):
+        """Compares the interpreter with an object for each value of spec constant 0 below `count`."""
+        (self.folder / "m.comp").write_text(text)
+        tools.build_module(self.folder / "m.comp", self.folder / "m.spv", "vulkan1.2")
+        words = lanes_test.GROUPS * invocations
+        (self.folder / "given").write_bytes(random.Random(1).randbytes(1024))
+        (self.folder / "zeros").write_bytes(bytes(4 * words))
+        buffers = ("--buffer=0:0=given", "--buffer=0:1=zeros:results", f"--groups={lanes_test.GROUPS},1,1")
+        expected, calls = [], ""
+        for which in range(count):
+            chosen = ("m.spv", f"--spec=0={which}")
+            self.check("spry", "run", *chosen, *buffers, "--engine=interp", "--subgroup-size=8")
+            expected.append(list(struct.unpack(f"<{words}I", (self.folder / "results").read_bytes())))
+            files = ("-o", f"k{which}.o", f"--header=k{which}.h", f"--name=k{which}")
+            self.check("spry", "compile", "--target=aarch64", *chosen, *files, *options)
+            bound = "{given, sizeof given}, {results, sizeof results}"
+            calls += f"show(k{which}_dispatch(&(k{which}_arguments){{{bound}}}, {lanes_test.GROUPS}, 1, 1));"
+        includes = "".join(f'#include "k{which}.h"\n' for which in range(count))
+        (self.folder / "main.c").write_text(MAIN.format(includes=includes, words=words, calls=calls))
+        self.check("aarch64-linux-gnu-gcc", "-static", "main.c", *(f"k{which}.o" for which in range(count)))
+        printed = self.check("qemu-aarch64", "a.out").splitlines()
+        self.assertEqual([list(map(int, line.split())) for line in printed], expected)
+
+    def test_invocations_that_part_ways(self):
+        for seed, (width, height) in enumerate(((32, 1), (5, 7))):
+            chance = random.Random(100 + seed)
+            functions = "".join(f"void f{n}() {lanes_test.Program(chance).text()}" for n in range(10))
+            calls = "".join(f"if (which == {n}) f{n}();" for n in range(10))
+            main = f"void main() {{ uint first = given[0]; own = first; {calls} }}"
+            self.agree(lanes_test.HEADER.format(width, height) + functions + main, width * height, 10)
+
+
+if __name__ == "__main__":
+    tools.main()
