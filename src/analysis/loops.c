@@ -239,6 +239,7 @@ void find_loops(LoopNest *nest, const Module *module, Functions functions) {
     RESERVE(module->context, nest->standings, module->next_order + module->next_order / 8);
     nest->standings.count = module->next_order;
     nest->standings.items[0] = (Standing){0};
+    RESERVE(module->context, nest->values, module->next_order / 4);
     RESERVE(module->context, nest->loops, USUAL_LOOP_COUNT);
     PUSH(module->context, nest->loops, (Loop){.end = UINT32_MAX});
     for (uint32_t index = 0; index < functions.count; index++) {

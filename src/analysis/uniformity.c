@@ -269,9 +269,9 @@ static void sweep_block(Sweep *sweep, const Instruction *block) {
 
 void find_uniformity(Uniformity *uniformity, const Module *module, Functions functions) {
     Sweep sweep = {.context = module->context, .result = uniformity};
-    /* Each verdict is written before it is read. */
+    /* Each verdict is written before it is read. There is room for what passes add. */
     uniformity->verdicts.count = uniformity->loops.count = 0;
-    RESERVE(sweep.context, uniformity->verdicts, module->next_order);
+    RESERVE(sweep.context, uniformity->verdicts, module->next_order + module->next_order / 8);
     uniformity->verdicts.count = module->next_order;
     sweep.verdicts = uniformity->verdicts.items;
     PUSH(sweep.context, uniformity->loops, (LoopVerdict){.end = UINT32_MAX});

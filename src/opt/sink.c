@@ -10,7 +10,7 @@
 #include "ir/type.h"
 #include "opt/optimizer.h"
 
-enum { MOST_CLIMBED_AREAS = 64, MOST_GROWTH = 4, NO_USE = 0 };
+enum { MOST_CLIMBED_AREAS = 64, MOST_GROWTH = 4, USUAL_AREA_COUNT = 128, NO_USE = 0 };
 
 /* Code that runs under one condition: a block, or what follows a region that may leave the block. Areas form
  * a tree, and are numbered in its order from 1. */
@@ -131,10 +131,22 @@ static bool pays(const Area *area) {
     return area->work >= area->price && area->growth <= MOST_GROWTH;
 }
 
+/* A uniform integer costs the lanes nothing. And once a driver has unrolled a loop, the copies of a division
+ * share the reciprocal of their divisor, but not from one arm to the next. */
+static bool is_better_left(const Sinker *sinker, const Item *item) {
+    const Instruction *const value = item->instruction;
+    if (value->type->opcode == OpTypeInt &&
+        variation_of(&sinker->optimizer->analyses.uniformity, value) != VARYING)
+        return true;
+    return value->effect == EFFECT_PURE && is_kind(value->opcode, KIND_DIVISION) &&
+           sinker->areas.items[item->area].looping;
+}
+
 /* The innermost area that holds all of an item's uses and can take it, or else its own. */
 static inline uint32_t choose_area(const Sinker *sinker, const Item *item, bool weighs) {
     uint32_t number = item->stays.first < item->pulls.first ? item->stays.first : item->pulls.first;
-    if (number <= item->area || number == UINT32_MAX || !can_sink(item->instruction))
+    if (number <= item->area || number == UINT32_MAX || !can_sink(item->instruction) ||
+        is_better_left(sinker, item))
         return item->area;
     const uint32_t last = item->stays.last > item->pulls.last ? item->stays.last : item->pulls.last;
     for (uint32_t step = 0; step < MOST_CLIMBED_AREAS && number > item->area; step++) {
@@ -238,6 +250,7 @@ static void repair_debug(const Sinker *sinker, const Item *item) {
 
 Progress sink_values(Optimizer *optimizer, Function *function) {
     Sinker sinker = {.optimizer = optimizer};
+    RESERVE(optimizer->scratch, sinker.areas, USUAL_AREA_COUNT);
     RESERVE(optimizer->scratch, sinker.items, optimizer->functions.count == 1 ? optimizer->size : 1);
     PUSH(optimizer->scratch, sinker.areas, (Area){0});
     PUSH(optimizer->scratch, sinker.items, (Item){0});

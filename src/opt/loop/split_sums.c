@@ -11,7 +11,7 @@
 #include "ir/type.h"
 #include "opt/optimizer.h"
 
-enum { MOST_NODES = 8 };
+enum { MOST_NODES = 4 };
 
 /* The terms that are fixed across the trips, those that are the same across a wave, and the rest. What the
  * driver knows goes with the second kind, so that indices which differ by a constant share a register. */
@@ -243,7 +243,7 @@ static inline void add_value(Splitter *splitter, Instruction *value) {
 Progress split_sums(Optimizer *optimizer) {
     LoopNest *const nest = &optimizer->analyses.nest;
     Splitter splitter = {.optimizer = optimizer, .nest = nest};
-    RESERVE(optimizer->module->context, splitter.values, nest->values.count + MOST_NODES * PART_COUNT);
+    RESERVE(optimizer->module->context, splitter.values, nest->values.count + nest->values.count / 4);
     for (uint32_t index = 0; index < nest->values.count; index++)
         add_value(&splitter, nest->values.items[index]);
     if (!splitter.has_split)
