@@ -77,6 +77,30 @@ class Compiler(unittest.TestCase):
         arguments = ("--local", "1", "--arg=buffer:zeros:out", "--arg=int:-15000", "--arg=int:3")
         self.compare(llvm.compile_to_spirv(source), *arguments)
 
+    def test_pointers_into_different_buffers_differ(self):
+        buffers = ("--buffer", "0:0=in", "--buffer", "0:1=zeros", "--buffer", "0:2=zeros:out")
+        self.compare(SOURCES / "pointer-equality.spvasm", *buffers)
+        self.assertEqual(struct.unpack_from("6I", (self.folder / "out").read_bytes()), (2, 2, 2, 2, 1, 1))
+
+    def test_pointers_into_different_memories_differ(self):
+        tools.need("clang-15", "llvm-spirv")
+        arguments = ("--local", "1", "--arg=buffer:zeros:out", "--arg=local:16", "--arg=int:0")
+        for level in ("-O0", "-O2"):
+            options = ("-target", "spir", level, "-cl-std=CL2.0", "-emit-llvm", "-c")
+            tools.check("clang-15", *options, SOURCES / "pointer-equality.cl", "-o", "m.bc", cwd=self.folder)
+            tools.check("llvm-spirv", "m.bc", "-o", self.module, cwd=self.folder)
+            self.compare(self.module, *arguments)
+            found = struct.unpack_from("9i", (self.folder / "out").read_bytes())
+            self.assertEqual(found, (0, 0, 0, 1, 1, 7, 8, 7, 1))
+
+    def test_stored_objects_still_run(self):
+        """stored/ has what Spry 0.1.0 and the first version with a checksum made of tables.spvasm."""
+        buffers = ("--buffer", "0:0=zeros:out")
+        expected = self.output(SOURCES / "stored" / "tables.spvasm", "--engine=interp", *buffers)
+        self.assertTrue(any(expected))
+        for name in ("0.1.0.o", "checksum.o"):
+            self.assertEqual(self.output(SOURCES / "stored" / name, "--engine=r600", *buffers), expected)
+
     def test_one_object_holds_every_kernel_and_its_tables(self):
         llvm.need()
         tools.need("llvm-spirv")

@@ -5,8 +5,9 @@
  *
  * On a target that has regions, a pointer in memory is 64 bits: the offset, and above it the region. Shared
  * and private pointers are like any other, and invocation N's private memory starts N * `private_size` bytes
- * into its region. On any other target a pointer is a 32-bit offset in its space, an access through one has
- * MIR_REGION_NULL for a region, and each invocation's private memory starts at 0. */
+ * into its region. On any other target a pointer is a 32-bit offset in its space (lower/pointer.c tags those
+ * that are not global), an access through one has MIR_REGION_NULL for a region, and each invocation's private
+ * memory starts at 0. */
 #ifndef SPRY_CODEGEN_INTERFACE_H
 #define SPRY_CODEGEN_INTERFACE_H
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from conformance import amber, piglit, report
-from conformance.common import WAYS
+from conformance.common import SIMULATED, WAYS
 from support import tools
 
 
@@ -38,9 +38,10 @@ def run_piglit(title: str, folder: Path, levels: list[str], choice: Choice) -> b
     programs = piglit.programs(folder)
     if not programs:
         sys.exit(f"{folder} holds no tests; `make conformance` installs them")
+    ways = [way for way in choice.ways if way != SIMULATED]
     is_good = True
-    for level in levels:
-        judge = functools.partial(piglit.judge, folder, level, choice.ways)
+    for level in levels if ways else ():
+        judge = functools.partial(piglit.judge, folder, level, ways)
         lists = tools.parallel_map(judge, choice.among(folder, programs))
         is_good &= report.summarize(
             f"{title}, clang {level}", [verdict for part in lists for verdict in part]

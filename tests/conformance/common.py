@@ -23,7 +23,9 @@ WAYS = {
     "interp-O": ("--engine=interp", "-O"),
     "native-O0": ("--engine=native", "-O0", "--verify"),
     "native": ("--engine=native", "--verify"),
+    "r600": ("--engine=r600", "--verify"),
 }
+SIMULATED = "r600"  # only for Amber's scripts: the package `evergreen` runs piglit's there
 
 
 class Verdict(NamedTuple):

@@ -129,14 +129,14 @@ static void a_written_object_is_listed_and_runs(void **state) {
 }
 
 /* Each file is in memory of its exact size, so that a sanitizer sees any read beyond it. */
-static spry_status try_file(Context *context, const char *bytes, size_t size) {
+static spry_status try_file(Context *context, const char *bytes, size_t size, uint32_t *word) {
     char *const copy = malloc(size ? size : 1);
     assert_non_null(copy);
     memcpy(copy, bytes, size);
-    uint32_t word = 0;
+    *word = 0;
     char *text = NULL;
     const spry_status listed = spry_list_object(copy, size, SPRY_LISTING_CODE, &text);
-    const spry_status status = run_file(context, copy, size, (spry_memory){&word, sizeof word});
+    const spry_status status = run_file(context, copy, size, (spry_memory){word, sizeof *word});
     assert_true(!listed || (listed == status && strcmp(text, context->error) == 0));
     spry_listing_destroy(text);
     free(copy);
@@ -147,16 +147,36 @@ static void damaged_files_fail_cleanly(void **state) {
     (void)state;
     const Text file = write_shader();
     Context context = {0};
+    uint32_t word;
     for (uint32_t size = 0; size < file.count; size++)
-        assert_int_equal(try_file(&context, file.items, size), SPRY_INVALID_INPUT);
+        assert_int_equal(try_file(&context, file.items, size, &word), SPRY_INVALID_INPUT);
+    /* Under another name the checksum is not seen, as in LLVM's objects. */
+    char *const name = memmem(file.items, file.count, "checksum", strlen("checksum"));
+    assert_non_null(name);
+    *name = 'x';
     uint32_t counts[SPRY_FAULT + 1] = {0};
     for (uint32_t bit = 0; bit < file.count * 8; bit += 3) {
         file.items[bit / 8] ^= (char)(1 << bit % 8);
-        counts[try_file(&context, file.items, file.count)]++;
+        counts[try_file(&context, file.items, file.count, &word)]++;
         file.items[bit / 8] ^= (char)(1 << bit % 8);
     }
     assert_true(counts[SPRY_INVALID_INPUT] && counts[SPRY_UNSUPPORTED] && counts[SPRY_FAULT]);
     assert_int_equal(counts[SPRY_OUT_OF_MEMORY], 0);
+    context_free(&context);
+}
+
+static void no_flipped_bit_changes_the_result_unseen(void **state) {
+    (void)state;
+    const Text file = write_shader();
+    Context context = {0};
+    for (uint32_t bit = 0; bit < file.count * 8; bit++) {
+        file.items[bit / 8] ^= (char)(1 << bit % 8);
+        uint32_t word;
+        const spry_status status = try_file(&context, file.items, file.count, &word);
+        if (status ? status != SPRY_INVALID_INPUT && status != SPRY_UNSUPPORTED : word != 0x12345678)
+            fail_msg("bit %u: status %d, result %X", bit, (int)status, word);
+        file.items[bit / 8] ^= (char)(1 << bit % 8);
+    }
     context_free(&context);
 }
 
@@ -167,6 +187,7 @@ int main(void) {
         cmocka_unit_test(what_does_not_fit_is_not_encoded),
         cmocka_unit_test(a_written_object_is_listed_and_runs),
         cmocka_unit_test(damaged_files_fail_cleanly),
+        cmocka_unit_test(no_flipped_bit_changes_the_result_unseen),
     };
     start_kernel();
     return cmocka_run_group_tests(tests, NULL, free_builder);

@@ -111,7 +111,7 @@ static void take_value(Access *access, const Layout *layout, MirOperand *words) 
     }
     Bits bits = take_integer(access, stored_width(access, layout));
     if (layout->kind == KIND_POINTER && !access->is_spread)
-        bits = unpack_address(access->lowering, bits);
+        bits = unpack_address(access->lowering, bits, layout);
     if (layout->kind == KIND_BOOL && !access->is_spread)
         bits.low = with_constant(out, MIR_NE, integer_word(out, bits, false), 0);
     words[0] = bits.low;

@@ -150,7 +150,7 @@ static const Value *cast_bits(Lowering *lowering) {
             }
             lane = integer_resize(out, wide_bits(words[0], words[1]), to, false);
         }
-        lanes[index] = to_pointer ? unpack_address(lowering, lane) : lane;
+        lanes[index] = to_pointer ? unpack_address(lowering, lane, layout) : lane;
     }
     return value_from_lanes(lowering, layout, lanes);
 }

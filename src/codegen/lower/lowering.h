@@ -224,9 +224,9 @@ MirSpace space_of_class(const Lowering *lowering, uint32_t class);
 /* A pointer as an offset and a region. */
 Bits address_of(Lowering *lowering, const Pointer *pointer);
 
-/* An address as memory holds it, and back. */
+/* An address as memory holds it, and back to that of a pointer type. */
 Bits pack_address(Lowering *lowering, Bits address);
-Bits unpack_address(Lowering *lowering, Bits packed);
+Bits unpack_address(Lowering *lowering, Bits packed, const Layout *pointer);
 
 /* Moves a pointer by a signed number of steps. */
 void advance_pointer(Lowering *lowering, Pointer *pointer, MirOperand index, uint32_t step);

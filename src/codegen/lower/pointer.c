@@ -39,13 +39,36 @@ Bits address_of(Lowering *lowering, const Pointer *pointer) {
     return wide_bits(with_constant(out, MIR_ADD, offset, pointer->constant), pointer->region);
 }
 
+/* Where there are no regions, global memory has the addresses below 2^31. Every other memory starts at 0, as
+ * null does, and so gets 256 MiB above that: its tag is its region's number, after FIRST_TAG. */
+enum { TAG_SHIFT = 28, FIRST_TAG = 8 };
+
+static MirOperand tagged_address(Emitter *out, Bits address) {
+    const MirOperand tag =
+        with_constant(out, MIR_SHL, with_constant(out, MIR_ADD, address.high, FIRST_TAG), TAG_SHIFT);
+    const MirOperand is_global = with_constant(out, MIR_EQ, address.high, MIR_REGION_NULL);
+    return binary(out, MIR_ADD, address.low, choose(out, is_global, mir_immediate(0), tag));
+}
+
+/* A pointer into any other space keeps its tag, so that it is never taken for a place in global memory. */
+static Bits untagged_address(Emitter *out, MirOperand tagged, MirSpace space) {
+    if (space != MIR_SPACE_SHARED && space != MIR_SPACE_PRIVATE)
+        return wide_bits(tagged, mir_immediate(MIR_REGION_NULL));
+    const uint32_t region = space == MIR_SPACE_SHARED ? MIR_REGION_SHARED : MIR_REGION_PRIVATE;
+    return wide_bits(with_constant(out, MIR_ADD, tagged, -((FIRST_TAG + region) << TAG_SHIFT)),
+                     mir_immediate(region));
+}
+
 Bits pack_address(Lowering *lowering, Bits address) {
     Emitter *const out = &lowering->out;
     if (!out->target->has_regions) {
+        if (!lowering->module->features.physical_addressing)
+            reject(out, SPRY_UNSUPPORTED, "%s cannot keep a shader's pointer in memory", out->target->name);
         if (mir_is_immediate(address.high, MIR_REGION_TABLES))
             reject(out, SPRY_UNSUPPORTED, "%s cannot keep the address of a constant in memory",
                    out->target->name);
-        return integer_resize(out, word_bits(address.low), 8 * lowering->pointer_bytes, false);
+        return integer_resize(out, word_bits(tagged_address(out, address)), 8 * lowering->pointer_bytes,
+                              false);
     }
     if (lowering->pointer_bytes == 8)
         return address;
@@ -53,10 +76,10 @@ Bits pack_address(Lowering *lowering, Bits address) {
     return word_bits(add_scaled(out, address.low, address.high, 1 << MIR_SHORT_OFFSET_BITS));
 }
 
-Bits unpack_address(Lowering *lowering, Bits packed) {
+Bits unpack_address(Lowering *lowering, Bits packed, const Layout *pointer) {
     Emitter *const out = &lowering->out;
     if (!out->target->has_regions)
-        return wide_bits(packed.low, mir_immediate(MIR_REGION_NULL));
+        return untagged_address(out, packed.low, space_of_class(lowering, storage_class(pointer->type)));
     if (lowering->pointer_bytes == 8)
         return packed;
     out->interface->has_short_pointers = true;
@@ -172,11 +195,19 @@ static const Value *access_chain(Lowering *lowering, bool has_element) {
 }
 
 static const Value *cast_pointer(Lowering *lowering) {
+    Emitter *const out = &lowering->out;
     const Value *const source = operand_value(lowering, 0);
     const Layout *const layout = result_layout(lowering);
     Pointer pointer = pointer_of(lowering, source);
-    if (pointer.space == MIR_SPACE_ANY)
+    if (pointer.space == MIR_SPACE_ANY) {
         pointer.space = space_of_class(lowering, storage_class(layout->type));
+        if (!out->target->has_regions &&
+            (pointer.space == MIR_SPACE_SHARED || pointer.space == MIR_SPACE_PRIVATE)) {
+            const MirOperand tagged = tagged_address(out, address_of(lowering, &pointer));
+            const Bits address = untagged_address(out, tagged, pointer.space);
+            pointer = region_pointer(pointer.space, address.high, address.low);
+        }
+    }
     pointer.is_cast |= pointee(layout->type) != pointee(source->layout->type);
     return pointer_value(lowering, layout, &pointer);
 }
@@ -184,7 +215,12 @@ static const Value *cast_pointer(Lowering *lowering) {
 /* Null unless the generic pointer is into that class of memory. */
 static const Value *cast_if_in_class(Lowering *lowering) {
     Emitter *const out = &lowering->out;
-    const Bits address = lane_of(lowering, operand_value(lowering, 0), 0);
+    Bits address = lane_of(lowering, operand_value(lowering, 0), 0);
+    if (!out->target->has_regions) {
+        address.low = tagged_address(out, address);
+        address.high =
+            with_constant(out, MIR_XOR, with_constant(out, MIR_SHR, address.low, TAG_SHIFT), FIRST_TAG);
+    }
     const MirOperand is_shared = with_constant(out, MIR_EQ, address.high, MIR_REGION_SHARED);
     const MirOperand is_private = with_constant(out, MIR_EQ, address.high, MIR_REGION_PRIVATE);
     const MirSpace space = space_of_class(lowering, operand_literal(lowering, 1));
@@ -192,15 +228,20 @@ static const Value *cast_if_in_class(Lowering *lowering) {
                             : space == MIR_SPACE_PRIVATE
                                 ? is_private
                                 : invert(out, binary(out, MIR_OR, is_shared, is_private));
-    const Bits result = integer_select(out, fits, address, integer_constant(0, 64));
+    Bits result = integer_select(out, fits, address, integer_constant(0, 64));
+    if (!out->target->has_regions)
+        result = untagged_address(out, result.low, space);
     return value_from_lanes(lowering, result_layout(lowering), &result);
 }
 
+/* Equal for two pointers just if they are to one place. */
 static Bits operand_address(Lowering *lowering, uint32_t index) {
     const Value *const pointer = operand_value(lowering, index);
     expect(&lowering->out, pointer->layout->kind == KIND_POINTER);
     const Bits address = lane_of(lowering, pointer, 0);
-    return lowering->out.target->has_regions ? address : word_bits(address.low);
+    const bool has_tags =
+        !lowering->out.target->has_regions && lowering->module->features.physical_addressing;
+    return has_tags ? word_bits(tagged_address(&lowering->out, address)) : address;
 }
 
 static Bits array_length(Lowering *lowering) {
@@ -238,9 +279,9 @@ static const Value *convert_address(Lowering *lowering, bool to_pointer) {
     for (uint32_t index = 0; index < layout->lanes; index++) {
         const Bits lane = lane_of(lowering, source, index);
         lanes[index] =
-            to_pointer
-                ? unpack_address(lowering, integer_resize(out, lane, 8 * lowering->pointer_bytes, false))
-                : integer_resize(out, pack_address(lowering, lane), layout->width, false);
+            to_pointer ? unpack_address(lowering,
+                                        integer_resize(out, lane, 8 * lowering->pointer_bytes, false), layout)
+                       : integer_resize(out, pack_address(lowering, lane), layout->width, false);
     }
     return value_from_lanes(lowering, layout, lanes);
 }

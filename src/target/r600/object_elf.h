@@ -3,16 +3,17 @@
 #ifndef SPRY_TARGET_R600_OBJECT_ELF_H
 #define SPRY_TARGET_R600_OBJECT_ELF_H
 
-#include <stdint.h>
+#include "target/r600/object.h"
 
 #define ELF_MAGIC "\177ELF"
 #define ELF_IDENTITY ELF_MAGIC "\1\1\1" /* 32 bits, little-endian, version 1 */
 #define TEXT_SECTION ".text"
 #define CONFIG_SECTION ".AMDGPU.config"
 #define NOTE_SECTION ".note.spry"
+#define CHECKSUM_SECTION ".note.spry.checksum"
 #define NOTE_OWNER "Spry"
 
-enum { ELF_RELOCATABLE = 1, ELF_AMDGPU = 224, RELOCATION_ABS32 = 6, NOTE_INTERFACE = 1 };
+enum { ELF_RELOCATABLE = 1, ELF_AMDGPU = 224, RELOCATION_ABS32 = 6, NOTE_INTERFACE = 1, NOTE_CHECKSUM = 2 };
 enum {
     SECTION_BITS = 1,
     SECTION_SYMBOLS = 2,
@@ -70,5 +71,15 @@ typedef struct {
     uint32_t push_offset, push_size;
     uint32_t argument_count, binding_count;
 } ElfNote;
+
+typedef struct {
+    uint32_t owner_size, size, type;
+    char owner[8];
+    uint32_t checksum;
+} ElfChecksum;
+
+/* All of CHECKSUM_SECTION. It covers what is read from the file and not the file's bytes, so that tools may
+ * rearrange those. Stored objects depend on it: docs/evergreen.md defines it. */
+ElfChecksum r600_checksum_note(const R600Object *object);
 
 #endif

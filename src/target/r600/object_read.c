@@ -240,6 +240,17 @@ static void read_notes(const Reader *reader) {
     }
 }
 
+/* LLVM's objects have none, nor do those of Spry 0.1.0. */
+static void compare_checksum(const Reader *reader) {
+    const uint32_t section = find_section(reader, CHECKSUM_SECTION);
+    if (!section)
+        return;
+    const Bytes stored = contents_of(reader, section);
+    const ElfChecksum computed = r600_checksum_note(reader->object);
+    require(reader, stored.size == sizeof computed && memcmp(stored.bytes, &computed, sizeof computed) == 0,
+            "it is damaged: its checksum does not match");
+}
+
 bool r600_is_object(const void *bytes, size_t size) {
     return size >= strlen(ELF_MAGIC) && memcmp(bytes, ELF_MAGIC, strlen(ELF_MAGIC)) == 0;
 }
@@ -252,6 +263,7 @@ R600Object *r600_read_object(Context *context, const void *bytes, size_t size) {
     read_configs(&reader);
     apply_relocations(&reader);
     read_notes(&reader);
+    compare_checksum(&reader);
     return reader.object;
 }
 

@@ -4,7 +4,7 @@
 #include "target/r600/object_elf.h"
 
 /* The sections' numbers. Symbol 1 stands for the text, and every relocation refers to it. */
-enum { STRINGS = 1, TEXT, RELOCATIONS, CONFIG, NOTES, SYMBOLS, SECTION_COUNT };
+enum { STRINGS = 1, TEXT, RELOCATIONS, CONFIG, NOTES, CHECKSUM, SYMBOLS, SECTION_COUNT };
 enum { TEXT_SYMBOL = 1, FIRST_GLOBAL_SYMBOL };
 
 typedef struct {
@@ -45,6 +45,7 @@ static void declare_sections(Writer *writer) {
                          .entry_size = sizeof(ElfRelocation)});
     declare(writer, CONFIG, CONFIG_SECTION, (ElfSection){.type = SECTION_BITS, .alignment = 1});
     declare(writer, NOTES, NOTE_SECTION, (ElfSection){.type = SECTION_NOTE, .alignment = 4});
+    declare(writer, CHECKSUM, CHECKSUM_SECTION, (ElfSection){.type = SECTION_NOTE, .alignment = 4});
     declare(writer, SYMBOLS, ".symtab",
             (ElfSection){.type = SECTION_SYMBOLS,
                          .link = STRINGS,
@@ -146,5 +147,7 @@ void r600_write_object(Context *context, const R600Object *object, Text *file) {
                                           TEXT_SYMBOL << 8 | RELOCATION_ABS32};
         append(&writer, RELOCATIONS, &relocation, sizeof relocation);
     }
+    const ElfChecksum checksum = r600_checksum_note(object);
+    append(&writer, CHECKSUM, &checksum, sizeof checksum);
     lay_out(&writer, object->chip, file);
 }
