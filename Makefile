@@ -10,7 +10,7 @@
 # These take minutes or more:
 #
 #   make bench [DIR=folder] [PARTS=...]  compare with the peers; docs/performance.md lists the parts
-#   make conformance [SUITES=...]        others' tests on the interpreter and natively
+#   make conformance [SUITES=...]        others' tests on the interpreter, natively and on the simulator
 #   make conformance-r600                piglit on the Evergreen simulator, from llc and from Spry
 #   make soak [COUNT=1000 | SECONDS=60] [SEED=0]  try generated programs; SOAK_FLAGS=--help lists more
 #   make fuzz [FORM=text] [SECONDS=60]   fuzz the binary reader, or the text one, and the passes
