@@ -197,10 +197,27 @@ static bool goes_on_copying(Copy *copy, const Instruction *store, const Instruct
                              copy->source.length >= descriptor_dimensions(copy->source.variable));
 }
 
+/* naga cannot choose a column of a row-major matrix at run time. */
+static bool picks_row_major_column(const Place *place) {
+    const Instruction *type = pointee(place->variable->type);
+    bool is_row_major = false;
+    for (uint32_t step = 0; step < place->length && type; step++) {
+        const uint32_t index = is_value(place->steps[step]) ? 0 : as_literal(place->steps[step]);
+        if (type->opcode == OpTypeMatrix)
+            return is_row_major && is_value(place->steps[step]);
+        if (type->opcode == OpTypeStruct)
+            is_row_major = find_member_decoration(type, index, DecorationRowMajor);
+        type = member_type(type, index);
+    }
+    return false;
+}
+
 static bool can_redirect(Propagator *propagator, const Copy *copy, const Instruction *load) {
     Place place;
+    Place source = copy->source;
     if (copy->missing || !(copy->home->flags & FLAG_MARKED) || copy->source.epoch < propagator->epoch ||
-        !find_place(value_at(load, 0), &place) || place.length + copy->source.length > MOST_STEPS)
+        !find_place(value_at(load, 0), &place) || !extend(&source, place.steps, place.length) ||
+        picks_row_major_column(&source))
         return false;
     const uint32_t leaves = is_aggregate(load->type) ? leaves_of(load->type) : 0;
     if (leaves > propagator->budget)
@@ -228,7 +245,9 @@ static void scan_block(Propagator *propagator, Instruction *block) {
         if (instruction->effect == EFFECT_DEBUG || is_kind(instruction->opcode, KINDS_NUMERIC) ||
             is_access_chain(instruction))
             continue;
-        if (instruction->opcode == IrLoop || !is_region(instruction))
+        if (instruction->opcode == IrLoop) /* which is worth searching only once a copy has begun */
+            propagator->epoch += !propagator->accesses.count || may_write_buffer(instruction);
+        else if (!is_region(instruction))
             propagator->epoch += may_write_buffer(instruction);
         instruction->number = propagator->epoch;
         FOR_EACH_VALUE_OPERAND (index, instruction) {
