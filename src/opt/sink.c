@@ -5,8 +5,8 @@
  *
  * Nothing goes into a loop, and of loads only those of what the shader is given and cannot write. What feeds
  * a derivative or a subgroup operation goes only into uniform branches, since the neighbours that skip the
- * arm are read too. An arm takes nothing if that would keep more values live. It requires uniformity. After
- * Click, "Global Code Motion" (PLDI 1995). */
+ * arm are read too. An arm takes nothing if that would keep more values live. When it is asked for by name,
+ * all that may go does. It requires uniformity. After Click, "Global Code Motion" (PLDI 1995). */
 #include "ir/type.h"
 #include "opt/optimizer.h"
 
@@ -52,6 +52,8 @@ typedef struct {
     Words movers;       /* the items that could go somewhere, users first */
     uint32_t outermost; /* the least depth of the labels that have been exited to */
     bool in_continuing;
+    bool takes_all;
+    uint32_t moved;
 } Sinker;
 
 static uint32_t open_area(Sinker *sinker, uint32_t parent, Instruction *start, bool loops, bool varies) {
@@ -221,11 +223,11 @@ static void move_all(Sinker *sinker) {
     for (uint32_t index = 0; index < sinker->movers.count; index++) {
         Item *const item = &sinker->items.items[sinker->movers.items[index]];
         Instruction *const instruction = item->instruction;
-        item->chosen = choose_area(sinker, item, true);
+        item->chosen = choose_area(sinker, item, !sinker->takes_all);
         if (item->chosen != item->area) {
             item->previous->next = instruction->next;
             insert_after(sinker->areas.items[item->chosen].start, instruction);
-            sinker->optimizer->counters[COUNT_SUNK]++;
+            sinker->moved++;
         }
         FOR_EACH_VALUE_OPERAND (place, instruction)
             add_use(&item_of(sinker, value_at(instruction, place))->pulls, item->chosen);
@@ -249,7 +251,8 @@ static void repair_debug(const Sinker *sinker, const Item *item) {
 }
 
 Progress sink_values(Optimizer *optimizer, Function *function) {
-    Sinker sinker = {.optimizer = optimizer};
+    Sinker sinker = {.optimizer = optimizer,
+                     .takes_all = optimizer->settings->requested & PASS_BIT(PASS_SINK)};
     RESERVE(optimizer->scratch, sinker.areas, USUAL_AREA_COUNT);
     RESERVE(optimizer->scratch, sinker.items, optimizer->functions.count == 1 ? optimizer->size : 1);
     PUSH(optimizer->scratch, sinker.areas, (Area){0});
@@ -260,17 +263,19 @@ Progress sink_values(Optimizer *optimizer, Function *function) {
         function->variables.items[index]->number = 0;
     list_block(&sinker, function->body, open_area(&sinker, 0, NULL, false, false), 1);
     weigh_all(&sinker);
-    bool is_worthwhile = false;
+    bool is_worthwhile = sinker.takes_all;
     for (uint32_t index = 1; index < sinker.areas.count; index++)
         is_worthwhile |= pays(&sinker.areas.items[index]);
     if (!is_worthwhile)
         return 0;
-    const uint64_t before = optimizer->counters[COUNT_SUNK];
+
     move_all(&sinker);
+    if (!sinker.moved)
+        return 0;
+    optimizer->counters[COUNT_SUNK] += sinker.moved;
     for (uint32_t index = 0; index < sinker.debug.count; index++)
         repair_debug(&sinker, &sinker.debug.items[index]);
     remark(optimizer, PASS_SINK, function, function->definition,
-           "moved %u instructions to where they are used",
-           (uint32_t)(optimizer->counters[COUNT_SUNK] - before));
+           "moved %u instructions to where they are used", sinker.moved);
     return PROGRESS_OTHER;
 }
