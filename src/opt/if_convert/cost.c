@@ -85,9 +85,10 @@ Estimate start_estimate(const Converter *converter, uint32_t absorbed_arms) {
     return total;
 }
 
+/* The search for hazards stops here, so this must imply a verdict against. */
 static bool is_hopeless(const Estimate *total) {
-    return total->objection ||
-           (total->work > total->limit && total->work > total->arm_price * MOST_BUDGETED_ARMS + total->tests);
+    return total->objection || (total->computes && total->work > total->limit &&
+                                total->work > total->arm_price * MOST_BUDGETED_ARMS + total->tests);
 }
 
 static uint32_t add_up(uint32_t sum, uint64_t more) {
