@@ -4,7 +4,7 @@
 #   make demo                optimize the examples
 #   make test                every test; PRESET=sanitize runs them under ASan and UBSan, and PRESET=threads
 #                            those of the runtime under ThreadSanitizer
-#   make lint                clang-format, clang-tidy, ruff and mypy
+#   make lint                clang-format, clang-tidy, ruff, mypy, eslint and tsc
 #   make install [PREFIX=/usr/local]
 #
 # These take minutes or more:
@@ -14,14 +14,17 @@
 #   make conformance-r600                piglit on the Evergreen simulator, from llc and from Spry
 #   make soak [COUNT=1000 | SECONDS=60] [SEED=0]  try generated programs; SOAK_FLAGS=--help lists more
 #   make fuzz [FORM=text] [SECONDS=60]   fuzz the binary reader, or the text one, and the passes
-#   make packages                        use Spry from its .deb, and through FetchContent
+#   make cross [PLATFORMS=...] [DIR=folder]  build for other platforms, test there, and compare their bytes
+#   make packages                        fill build/packages/, and use Spry from each package
 
 PRESET ?= test
 PREFIX ?= /usr/local
 PARTS ?= optimizer $(if $(DIR),,scaling native passes r600)
+PLATFORMS ?= windows aarch64 wasm macos
+BUILD_TYPE ?= Release
 CONFIGURE = cmake --log-level=WARNING --preset
 
-.PHONY: all demo test conformance conformance-r600 bench soak fuzz packages lint install clean
+.PHONY: all demo test conformance conformance-r600 bench soak fuzz cross cross-builds packages lint install clean
 .NOTPARALLEL:
 
 all:
@@ -65,9 +68,18 @@ soak:
 fuzz: all
 	tools/fuzz.sh $(or $(FORM),binary) $(or $(SECONDS),60)
 
-packages:
+# With NATIVE=path the platforms are compared with that `spry`, and none is built.
+cross: $(if $(NATIVE),,all) cross-builds
+	@SPRY="$(or $(NATIVE),build/spry)" PYTHONPATH=tests python3 -m platforms $(PLATFORMS) $(if $(DIR),--modules "$(DIR)")
+
+cross-builds:
+	@tools/build_platforms.sh $(BUILD_TYPE) $(PLATFORMS)
+
+packages: all
 	@tools/install.sh packages
-	tools/test_packages.sh
+	@tools/build_platforms.sh $(BUILD_TYPE) windows aarch64 wasm
+	@tools/make_packages.sh
+	@PYTHONPATH=tests python3 -m platforms.packages
 
 lint:
 	@tools/install.sh lint

@@ -57,5 +57,6 @@ elseif(MINGW)
   set(command_link_options -municode LINKER:--stack,${stack_bytes})
 elseif(EMSCRIPTEN)
   set(wasm_link_options -sTOTAL_STACK=${stack_bytes} -sALLOW_MEMORY_GROWTH)
-  set(command_link_options ${wasm_link_options} -sENVIRONMENT=node -sNODERAWFS -sEXIT_RUNTIME -sWASM_ASYNC_COMPILATION=0)
+  set(command_link_options ${wasm_link_options} -sENVIRONMENT=node -sEXIT_RUNTIME -sWASM_ASYNC_COMPILATION=0
+    -sFILESYSTEM=0 -sASSERTIONS=0 --js-library=${PROJECT_SOURCE_DIR}/npm/os_node.cjs)
 endif()

@@ -1,5 +1,5 @@
 # Installs the commands, libraries and headers, with a CMake package, a pkg-config file, manual pages and shell
-# completion. CPack makes a .deb and a tarball of the same.
+# completion. CPack makes a .deb, a tarball or a zip of the same.
 
 include(CMakePackageConfigHelpers)
 
@@ -9,6 +9,9 @@ write_basic_package_version_file(SpryConfigVersion.cmake COMPATIBILITY SameMinor
 # Paths relative to the file itself stay right under `cmake --install --prefix`.
 file(RELATIVE_PATH pkgconfig_to_include
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+if(is_elf)
+  set(pkgconfig_private "-lm -pthread -Wl,--gc-sections")
+endif()
 configure_file(cmake/spry.pc.in spry.pc @ONLY)
 
 install(TARGETS spry_command spry-opt spry spry_optimizer EXPORT Spry)
@@ -17,6 +20,9 @@ if(SPRY_SHARED)
 endif()
 if(TARGET spry-spirv-tools)
   install(TARGETS spry-spirv-tools EXPORT Spry LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+if(EMSCRIPTEN)
+  install(FILES ${PROJECT_BINARY_DIR}/spry.wasm ${PROJECT_BINARY_DIR}/spry-opt.wasm TYPE BIN)
 endif()
 install(DIRECTORY include/spry TYPE INCLUDE)
 install(EXPORT Spry NAMESPACE Spry:: FILE SpryTargets.cmake DESTINATION ${package_folder})
@@ -36,7 +42,7 @@ function(spry_add_manual name program)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endfunction()
 
-if(NOT CMAKE_CROSSCOMPILING)
+if(UNIX AND NOT CMAKE_CROSSCOMPILING)
   spry_add_manual(spry spry_command)
   spry_add_manual(spry-opt spry-opt)
 endif()
@@ -48,11 +54,22 @@ install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/spry)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/spry)
 
 if(PROJECT_IS_TOP_LEVEL)
-  set(CPACK_GENERATOR DEB TGZ)
+  set(system ${CMAKE_SYSTEM_PROCESSOR})
+  if(WIN32)
+    set(CPACK_GENERATOR ZIP)
+    set(system windows-${system})
+  elseif(APPLE)
+    set(CPACK_GENERATOR TGZ)
+    set(system macos-${system})
+  elseif(CMAKE_CROSSCOMPILING)
+    set(CPACK_GENERATOR TGZ)
+  else()
+    set(CPACK_GENERATOR DEB TGZ)
+  endif()
   set(CPACK_PACKAGE_NAME spry)
   set(CPACK_PACKAGE_CONTACT "The Spry authors")
   set(CPACK_PACKAGE_DESCRIPTION "Spry optimizes, checks and runs SPIR-V modules, and can stand in for spirv-opt.")
-  set(CPACK_PACKAGE_FILE_NAME spry-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_PACKAGE_FILE_NAME spry-${PROJECT_VERSION}-${system})
   set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

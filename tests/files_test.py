@@ -1,5 +1,6 @@
 """The commands lose no file, however they are called or stopped, and read files as people save them."""
 
+import functools
 import os
 import pty
 import signal
@@ -125,7 +126,7 @@ class NothingIsLost(FilesTest):
                 [tools.SPRY, "opt", "-O0", "-j4", "in", "-o", "out"],
                 cwd=self.folder,
                 stderr=subprocess.DEVNULL,
-                preexec_fn=lambda cause=cause: signal.signal(cause, signal.SIG_DFL),
+                preexec_fn=functools.partial(signal.signal, cause, signal.SIG_DFL),
             )
             while process.poll() is None and len(os.listdir(self.folder / "out")) == 100:
                 time.sleep(0.0001)
@@ -141,6 +142,7 @@ class Inputs(FilesTest):
         with (self.folder / "huge").open("wb") as file:
             file.truncate(1 << 30)
         process = subprocess.Popen([tools.SPRY, "opt", "-S", self.folder / "huge"], stderr=subprocess.PIPE)
+        assert process.stderr
         with process.stderr as messages:
             self.assertIn(b"must be under 1 GiB", messages.read())
         _, status, usage = os.wait4(process.pid, 0)
@@ -164,9 +166,9 @@ class Inputs(FilesTest):
         for form, encode in SAVED_FORMS.items():
             (self.folder / "flags").write_bytes(encode(text))
             for command in (
-                [tools.SPRY, "opt", "@flags"],
-                [SPRY_OPT, "@flags"],
-                [SPRY_OPT, "-Oconfig=flags"],
+                [str(tools.SPRY), "opt", "@flags"],
+                [str(SPRY_OPT), "@flags"],
+                [str(SPRY_OPT), "-Oconfig=flags"],
             ):
                 with self.subTest(form, command=command):
                     expected = subprocess.check_output(

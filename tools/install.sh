@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
 # Installs what a task lacks on Debian 12, and says what it installs.
 #
-#   tools/install.sh build | test | conformance | bench | lint | fuzz | packages
+#   tools/install.sh build | test | conformance | bench | lint | fuzz | packages | windows | aarch64 | wasm | macos
 #
 # Where micromamba exists, the judges come from conda-forge into .tools/judges (or $SPRY_JUDGES).
 # Otherwise they are Debian's, and the tests skip by name what those are too old for.
 set -euo pipefail
 
-judges=${SPRY_JUDGES:-$(cd "$(dirname "$0")/.." && pwd)/.tools/judges}
-piglit=${SPRY_PIGLIT:-$(cd "$(dirname "$0")/.." && pwd)/.tools/piglit}
+root=$(cd "$(dirname "$0")/.." && pwd)
+judges=${SPRY_JUDGES:-$root/.tools/judges}
+piglit=${SPRY_PIGLIT:-$root/.tools/piglit}
 lacking=()
 
 is_installed() {
@@ -59,6 +60,14 @@ install_from_conda_forge() {
     micromamba "$verb" --yes --quiet --prefix "$judges" --override-channels --channel conda-forge "${wishes[@]}"
 }
 
+# The npm package's linters and its browser driver.
+install_from_npm() {
+    cd "$root/npm"
+    [[ node_modules/.package-lock.json -nt package-lock.json ]] && return 0
+    echo "Installing from npm into npm/node_modules"
+    npm ci --silent --ignore-scripts --no-audit --no-fund
+}
+
 # Debian's piglit unpacks to 2 GB, so only its OpenCL tests are taken out of the package.
 extract_piglit() {
     [[ -d $piglit ]] && return 0
@@ -82,7 +91,7 @@ conda_forge=("spirv-tools>=2026.2" "spirv-headers>=1.4.350" glslang shaderc "mes
     libvulkan-loader libvulkan-headers)
 debian_instead=(spirv-tools spirv-headers glslang-tools glslc mesa-vulkan-drivers libvulkan-dev)
 
-want_from_debian gcc:cc libc6-dev binutils:objcopy cmake:cmake ninja-build:ninja
+want_from_debian gcc:cc libc6-dev binutils:ar cmake:cmake ninja-build:ninja
 case $task in
 build)
     conda_forge=()
@@ -102,18 +111,29 @@ packages)
     conda_forge=()
     debian_instead=()
     ;;
+windows | aarch64 | wasm | macos)
+    want_from_debian python3:python3
+    case $task in
+    windows) want_from_debian gcc-mingw-w64-x86-64-posix wine:wine wine64 ;;
+    aarch64) want_from_debian gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user:qemu-aarch64 ;;
+    wasm) want_from_debian emscripten:emcc nodejs:node npm:npm chromium:chromium ;;
+    esac
+    conda_forge=()
+    debian_instead=()
+    ;;
 fuzz)
     want_from_debian clang-14 libclang-rt-14-dev
     conda_forge=()
     debian_instead=()
     ;;
 lint)
-    want_from_debian python3:python3 g++:c++ libcmocka-dev libzydis-dev clang-format-14 clang-tidy-14
+    want_from_debian python3:python3 g++:c++ libcmocka-dev libzydis-dev clang-format-14 clang-tidy-14 \
+        nodejs:node npm:npm
     conda_forge+=(ruff mypy)
     debian_instead+=(mypy)
     ;;
 *)
-    echo "usage: $0 build | test | conformance | bench | lint | fuzz | packages" >&2
+    echo "usage: $0 build | test | conformance | bench | lint | fuzz | packages | windows | aarch64 | wasm | macos" >&2
     exit 2
     ;;
 esac
@@ -135,4 +155,8 @@ install_from_debian
 if [[ $task == bench ]] && command -v micromamba >/dev/null; then
     judges=$judges-pocl install_from_conda_forge "pocl>=7" ocl-icd opencl-headers
 fi
+if [[ $task == macos ]] && ! command -v zig >/dev/null && command -v micromamba >/dev/null; then
+    judges=$judges-zig install_from_conda_forge zig
+fi
+if [[ $task == lint || $task == wasm ]]; then install_from_npm; fi
 if [[ $task == conformance || $task == bench ]]; then extract_piglit; fi

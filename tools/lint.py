@@ -42,6 +42,7 @@ def commands(build: Path, only: list[Path]) -> list[Command]:
     tidy: Command = ["clang-tidy-14", "--quiet", "-p", build, *ANALYZER_LIMIT]
     return [
         ["mypy"],
+        ["npm", "--prefix", "npm", "run", "--silent", "lint"],
         ["ruff", "check", "--quiet", *PYTHON_FOLDERS],
         ["ruff", "format", "--quiet", "--diff", *PYTHON_FOLDERS],
         ["clang-format-14", "--dry-run", "--Werror", *sorted(c_files)],

@@ -132,7 +132,8 @@ spry_status spry_program_find_spec_constant(spry_program *program, uint32_t id) 
 
 /* ---- What the code depends on ---- */
 
-static void specialize(spry_program *program, SpecValue added) {
+static void specialize(spry_program *program, uint32_t id, uint64_t bits) {
+    const SpecValue added = {id, bits};
     BuildRequest *const request = &program->loaded.request;
     uint32_t index = 0;
     while (index < request->specializations.count && request->specializations.items[index].id != added.id)
@@ -147,7 +148,7 @@ static void specialize(spry_program *program, SpecValue added) {
 
 spry_status spry_program_set_spec_constant(spry_program *program, uint32_t id, uint64_t bits) {
     BEGIN(program);
-    specialize(program, (SpecValue){id, bits});
+    specialize(program, id, bits);
     return SPRY_OK;
 }
 

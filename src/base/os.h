@@ -1,4 +1,5 @@
-/* The only way to the operating system: os_posix.c and os_windows.c each have all of it.
+/* The only way to the operating system: os_posix.c and os_windows.c each have all of it. For WebAssembly the
+ * files are in npm/os_node.cjs.
  *
  * Paths are UTF-8, of any length that the system takes. A function that returns `int` gives 0 or an errno
  * value. */
@@ -120,11 +121,11 @@ static inline bool os_is_same_file(OsIdentity left, OsIdentity right) {
     return left.device == right.device && left.number == right.number;
 }
 
-/* The characters that end a folder's name in a path; the first is '/'. */
-extern const char os_separators[];
+/* Whether it ends a folder's name in a path, as '/' does everywhere. */
+bool os_is_separator(char character);
 
 /* Whether file systems here usually take A.spv and a.spv for one name. */
-extern const bool os_ignores_case;
+bool os_ignores_case(void);
 
 /* How much of a path's start is a drive with its colon: 2 in "C:\a.spv" on Windows, and else 0. */
 size_t os_drive_length(const char *path);

@@ -27,10 +27,6 @@
 #include <time.h>
 #include <unistd.h>
 
-static int error_if(bool has_failed) {
-    return has_failed ? errno : 0;
-}
-
 /* ---- Time ---- */
 
 static uint64_t read_clock(clockid_t clock) {
@@ -237,15 +233,29 @@ void os_end_by_interruption(int cause) {
 
 /* ---- Files ---- */
 
+#ifdef __EMSCRIPTEN__
+_Static_assert(offsetof(OsStatus, identity) == 8 && offsetof(OsStatus, size) == 24 &&
+                   offsetof(OsStatus, link_count) == 36,
+               "npm/os_node.cjs fills it in");
+#else
+
 enum { READ_AND_WRITE_FOR_ALL = 0666, ALL_PERMISSIONS = 0777 };
 
-const char os_separators[] = "/";
+static int error_if(bool has_failed) {
+    return has_failed ? errno : 0;
+}
 
+bool os_is_separator(char character) {
+    return character == '/';
+}
+
+bool os_ignores_case(void) {
 #ifdef __APPLE__
-const bool os_ignores_case = true;
+    return true;
 #else
-const bool os_ignores_case = false;
+    return false;
 #endif
+}
 
 size_t os_drive_length(const char *path) {
     (void)path;
@@ -366,4 +376,5 @@ int os_list_folder(const char *path, void (*found)(void *data, const char *name,
     return error;
 }
 
+#endif
 #endif

@@ -288,11 +288,16 @@ void os_end_by_interruption(int cause) {
 
 /* ---- Files ---- */
 
-const char os_separators[] = "/\\";
-const bool os_ignores_case = true;
+bool os_is_separator(char character) {
+    return character == '/' || character == '\\';
+}
+
+bool os_ignores_case(void) {
+    return true;
+}
 
 size_t os_drive_length(const char *path) {
-    return isalpha((unsigned char)path[0]) && path[1] == ':' && (path[2] == '/' || path[2] == '\\') ? 2 : 0;
+    return isalpha((unsigned char)path[0]) && path[1] == ':' && os_is_separator(path[2]) ? 2 : 0;
 }
 
 bool os_is_null_device(const char *path) {

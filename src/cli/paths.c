@@ -21,7 +21,7 @@ bool is_folder(const char *path) {
 
 const char *file_name(const char *path) {
     const char *name = path + strlen(path);
-    while (name > path && !strchr(os_separators, name[-1]))
+    while (name > path && !os_is_separator(name[-1]))
         name--;
     return name;
 }
@@ -33,9 +33,9 @@ const char *separator_after(const char *folder) {
 /* Takes over `name`. */
 static Place absent_place(OsIdentity folder, char *name) {
     for (char *letter = name; *letter; letter++) {
-        if (strchr(os_separators, *letter))
+        if (os_is_separator(*letter))
             *letter = '/';
-        else if (os_ignores_case)
+        else if (os_ignores_case())
             *letter = (char)tolower((unsigned char)*letter);
     }
     return (Place){folder, name, false, false};

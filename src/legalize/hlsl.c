@@ -149,7 +149,7 @@ static Signs find_signs(Context *context, Words words) {
     Signs signs = {.is_from_hlsl = words.items[2] >> 16 == DXC_GENERATOR};
     for (const uint32_t *type = words.items + SPIRV_HEADER_WORDS;
          type < words.items + words.count && encoded_opcode(type) != OpFunction; type += encoded_size(type)) {
-        if (!encoded_size(type) || encoded_size(type) > words.items + words.count - type)
+        if (!encoded_size(type) || encoded_size(type) > (size_t)(words.items + words.count - type))
             break;
         const uint32_t opcode = encoded_opcode(type);
         const uint32_t first = word_at(type, 1);

@@ -51,7 +51,7 @@ static bool spell_string(Disassembler *out) {
 
 static bool spell_literal(Disassembler *out, OperandRule rule) {
     const LiteralType type = operand_literal_type(&out->facts, rule, out->instruction);
-    if (type.kind == LITERAL_NONE || out->end - out->next < literal_word_count(type))
+    if (type.kind == LITERAL_NONE || (size_t)(out->end - out->next) < literal_word_count(type))
         return false;
     const uint32_t *const words = out->next;
     out->next += literal_word_count(type);

@@ -107,8 +107,8 @@ void r600_select(Codegen *codegen, MirFunction *function, const MirInterface *in
             selector.current = phi;
             keep(&selector);
         }
-    for (MirRegister *named = function->registers.items; lowered_count > named - function->registers.items;
-         named++) {
+    for (MirRegister *named = function->registers.items;
+         lowered_count > (size_t)(named - function->registers.items); named++) {
         if (named->class == MIR_B64)
             r600_reject(&selector, "doubles");
         *named = (MirRegister){MIR_B32, false, named->count, named->definition};

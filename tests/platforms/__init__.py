@@ -1,0 +1,1 @@
+"""Runs the builds for other platforms, and compares them with the native one."""
