@@ -42,6 +42,13 @@ FLAG_SETS = [
     "--freeze-spec-const",
     "--freeze-spec-const --fold-spec-const-op-composite",
     "--unify-const",
+    "--amd-ext-to-khr",
+    "--upgrade-memory-model",
+    "--replace-desc-array-access-using-var-index",
+    "--split-combined-image-sampler --resolve-binding-conflicts",
+    "--graphics-robust-access",
+    "--convert-relaxed-to-half",
+    "--relax-float-ops --convert-relaxed-to-half",
 ]
 OUTCOMES = ["same bytes", "same interface", "keeps more", "differs", "fails", "invalid"]
 

@@ -129,8 +129,9 @@ Token CreateLoopFusionPass(size_t) {
     return token_of({"--loop-fusion=1"});
 }
 
-Token CreateLoopUnrollPass(bool fully_unroll, int) {
-    return token_of({fully_unroll ? "--loop-unroll" : "--loop-unroll-partial=1"});
+Token CreateLoopUnrollPass(bool fully_unroll, int factor) {
+    return token_of({fully_unroll ? "--loop-unroll"
+                                  : "--loop-unroll-partial=" + std::to_string(factor > 0 ? factor : 1)});
 }
 
 Token CreateModifyMaximalReconvergencePass(bool add) {

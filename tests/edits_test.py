@@ -223,7 +223,7 @@ class RobustAccess(Edit):
             [(at in clamped, sample in clamped) for at, sample in pointers],
             [(True, index == 3) for index in range(5)],
         )
-        block = re.search(r"OpArrayLength %uint (%\d+) 0", listing)[1]
+        block = re.findall(r"OpArrayLength %uint (%\d+) 0", listing)[0]
         self.assertIn(f"OpDecorate {block} NonUniform", listing)
 
     def test_pointers_of_unknown_reach_are_refused(self):

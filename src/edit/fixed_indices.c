@@ -124,9 +124,9 @@ static Instruction *type_of_phi(const Fixing *fixing, Instruction *type) {
 static Instruction *put_cases(Fixing *fixing, Cursor *at, Instruction *user, uint32_t depth) {
     Module *const module = fixing->module;
     const Instruction *const chain = find_open_chain(fixing, user);
-    if (!chain)
+    const Choice choice = chain ? find_choice(fixing, chain, 1) : (Choice){0};
+    if (!choice.index)
         return put_with_steps(fixing, at, user, 0);
-    const Choice choice = find_choice(fixing, chain, 1);
     const uint64_t reachable = (width_mask(literal_at(choice.index->type, 0)) >> 1) + 1;
     const uint32_t count = choice.count < reachable ? choice.count : (uint32_t)reachable;
     if (count == 1)

@@ -269,7 +269,7 @@ static bool insert_memory_access(Upgrade *upgrade, const uint32_t *place, const 
     Listing *const listing = &upgrade->listing;
     const bool writes = !encoded_result(access);
     const uint32_t accessed = writes ? encoded_result(type_of_id(listing, access[2])) : access[1];
-    const Demand demand = demand_of_pointer(upgrade, access[writes ? 1 : 3], accessed, writes);
+    const Demand demand = demand_of_pointer(upgrade, word_at(access, writes ? 1 : 3), accessed, writes);
     if (!demand.mask && place == access)
         return false;
     if (encoded_size(access) < position)
@@ -345,7 +345,7 @@ static void upgrade_second_result(Upgrade *upgrade, uint32_t *call) {
     insert_encoded(listing, call, OpExtInst, (uint32_t[]){pair_type, pair, call[3], number, call[5]}, 5);
     insert_encoded(listing, call, OpCompositeExtract, (uint32_t[]){call[1], call[2], pair, 0}, 4);
     insert_encoded(listing, call, OpCompositeExtract, (uint32_t[]){type, second, pair, 1}, 4);
-    insert_memory_access(upgrade, call, (uint32_t[]){3 << 16 | OpStore, pointer, second}, 3);
+    insert_memory_access(upgrade, call, (uint32_t[]){4 << 16 | OpStore, pointer, second, 0}, 3);
     set_opcode(call, DROPPED);
 }
 

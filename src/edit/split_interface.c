@@ -117,8 +117,10 @@ static Instruction *make_part(const Splitting *splitting, const Instruction *who
     const Instruction *initializer = initializer_of(whole);
     const bool is_zeroed = initializer && initializer->opcode == OpConstantNull;
     Text suffix = {0};
-    for (; has_parts(type); type = value_at(type, 0)) {
-        const uint32_t index = number / count_parts(value_at(type, 0)) % member_count(type);
+    for (uint32_t rest = number; has_parts(type); type = value_at(type, 0)) {
+        const uint32_t each = count_parts(value_at(type, 0));
+        const uint32_t index = each ? rest / each : 0;
+        rest -= index * each;
         text_print(module->context, &suffix, "[%u]", index);
         initializer = initializer && !is_zeroed ? constant_member(module, initializer, index) : NULL;
     }
