@@ -148,7 +148,7 @@ static bool is_better_left(const Sinker *sinker, const Item *item) {
 static inline uint32_t choose_area(const Sinker *sinker, const Item *item, bool weighs) {
     uint32_t number = item->stays.first < item->pulls.first ? item->stays.first : item->pulls.first;
     if (number <= item->area || number == UINT32_MAX || !can_sink(item->instruction) ||
-        is_better_left(sinker, item))
+        (!sinker->takes_all && is_better_left(sinker, item)))
         return item->area;
     const uint32_t last = item->stays.last > item->pulls.last ? item->stays.last : item->pulls.last;
     for (uint32_t step = 0; step < MOST_CLIMBED_AREAS && number > item->area; step++) {
