@@ -6,7 +6,7 @@
 #include "ir/type.h"
 #include "opt/builder.h"
 
-enum { MOST_COUNTED_LEAVES = 1 << 24, ALL_USED = UINT32_MAX, PERCENT = 100 };
+enum { MOST_COUNTED_LEAVES = 1 << 24, ALL_USED = INT32_MAX, PERCENT = 100 };
 
 static bool is_wide_load(const Instruction *value) {
     return value->opcode == OpLoad && is_aggregate(value->type) && value->effect == EFFECT_READS &&

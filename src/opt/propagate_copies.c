@@ -128,7 +128,7 @@ static bool is_built_from(const Instruction *value, Place *source, uint32_t dept
         for (uint32_t index = 0; index < value->count; index++)
             if (!is_part_of(value_at(value, index), (Operand[]){literal_operand(index)}, 1, source, depth))
                 return false;
-        return value->count && value->count == member_count(type);
+        return source->variable && value->count == member_count(type);
     }
     for (uint32_t end = leaves_of(type); end; value = value_at(value, 1)) {
         if (value->opcode != OpCompositeInsert || leaves_of(value_at(value, 0)->type) > end)
@@ -138,7 +138,7 @@ static bool is_built_from(const Instruction *value, Place *source, uint32_t dept
             !is_part_of(value_at(value, 0), value->operands + 2, value->count - 2U, source, depth))
             return false;
     }
-    return true;
+    return source->variable;
 }
 
 static bool is_loaded_from(const Instruction *load, Place *source) {
