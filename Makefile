@@ -19,7 +19,7 @@
 
 PRESET ?= test
 PREFIX ?= /usr/local
-PARTS ?= optimizer $(if $(DIR),,scaling native passes r600)
+PARTS ?= optimizer validate $(if $(DIR),,scaling native passes r600)
 PLATFORMS ?= windows aarch64 wasm macos
 BUILD_TYPE ?= Release
 CONFIGURE = cmake --log-level=WARNING --preset

@@ -89,7 +89,7 @@ const bool *find_id_words(Listing *listing, const uint32_t *instruction) {
         info ? 1U + !!(info->flags & OPCODE_HAS_TYPE) + !!(info->flags & OPCODE_HAS_RESULT) : 1;
     memset(is_id + 1, true, first - 1);
     const GrammarMatch match = info ? match_operands(listing, instruction, first, is_id) : GRAMMAR_UNKNOWN;
-    if (match == GRAMMAR_UNKNOWN)
+    if (match == GRAMMAR_UNKNOWN || match == GRAMMAR_SWALLOWS)
         fail(listing->context, SPRY_UNSUPPORTED, "word %u: an instruction or operand is not in the grammar",
              position_of(listing, instruction));
     bool is_sound = match == GRAMMAR_MATCHES;

@@ -89,6 +89,17 @@ static bool is_spelled_number(const Instruction *constant) {
     return is_number(constant->type) && constant->count == (literal_at(constant->type, 0) - 1) / 32 + 1;
 }
 
+/* For a spec constant's operation, whose ids are values. */
+static bool has_sound_indices(const Instruction *constant) {
+    switch (literal_at(constant, 0)) {
+    case OpCompositeExtract: return type_at_path(type_at(constant, 1), constant, 2);
+    case OpCompositeInsert: return type_at_path(constant->type, constant, 3);
+    case OpVectorShuffle:
+        return constant->type->opcode != OpTypeVector || constant->count == 3 + lane_count(constant->type);
+    default: return true;
+    }
+}
+
 static bool constant_fits(const Instruction *constant) {
     const Instruction *const type = constant->type;
     switch (constant->opcode) {
@@ -109,7 +120,8 @@ static bool constant_fits(const Instruction *constant) {
     case OpSpecConstantOp:
         /* Some operations, such as OpCooperativeMatrixLengthKHR, start with a type. */
         return constant->count > 1 && is_value(constant->operands[1]) &&
-               are_data(constant, is_type(value_at(constant, 1)) ? 2 : 1, constant->count);
+               are_data(constant, is_type(value_at(constant, 1)) ? 2 : 1, constant->count) &&
+               has_sound_indices(constant);
     case OpUndef: return type->opcode != OpTypeVoid;
     default: return type->opcode != OpTypeVoid && type->opcode != OpTypeFunction;
     }

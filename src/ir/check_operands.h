@@ -47,6 +47,9 @@ static inline bool is_operation(const Module *module, const Instruction *instruc
            effect_of(module, instruction) != EFFECT_OPAQUE;
 }
 
+/* The type that the literals from operand `first` on select, or NULL. */
+const Instruction *type_at_path(const Instruction *type, const Instruction *path, uint32_t first);
+
 /* Whether the operands, which are values, are the result's members, one each. */
 bool lists_members(const Instruction *composite);
 

@@ -171,8 +171,7 @@ static bool is_composite(const Instruction *type) {
     return type->opcode == OpTypeStruct || member_type(type, 0);
 }
 
-/* The type that the literals from operand `first` on select, or NULL. */
-static const Instruction *type_at_path(const Instruction *type, const Instruction *path, uint32_t first) {
+const Instruction *type_at_path(const Instruction *type, const Instruction *path, uint32_t first) {
     if (first >= path->count)
         return NULL;
     for (uint32_t index = first; type && index < path->count; index++)

@@ -4,6 +4,7 @@
 #include "ir/reader.h"
 #include "ir/type.h"
 #include "ir/verify.h"
+#include "spirv/id_facts.h"
 
 enum { DEBUG_LINE_OPERANDS = FIRST_EXTENDED_ARGUMENT + 5, LARGE_MODULE_WORDS = 1 << 16 };
 
@@ -124,11 +125,25 @@ static ALWAYS_INLINE Instruction *fill_stand_in(Parser *parser, Instruction *sta
     return stand_in;
 }
 
+static bool has_unknown_extension(const Module *module) {
+    for (uint32_t index = 0; index < module->preamble.count; index++) {
+        char name[128];
+        if (module->preamble.items[index]->opcode != OpExtension)
+            continue;
+        string_at(module->preamble.items[index], 0, name, sizeof name);
+        if (extension_named(name) == UNKNOWN_EXTENSION)
+            return true;
+    }
+    return false;
+}
+
 bool find_ids(Reader *reader, uint32_t opcode, ExtendedSet set, const uint32_t *operands, uint32_t count) {
     RESERVE(reader->context, reader->is_id, count);
     const GrammarMatch match = grammar_find_ids(opcode, set, operands, count, reader->is_id.items);
     if (match == GRAMMAR_MALFORMED)
         refuse(reader, reader->position, "its operands do not match the grammar");
+    if (match == GRAMMAR_SWALLOWS && !has_unknown_extension(reader->module))
+        refuse(reader, reader->position, "its word count takes in the next instruction");
     return match == GRAMMAR_MATCHES;
 }
 
@@ -553,8 +568,10 @@ static Module *read_words(Context *context, const Binary *binary, Text *reason) 
     /* Most modules' globals fit in this, and a vector that grows is copied. */
     RESERVE(context, module->globals, size / 16 + 32);
     value_table_reserve(context, &module->unique, size < LARGE_MODULE_WORDS ? size / 24 + 16 : size / 8);
-    if (!read_instructions(&parser, words, size))
+    if (!read_instructions(&parser, words, size)) {
+        require_whole_instructions(context, words, size); /* whatever they are */
         return NULL;
+    }
     if (parser.function)
         refuse(reader, parser.function->definition->number, "the module ends before its OpFunctionEnd");
     check_references(reader);

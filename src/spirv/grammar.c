@@ -108,6 +108,10 @@ uint32_t extension_named(const char *name) {
     return strcmp(extension_name(first), name) == 0 ? first : UNKNOWN_EXTENSION;
 }
 
+const OperandRule *entry_operands(const Entry *entry) {
+    return &operand_rules[entry->operands];
+}
+
 const Entry *entry_with_value(uint32_t group, uint32_t value) {
     if (group == OPCODE_GROUP) {
         const uint32_t slot = opcode_slot(value);
@@ -159,7 +163,7 @@ static bool expect(OperandWalk *walk, const OperandRule *list) {
 }
 
 static bool expect_operands_of(OperandWalk *walk, const Entry *entry) {
-    return entry && expect(walk, &operand_rules[entry->operands]);
+    return entry && expect(walk, entry_operands(entry));
 }
 
 static bool expect_mask_parameters(OperandWalk *walk, uint32_t group, uint32_t mask) {
@@ -235,6 +239,9 @@ GrammarMatch grammar_find_ids(uint32_t opcode, ExtendedSet set, const uint32_t *
         } else if (rule.kind == OPERAND_CONSTANT) {
             i = count;
         } else if (!walk_enter(&walk, rule, set, operands[i++])) {
+            if (operands[i - 1] >> 16 && grammar_opcode(operands[i - 1] & 0xFFFF) &&
+                operands[i - 1] >> 16 <= count - i + 1)
+                return GRAMMAR_SWALLOWS;
             return i < count ? GRAMMAR_UNKNOWN : GRAMMAR_MATCHES;
         }
     }

@@ -28,7 +28,12 @@ typedef struct {
     uint8_t leading_ids;   /* or ANY_NUMBER */
 } OpcodeInfo;
 
-typedef enum { GRAMMAR_MATCHES, GRAMMAR_UNKNOWN, GRAMMAR_MALFORMED } GrammarMatch;
+typedef enum {
+    GRAMMAR_MATCHES,
+    GRAMMAR_UNKNOWN,
+    GRAMMAR_MALFORMED,
+    GRAMMAR_SWALLOWS /* unknown, and what the grammar lacks reads as the first word of an instruction */
+} GrammarMatch;
 
 /* The parts of grammar_opcode: nearly every instruction has a low opcode. */
 enum { CORE_OPCODE_COUNT = 448 };

@@ -64,7 +64,7 @@ LiteralType operand_literal_type(const IdFacts *facts, OperandRule rule, const u
     return rule.kind == OPERAND_CONSTANT || literal_is_integer(type) ? type : (LiteralType){0};
 }
 
-IdFacts start_id_facts(Context *context, const uint32_t *words, uint32_t count) {
+void require_whole_instructions(Context *context, const uint32_t *words, uint32_t count) {
     if (count < SPIRV_HEADER_WORDS)
         fail(context, SPRY_INVALID_INPUT, "module: the header is cut short");
     for (uint32_t at = SPIRV_HEADER_WORDS; at < count; at += encoded_size(&words[at])) {
@@ -73,6 +73,10 @@ IdFacts start_id_facts(Context *context, const uint32_t *words, uint32_t count) 
         if (encoded_size(&words[at]) > count - at)
             fail(context, SPRY_INVALID_INPUT, "word %u: an instruction runs past the module's end", at);
     }
+}
+
+IdFacts start_id_facts(Context *context, const uint32_t *words, uint32_t count) {
+    require_whole_instructions(context, words, count);
     const uint32_t bound = words[3] < LARGEST_ID_BOUND ? words[3] : LARGEST_ID_BOUND;
     return (IdFacts){NEW_ARRAY(context, IdFact, bound), bound, bound};
 }

@@ -33,8 +33,10 @@ static inline IdFact id_fact(const IdFacts *facts, uint32_t id) {
 /* The type of the literal that a rule stands for, in an instruction that is complete up to there. */
 LiteralType operand_literal_type(const IdFacts *facts, OperandRule rule, const uint32_t *instruction);
 
-/* Facts about nothing yet, for each id of a module. Fails unless the module has a header and whole
- * instructions. */
+/* Fails unless the module has a header and whole instructions. */
+void require_whole_instructions(Context *context, const uint32_t *words, uint32_t count);
+
+/* Requires the same, and gives facts about nothing yet, for each id of the module. */
 IdFacts start_id_facts(Context *context, const uint32_t *words, uint32_t count);
 
 static inline uint32_t encoded_opcode(const uint32_t *instruction) {

@@ -79,6 +79,9 @@ enum { UNKNOWN_EXTENSION = 255 };
 uint32_t extension_named(const char *name);
 const char *extension_name(uint32_t extension);
 
+/* An instruction's operands after its type and result, or an enumerant's parameters, up to OPERAND_END. */
+const OperandRule *entry_operands(const Entry *entry);
+
 /* Starts at the first operand after the type and the result. */
 void walk_start(OperandWalk *walk, const Entry *instruction);
 

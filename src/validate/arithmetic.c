@@ -22,7 +22,7 @@ static void check_product(Scan *scan) {
     else
         agree = left->length == row_count(right) && row_count(result) == row_count(left) &&
                 column_count(result) == column_count(right);
-    REQUIRE(scan, agree, "the numbers of rows and columns do not agree");
+    REQUIRE(agree, "the numbers of rows and columns do not agree");
 }
 
 static void check_dot(Scan *scan) {
@@ -34,26 +34,25 @@ static void check_integer_dot(Scan *scan) {
     const Type *const vector = operand_type(scan, 0);
     const bool accumulates = scan->rule->detail;
     const bool is_packed = scan->count > 2U + accumulates;
-    REQUIRE(scan, !fits(vector, SCALAR) || (is_packed && vector->width == 32),
+    REQUIRE(!fits(vector, SCALAR) || (is_packed && vector->width == 32),
             "scalar operands must have 32 bits and a packed format");
-    REQUIRE(scan, fits(vector, SCALAR) || scan->type->width >= vector->width,
+    REQUIRE(fits(vector, SCALAR) || scan->type->width >= vector->width,
             "the result must be as wide as the components");
 }
 
 /* The rule's detail is the pattern for the halves. */
 static void check_pair(Scan *scan) {
     const Type *const type = scan->type;
-    REQUIRE(scan, type->length == 2 && type->members[0].type == type->members[1].type,
+    REQUIRE(type->length == 2 && type->members[0].type == type->members[1].type,
             "the result must be a struct of two members of one type");
     match_type(scan, type->members[0].type, scan->rule->detail, "the result's members", "");
-    REQUIRE(scan,
-            operand_type(scan, 0) == type->members[0].type && operand_type(scan, 1) == type->members[0].type,
+    REQUIRE(operand_type(scan, 0) == type->members[0].type && operand_type(scan, 1) == type->members[0].type,
             "the operands must have the type of the result's members");
 }
 
 static void check_bit_field(Scan *scan) {
     REQUIRE(
-        scan, !scan->is_vulkan || operand_type(scan, 0)->width == 32 || relaxes(scan, RELAX_BITWISE_WIDTH),
+        !scan->is_vulkan || operand_type(scan, 0)->width == 32 || relaxes(scan, RELAX_BITWISE_WIDTH),
         "its base must have 32 bits, without --allow-vulkan-32-bit-bitwise [VUID-RuntimeSpirv-None-10824]");
 }
 
@@ -66,11 +65,9 @@ static void check_select(Scan *scan) {
                type->opcode == OpTypeSampledImage) {
         need_capability(scan, CapabilityBindlessTextureNV);
     } else if (!fits(type, LANES)) {
-        REQUIRE(scan,
-                type->opcode == OpTypeStruct || type->opcode == OpTypeArray || type->opcode == OpTypeMatrix,
+        REQUIRE(type->opcode == OpTypeStruct || type->opcode == OpTypeArray || type->opcode == OpTypeMatrix,
                 "values of this type cannot be selected");
-        REQUIRE(scan, scan->version >= 4,
-                "before SPIR-V 1.4 only scalars, vectors and pointers can be selected");
+        REQUIRE(scan->version >= 4, "before SPIR-V 1.4 only scalars, vectors and pointers can be selected");
     }
     if (fits(type, VECTOR_OF) && (scan->version < 4 || fits(condition, VECTOR_OF)))
         match_operand(scan, 0, SAME_SHAPE);
@@ -82,15 +79,13 @@ static void check_select(Scan *scan) {
 
 static void check_resize(Scan *scan) {
     const Type *const source = operand_type(scan, 0);
-    REQUIRE(scan,
-            scan->opcode == OpFConvert ? source->component != scan->type->component
+    REQUIRE(scan->opcode == OpFConvert ? source->component != scan->type->component
                                        : source->width != scan->type->width,
             "it must change the width or the encoding");
 }
 
 static void require_physical(Scan *scan, const Type *pointer) {
-    REQUIRE(scan,
-            scan->addressing != AddressingModelLogical &&
+    REQUIRE(scan->addressing != AddressingModelLogical &&
                 (scan->addressing != AddressingModelPhysicalStorageBuffer64 ||
                  pointer->storage == StorageClassPhysicalStorageBuffer),
             "a logical pointer has no address");
@@ -99,7 +94,7 @@ static void require_physical(Scan *scan, const Type *pointer) {
 static void check_address(Scan *scan) {
     const bool gives_pointer = scan->opcode == OpConvertUToPtr;
     require_physical(scan, gives_pointer ? scan->type : operand_type(scan, 0));
-    REQUIRE(scan, !scan->is_vulkan || (gives_pointer ? operand_type(scan, 0) : scan->type)->width == 64,
+    REQUIRE(!scan->is_vulkan || (gives_pointer ? operand_type(scan, 0) : scan->type)->width == 64,
             "an address must have 64 bits" VUID("PhysicalStorageBuffer64-04710"));
 }
 
@@ -107,20 +102,19 @@ static void check_generic_cast(Scan *scan) {
     const bool gives_generic = scan->opcode == OpPtrCastToGeneric;
     const Type *const generic = gives_generic ? scan->type : operand_type(scan, 0);
     const Type *const specific = gives_generic ? operand_type(scan, 0) : scan->type;
-    REQUIRE(scan,
-            generic->storage == StorageClassGeneric && (specific->storage == StorageClassWorkgroup ||
+    REQUIRE(generic->storage == StorageClassGeneric && (specific->storage == StorageClassWorkgroup ||
                                                         specific->storage == StorageClassCrossWorkgroup ||
                                                         specific->storage == StorageClassFunction ||
                                                         specific->storage == StorageClassCodeSectionINTEL),
             "it casts between Generic and one of Workgroup, CrossWorkgroup and Function");
-    REQUIRE(scan, generic->element == specific->element, "both pointers must point to the same type");
-    REQUIRE(scan, scan->count == 1 || scan->operands[1] == specific->storage,
+    REQUIRE(generic->element == specific->element, "both pointers must point to the same type");
+    REQUIRE(scan->count == 1 || scan->operands[1] == specific->storage,
             "the result must have the storage class that it names");
 }
 
 static void check_bitcast_side(Scan *scan, const Type *type, const Type *other) {
     if (!fits(type, POINTER)) {
-        REQUIRE(scan, fits(type, NUMBER | ELEMENTS), "it casts only numbers and pointers");
+        REQUIRE(fits(type, NUMBER | ELEMENTS), "it casts only numbers and pointers");
         return;
     }
     if (scan->has_logical_pointers)
@@ -128,8 +122,7 @@ static void check_bitcast_side(Scan *scan, const Type *type, const Type *other) 
     const bool takes_halves = scan->version >= 5 ||
                               declares_extension(scan, "SPV_KHR_physical_storage_buffer") ||
                               declares_extension(scan, "SPV_EXT_physical_storage_buffer");
-    REQUIRE(scan,
-            fits(other, POINTER) || fits(other, ONE_INTEGER) ||
+    REQUIRE(fits(other, POINTER) || fits(other, ONE_INTEGER) ||
                 (takes_halves && fits(other, INTEGER | VECTOR_OF | BITS_32)),
             "a pointer is cast only to or from a pointer, an integer or a vector of 32-bit integers");
 }
@@ -143,7 +136,7 @@ static void check_bitcast(Scan *scan) {
     if (facets & FACET_COOPERATIVE)
         match_operand(scan, 0, ALIKE);
     else if (!(facets & FACET_POINTER) && source->length && result->length)
-        REQUIRE(scan, (uint64_t)source->width * source->length == (uint64_t)result->width * result->length,
+        REQUIRE((uint64_t)source->width * source->length == (uint64_t)result->width * result->length,
                 "the operand must have as many bits as the result");
 }
 
@@ -177,7 +170,8 @@ const Rule *arithmetic_rule(uint32_t opcode) {
     case OpMatrixTimesVector: RULE((ANY_FLOAT | VECTOR_OF, COLUMNS, ROWS), .check = check_product);
     case OpMatrixTimesMatrix: RULE((FLOAT | MATRIX, COLUMNS, COLUMNS), .check = check_product);
     case OpOuterProduct:      RULE((MATRIX, ROWS, ROWS), .check = check_product);
-    case OpDot:               RULE((ANY_FLOAT | SCALAR, ROWS, ROWS | SAME_SHAPE | AS_PREVIOUS), .check = check_dot);
+    case OpDot:
+        RULE((ANY_FLOAT | SCALAR, ROWS, ROWS | SAME_SHAPE | AS_PREVIOUS), .check = check_dot);
     case OpSDot: case OpSUDot:
         RULE((ONE_INTEGER, INTEGERS, SECOND_VECTOR), .check = check_integer_dot);
     case OpUDot:
@@ -208,13 +202,14 @@ const Rule *arithmetic_rule(uint32_t opcode) {
     case OpLogicalEqual: case OpLogicalNotEqual: case OpLogicalOr: case OpLogicalAnd: case OpLogicalNot:
         TYPES(BOOLEANS, SAME, SAME);
     case OpIEqual: case OpINotEqual: case OpUGreaterThan: case OpSGreaterThan: case OpUGreaterThanEqual:
-    case OpSGreaterThanEqual: case OpULessThan: case OpSLessThan: case OpULessThanEqual: case OpSLessThanEqual:
+    case OpSGreaterThanEqual: case OpULessThan: case OpSLessThan: case OpULessThanEqual:
+    case OpSLessThanEqual:
         TYPES(BOOLEANS, INTEGERS | SAME_SHAPE, SECOND_VECTOR);
     case OpIsNan: case OpIsInf: case OpIsFinite: case OpIsNormal: case OpSignBitSet: case OpLessOrGreater:
     case OpOrdered: case OpUnordered: case OpFOrdEqual: case OpFUnordEqual: case OpFOrdNotEqual:
     case OpFUnordNotEqual: case OpFOrdLessThan: case OpFUnordLessThan: case OpFOrdGreaterThan:
-    case OpFUnordGreaterThan: case OpFOrdLessThanEqual: case OpFUnordLessThanEqual: case OpFOrdGreaterThanEqual:
-    case OpFUnordGreaterThanEqual:
+    case OpFUnordGreaterThan: case OpFOrdLessThanEqual: case OpFUnordLessThanEqual:
+    case OpFOrdGreaterThanEqual: case OpFUnordGreaterThanEqual:
         TYPES(BOOLEANS, FLOATS | SAME_SHAPE, SAME | AS_PREVIOUS);
     case OpSelect:        RULE((ANY, BOOLEANS, SAME, SAME), .check = check_select);
     case OpExpectKHR:     TYPES((INTEGER & BOOLEAN) | LANES, SAME, SAME);
@@ -238,4 +233,3 @@ const Rule *arithmetic_rule(uint32_t opcode) {
     default: return NULL;
     }
 }
-// clang-format on

@@ -31,18 +31,17 @@ enum {
     SHADING_HITS = STAGE_ANY_HIT | STAGE_CLOSEST_HIT
 };
 
-/* Most built-ins go one way, and have three VUIDs in a row. */
-#define INPUT(name, type, stages, first) \
-    { BuiltIn##name, type, stages, 0, first, 0, first + 1, first + 2, 0, 0 }
-#define OUTPUT(name, type, stages, first) \
-    { BuiltIn##name, type, 0, stages, first, first + 1, 0, first + 2, 0, 0 }
-#define EVERYWHERE(name, type, first) \
-    { BuiltIn##name, type, ALL_STAGES, 0, 0, 0, first, first + 1, 0, 0 }
-
 // clang-format off
+/* Most built-ins go one way, and have three VUIDs in a row. */
+#define INPUT(name, type, stages, vuid) {BuiltIn##name, type, stages, 0, vuid, 0, vuid + 1, vuid + 2, 0, 0}
+#define OUTPUT(name, type, stages, vuid) {BuiltIn##name, type, 0, stages, vuid, vuid + 1, 0, vuid + 2, 0, 0}
+#define EVERYWHERE(name, type, vuid) {BuiltIn##name, type, ALL_STAGES, 0, 0, 0, vuid, vuid + 1, 0, 0}
+#define UNNUMBERED(name) {BuiltIn##name, INTEGER_32, ALL_STAGES, 0, 0, 0, 0, 0, 0, 0}
+
 static const BuiltInRule rules[] = {
     {BuiltInPosition, FLOAT_32_X4, AFTER_VERTEX, BEFORE_FRAGMENT, 4318, 4319, 4320, 4321, PER_VERTEX, 0},
-    {BuiltInPointSize, FLOAT_32, AFTER_VERTEX | STAGES_MESH, BEFORE_FRAGMENT, 4314, 4315, 4316, 4317, PER_VERTEX, 0},
+    {BuiltInPointSize, FLOAT_32, AFTER_VERTEX | STAGES_MESH, BEFORE_FRAGMENT, 4314, 4315, 4316, 4317,
+     PER_VERTEX, 0},
     {BuiltInClipDistance, FLOAT_32, AFTER_VERTEX | STAGE_FRAGMENT, BEFORE_FRAGMENT, 4187, 4188, 4189, 4191,
      PER_VERTEX | IN_ARRAY, 0},
     {BuiltInCullDistance, FLOAT_32, AFTER_VERTEX | STAGE_FRAGMENT, BEFORE_FRAGMENT, 4196, 4197, 4198, 4200,
@@ -62,6 +61,9 @@ static const BuiltInRule rules[] = {
     EVERYWHERE(SubgroupLeMask, INTEGER_32_X4, 4376),
     EVERYWHERE(SubgroupLtMask, INTEGER_32_X4, 4378),
     EVERYWHERE(DeviceIndex, INTEGER_32, 4205),
+    UNNUMBERED(WarpsPerSMNV), UNNUMBERED(SMCountNV), UNNUMBERED(WarpIDNV), UNNUMBERED(SMIDNV),
+    UNNUMBERED(CoreIDARM), UNNUMBERED(CoreCountARM), UNNUMBERED(CoreMaxIDARM), UNNUMBERED(WarpIDARM),
+    UNNUMBERED(WarpMaxIDARM),
     INPUT(ViewIndex, INTEGER_32, ALL_BUT(STAGE_COMPUTE), 4401),
 
     INPUT(VertexIndex, INTEGER_32, STAGE_VERTEX, 4398),
@@ -72,13 +74,18 @@ static const BuiltInRule rules[] = {
     INPUT(InvocationId, INTEGER_32, STAGE_CONTROL | STAGE_GEOMETRY, 4257),
     INPUT(PatchVertices, INTEGER_32, STAGES_TESSELLATION, 4308),
     INPUT(TessCoord, FLOAT_32_X3, STAGE_EVALUATION, 4387),
-    {BuiltInTessLevelOuter, FLOAT_32, STAGE_EVALUATION, STAGE_CONTROL, 4390, 4391, 4392, 4393, IN_ARRAY | PER_PATCH, 4},
-    {BuiltInTessLevelInner, FLOAT_32, STAGE_EVALUATION, STAGE_CONTROL, 4394, 4395, 4396, 4397, IN_ARRAY | PER_PATCH, 2},
+    {BuiltInTessLevelOuter, FLOAT_32, STAGE_EVALUATION, STAGE_CONTROL, 4390, 4391, 4392, 4393,
+     IN_ARRAY | PER_PATCH, 4},
+    {BuiltInTessLevelInner, FLOAT_32, STAGE_EVALUATION, STAGE_CONTROL, 4394, 4395, 4396, 4397,
+     IN_ARRAY | PER_PATCH, 2},
     {BuiltInPrimitiveId, INTEGER_32, AFTER_VERTEX | STAGE_FRAGMENT | STAGES_HIT | STAGES_MESH,
      STAGE_GEOMETRY | STAGES_MESH, 4330, 0, 4334, 4337, PER_VERTEX | PER_PRIMITIVE, 0},
-    {BuiltInLayer, INTEGER_32, STAGE_FRAGMENT, LAYERING, 4272, 4274, 4275, 4276, PER_VERTEX | PER_PRIMITIVE, 0},
-    {BuiltInViewportIndex, INTEGER_32, STAGE_FRAGMENT, LAYERING, 4404, 4406, 4407, 4408, PER_VERTEX | PER_PRIMITIVE, 0},
-    {BuiltInPrimitiveShadingRateKHR, INTEGER_32, 0, STAGE_VERTEX | STAGE_GEOMETRY | STAGES_MESH, 4484, 4485, 0, 4486,
+    {BuiltInLayer, INTEGER_32, STAGE_FRAGMENT, LAYERING, 4272, 4274, 4275, 4276, PER_VERTEX | PER_PRIMITIVE,
+     0},
+    {BuiltInViewportIndex, INTEGER_32, STAGE_FRAGMENT, LAYERING, 4404, 4406, 4407, 4408,
+     PER_VERTEX | PER_PRIMITIVE, 0},
+    {BuiltInPrimitiveShadingRateKHR, INTEGER_32, 0, STAGE_VERTEX | STAGE_GEOMETRY | STAGES_MESH, 4484, 4485,
+     0, 4486,
      PER_VERTEX | PER_PRIMITIVE, 0},
     {BuiltInCullPrimitiveEXT, ONE_BOOLEAN, 0, STAGE_MESH, 7034, 7035, 0, 7036, PER_VERTEX | PER_PRIMITIVE, 0},
     {BuiltInPrimitivePointIndicesEXT, INTEGER_32, 0, STAGE_MESH, 7041, 7043, 0, 7044, IN_ARRAY, 0},
@@ -146,6 +153,7 @@ static const char *vuid_of(const Subject *subject, uint32_t number) {
 }
 
 static void check_type(const Subject *subject) {
+    Scan *const scan = subject->scan;
     const BuiltInRule *const rule = subject->rule;
     const bool is_in_array = rule->traits & IN_ARRAY;
     const Type *type = subject->type;
@@ -153,7 +161,7 @@ static void check_type(const Subject *subject) {
         (!is_in_array || type->element->opcode == OpTypeArray))
         type = type->element;
     if (is_in_array) {
-        REQUIRE(subject->scan, type->opcode == OpTypeArray && (!rule->length || type->length == rule->length),
+        REQUIRE(type->opcode == OpTypeArray && (!rule->length || type->length == rule->length),
                 "%s must be an array%s%s", name_of(subject), rule->length ? " of its fixed length" : "",
                 vuid_of(subject, rule->type_rule));
         type = type->element;
@@ -162,10 +170,11 @@ static void check_type(const Subject *subject) {
         return;
     char what[64];
     snprintf(what, sizeof what, "%s%s", is_in_array ? "an element of " : "", name_of(subject));
-    match_type(subject->scan, type, rule->type, what, vuid_of(subject, rule->type_rule));
+    match_type(scan, type, rule->type, what, vuid_of(subject, rule->type_rule));
 }
 
 static void check_direction(const Subject *subject, uint32_t stages) {
+    Scan *const scan = subject->scan;
     const BuiltInRule *const rule = subject->rule;
     const uint32_t storage = subject->variable->type->storage;
     const uint32_t allowed = storage == StorageClassInput    ? rule->input_stages
@@ -173,16 +182,16 @@ static void check_direction(const Subject *subject, uint32_t stages) {
                                                              : 0;
     const uint32_t number =
         storage == StorageClassInput || !rule->input_stages ? rule->input_rule : rule->output_rule;
-    REQUIRE(subject->scan, allowed & stages, "%s cannot be in the storage class %s here%s", name_of(subject),
+    REQUIRE(allowed & stages, "%s cannot be in the storage class %s here%s", name_of(subject),
             enumerant_name(GROUP_STORAGE_CLASS, storage), vuid_of(subject, number));
 }
 
 static void check_definition(const Subject *subject) {
+    Scan *const scan = subject->scan;
     check_direction(subject, ALL_STAGES);
     if (!(subject->rule->traits & PER_VERTEX))
         check_type(subject);
-    REQUIRE(subject->scan,
-            !(subject->rule->traits & PER_PATCH) || subject->notes != subject->variable->notes ||
+    REQUIRE(!(subject->rule->traits & PER_PATCH) || subject->notes != subject->variable->notes ||
                 is_noted(subject->notes, DecorationPatch),
             "%s must be decorated with Patch" VUID("TessLevelInner-10880"), name_of(subject));
 }
@@ -196,40 +205,38 @@ static void check_mesh_output(const Subject *subject) {
                                                                            : 0;
     if (!mode && !(subject->rule->traits & PER_PRIMITIVE))
         return;
-    REQUIRE(scan, !mode || find_mode(scan, subject->entry, mode), "%s needs the mode %s%s", name_of(subject),
+    REQUIRE(!mode || find_mode(scan, subject->entry, mode), "%s needs the mode %s%s", name_of(subject),
             enumerant_name(GROUP_EXECUTION_MODE, mode), vuid_of(subject, subject->rule->stage_rule + 1U));
     const uint32_t length = subject->variable->declared->length;
-    REQUIRE(scan, !length || length == find_mode(scan, subject->entry, ExecutionModeOutputPrimitivesEXT)[3],
+    REQUIRE(!length || length == find_mode(scan, subject->entry, ExecutionModeOutputPrimitivesEXT)[3],
             "%s must be in an array with an element for each primitive", name_of(subject));
 }
 
 static void check_use(const Subject *subject) {
     Scan *const scan = subject->scan;
     const BuiltInRule *const rule = subject->rule;
-    REQUIRE(scan, (rule->input_stages | rule->output_stages) & subject->stage,
-            "the stage %s does not have %s%s", stage_name(subject->stage), name_of(subject),
-            vuid_of(subject, rule->stage_rule));
+    REQUIRE((rule->input_stages | rule->output_stages) & subject->stage, "the stage %s does not have %s%s",
+            stage_name(subject->stage), name_of(subject), vuid_of(subject, rule->stage_rule));
     check_direction(subject, subject->stage);
     if (rule->traits & PER_VERTEX)
         check_type(subject);
     if (subject->stage == STAGE_MESH)
         check_mesh_output(subject);
-    REQUIRE(scan,
-            rule->built_in != BuiltInFragDepth ||
+    REQUIRE(rule->built_in != BuiltInFragDepth ||
                 find_mode(scan, subject->entry, ExecutionModeDepthReplacing),
             "FragDepth needs the mode DepthReplacing%s", vuid_of(subject, 4216));
     const bool is_layer = rule->built_in == BuiltInLayer;
     if ((is_layer || rule->built_in == BuiltInViewportIndex) &&
         (subject->stage & (STAGE_VERTEX | STAGE_EVALUATION)))
-        REQUIRE(scan,
-                has_capability(scan, CapabilityShaderViewportIndexLayerEXT) ||
+        REQUIRE(has_capability(scan, CapabilityShaderViewportIndexLayerEXT) ||
                     has_capability(scan, is_layer ? CapabilityShaderLayer : CapabilityShaderViewportIndex),
                 "in this stage %s needs a capability of its own%s", name_of(subject),
                 vuid_of(subject, rule->stage_rule + 1U));
 }
 
 static void visit(Subject subject, const Notes *notes, Type *type) {
-    REQUIRE(subject.scan, notes->built_in != BuiltInVertexId, "Vulkan has VertexIndex, and no VertexId");
+    Scan *const scan = subject.scan;
+    REQUIRE(notes->built_in != BuiltInVertexId, "Vulkan has VertexIndex, and no VertexId");
     subject.notes = notes;
     subject.type = type;
     for (subject.rule = rules; subject.rule < rules + COUNT_OF(rules); subject.rule++) {

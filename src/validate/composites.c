@@ -18,19 +18,18 @@ static void require_parts(Scan *scan) {
     const Type *const type = scan->type;
     if (type->opcode == OpTypeTensorARM)
         return;
-    REQUIRE(scan, is_composite(scan, type), "the result must be a composite");
+    REQUIRE(is_composite(scan, type), "the result must be a composite");
     const uint32_t length = type->facets & FACET_COOPERATIVE ? 1 : type->length;
-    REQUIRE(scan, scan->count == length || (!length && type->opcode != OpTypeStruct),
+    REQUIRE(scan->count == length || (!length && type->opcode != OpTypeStruct),
             "its type has %u constituents, not %u", length, scan->count);
     for (uint32_t index = 0; index < scan->count; index++)
-        REQUIRE(scan, operand_type(scan, index) == part_type(scan, type, index),
+        REQUIRE(operand_type(scan, index) == part_type(scan, type, index),
                 "constituent %u does not have the type of its place in the result", index + 1);
 }
 
 /* For an instruction that cannot give a logical pointer. */
 static void require_no_pointer(Scan *scan, const Type *type) {
-    REQUIRE(scan,
-            !scan->has_logical_pointers || !fits(type, POINTER) || !(type->holds & HOLDS_LOGICAL_POINTER),
+    REQUIRE(!scan->has_logical_pointers || !fits(type, POINTER) || !(type->holds & HOLDS_LOGICAL_POINTER),
             "it cannot take or give a logical pointer");
 }
 
@@ -46,15 +45,14 @@ static void check_construct(Scan *scan) {
     bool is_known = type->length;
     for (uint32_t index = 0; index < scan->count; index++) {
         const Type *const part = operand_type(scan, index);
-        REQUIRE(scan, fits(part, LANES) && part->component == type->component,
+        REQUIRE(fits(part, LANES) && part->component == type->component,
                 "constituent %u must be a scalar or vector of the result's component type", index + 1);
         lanes += part->length;
         is_known &= part->length != 0;
     }
-    REQUIRE(scan, !is_known || lanes == type->length, "the constituents must have %u components in all",
+    REQUIRE(!is_known || lanes == type->length, "the constituents must have %u components in all",
             type->length);
-    REQUIRE(scan,
-            scan->count >= 2 || type->opcode != OpTypeVector || has_capability(scan, CapabilityLongVectorEXT),
+    REQUIRE(scan->count >= 2 || type->opcode != OpTypeVector || has_capability(scan, CapabilityLongVectorEXT),
             "a vector needs at least two constituents");
 }
 
@@ -62,22 +60,22 @@ static void check_replicate(Scan *scan) {
     const Type *const type = scan->type;
     if (type->opcode == OpTypeTensorARM)
         return;
-    REQUIRE(scan, is_composite(scan, type), "the result must be a composite");
+    REQUIRE(is_composite(scan, type), "the result must be a composite");
     const uint32_t count = type->opcode == OpTypeStruct ? type->length : 1;
     spend(scan, count);
     for (uint32_t index = 0; index < count; index++)
-        REQUIRE(scan, operand_type(scan, 0) == part_type(scan, type, index),
+        REQUIRE(operand_type(scan, 0) == part_type(scan, type, index),
                 "the value must have the type of every part of the result");
 }
 
 /* The part that the literals from `first` on pick from the operand before them. */
 static const Type *picked_type(Scan *scan, uint32_t first) {
     enum { MOST_INDICES = 255 };
-    REQUIRE(scan, scan->count - first - 1 < MOST_INDICES, "it needs from 1 to %d indices", MOST_INDICES);
+    REQUIRE(scan->count - first - 1 < MOST_INDICES, "it needs from 1 to %d indices", MOST_INDICES);
     const Type *type = operand_type(scan, first - 1);
     for (uint32_t index = first; index < scan->count; index++) {
         type = part_type(scan, type, scan->operands[index]);
-        REQUIRE(scan, type != &scan->no_type, "the index %u is out of bounds, or not into a composite",
+        REQUIRE(type != &scan->no_type, "the index %u is out of bounds, or not into a composite",
                 scan->operands[index]);
     }
     require_no_pointer(scan, type);
@@ -85,22 +83,21 @@ static const Type *picked_type(Scan *scan, uint32_t first) {
 }
 
 static void check_extract(Scan *scan) {
-    REQUIRE(scan, picked_type(scan, 1) == scan->type,
-            "the result must have the type of the part that it picks");
+    REQUIRE(picked_type(scan, 1) == scan->type, "the result must have the type of the part that it picks");
 }
 
 static void check_insert(Scan *scan) {
-    REQUIRE(scan, picked_type(scan, 2) == operand_type(scan, 0),
+    REQUIRE(picked_type(scan, 2) == operand_type(scan, 0),
             "the object must have the type of the part that it replaces");
 }
 
 static void check_shuffle(Scan *scan) {
     const uint32_t left = operand_type(scan, 0)->length;
     const uint32_t right = operand_type(scan, 1)->length;
-    REQUIRE(scan, !scan->type->length || scan->count - 2 == scan->type->length,
+    REQUIRE(!scan->type->length || scan->count - 2 == scan->type->length,
             "it must pick as many components as the result has");
     for (uint32_t index = 2; left && right && index < scan->count; index++)
-        REQUIRE(scan, scan->operands[index] < (uint64_t)left + right || scan->operands[index] == UINT32_MAX,
+        REQUIRE(scan->operands[index] < (uint64_t)left + right || scan->operands[index] == UINT32_MAX,
                 "the component %u is out of bounds", scan->operands[index]);
 }
 
@@ -110,14 +107,13 @@ static void check_copy(Scan *scan) {
 
 static void check_logical_copy(Scan *scan) {
     const Type *const source = operand_type(scan, 0);
-    REQUIRE(scan, source != scan->type && match_logically(scan, source, scan->type),
+    REQUIRE(source != scan->type && match_logically(scan, source, scan->type),
             "the two types must differ, but match logically");
 }
 
 static void check_transpose(Scan *scan) {
     const Type *const source = operand_type(scan, 0);
-    REQUIRE(scan,
-            source->length == scan->type->element->length && source->element->length == scan->type->length,
+    REQUIRE(source->length == scan->type->element->length && source->element->length == scan->type->length,
             "the result must have the operand's rows as its columns");
 }
 
@@ -128,9 +124,9 @@ static void require_constant_operands(Scan *scan) {
         const Id *const id = id_operand(scan, index);
         /* A kernel's constant may hold the address of a global. */
         const bool is_address = !scan->is_shader && (id->traits & ID_GLOBAL_VARIABLE);
-        REQUIRE(scan, (id->traits & ID_CONSTANT) || id->opcode == OpUndef || is_address,
+        REQUIRE((id->traits & ID_CONSTANT) || id->opcode == OpUndef || is_address,
                 "its operands must be constants or OpUndef");
-        REQUIRE(scan, !(id->traits & ID_SPECIALIZED & ~scan->result->traits),
+        REQUIRE(!(id->traits & ID_SPECIALIZED & ~scan->result->traits),
                 "only a spec constant can be made of spec constants");
     }
 }
@@ -146,38 +142,36 @@ static void check_constant_replicate(Scan *scan) {
 }
 
 static void check_null(Scan *scan) {
-    REQUIRE(scan, !(scan->type->holds & HOLDS_NO_NULL), "its type has no null value");
+    REQUIRE(!(scan->type->holds & HOLDS_NO_NULL), "its type has no null value");
     check_variable_pointer(scan, scan->type);
 }
 
-typedef enum { NEVER_FOLDED, ALWAYS_FOLDED, FOLDED_IN_SHADERS, FOLDED_IN_KERNELS } Folding;
-
 // clang-format off
-static Folding folding_of(const Scan *scan, uint32_t opcode) {
+bool may_make_spec_constant(const Scan *scan, uint32_t opcode) {
     switch (opcode) {
     case OpSConvert: case OpFConvert: case OpSNegate: case OpNot: case OpIAdd: case OpISub: case OpIMul:
     case OpUDiv: case OpSDiv: case OpUMod: case OpSRem: case OpSMod: case OpShiftRightLogical:
-    case OpShiftRightArithmetic: case OpShiftLeftLogical: case OpBitwiseOr: case OpBitwiseXor: case OpBitwiseAnd:
-    case OpVectorShuffle: case OpCompositeExtract: case OpCompositeInsert: case OpLogicalOr: case OpLogicalAnd:
-    case OpLogicalNot: case OpLogicalEqual: case OpLogicalNotEqual: case OpSelect: case OpIEqual:
-    case OpINotEqual: case OpULessThan: case OpSLessThan: case OpUGreaterThan: case OpSGreaterThan:
-    case OpULessThanEqual: case OpSLessThanEqual: case OpUGreaterThanEqual: case OpSGreaterThanEqual:
-    case OpCooperativeMatrixLengthKHR: case OpCooperativeMatrixLengthNV:
-        return ALWAYS_FOLDED;
+    case OpShiftRightArithmetic: case OpShiftLeftLogical: case OpBitwiseOr: case OpBitwiseXor:
+    case OpBitwiseAnd: case OpVectorShuffle: case OpCompositeExtract: case OpCompositeInsert:
+    case OpLogicalOr: case OpLogicalAnd: case OpLogicalNot: case OpLogicalEqual: case OpLogicalNotEqual:
+    case OpSelect: case OpIEqual: case OpINotEqual: case OpULessThan: case OpSLessThan: case OpUGreaterThan:
+    case OpSGreaterThan: case OpULessThanEqual: case OpSLessThanEqual: case OpUGreaterThanEqual:
+    case OpSGreaterThanEqual: case OpCooperativeMatrixLengthKHR: case OpCooperativeMatrixLengthNV:
+        return true;
     case OpUConvert:
-        return scan->version >= 4 || declares_extension(scan, "SPV_AMD_gpu_shader_int16") ? ALWAYS_FOLDED
-                                                                                     : FOLDED_IN_KERNELS;
+        return scan->version >= 4 || declares_extension(scan, "SPV_AMD_gpu_shader_int16") ||
+               has_capability(scan, CapabilityKernel);
     case OpQuantizeToF16:
-        return FOLDED_IN_SHADERS;
+        return scan->is_shader;
     case OpConvertFToS: case OpConvertSToF: case OpConvertFToU: case OpConvertUToF: case OpConvertPtrToU:
     case OpConvertUToPtr: case OpGenericCastToPtr: case OpPtrCastToGeneric: case OpBitcast: case OpFNegate:
     case OpFAdd: case OpFSub: case OpFMul: case OpFDiv: case OpFRem: case OpFMod: case OpAccessChain:
     case OpInBoundsAccessChain: case OpPtrAccessChain: case OpInBoundsPtrAccessChain:
     case OpUntypedAccessChainKHR: case OpUntypedInBoundsAccessChainKHR: case OpUntypedPtrAccessChainKHR:
     case OpUntypedInBoundsPtrAccessChainKHR:
-        return FOLDED_IN_KERNELS;
+        return has_capability(scan, CapabilityKernel);
     default:
-        return NEVER_FOLDED;
+        return false;
     }
 }
 // clang-format on
@@ -185,10 +179,6 @@ static Folding folding_of(const Scan *scan, uint32_t opcode) {
 static void check_spec_operation(Scan *scan) {
     scan->opcode = *scan->operands++;
     scan->count--;
-    const Folding folding = folding_of(scan, scan->opcode);
-    REQUIRE(scan, folding != NEVER_FOLDED, "a spec constant cannot be made by this operation");
-    if (folding != ALWAYS_FOLDED)
-        need_capability(scan, folding == FOLDED_IN_SHADERS ? CapabilityShader : CapabilityKernel);
     const Rule *const rule = find_rule(scan->opcode);
     const uint32_t id_count = grammar_opcode(scan->opcode)->leading_ids;
     inspect_operands(scan, 0, id_count < scan->count ? id_count : scan->count, ID_TYPE & ~rule->accepts);
@@ -229,12 +219,13 @@ const Rule *composite_rule(uint32_t opcode) {
     case OpCompositeExtract:               MAKES((ANY), check_extract);
     case OpCompositeInsert:                MAKES((ANY, ANY, SAME), check_insert);
     case OpVectorExtractDynamic:           MAKES((SCALAR, VECTOR_OF | SAME_COMPONENT, ONE_INTEGER), NULL);
-    case OpVectorInsertDynamic:            MAKES((VECTOR_OF, SAME, SCALAR | SAME_COMPONENT, ONE_INTEGER), NULL);
-    case OpVectorShuffle: MAKES((VECTOR_OF, VECTOR_OF | SAME_COMPONENT, VECTOR_OF | SAME_COMPONENT), check_shuffle);
+    case OpVectorInsertDynamic:
+        MAKES((VECTOR_OF, SAME, SCALAR | SAME_COMPONENT, ONE_INTEGER), NULL);
+    case OpVectorShuffle:
+        MAKES((VECTOR_OF, VECTOR_OF | SAME_COMPONENT, VECTOR_OF | SAME_COMPONENT), check_shuffle);
     case OpTranspose:     MAKES((MATRIX, MATRIX | SAME_COMPONENT), check_transpose);
     case OpCopyLogical:   MAKES((ANY), check_logical_copy);
     case OpCopyObject:    RULE((NOT_VOID, SAME), .check = check_copy, .accepts = ID_STORAGE_ONLY);
     default: return NULL;
     }
 }
-// clang-format on

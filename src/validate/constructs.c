@@ -66,18 +66,17 @@ static Construct *construct_around(const Structure *structure, uint32_t index) {
     Scan *const scan = structure->scan;
     const Block *const block = &structure->blocks[index];
     const uint32_t parent = block->trees[BY_STRUCTURE].parent;
-    REQUIRE(scan, parent != NOWHERE, "it is the continue target of more than one loop");
+    REQUIRE(parent != NOWHERE, "it is the continue target of more than one loop");
     const Position *const above = &structure->positions[parent];
     if (is_reached(structure, block->merge_of)) {
-        REQUIRE(scan, parent == block->merge_of, "a header must structurally dominate its merge block");
+        REQUIRE(parent == block->merge_of, "a header must structurally dominate its merge block");
         return above->around;
     }
     if (parent == block->continue_of)
         return open_construct(structure, above->around, CONTINUE, parent, index);
     if (above->inside->kind != SWITCH)
         return above->inside;
-    REQUIRE(scan, has_edge(structure, parent, index),
-            "several cases lead to this block, which starts no case");
+    REQUIRE(has_edge(structure, parent, index), "several cases lead to this block, which starts no case");
     return open_construct(structure, above->inside, CASE, parent, index);
 }
 
@@ -95,10 +94,9 @@ static void place_block(const Structure *structure, uint32_t index, Construct *a
     position->inside = open_construct(structure, around, kind, index, index);
     require_within(scan, LIMIT_NESTING, position->inside->depth);
     scan->instruction = block->merge;
-    REQUIRE(scan, structure->blocks[block->merge_block].rank > block->rank,
+    REQUIRE(structure->blocks[block->merge_block].rank > block->rank,
             "a header must structurally dominate its merge block");
-    REQUIRE(scan,
-            kind != LOOP || structure->blocks[block->continue_block].trees[BY_STRUCTURE].parent == index,
+    REQUIRE(kind != LOOP || structure->blocks[block->continue_block].trees[BY_STRUCTURE].parent == index,
             "a loop's header must structurally dominate its continue target");
 }
 
@@ -114,7 +112,7 @@ static bool is_exit(const Structure *structure, const Block *from, const Constru
     if (construct->choice && to == blocks[construct->choice->header].merge_block)
         return true;
     const Construct *const loop = construct->loop;
-    if (!loop)
+    if (!loop || construct->kind == SWITCH)
         return false;
     if (loop->kind == LOOP)
         return to == blocks[loop->header].merge_block || to == blocks[loop->header].continue_block;
@@ -127,20 +125,19 @@ static void check_edge(const Structure *structure, uint32_t from, uint32_t to) {
     Construct *const construct = structure->positions[from].inside;
     Construct *const target = structure->positions[to].around;
     if (structure->blocks[to].rank <= block->rank) {
-        REQUIRE(scan, construct->kind == CONTINUE && construct->header == to,
+        REQUIRE(construct->kind == CONTINUE && construct->header == to,
                 "only the end of a continue construct can branch back, and only to its loop's header");
         structure->positions[to].back_edge_count++;
         return;
     }
     if (target == construct || is_exit(structure, block, construct, to))
         return;
-    REQUIRE(scan,
-            target->kind == CASE && target->start == to && target->header == construct->header &&
+    REQUIRE(target->kind == CASE && target->start == to && target->header == construct->header &&
                 (construct->kind == CASE || construct->kind == SWITCH),
             "it enters or leaves a construct in a way that is not structured");
     if (construct->kind == SWITCH || construct->falls_to == to)
         return;
-    REQUIRE(scan, construct->falls_to == NOWHERE && !target->is_fallen_into,
+    REQUIRE(construct->falls_to == NOWHERE && !target->is_fallen_into,
             "a case can fall through to only one other, and from only one");
     construct->falls_to = to;
     target->is_fallen_into = true;
@@ -152,7 +149,7 @@ static void check_terminator(const Structure *structure, uint32_t index) {
     const Edge *const edges = scan->flow->edges.items;
     const uint32_t opcode = encoded_opcode(block->terminator);
     scan->instruction = block->terminator;
-    REQUIRE(scan, block->edge_count || !structure->positions[index].inside->is_in_continue,
+    REQUIRE(block->edge_count || !structure->positions[index].inside->is_in_continue,
             "a continue construct can only be left at its back edge");
     uint32_t fresh_count = 0;
     for (uint32_t edge = block->first_edge; edge < block->first_edge + block->edge_count; edge++) {
@@ -164,7 +161,7 @@ static void check_terminator(const Structure *structure, uint32_t index) {
         position->is_named |= opcode != OpBranch;
     }
     const bool is_selection = block->merge && block->continue_block == NOWHERE;
-    REQUIRE(scan, is_selection || (opcode != OpSwitch && fresh_count < 2), "it needs an OpSelectionMerge");
+    REQUIRE(is_selection || (opcode != OpSwitch && fresh_count < 2), "it needs an OpSelectionMerge");
 }
 
 static uint32_t fall_from(const Structure *structure, uint32_t header, uint32_t target) {
@@ -186,7 +183,7 @@ static void check_order_of_cases(const Structure *structure, uint32_t header) {
         uint32_t fall = fall_from(structure, header, target);
         if (fall != NOWHERE && fall == unlisted_default)
             fall = fall_from(structure, header, fall);
-        REQUIRE(scan, fall == NOWHERE || next == target || next == fall,
+        REQUIRE(fall == NOWHERE || next == target || next == fall,
                 "a case that falls through must be listed just before the one that it falls to");
     }
 }
@@ -207,7 +204,7 @@ void check_constructs(Scan *scan) {
         const uint32_t index = flow->order.items[rank];
         const Block *const block = &structure.blocks[index];
         scan->instruction = block->merge;
-        REQUIRE(scan, block->continue_block == NOWHERE || structure.positions[index].back_edge_count == 1,
+        REQUIRE(block->continue_block == NOWHERE || structure.positions[index].back_edge_count == 1,
                 "a loop must have exactly one back edge");
         if (encoded_opcode(block->terminator) == OpSwitch)
             check_order_of_cases(&structure, index);

@@ -22,15 +22,13 @@ static void check_multiply_add(Scan *scan) {
     const Type *const left = operand_type(scan, 0);
     const Type *const right = operand_type(scan, 1);
     const Type *const addend = operand_type(scan, 2);
-    REQUIRE(scan,
-            may_have_use(scan, left, CooperativeMatrixUseMatrixAKHR) &&
+    REQUIRE(may_have_use(scan, left, CooperativeMatrixUseMatrixAKHR) &&
                 may_have_use(scan, right, CooperativeMatrixUseMatrixBKHR) &&
                 may_have_use(scan, addend, CooperativeMatrixUseMatrixAccumulatorKHR),
             "the operands must have the uses MatrixA, MatrixB and MatrixAccumulator");
-    REQUIRE(scan, agree(scan, left, SCOPE, addend, SCOPE) && agree(scan, right, SCOPE, addend, SCOPE),
+    REQUIRE(agree(scan, left, SCOPE, addend, SCOPE) && agree(scan, right, SCOPE, addend, SCOPE),
             "the operands must have one scope");
-    REQUIRE(scan,
-            agree(scan, left, ROWS, addend, ROWS) && agree(scan, right, COLUMNS, addend, COLUMNS) &&
+    REQUIRE(agree(scan, left, ROWS, addend, ROWS) && agree(scan, right, COLUMNS, addend, COLUMNS) &&
                 agree(scan, left, COLUMNS, right, ROWS),
             "the numbers of rows and columns do not agree");
 }
@@ -38,8 +36,7 @@ static void check_multiply_add(Scan *scan) {
 /* The rule's detail is the index of the memory operands. */
 static void check_transfer(Scan *scan) {
     const Type *const pointer = operand_type(scan, 0);
-    REQUIRE(scan,
-            !scan->is_vulkan || IS_AMONG(pointer->storage, StorageClassPhysicalStorageBuffer,
+    REQUIRE(!scan->is_vulkan || IS_AMONG(pointer->storage, StorageClassPhysicalStorageBuffer,
                                          StorageClassWorkgroup, StorageClassStorageBuffer),
             "the pointer must be to Workgroup, StorageBuffer or PhysicalStorageBuffer" VUID("Pointer-08973"));
     if (scan->rule->detail < scan->count)
@@ -50,8 +47,7 @@ static void check_transfer(Scan *scan) {
 static void check_strided_transfer(Scan *scan) {
     const uint32_t stride = scan->rule->detail - 1;
     const Id *const layout = id_operand(scan, stride - 1);
-    REQUIRE(scan,
-            stride < scan->count || !is_known_integer(layout) ||
+    REQUIRE(stride < scan->count || !is_known_integer(layout) ||
                 known_integer(layout) > CooperativeMatrixLayoutColumnMajorKHR,
             "this layout needs a stride");
     check_transfer(scan);
@@ -63,7 +59,7 @@ static void check_length(Scan *scan) {
 
 static void check_function_operand(Scan *scan) {
     const Id *const id = id_operand(scan, scan->opcode == OpCooperativeMatrixReduceNV ? 2 : 1);
-    REQUIRE(scan, id->opcode == OpFunction && id->routine->type->element == scan->type->component,
+    REQUIRE(id->opcode == OpFunction && id->routine->type->element == scan->type->component,
             "it must name a function that returns the result's component type");
 }
 
@@ -105,15 +101,18 @@ const Rule *cooperative_rule(uint32_t opcode) {
         RULE((KHR, POINTER, SAME, LAYOUT), .check = check_transfer, .detail = 3, .accepts = CALLS);
     case OpCooperativeMatrixStoreTensorNV:
         RULE((ANY, POINTER, KHR, LAYOUT), .check = check_transfer, .detail = 3);
-    case OpCooperativeVectorLoadNV:  RULE((VECTOR_OF, POINTER, ONE_INTEGER), .check = check_transfer, .detail = 2);
-    case OpCooperativeVectorStoreNV: RULE((ANY, POINTER, ONE_INTEGER, VECTOR_OF), .check = check_transfer, .detail = 3);
+    case OpCooperativeVectorLoadNV:
+        RULE((VECTOR_OF, POINTER, ONE_INTEGER), .check = check_transfer, .detail = 2);
+    case OpCooperativeVectorStoreNV:
+        RULE((ANY, POINTER, ONE_INTEGER, VECTOR_OF), .check = check_transfer, .detail = 3);
     case OpCooperativeMatrixMulAddKHR: RULE((KHR, KHR, KHR, KHR | SAME_SHAPE), .check = check_multiply_add);
     case OpCooperativeMatrixMulAddNV:  RULE((NV, NV, NV, NV | SAME_SHAPE), .check = check_multiply_add);
     case OpCooperativeMatrixLengthKHR: case OpCooperativeMatrixLengthNV:
         RULE((UNSIGNED_32), .check = check_length, .accepts = ID_TYPE);
     case OpCooperativeMatrixConvertNV:      TYPES(KHR, KHR | SAME_SHAPE | SAME_COMPONENT);
     case OpCooperativeMatrixTransposeNV:    TYPES(KHR, KHR);
-    case OpCooperativeMatrixReduceNV:       RULE((KHR, KHR | SAME_COMPONENT), .check = check_callback, .accepts = CALLS);
+    case OpCooperativeMatrixReduceNV:
+        RULE((KHR, KHR | SAME_COMPONENT), .check = check_callback, .accepts = CALLS);
     case OpCooperativeMatrixPerElementOpNV: RULE((KHR, SAME), .check = check_callback, .accepts = CALLS);
     case OpCreateTensorLayoutNV:            TYPES(LAYOUT);
     case OpCreateTensorViewNV:              TYPES(VIEW);
@@ -125,4 +124,3 @@ const Rule *cooperative_rule(uint32_t opcode) {
     default: return NULL;
     }
 }
-// clang-format on

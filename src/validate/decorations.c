@@ -46,7 +46,8 @@ static Usage usage_of(uint32_t decoration) {
     case DecorationColMajor:         return (Usage){ON_MEMBER, DecorationRowMajor};
     case DecorationMatrixStride:     return (Usage){ON_MEMBER, 0};
     case DecorationArrayStride:      return (Usage){ON_STRIDED_TYPE, 0};
-    case DecorationBuiltIn:          return (Usage){ON_MEMBER | ON_VARIABLE | ON_SPEC_SCALAR | ON_OTHER_CONSTANT, 0};
+    case DecorationBuiltIn:
+        return (Usage){ON_MEMBER | ON_VARIABLE | ON_SPEC_SCALAR | ON_OTHER_CONSTANT, 0};
     case DecorationRestrict:         return (Usage){ON_MEMBER | ON_MEMORY, DecorationAliased};
     case DecorationAliased:          return (Usage){ON_MEMORY, DecorationRestrict};
     case DecorationRestrictPointer:  return (Usage){ON_MEMORY, DecorationAliasedPointer};
@@ -138,7 +139,7 @@ void note_members(Scan *scan, Type *type) {
 }
 
 static uint32_t member_operand(Scan *scan, uint32_t index) {
-    REQUIRE(scan, scan->operands[index] != NO_MEMBER, "it must name a member of a struct");
+    REQUIRE(scan->operands[index] != NO_MEMBER, "it must name a member of a struct");
     return scan->operands[index];
 }
 
@@ -146,7 +147,7 @@ static void note_decoration(Scan *scan) {
     const bool is_on_member = scan->rule->detail & ON_MEMBER;
     const uint32_t *const words = &scan->operands[1 + is_on_member];
     const bool is_string = scan->opcode == OpDecorateString || scan->opcode == OpMemberDecorateString;
-    REQUIRE(scan, is_string || (usage_of(words[0]).targets & WITH_IDS) == (scan->rule->detail & WITH_IDS),
+    REQUIRE(is_string || (usage_of(words[0]).targets & WITH_IDS) == (scan->rule->detail & WITH_IDS),
             "OpDecorateId is for the decorations that take ids, and only for those");
     decorate(scan, id_operand(scan, 0), is_on_member ? member_operand(scan, 1) : NO_MEMBER, words);
 }
@@ -154,10 +155,10 @@ static void note_decoration(Scan *scan) {
 static void apply_group(Scan *scan) {
     const Id *const group = id_operand(scan, 0);
     const bool is_on_members = scan->opcode == OpGroupMemberDecorate;
-    REQUIRE(scan, group->opcode == OpDecorationGroup, "its first operand must be an OpDecorationGroup");
+    REQUIRE(group->opcode == OpDecorationGroup, "its first operand must be an OpDecorationGroup");
     for (uint32_t index = 1; index < scan->count; index += 1 + is_on_members) {
         Id *const target = id_operand(scan, index);
-        REQUIRE(scan, target->opcode != OpDecorationGroup, "a group cannot be applied to a group");
+        REQUIRE(target->opcode != OpDecorationGroup, "a group cannot be applied to a group");
         const uint32_t member = is_on_members ? member_operand(scan, index + 1) : NO_MEMBER;
         for (uint32_t number = group->notes->latest; number;
              number = scan->decorations.items[number - 1].previous) {
@@ -170,38 +171,32 @@ static void apply_group(Scan *scan) {
 /* ---- Checking ---- */
 
 static Target kind_of_target(const Id *id) {
-    switch (id->opcode) {
-    case OpVariable:
-    case OpUntypedVariableKHR: return ON_VARIABLE;
-    case OpFunctionParameter:
-    case OpRawAccessChainNV:
-    case OpBufferPointerEXT: return fits(id->type, POINTER) ? ON_POINTER_PARAMETER : ON_OTHER_VALUE;
-    case OpTypeStruct: return ON_STRUCT;
-    case OpTypeArray:
-    case OpTypeRuntimeArray:
-    case OpTypePointer:
-    case OpTypeUntypedPointerKHR: return ON_STRIDED_TYPE;
-    case OpSpecConstantTrue:
-    case OpSpecConstantFalse:
-    case OpSpecConstant:
-    case OpSpecConstantDataKHR: return ON_SPEC_SCALAR;
-    default:
-        return id->traits & ID_TYPE       ? ON_OTHER_TYPE
-               : id->traits & ID_CONSTANT ? ON_OTHER_CONSTANT
-               : id->traits & ID_VALUE    ? ON_OTHER_VALUE
-                                          : ON_OTHER_ID;
-    }
+    if (id->traits & ID_TYPE)
+        return id->opcode == OpTypeStruct                                   ? ON_STRUCT
+               : is_array_type(id->declared) || fits(id->declared, POINTER) ? ON_STRIDED_TYPE
+                                                                            : ON_OTHER_TYPE;
+    if (id->traits & ID_CONSTANT)
+        return IS_AMONG(id->opcode, OpSpecConstantTrue, OpSpecConstantFalse, OpSpecConstantDataKHR,
+                        OpSpecConstant)
+                   ? ON_SPEC_SCALAR
+                   : ON_OTHER_CONSTANT;
+    if (id->opcode == OpVariable || id->opcode == OpUntypedVariableKHR)
+        return ON_VARIABLE;
+    if (fits(id->type, POINTER) &&
+        IS_AMONG(id->opcode, OpFunctionParameter, OpRawAccessChainNV, OpBufferPointerEXT))
+        return ON_POINTER_PARAMETER;
+    return id->traits & ID_VALUE ? ON_OTHER_VALUE : ON_OTHER_ID;
 }
 
 static void check_component(Scan *scan, Type *type, uint32_t component) {
     type = without_arrays(type);
     match_type(scan, type, NUMBER | LANES, "its target", VUID("Component-10583"));
-    REQUIRE(scan, component <= 3, "a component is at most 3" VUID("Component-04920"));
+    REQUIRE(component <= 3, "a component is at most 3" VUID("Component-04920"));
     if (type->width == 64)
-        REQUIRE(scan, component % 2 == 0 && component + 2 * type->length <= 4,
+        REQUIRE(component % 2 == 0 && component + 2 * type->length <= 4,
                 "64-bit components must be aligned, and fit in one location" VUID("Component-04922"));
     else
-        REQUIRE(scan, component + type->length <= 4,
+        REQUIRE(component + type->length <= 4,
                 "its components must fit in one location" VUID("Component-04921"));
 }
 
@@ -210,17 +205,16 @@ static void check_access_limit(Scan *scan, const Id *variable, bool is_non_writa
     const Type *const type = without_array(variable->declared);
     const bool is_own = storage == StorageClassFunction || storage == StorageClassPrivate;
     const bool is_storage_image = type->opcode == OpTypeImage && type->operands[5] != 1;
-    REQUIRE(
-        scan,
-        storage == StorageClassUniform || storage == StorageClassStorageBuffer ||
-            storage == StorageClassTileAttachmentQCOM || (is_own && is_non_writable && scan->version >= 4) ||
-            is_storage_image || type->opcode == OpTypeTensorARM || variable->opcode == OpUntypedVariableKHR,
-        "its target must be a buffer or a storage image, or from SPIR-V 1.4 on a constant of the shader's own");
+    REQUIRE(storage == StorageClassUniform || storage == StorageClassStorageBuffer ||
+                storage == StorageClassTileAttachmentQCOM ||
+                (is_own && is_non_writable && scan->version >= 4) || is_storage_image ||
+                type->opcode == OpTypeTensorARM || variable->opcode == OpUntypedVariableKHR,
+            "its target must be a buffer, a storage image or, from SPIR-V 1.4 on, the shader's own constant");
 }
 
 static void check_built_in(Scan *scan, const Id *target, uint32_t built_in) {
     const bool needs_constant = scan->is_shader && built_in == BuiltInWorkgroupSize;
-    REQUIRE(scan, needs_constant == !!(target->traits & ID_CONSTANT),
+    REQUIRE(needs_constant == !!(target->traits & ID_CONSTANT),
             "a shader's WorkgroupSize must be a constant, and any other built-in a variable");
     if (!needs_constant)
         return;
@@ -230,7 +224,7 @@ static void check_built_in(Scan *scan, const Id *target, uint32_t built_in) {
     for (uint32_t index = 3;
          target->opcode == OpConstantComposite && index < encoded_size(target->instruction); index++) {
         const Id *const size = scan->ids[target->instruction[index]];
-        REQUIRE(scan, !is_known_integer(size) || known_integer(size), "a workgroup cannot be empty");
+        REQUIRE(!is_known_integer(size) || known_integer(size), "a workgroup cannot be empty");
     }
 }
 
@@ -238,8 +232,7 @@ static void check_vulkan_storage(Scan *scan, uint32_t decoration, uint32_t stora
     const bool is_varying = storage == StorageClassInput || storage == StorageClassOutput;
     switch (decoration) {
     case DecorationLocation:
-        REQUIRE(scan,
-                is_varying || IS_AMONG(storage, StorageClassRayPayloadKHR, StorageClassIncomingRayPayloadKHR,
+        REQUIRE(is_varying || IS_AMONG(storage, StorageClassRayPayloadKHR, StorageClassIncomingRayPayloadKHR,
                                        StorageClassHitAttributeKHR, StorageClassCallableDataKHR,
                                        StorageClassIncomingCallableDataKHR, StorageClassShaderRecordBufferKHR,
                                        StorageClassHitObjectAttributeNV, StorageClassHitObjectAttributeEXT,
@@ -248,27 +241,26 @@ static void check_vulkan_storage(Scan *scan, uint32_t decoration, uint32_t stora
         break;
     case DecorationBinding:
     case DecorationDescriptorSet:
-        REQUIRE(scan,
-                IS_AMONG(storage, StorageClassTileAttachmentQCOM, StorageClassUniformConstant,
+        REQUIRE(IS_AMONG(storage, StorageClassTileAttachmentQCOM, StorageClassUniformConstant,
                          StorageClassUniform, StorageClassStorageBuffer),
                 "a variable of this storage class has no descriptor" VUID("DescriptorSet-06491"));
         break;
     case DecorationInputAttachmentIndex:
-        REQUIRE(scan, storage == StorageClassUniformConstant,
+        REQUIRE(storage == StorageClassUniformConstant,
                 "its target must be UniformConstant" VUID("InputAttachmentIndex-06678"));
         break;
     case DecorationFlat:
     case DecorationNoPerspective:
     case DecorationCentroid:
     case DecorationSample:
-        REQUIRE(scan, is_varying, "its target must be an input or output" VUID("Flat-04670"));
+        REQUIRE(is_varying, "its target must be an input or output" VUID("Flat-04670"));
         break;
     case DecorationInvariant:
-        REQUIRE(scan, is_varying, "its target must be an input or output" VUID("Invariant-04677"));
+        REQUIRE(is_varying, "its target must be an input or output" VUID("Invariant-04677"));
         break;
-    case DecorationIndex: REQUIRE(scan, storage == StorageClassOutput, "its target must be an output"); break;
+    case DecorationIndex: REQUIRE(storage == StorageClassOutput, "its target must be an output"); break;
     case DecorationPerVertexKHR:
-        REQUIRE(scan, storage == StorageClassInput, "its target must be an input" VUID("PerVertexKHR-06777"));
+        REQUIRE(storage == StorageClassInput, "its target must be an input" VUID("PerVertexKHR-06777"));
         break;
     default: break;
     }
@@ -281,7 +273,7 @@ static void check_on_id(Scan *scan, const Id *target, const uint32_t *words) {
     switch (words[0]) {
     case DecorationBuiltIn: check_built_in(scan, target, words[1]); break;
     case DecorationComponent:
-        REQUIRE(scan, !is_variable || IS_AMONG(target->type->storage, StorageClassInput, StorageClassOutput),
+        REQUIRE(!is_variable || IS_AMONG(target->type->storage, StorageClassInput, StorageClassOutput),
                 "its target must be an input or output");
         if (scan->is_vulkan)
             check_component(scan, target->type->element, words[1]);
@@ -293,33 +285,29 @@ static void check_on_id(Scan *scan, const Id *target, const uint32_t *words) {
         break;
     case DecorationNoSignedWrap:
     case DecorationNoUnsignedWrap:
-        REQUIRE(scan,
-                IS_AMONG(target->opcode, OpIAdd, OpISub, OpIMul, OpShiftLeftLogical, OpSNegate, OpExtInst),
+        REQUIRE(IS_AMONG(target->opcode, OpIAdd, OpISub, OpIMul, OpShiftLeftLogical, OpSNegate, OpExtInst),
                 "its target is no instruction that can wrap");
         break;
     case DecorationFPRoundingMode:
-        REQUIRE(scan, !scan->is_shader || target->opcode == OpFConvert,
+        REQUIRE(!scan->is_shader || target->opcode == OpFConvert,
                 "in a shader its target must be OpFConvert");
-        REQUIRE(scan, !scan->is_vulkan || IS_AMONG(words[1], FPRoundingModeRTE, FPRoundingModeRTZ),
+        REQUIRE(!scan->is_vulkan || IS_AMONG(words[1], FPRoundingModeRTE, FPRoundingModeRTZ),
                 "the mode must be RTE or RTZ" VUID("FPRoundingMode-04675"));
         break;
     case DecorationFPFastMathMode:
-        REQUIRE(scan,
-                !(words[1] & FPFastMathModeAllowTransform) ||
+        REQUIRE(!(words[1] & FPFastMathModeAllowTransform) ||
                     !(~words[1] & (FPFastMathModeAllowContract | FPFastMathModeAllowReassoc)),
                 "AllowTransform needs AllowContract and AllowReassoc");
         break;
     case DecorationGLSLShared:
     case DecorationGLSLPacked:
-        REQUIRE(scan, !scan->is_vulkan, "Vulkan does not have this decoration" VUID("GLSLShared-04669"));
+        REQUIRE(!scan->is_vulkan, "Vulkan does not have this decoration" VUID("GLSLShared-04669"));
         break;
     case DecorationLinkageAttributes:
-        REQUIRE(scan,
-                !target->notes->is_imported || target->opcode != OpVariable ||
+        REQUIRE(!target->notes->is_imported || target->opcode != OpVariable ||
                     encoded_size(target->instruction) == 4,
                 "an imported variable cannot have an initializer");
-        REQUIRE(scan, target->opcode != OpFunction || !target->routine->stages,
-                "an entry point cannot be linked");
+        REQUIRE(target->opcode != OpFunction || !target->routine->stages, "an entry point cannot be linked");
         break;
     default: break;
     }
@@ -331,9 +319,9 @@ static void check_decoration(Scan *scan, const Applied *applied) {
     const Usage usage = usage_of(decoration);
     const Notes *notes = target->notes;
     if (applied->member != NO_MEMBER) {
-        REQUIRE(scan, target->opcode == OpTypeStruct && applied->member < target->declared->length,
+        REQUIRE(target->opcode == OpTypeStruct && applied->member < target->declared->length,
                 "it must name a member of a struct");
-        REQUIRE(scan, usage.targets & ON_MEMBER, "%s cannot decorate a member",
+        REQUIRE(usage.targets & ON_MEMBER, "%s cannot decorate a member",
                 enumerant_name(GROUP_DECORATION, decoration));
         const Member *const member = &target->declared->members[applied->member];
         notes = &member->notes;
@@ -341,14 +329,13 @@ static void check_decoration(Scan *scan, const Applied *applied) {
             check_component(scan, member->type, applied->words[1]);
     } else if (target->opcode != OpDecorationGroup &&
                encoded_opcode(applied->instruction) != OpGroupDecorate) {
-        REQUIRE(scan, usage.targets & kind_of_target(target), "%s cannot decorate this %s",
+        REQUIRE(usage.targets & kind_of_target(target), "%s cannot decorate this %s",
                 enumerant_name(GROUP_DECORATION, decoration), grammar_opcode_name(target->opcode));
         check_on_id(scan, target, applied->words);
     }
-    REQUIRE(scan, !usage.rival || !is_noted(notes, usage.rival), "its target cannot also be %s",
+    REQUIRE(!usage.rival || !is_noted(notes, usage.rival), "its target cannot also be %s",
             enumerant_name(GROUP_DECORATION, usage.rival));
-    REQUIRE(scan,
-            scan->memory_model != MemoryModelVulkan ||
+    REQUIRE(scan->memory_model != MemoryModelVulkan ||
                 (decoration != DecorationCoherent && decoration != DecorationVolatile),
             "the Vulkan memory model does not have this decoration");
 }
@@ -371,8 +358,8 @@ const Rule *decoration_rule(uint32_t opcode) {
     case OpMemberDecorate: case OpMemberDecorateString: ANNOTATES(note_decoration, ON_MEMBER);
     case OpMemberDecorateIdEXT:                         ANNOTATES(note_decoration, ON_MEMBER | WITH_IDS);
     case OpGroupDecorate: case OpGroupMemberDecorate:   ANNOTATES(apply_group, 0);
-    case OpDecorationGroup:                             CHECKED_BY(NULL, .places = IN_ANNOTATIONS, .gives = ID_OTHER);
+    case OpDecorationGroup:
+        CHECKED_BY(NULL, .places = IN_ANNOTATIONS, .gives = ID_OTHER);
     default: return NULL;
     }
 }
-// clang-format on

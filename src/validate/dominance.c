@@ -2,7 +2,7 @@
  * 2001. One order serves both, and one pass is enough unless the graph is irreducible. */
 #include "validate/flow.h"
 
-enum { ON_STACK = NOWHERE - 1 };
+#define ON_STACK (NOWHERE - 1)
 
 /* Successor number `index`, counting a shader's merge block and continue target; NOWHERE after the last. */
 static uint32_t successor(const Scan *scan, const Block *block, uint32_t index) {

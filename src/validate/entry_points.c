@@ -66,7 +66,8 @@ static Mode mode_of(uint32_t mode) {
     case ExecutionModeLocalSizeId:         return (Mode){STAGES_WORKGROUP | STAGE_KERNEL, SIZES | TAKES_IDS};
     case ExecutionModeTileShadingRateQCOM: return (Mode){STAGE_COMPUTE, SIZES};
     case ExecutionModeInvocations:         return (Mode){STAGE_GEOMETRY, 0};
-    case ExecutionModeTriangles:           return (Mode){STAGE_GEOMETRY | STAGES_TESSELLATION, INPUT_PRIMITIVE};
+    case ExecutionModeTriangles:
+        return (Mode){STAGE_GEOMETRY | STAGES_TESSELLATION, INPUT_PRIMITIVE};
     case ExecutionModePointMode:           return (Mode){STAGES_TESSELLATION, 0};
     case ExecutionModeOutputPoints:        return (Mode){STAGE_GEOMETRY | STAGES_MESH, OUTPUT_PRIMITIVE};
     case ExecutionModeOutputPrimitivesEXT: return (Mode){STAGES_MESH, PRIMITIVE_COUNT};
@@ -84,7 +85,8 @@ static Mode mode_of(uint32_t mode) {
         return (Mode){STAGES_MESH, OUTPUT_PRIMITIVE};
     case ExecutionModeQuads: case ExecutionModeIsolines:
         return (Mode){STAGES_TESSELLATION, INPUT_PRIMITIVE};
-    case ExecutionModeSpacingEqual: case ExecutionModeSpacingFractionalEven: case ExecutionModeSpacingFractionalOdd:
+    case ExecutionModeSpacingEqual: case ExecutionModeSpacingFractionalEven:
+    case ExecutionModeSpacingFractionalOdd:
         return (Mode){STAGES_TESSELLATION, SPACING};
     case ExecutionModeVertexOrderCw: case ExecutionModeVertexOrderCcw:
         return (Mode){STAGES_TESSELLATION, WINDING};
@@ -102,23 +104,24 @@ static Mode mode_of(uint32_t mode) {
     case ExecutionModeStencilRefUnchangedBackAMD: case ExecutionModeStencilRefGreaterBackAMD:
     case ExecutionModeStencilRefLessBackAMD:
         return (Mode){STAGE_FRAGMENT, BACK_STENCIL};
-    case ExecutionModePixelCenterInteger: case ExecutionModeEarlyFragmentTests: case ExecutionModeDepthReplacing:
-    case ExecutionModeStencilRefReplacingEXT: case ExecutionModeNonCoherentColorAttachmentReadEXT:
-    case ExecutionModeNonCoherentDepthAttachmentReadEXT: case ExecutionModeNonCoherentStencilAttachmentReadEXT:
-    case ExecutionModePostDepthCoverage: case ExecutionModeEarlyAndLateFragmentTestsAMD:
-    case ExecutionModeRequireFullQuadsKHR:
+    case ExecutionModePixelCenterInteger: case ExecutionModeEarlyFragmentTests:
+    case ExecutionModeDepthReplacing: case ExecutionModeStencilRefReplacingEXT:
+    case ExecutionModeNonCoherentColorAttachmentReadEXT: case ExecutionModeNonCoherentDepthAttachmentReadEXT:
+    case ExecutionModeNonCoherentStencilAttachmentReadEXT: case ExecutionModePostDepthCoverage:
+    case ExecutionModeEarlyAndLateFragmentTestsAMD: case ExecutionModeRequireFullQuadsKHR:
         return (Mode){STAGE_FRAGMENT, 0};
     case ExecutionModeLocalSizeHint: case ExecutionModeVecTypeHint: case ExecutionModeContractionOff:
         return (Mode){STAGE_KERNEL, 0};
     case ExecutionModeDerivativeGroupQuadsKHR: case ExecutionModeDerivativeGroupLinearKHR:
         return (Mode){ALL_STAGES, DERIVES};
     case ExecutionModeSubgroupsPerWorkgroupId: case ExecutionModeMaximumRegistersIdINTEL:
-    case ExecutionModeIsApiEntryAMDX: case ExecutionModeMaxNodeRecursionAMDX: case ExecutionModeMaxNumWorkgroupsAMDX:
-    case ExecutionModeShaderIndexAMDX: case ExecutionModeSharesInputWithAMDX:
-    case ExecutionModeStaticNumWorkgroupsAMDX:
+    case ExecutionModeIsApiEntryAMDX: case ExecutionModeMaxNodeRecursionAMDX:
+    case ExecutionModeMaxNumWorkgroupsAMDX: case ExecutionModeShaderIndexAMDX:
+    case ExecutionModeSharesInputWithAMDX: case ExecutionModeStaticNumWorkgroupsAMDX:
         return (Mode){ALL_STAGES, TAKES_IDS};
-    case ExecutionModeDenormPreserve: case ExecutionModeDenormFlushToZero: case ExecutionModeSignedZeroInfNanPreserve:
-    case ExecutionModeRoundingModeRTE: case ExecutionModeRoundingModeRTZ: case ExecutionModeRoundingModeRTPINTEL:
+    case ExecutionModeDenormPreserve: case ExecutionModeDenormFlushToZero:
+    case ExecutionModeSignedZeroInfNanPreserve: case ExecutionModeRoundingModeRTE:
+    case ExecutionModeRoundingModeRTZ: case ExecutionModeRoundingModeRTPINTEL:
     case ExecutionModeRoundingModeRTNINTEL: case ExecutionModeFloatingPointModeALTINTEL:
     case ExecutionModeFloatingPointModeIEEEINTEL:
         return (Mode){ALL_STAGES, REPEATS};
@@ -144,35 +147,34 @@ static void check_mode_operands(Scan *scan, uint32_t mode) {
     }
     for (uint32_t index = 2; scan->opcode == OpExecutionModeId && index < scan->count; index++)
         match_operand(scan, index, CONSTANT);
-    REQUIRE(scan, mode != ExecutionModeLocalSizeId || relaxes(scan, RELAX_LOCAL_SIZE_ID),
+    REQUIRE(mode != ExecutionModeLocalSizeId || relaxes(scan, RELAX_LOCAL_SIZE_ID),
             "before Vulkan 1.3, LocalSizeId needs --allow-localsizeid");
     if (!scan->is_vulkan)
         return;
-    REQUIRE(scan, mode != ExecutionModeOriginLowerLeft,
-            "Vulkan does not have it" VUID("OriginLowerLeft-04653"));
-    REQUIRE(scan, mode != ExecutionModePixelCenterInteger,
+    REQUIRE(mode != ExecutionModeOriginLowerLeft, "Vulkan does not have it" VUID("OriginLowerLeft-04653"));
+    REQUIRE(mode != ExecutionModePixelCenterInteger,
             "Vulkan does not have it" VUID("PixelCenterInteger-04654"));
     if (has_capability(scan, CapabilityMeshShadingEXT) &&
         (mode_of(mode).traits & (VERTEX_COUNT | PRIMITIVE_COUNT)))
-        REQUIRE(scan, scan->operands[2], "a mesh cannot be empty%s",
+        REQUIRE(scan->operands[2], "a mesh cannot be empty%s",
                 mode == ExecutionModeOutputVertices ? VUID("MeshEXT-07330") : VUID("MeshEXT-07331"));
 }
 
 static void attach_mode(Scan *scan) {
     const Id *const id = id_operand(scan, 0);
-    REQUIRE(scan, id->opcode == OpFunction && id->routine->stages, "it must name an entry point");
+    REQUIRE(id->opcode == OpFunction && id->routine->stages, "it must name an entry point");
     Routine *const routine = id->routine;
     const Mode mode = mode_of(scan->operands[1]);
-    REQUIRE(scan, (scan->opcode == OpExecutionModeId) == !!(mode.traits & TAKES_IDS),
+    REQUIRE((scan->opcode == OpExecutionModeId) == !!(mode.traits & TAKES_IDS),
             "OpExecutionModeId is for the modes that take ids, and only for those");
-    REQUIRE(scan, !(routine->stages & ~mode.stages), "the stage %s does not have this mode",
+    REQUIRE(!(routine->stages & ~mode.stages), "the stage %s does not have this mode",
             stage_name(routine->stages & ~mode.stages));
     spend(scan, routine->modes.count);
     for (uint32_t index = 0; index < routine->modes.count; index++) {
         const uint32_t *const other = routine->modes.items[index];
         const bool is_same =
             other[2] == scan->operands[1] && (!(mode.traits & REPEATS) || other[3] == scan->operands[2]);
-        REQUIRE(scan, !is_same && !(mode_of(other[2]).traits & mode.traits & EXCLUSIVE),
+        REQUIRE(!is_same && !(mode_of(other[2]).traits & mode.traits & EXCLUSIVE),
                 "the entry point already has the mode %s", enumerant_name(GROUP_EXECUTION_MODE, other[2]));
     }
     check_mode_operands(scan, scan->operands[1]);
@@ -184,26 +186,22 @@ static void check_workgroup_size(Scan *scan, const Routine *routine) {
     const uint32_t *const size = find_mode(scan, routine, ExecutionModeLocalSize);
     if (!size || scan->has_workgroup_size)
         return;
-    REQUIRE(scan, size[3] && size[4] && size[5], "its workgroup cannot be empty");
-    REQUIRE(scan,
-            (size[3] | size[4]) % 2 == 0 || !find_mode(scan, routine, ExecutionModeDerivativeGroupQuadsKHR),
+    REQUIRE(size[3] && size[4] && size[5], "its workgroup cannot be empty");
+    REQUIRE((size[3] | size[4]) % 2 == 0 || !find_mode(scan, routine, ExecutionModeDerivativeGroupQuadsKHR),
             "quads need a workgroup of even width and height" VUID("DerivativeGroupQuadsKHR-10151"));
-    REQUIRE(scan,
-            size[3] * size[4] * size[5] % 4 == 0 ||
+    REQUIRE(size[3] * size[4] * size[5] % 4 == 0 ||
                 !find_mode(scan, routine, ExecutionModeDerivativeGroupLinearKHR),
             "derivatives need a multiple of four invocations" VUID("DerivativeGroupLinearKHR-10152"));
 }
 
 static void require_modes(Scan *scan, const Routine *routine, uint32_t stage) {
     const uint32_t missing = ~routine->mode_traits;
-    REQUIRE(scan, stage != STAGE_FRAGMENT || !(missing & ORIGIN),
-            "it needs OriginUpperLeft or OriginLowerLeft");
-    REQUIRE(scan, stage != STAGE_GEOMETRY || !(missing & (INPUT_PRIMITIVE | OUTPUT_PRIMITIVE)),
+    REQUIRE(stage != STAGE_FRAGMENT || !(missing & ORIGIN), "it needs OriginUpperLeft or OriginLowerLeft");
+    REQUIRE(stage != STAGE_GEOMETRY || !(missing & (INPUT_PRIMITIVE | OUTPUT_PRIMITIVE)),
             "it needs modes for its input and output primitives");
-    REQUIRE(scan, stage != STAGE_MESH || !(missing & (OUTPUT_PRIMITIVE | VERTEX_COUNT | PRIMITIVE_COUNT)),
+    REQUIRE(stage != STAGE_MESH || !(missing & (OUTPUT_PRIMITIVE | VERTEX_COUNT | PRIMITIVE_COUNT)),
             "it needs OutputVertices, OutputPrimitivesEXT and a mode for its primitive");
-    REQUIRE(scan,
-            !scan->is_vulkan || !(stage & STAGES_WORKGROUP) || !(missing & SIZES) || scan->has_workgroup_size,
+    REQUIRE(!scan->is_vulkan || !(stage & STAGES_WORKGROUP) || !(missing & SIZES) || scan->has_workgroup_size,
             "it needs LocalSize, LocalSizeId or a WorkgroupSize" VUID("None-10685"));
     check_workgroup_size(scan, routine);
 }
@@ -222,8 +220,7 @@ static void check_global_use(Scan *scan, Reach *reach, Id *variable) {
     if (variable->mark == reach->mark + 1)
         return;
     const uint32_t storage = variable->type->storage;
-    REQUIRE(scan,
-            variable->mark == reach->mark ||
+    REQUIRE(variable->mark == reach->mark ||
                 (scan->version < 4 && storage != StorageClassInput && storage != StorageClassOutput),
             "it uses a variable that its entry point does not list");
     variable->mark = reach->mark + 1;
@@ -231,7 +228,7 @@ static void check_global_use(Scan *scan, Reach *reach, Id *variable) {
     if (!scan->is_vulkan)
         return;
     reach->push_constant_count += storage == StorageClassPushConstant;
-    REQUIRE(scan, reach->push_constant_count <= 1 || has_capability(scan, CapabilityPushConstantBanksNV),
+    REQUIRE(reach->push_constant_count <= 1 || has_capability(scan, CapabilityPushConstantBanksNV),
             "an entry point can use only one block of push constants" VUID("OpEntryPoint-06674"));
     if (storage == StorageClassInput || storage == StorageClassOutput)
         check_built_ins(scan, variable, reach->entry, reach->stage);
@@ -244,9 +241,9 @@ static void check_reached(Scan *scan, Reach *reach, Routine *routine) {
     for (uint32_t index = 0; index < routine->bars.count; index++) {
         const Bar bar = routine->bars.items[index];
         scan->instruction = bar.instruction;
-        REQUIRE(scan, !(bar.stages & reach->stage), "it cannot be used so in the stage %s%s",
+        REQUIRE(!(bar.stages & reach->stage), "it cannot be used so in the stage %s%s",
                 stage_name(reach->stage), bar.vuid);
-        REQUIRE(scan, !(bar.stages & reach->lacks), "its entry point needs a mode for %s",
+        REQUIRE(!(bar.stages & reach->lacks), "its entry point needs a mode for %s",
                 bar.stages & WITHOUT_INTERLOCK ? "interlocks" : "derivative groups");
     }
     for (uint32_t index = 0; index < routine->globals.count; index++) {
@@ -271,7 +268,7 @@ static void walk_calls(Scan *scan, Reach *reach, Routine *entry) {
             routine = callee;
         } else {
             scan->instruction = call.instruction;
-            REQUIRE(scan, !scan->is_vulkan || callee->next_call > callee->calls.count,
+            REQUIRE(!scan->is_vulkan || callee->next_call > callee->calls.count,
                     "a function cannot call itself, directly or through others" VUID("None-04634"));
         }
     }
@@ -279,7 +276,7 @@ static void walk_calls(Scan *scan, Reach *reach, Routine *entry) {
 
 void check_entry_points(Scan *scan) {
     scan->instruction = NULL;
-    REQUIRE(scan, scan->entry_points.count || has_capability(scan, CapabilityLinkage),
+    REQUIRE(scan->entry_points.count || has_capability(scan, CapabilityLinkage),
             "it needs an OpEntryPoint, or the capability Linkage");
     NameTable names = {0};
     uint32_t all_stages = 0;
@@ -291,12 +288,11 @@ void check_entry_points(Scan *scan) {
         if (scan->entry_points.count > 1) {
             const Span name = {(const char *)&scan->operands[2], name_size * (uint32_t)sizeof(uint32_t)};
             uint32_t *const stages = name_table_entry(scan->context, &names, name);
-            REQUIRE(scan, !(*stages & stage), "another entry point has the same name and stage");
+            REQUIRE(!(*stages & stage), "another entry point has the same name and stage");
             *stages |= stage;
         }
         all_stages |= stage;
-        REQUIRE(scan,
-                !(all_stages & (STAGE_TASK | STAGE_MESH)) || !(all_stages & (STAGE_TASK_NV | STAGE_MESH_NV)),
+        REQUIRE(!(all_stages & (STAGE_TASK | STAGE_MESH)) || !(all_stages & (STAGE_TASK_NV | STAGE_MESH_NV)),
                 "the mesh stages of NV and of EXT cannot be mixed" VUID("MeshEXT-07102"));
         require_modes(scan, routine, stage);
         Reach reach = {.entry = routine, .stage = stage, .mark = scan->mark + 1};
@@ -311,10 +307,10 @@ void check_entry_points(Scan *scan) {
 
 static void attach_entry_point(Scan *scan) {
     const Id *const id = id_operand(scan, 1);
-    REQUIRE(scan, id->opcode == OpFunction, "it must name a function");
+    REQUIRE(id->opcode == OpFunction, "it must name a function");
     const Type *const type = id->routine->type;
     const uint32_t stage = stage_of(scan, scan->operands[0]);
-    REQUIRE(scan, type->element->opcode == OpTypeVoid && (stage == STAGE_KERNEL || !type->length),
+    REQUIRE(type->element->opcode == OpTypeVoid && (stage == STAGE_KERNEL || !type->length),
             "an entry point returns nothing, and only a kernel has parameters" VUID("None-04633"));
     id->routine->stages |= stage;
 }
@@ -337,4 +333,3 @@ const Rule *entry_point_rule(uint32_t opcode) {
     default:                return NULL;
     }
 }
-// clang-format on

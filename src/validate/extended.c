@@ -1,18 +1,20 @@
 /* Extended instructions, and the sets GLSL.std.450 and OpenCL.std. */
 #include "validate/scan.h"
 
+#include <stdlib.h>
+
 static void check_square(Scan *scan) {
     const Type *const matrix = operand_type(scan, 0);
-    REQUIRE(scan, matrix->length == matrix->element->length, "the matrix must be square");
+    REQUIRE(matrix->length == matrix->element->length, "the matrix must be square");
 }
 
 /* The rule's detail is the pattern for the second member. */
 static void check_split(Scan *scan) {
     const Type *const type = scan->type;
-    REQUIRE(scan, type->length == 2 && type->members[0].type == operand_type(scan, 0),
+    REQUIRE(type->length == 2 && type->members[0].type == operand_type(scan, 0),
             "the result must be a struct of two members, the first of the operand's type");
     match_type(scan, type->members[1].type, scan->rule->detail, "the second member", "");
-    REQUIRE(scan, have_same_shape(scan, type->members[0].type, type->members[1].type),
+    REQUIRE(have_same_shape(scan, type->members[0].type, type->members[1].type),
             "both members must have as many components");
 }
 
@@ -21,7 +23,7 @@ static void check_interpolant(Scan *scan) {
     if (relaxes(scan, RELAX_BEFORE_LEGALIZATION) && id_operand(scan, 0)->opcode == OpLoad)
         return;
     match_operand(scan, 0, POINTER_TO | SAME);
-    REQUIRE(scan, operand_type(scan, 0)->storage == StorageClassInput, "the interpolant must be an input");
+    REQUIRE(operand_type(scan, 0)->storage == StorageClassInput, "the interpolant must be an input");
 }
 
 #define INTERPOLATES(at) \
@@ -32,12 +34,12 @@ enum { LIKE_INTEGERS = INTEGERS | ALIKE, OF_RESULT = FLOATS | SAME_COMPONENT };
 // clang-format off
 static const Rule *glsl_rule(uint32_t number) {
     switch (number) {
-    case GlslRadians: case GlslDegrees: case GlslSin: case GlslCos: case GlslTan: case GlslAsin: case GlslAcos:
-    case GlslAtan: case GlslSinh: case GlslCosh: case GlslTanh: case GlslAsinh: case GlslAcosh: case GlslAtanh:
-    case GlslAtan2: case GlslPow: case GlslExp: case GlslLog: case GlslExp2: case GlslLog2:
+    case GlslRadians: case GlslDegrees: case GlslSin: case GlslCos: case GlslTan: case GlslAsin:
+    case GlslAcos: case GlslAtan: case GlslSinh: case GlslCosh: case GlslTanh: case GlslAsinh: case GlslAcosh:
+    case GlslAtanh: case GlslAtan2: case GlslPow: case GlslExp: case GlslLog: case GlslExp2: case GlslLog2:
         TYPES(FLOATS | BITS_16_OR_32, SAME, SAME);
-    case GlslSAbs: case GlslSSign: case GlslUMin: case GlslSMin: case GlslUMax: case GlslSMax: case GlslUClamp:
-    case GlslSClamp: case GlslFindILsb:
+    case GlslSAbs: case GlslSSign: case GlslUMin: case GlslSMin: case GlslUMax: case GlslSMax:
+    case GlslUClamp: case GlslSClamp: case GlslFindILsb:
         TYPES(INTEGERS, LIKE_INTEGERS, LIKE_INTEGERS, LIKE_INTEGERS);
     case GlslFindSMsb: case GlslFindUMsb:
         TYPES(INTEGERS | BITS_32, LIKE_INTEGERS);
@@ -47,15 +49,20 @@ static const Rule *glsl_rule(uint32_t number) {
     case GlslFrexp:         TYPES(FLOATS, SAME, POINTER_TO | INTEGERS | BITS_16_OR_32 | SAME_SHAPE);
     case GlslLdexp:         TYPES(FLOATS, SAME, INTEGERS | SAME_SHAPE);
     case GlslModfStruct:    RULE((TYPE_OF(OpTypeStruct), FLOATS), .check = check_split, .detail = FLOATS);
-    case GlslFrexpStruct:   RULE((TYPE_OF(OpTypeStruct), FLOATS), .check = check_split, .detail = INTEGERS | BITS_16_OR_32);
+    case GlslFrexpStruct:
+        RULE((TYPE_OF(OpTypeStruct), FLOATS), .check = check_split, .detail = INTEGERS | BITS_16_OR_32);
     case GlslLength: case GlslDistance:
         TYPES(FLOAT | SCALAR, OF_RESULT, SAME | AS_PREVIOUS);
     case GlslCross:         TYPES(FLOAT | VECTOR_3, SAME, SAME);
     case GlslRefract:       TYPES(FLOATS, SAME, SAME, FLOAT | SCALAR);
-    case GlslPackSnorm4x8: case GlslPackUnorm4x8:                                TYPES(INTEGER_32, FLOAT_32_X4);
-    case GlslPackSnorm2x16: case GlslPackUnorm2x16: case GlslPackHalf2x16:       TYPES(INTEGER_32, FLOAT_32_X2);
-    case GlslUnpackSnorm4x8: case GlslUnpackUnorm4x8:                            TYPES(FLOAT_32_X4, INTEGER_32);
-    case GlslUnpackSnorm2x16: case GlslUnpackUnorm2x16: case GlslUnpackHalf2x16: TYPES(FLOAT_32_X2, INTEGER_32);
+    case GlslPackSnorm4x8: case GlslPackUnorm4x8:
+        TYPES(INTEGER_32, FLOAT_32_X4);
+    case GlslPackSnorm2x16: case GlslPackUnorm2x16: case GlslPackHalf2x16:
+        TYPES(INTEGER_32, FLOAT_32_X2);
+    case GlslUnpackSnorm4x8: case GlslUnpackUnorm4x8:
+        TYPES(FLOAT_32_X4, INTEGER_32);
+    case GlslUnpackSnorm2x16: case GlslUnpackUnorm2x16: case GlslUnpackHalf2x16:
+        TYPES(FLOAT_32_X2, INTEGER_32);
     case GlslPackDouble2x32:        TYPES(FLOAT | SCALAR | BITS_64, INTEGER | VECTOR_2 | BITS_32);
     case GlslUnpackDouble2x32:      TYPES(INTEGER | VECTOR_2 | BITS_32, FLOAT | SCALAR | BITS_64);
     case GlslInterpolateAtCentroid: INTERPOLATES(ANY);
@@ -69,16 +76,18 @@ static const Rule *glsl_rule(uint32_t number) {
 static const Rule *opencl_rule(uint32_t number) {
     enum { SIZE = ONE_INTEGER | BITS_32_OR_64, EXPONENT = INTEGERS | BITS_32 | SAME_SHAPE };
     switch (number) {
-    case OpenCl_s_abs: case OpenCl_s_abs_diff: case OpenCl_s_add_sat: case OpenCl_u_add_sat: case OpenCl_s_hadd:
-    case OpenCl_u_hadd: case OpenCl_s_rhadd: case OpenCl_u_rhadd: case OpenCl_s_clamp: case OpenCl_u_clamp:
-    case OpenCl_clz: case OpenCl_ctz: case OpenCl_s_mad_hi: case OpenCl_u_mad_sat: case OpenCl_s_mad_sat:
-    case OpenCl_s_max: case OpenCl_u_max: case OpenCl_s_min: case OpenCl_u_min: case OpenCl_s_mul_hi:
-    case OpenCl_rotate: case OpenCl_s_sub_sat: case OpenCl_u_sub_sat: case OpenCl_popcount: case OpenCl_u_abs:
-    case OpenCl_u_abs_diff: case OpenCl_u_mul_hi: case OpenCl_u_mad_hi:
+    case OpenCl_s_abs: case OpenCl_s_abs_diff: case OpenCl_s_add_sat: case OpenCl_u_add_sat:
+    case OpenCl_s_hadd: case OpenCl_u_hadd: case OpenCl_s_rhadd: case OpenCl_u_rhadd: case OpenCl_s_clamp:
+    case OpenCl_u_clamp: case OpenCl_clz: case OpenCl_ctz: case OpenCl_s_mad_hi: case OpenCl_u_mad_sat:
+    case OpenCl_s_mad_sat: case OpenCl_s_max: case OpenCl_u_max: case OpenCl_s_min: case OpenCl_u_min:
+    case OpenCl_s_mul_hi: case OpenCl_rotate: case OpenCl_s_sub_sat: case OpenCl_u_sub_sat:
+    case OpenCl_popcount: case OpenCl_u_abs: case OpenCl_u_abs_diff: case OpenCl_u_mul_hi:
+    case OpenCl_u_mad_hi:
         TYPES(INTEGERS, SAME, SAME, SAME);
     case OpenCl_s_mad24: case OpenCl_u_mad24: case OpenCl_s_mul24: case OpenCl_u_mul24:
         TYPES(INTEGERS | BITS_32, SAME, SAME, SAME);
-    case OpenCl_u_upsample: case OpenCl_s_upsample:           TYPES(INTEGERS, INTEGERS | SAME_SHAPE, SAME | AS_PREVIOUS);
+    case OpenCl_u_upsample: case OpenCl_s_upsample:
+        TYPES(INTEGERS, INTEGERS | SAME_SHAPE, SAME | AS_PREVIOUS);
     case OpenCl_fract: case OpenCl_modf: case OpenCl_sincos:  TYPES(FLOATS, SAME, POINTER_TO | SAME);
     case OpenCl_frexp: case OpenCl_lgamma_r:                  TYPES(FLOATS, SAME, POINTER_TO | EXPONENT);
     case OpenCl_ldexp: case OpenCl_pown: case OpenCl_rootn:   TYPES(FLOATS, SAME, EXPONENT);
@@ -97,7 +106,8 @@ static const Rule *opencl_rule(uint32_t number) {
     case OpenCl_vstorea_halfn: case OpenCl_vstorea_halfn_r:
         TYPES(VOID_TYPE, FLOATS | BITS_32_OR_64, SIZE, POINTER_TO | FLOAT | SCALAR);
     case OpenCl_shuffle:   TYPES(NUMBER | VECTOR_OF, VECTOR_OF | SAME_COMPONENT, LIKE_INTEGERS);
-    case OpenCl_shuffle2:  TYPES(NUMBER | VECTOR_OF, VECTOR_OF | SAME_COMPONENT, SAME | AS_PREVIOUS, LIKE_INTEGERS);
+    case OpenCl_shuffle2:
+        TYPES(NUMBER | VECTOR_OF, VECTOR_OF | SAME_COMPONENT, SAME | AS_PREVIOUS, LIKE_INTEGERS);
     case OpenCl_printf:    TYPES(INTEGER_32, POINTER);
     case OpenCl_prefetch:  TYPES(VOID_TYPE, POINTER, SIZE);
     default:               TYPES(FLOATS, SAME, SAME, SAME);
@@ -105,12 +115,8 @@ static const Rule *opencl_rule(uint32_t number) {
 }
 // clang-format on
 
-static bool is_non_semantic(const Id *import) {
-    return import->traits & ID_NON_SEMANTIC;
-}
-
 static void check_computation(Scan *scan, ExtendedSet set, uint32_t number) {
-    REQUIRE(scan, scan->place & IN_BLOCK, "it must be in a block");
+    REQUIRE(scan->place & IN_BLOCK, "it must be in a block");
     scan->place = IN_BODY;
     if (set == SET_GLSL &&
         IS_AMONG(number, GlslInterpolateAtCentroid, GlslInterpolateAtSample, GlslInterpolateAtOffset))
@@ -128,20 +134,19 @@ static void check_computation(Scan *scan, ExtendedSet set, uint32_t number) {
 
 static void check_extended(Scan *scan) {
     const Id *const import = id_operand(scan, 0);
-    const uint32_t number = scan->operands[1];
-    scan->operands += 2;
-    scan->count -= 2;
-    if (is_non_semantic(import)) {
+    if (import->traits & ID_NON_SEMANTIC) {
         scan->result->traits |= ID_NON_SEMANTIC;
         if (scan->opcode == OpExtInst)
-            inspect_operands(scan, 0, scan->count, ID_FORWARD);
+            inspect_operands(scan, 2, scan->count, ID_FORWARD);
         if (import->set == SET_SHADER_DEBUG_INFO)
-            check_debug_instruction(scan, number);
+            check_debug_instruction(scan);
         return;
     }
-    REQUIRE(scan, scan->opcode == OpExtInst, "only a non-semantic instruction can refer forward");
+    REQUIRE(scan->opcode == OpExtInst, "only a non-semantic instruction can refer forward");
+    scan->operands += 2;
+    scan->count -= 2;
     if (import->set != SET_DEBUG_INFO && import->set != SET_OPENCL_DEBUG_INFO)
-        check_computation(scan, import->set, number);
+        check_computation(scan, import->set, scan->operands[-1]);
 }
 
 static void check_import(Scan *scan) {
@@ -150,11 +155,16 @@ static void check_import(Scan *scan) {
     scan->result->set = grammar_extended_set(name);
     if (scan->result->set == SET_UNKNOWN && scan->unknown_extension)
         stop_checking(scan, "the set %.80s is newer than Spry's rules", name);
-    REQUIRE(scan, scan->result->set != SET_UNKNOWN, "there is no such set of instructions");
+    REQUIRE(scan->result->set != SET_UNKNOWN, "there is no such set of instructions");
     if (strncmp(name, prefix, sizeof prefix - 1) != 0)
         return;
     scan->result->traits |= ID_NON_SEMANTIC;
-    REQUIRE(scan, scan->version >= 6 || declares_extension(scan, "SPV_KHR_non_semantic_info"),
+    if (scan->result->set == SET_SHADER_DEBUG_INFO) {
+        scan->debug_version = (uint32_t)strtoul(strrchr(name, '.') + 1, NULL, 10);
+        /* LLVM's version 200 is another set. */
+        scan->result->set = scan->debug_version < 200 ? SET_SHADER_DEBUG_INFO : SET_OTHER_NON_SEMANTIC;
+    }
+    REQUIRE(scan->version >= 6 || declares_extension(scan, "SPV_KHR_non_semantic_info"),
             "a non-semantic set needs SPIR-V 1.6 or the extension SPV_KHR_non_semantic_info");
 }
 
@@ -167,4 +177,3 @@ const Rule *extended_rule(uint32_t opcode) {
     default:                          return NULL;
     }
 }
-// clang-format on

@@ -8,7 +8,7 @@ static Block *current_block(const Scan *scan) {
 void note_distant_use(Scan *scan, const Id *id) {
     if (!(id->traits & ID_VALUE) || scan->opcode == OpPhi || !scan->routine)
         return;
-    REQUIRE(scan, id->block >= scan->entry_block, "an operand belongs to another function");
+    REQUIRE(id->block >= scan->entry_block, "an operand belongs to another function");
     const BlockUse use = {scan->instruction, scan->block - scan->entry_block, id->block - scan->entry_block};
     PUSH(scan->context, scan->flow->uses, use);
 }
@@ -25,7 +25,7 @@ void bar_stages(Scan *scan, uint32_t stages, const char *vuid) {
 
 static uint32_t label_operand(Scan *scan, uint32_t index) {
     const Id *const id = id_operand(scan, index);
-    REQUIRE(scan, id->opcode == OpLabel && id->block >= scan->entry_block,
+    REQUIRE(id->opcode == OpLabel && id->block >= scan->entry_block,
             "it must name blocks of its own function");
     return id->block - scan->entry_block;
 }
@@ -33,7 +33,7 @@ static uint32_t label_operand(Scan *scan, uint32_t index) {
 static void add_edge(Scan *scan, uint32_t from, uint32_t index) {
     Flow *const flow = scan->flow;
     const uint32_t to = label_operand(scan, index);
-    REQUIRE(scan, to != 0, "nothing can branch to a function's first block");
+    REQUIRE(to != 0, "nothing can branch to a function's first block");
     Block *const target = &flow->blocks.items[to];
     if (target->source_count && flow->edges.items[target->latest_source].from == from)
         return;
@@ -54,13 +54,12 @@ static void link_header(Scan *scan, uint32_t index) {
     Block *const blocks = scan->flow->blocks.items;
     revisit_control(scan, blocks[index].merge);
     const uint32_t merge = blocks[index].merge_block = label_operand(scan, 0);
-    REQUIRE(scan, blocks[merge].merge_of == NOWHERE, "its merge block is already another header's");
+    REQUIRE(blocks[merge].merge_of == NOWHERE, "its merge block is already another header's");
     blocks[merge].merge_of = index;
     if (scan->opcode != OpLoopMerge)
         return;
     const uint32_t target = blocks[index].continue_block = label_operand(scan, 1);
-    REQUIRE(scan, merge != index && merge != target,
-            "its merge block cannot be its header or its continue target");
+    REQUIRE(merge != index && merge != target, "its merge block cannot be its header or its continue target");
     if (blocks[target].continue_of == NOWHERE && target != index)
         blocks[target].continue_of = index;
 }
@@ -92,7 +91,7 @@ static bool is_available(const Flow *flow, uint32_t defining_block, uint32_t blo
 
 static void check_phi_edges(Scan *scan, const Block *block) {
     Flow *const flow = scan->flow;
-    REQUIRE(scan, scan->count == 2 * block->source_count, "its block has %u predecessors, not %u",
+    REQUIRE(scan->count == 2 * block->source_count, "its block has %u predecessors, not %u",
             block->source_count, scan->count / 2);
     const uint32_t mark = ++scan->mark;
     for (uint32_t edge = block->latest_source; edge != NOWHERE;
@@ -100,14 +99,12 @@ static void check_phi_edges(Scan *scan, const Block *block) {
         flow->blocks.items[flow->edges.items[edge].from].mark = mark;
     for (uint32_t index = 0; index < scan->count; index += 2) {
         const uint32_t source = label_operand(scan, index + 1);
-        REQUIRE(scan, flow->blocks.items[source].mark == mark,
-                "it must name each predecessor of its block once");
+        REQUIRE(flow->blocks.items[source].mark == mark, "it must name each predecessor of its block once");
         flow->blocks.items[source].mark = 0;
         Id *const value = id_operand(scan, index);
         inspect_operand(scan, value, ANY_ID & ~(ID_LOADED_HANDLE | ID_JOINED));
-        REQUIRE(scan, value->type == scan->type, "its values must have the type of its result");
-        REQUIRE(scan,
-                !value->block || (value->block >= scan->entry_block &&
+        REQUIRE(value->type == scan->type, "its values must have the type of its result");
+        REQUIRE(!value->block || (value->block >= scan->entry_block &&
                                   is_available(flow, value->block - scan->entry_block, source)),
                 "a value's definition does not dominate the block that it comes from");
     }
@@ -121,14 +118,14 @@ static void check_flow(Scan *scan) {
     for (uint32_t index = 0; index < flow->blocks.count; index++) {
         const uint32_t dominator = flow->blocks.items[index].trees[BY_BRANCHES].parent;
         scan->instruction = flow->blocks.items[index].label;
-        REQUIRE(scan, dominator <= index || dominator == NOWHERE, "a block must come after its dominators");
+        REQUIRE(dominator <= index || dominator == NOWHERE, "a block must come after its dominators");
     }
     if (scan->is_shader)
         check_constructs(scan);
     for (uint32_t index = 0; index < flow->uses.count; index++) {
         const BlockUse use = flow->uses.items[index];
         scan->instruction = use.instruction;
-        REQUIRE(scan, is_available(flow, use.defining_block, use.block),
+        REQUIRE(is_available(flow, use.defining_block, use.block),
                 "an operand's definition does not dominate its use");
     }
     for (uint32_t index = 0; index < flow->phis.count; index++) {
@@ -141,7 +138,7 @@ static void check_flow(Scan *scan) {
 
 static void start_function(Scan *scan) {
     const Type *const type = named_type(scan, 1);
-    REQUIRE(scan, type->opcode == OpTypeFunction && type->element == scan->type,
+    REQUIRE(type->opcode == OpTypeFunction && type->element == scan->type,
             "its function type must be an OpTypeFunction that returns its result type");
     if (!scan->flow)
         scan->flow = NEW(scan->context, Flow);
@@ -158,9 +155,8 @@ static void start_function(Scan *scan) {
 
 static void check_parameter(Scan *scan) {
     Routine *const routine = scan->routine;
-    REQUIRE(scan, routine->parameter_count < routine->type->length,
-            "the function's type has no more parameters");
-    REQUIRE(scan, scan->type == routine->type->members[routine->parameter_count++].type,
+    REQUIRE(routine->parameter_count < routine->type->length, "the function's type has no more parameters");
+    REQUIRE(scan->type == routine->type->members[routine->parameter_count++].type,
             "it must have the type that the function's type gives it");
 }
 
@@ -183,10 +179,10 @@ static void start_block(Scan *scan) {
 static void end_function(Scan *scan) {
     const Routine *const routine = scan->routine;
     const bool has_body = scan->flow->blocks.count;
-    REQUIRE(scan, has_body || !scan->has_definition, "functions without a body must come before the others");
+    REQUIRE(has_body || !scan->has_definition, "functions without a body must come before the others");
     scan->has_definition = has_body;
     scan->instruction = routine->id->instruction;
-    REQUIRE(scan, has_body != routine->id->notes->is_imported,
+    REQUIRE(has_body != routine->id->notes->is_imported,
             "a function has a body unless it is imported, and only then");
     if (has_body)
         check_flow(scan);
@@ -205,29 +201,26 @@ static void check_pointer_argument(Scan *scan, const Id *argument) {
         (storage == StorageClassWorkgroup && has_capability(scan, CapabilityVariablePointers));
     if (may_vary || storage == StorageClassUniformConstant)
         return;
-    REQUIRE(scan,
-            storage == StorageClassFunction || storage == StorageClassPrivate ||
+    REQUIRE(storage == StorageClassFunction || storage == StorageClassPrivate ||
                 storage == StorageClassWorkgroup || storage == StorageClassAtomicCounter ||
                 storage == StorageClassTileImageEXT || storage == StorageClassShaderRecordBufferKHR,
             "a pointer to %s cannot be an argument here", enumerant_name(GROUP_STORAGE_CLASS, storage));
-    REQUIRE(scan,
-            argument->opcode == OpVariable || argument->opcode == OpUntypedVariableKHR ||
+    REQUIRE(argument->opcode == OpVariable || argument->opcode == OpUntypedVariableKHR ||
                 argument->opcode == OpFunctionParameter,
             "a pointer argument must be a variable or a parameter");
 }
 
 static void check_arguments(Scan *scan) {
     const Id *const callee = id_operand(scan, 0);
-    REQUIRE(scan, callee->opcode == OpFunction, "it must call an OpFunction");
-    REQUIRE(scan, !callee->routine->stages, "an entry point cannot be called");
+    REQUIRE(callee->opcode == OpFunction, "it must call an OpFunction");
+    REQUIRE(!callee->routine->stages, "an entry point cannot be called");
     const Type *const type = callee->routine->type;
-    REQUIRE(scan, type->element == scan->type, "the result must have the type that the function returns");
-    REQUIRE(scan, type->length == scan->count - 1, "the function takes %u arguments", type->length);
+    REQUIRE(type->element == scan->type, "the result must have the type that the function returns");
+    REQUIRE(type->length == scan->count - 1, "the function takes %u arguments", type->length);
     for (uint32_t index = 1; index < scan->count; index++) {
         const Type *const given = operand_type(scan, index);
         const Type *const wanted = type->members[index - 1].type;
-        REQUIRE(scan,
-                given == wanted || (relaxes(scan, RELAX_BEFORE_LEGALIZATION) &&
+        REQUIRE(given == wanted || (relaxes(scan, RELAX_BEFORE_LEGALIZATION) &&
                                     given->opcode == OpTypePointer && wanted->opcode == OpTypePointer &&
                                     match_logically(scan, given->element, wanted->element)),
                 "argument %u must have the type of its parameter", index);
@@ -250,8 +243,7 @@ static void check_phi(Scan *scan) {
     check_variable_pointer(scan, scan->type);
     if (opcode == OpTypeSampledImage ||
         (scan->is_shader && (opcode == OpTypeImage || opcode == OpTypeSampler)))
-        REQUIRE(scan,
-                relaxes(scan, RELAX_BEFORE_LEGALIZATION) || has_capability(scan, CapabilityBindlessTextureNV),
+        REQUIRE(relaxes(scan, RELAX_BEFORE_LEGALIZATION) || has_capability(scan, CapabilityBindlessTextureNV),
                 "there can be no phi of images or samplers");
     PUSH(scan->context, scan->flow->phis, (BlockUse){scan->instruction, scan->block - scan->entry_block, 0});
 }
@@ -263,14 +255,12 @@ static void check_selection_merge(Scan *scan) {
 
 static void check_loop_merge(Scan *scan) {
     const uint32_t control = scan->operands[2];
-    REQUIRE(scan,
-            !(control & LoopControlDontUnroll) ||
+    REQUIRE(!(control & LoopControlDontUnroll) ||
                 !(control & (LoopControlUnroll | LoopControlPeelCount | LoopControlPartialCount)),
             "DontUnroll excludes Unroll, PeelCount and PartialCount");
     const uint32_t earlier =
         LoopControlDependencyLength | LoopControlMinIterations | LoopControlMaxIterations;
-    REQUIRE(scan,
-            !(control & LoopControlIterationMultiple) || scan->operands[3 + count_ones(control & earlier)],
+    REQUIRE(!(control & LoopControlIterationMultiple) || scan->operands[3 + count_ones(control & earlier)],
             "IterationMultiple cannot be 0");
     current_block(scan)->merge = scan->instruction;
     scan->place = AFTER_LOOP_MERGE;
@@ -282,8 +272,8 @@ void end_block(Scan *scan) {
 }
 
 static void check_conditional_branch(Scan *scan) {
-    REQUIRE(scan, scan->count == 3 || scan->count == 5, "it takes two weights or none");
-    REQUIRE(scan, scan->version < 6 || scan->operands[1] != scan->operands[2],
+    REQUIRE(scan->count == 3 || scan->count == 5, "it takes two weights or none");
+    REQUIRE(scan->version < 6 || scan->operands[1] != scan->operands[2],
             "from SPIR-V 1.6 on, its targets must differ");
     end_block(scan);
 }
@@ -295,7 +285,7 @@ static void check_switch(Scan *scan) {
 
 static void check_return(Scan *scan) {
     const Type *const type = scan->routine->type->element;
-    REQUIRE(scan, scan->count ? operand_type(scan, 0) == type : type->opcode == OpTypeVoid,
+    REQUIRE(scan->count ? operand_type(scan, 0) == type : type->opcode == OpTypeVoid,
             "it must return a value of the function's result type, unless that is void");
     check_variable_pointer(scan, type);
     end_block(scan);
@@ -308,7 +298,8 @@ const Rule *function_rule(uint32_t opcode) {
     switch (opcode) {
     case OpFunction:          CHECKED_BY(start_function, .places = BETWEEN_FUNCTIONS, .accepts = ID_TYPE);
     case OpFunctionParameter: CHECKED_BY(check_parameter, .places = IN_PARAMETERS);
-    case OpLabel:             CHECKED_BY(start_block, .places = IN_PARAMETERS | BETWEEN_BLOCKS, .gives = ID_LABEL);
+    case OpLabel:
+        CHECKED_BY(start_block, .places = IN_PARAMETERS | BETWEEN_BLOCKS, .gives = ID_LABEL);
     case OpFunctionEnd:       CHECKED_BY(end_function, .places = IN_PARAMETERS | BETWEEN_BLOCKS);
     case OpFunctionCall:      CHECKED_BY(check_call, .accepts = ID_FUNCTION | ID_FORWARD);
     case OpNop:               TYPES(ANY);
@@ -320,7 +311,8 @@ const Rule *function_rule(uint32_t opcode) {
         RULE((ANY, ONE_BOOLEAN), .check = check_conditional_branch, .places = IN_BODY | EITHER_MERGE,
              .accepts = LABELS);
     case OpSwitch:
-        RULE((ANY, ONE_INTEGER), .check = check_switch, .places = IN_BODY | AFTER_SELECTION_MERGE, .accepts = LABELS);
+        RULE((ANY, ONE_INTEGER), .check = check_switch, .places = IN_BODY | AFTER_SELECTION_MERGE,
+             .accepts = LABELS);
     case OpReturn: case OpReturnValue:       RULE((ANY, NOT_VOID), .check = check_return);
     case OpUnreachable:                      CHECKED_BY(end_block, );
     case OpAbortKHR:                         CHECKED_BY(end_block, .accepts = ID_TYPE);
@@ -328,4 +320,3 @@ const Rule *function_rule(uint32_t opcode) {
     default: return NULL;
     }
 }
-// clang-format on

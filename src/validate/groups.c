@@ -6,8 +6,7 @@ static bool read_constant(Scan *scan, uint32_t index, uint32_t *value) {
     match_operand(scan, index, INTEGER_32);
     const Id *const id = id_operand(scan, index);
     *value = is_known_integer(id) ? (uint32_t)known_integer(id) : 0;
-    REQUIRE(scan,
-            is_known_integer(id) || !scan->is_shader ||
+    REQUIRE(is_known_integer(id) || !scan->is_shader ||
                 ((id->traits & ID_CONSTANT) && has_capability(scan, CapabilityCooperativeMatrixNV)),
             "in a shader, scopes and memory semantics must be OpConstant");
     return is_known_integer(id);
@@ -24,7 +23,7 @@ void check_execution_scope(Scan *scan, uint32_t index) {
     uint32_t scope;
     if (!read_scope(scan, index, &scope) || !scan->is_vulkan)
         return;
-    REQUIRE(scan, scope == ScopeWorkgroup || scope == ScopeSubgroup,
+    REQUIRE(scope == ScopeWorkgroup || scope == ScopeSubgroup,
             "an execution scope must be Workgroup or Subgroup" VUID("None-04636"));
     if (scope == ScopeWorkgroup)
         bar_stages(scan, ALL_BUT(STAGES_WORKGROUP | STAGE_CONTROL), VUID("None-04637"));
@@ -40,9 +39,8 @@ void check_memory_scope(Scan *scan, uint32_t index) {
         need_capability(scan, CapabilityVulkanMemoryModelDeviceScope);
     if (!scan->is_vulkan)
         return;
-    REQUIRE(scan, scope != ScopeCrossDevice, "a memory scope cannot be CrossDevice" VUID("None-04638"));
-    REQUIRE(scan,
-            scope != ScopeSubgroup || scan->options.environment.release > 10 ||
+    REQUIRE(scope != ScopeCrossDevice, "a memory scope cannot be CrossDevice" VUID("None-04638"));
+    REQUIRE(scope != ScopeSubgroup || scan->options.environment.release > 10 ||
                 has_capability(scan, CapabilitySubgroupBallotKHR) ||
                 has_capability(scan, CapabilitySubgroupVoteKHR),
             "Vulkan 1.0 has no subgroups of its own" VUID("SubgroupVoteKHR-07951"));
@@ -69,32 +67,30 @@ static bool follows_vulkan(const Scan *scan) {
 }
 
 static void check_unequal_semantics(Scan *scan, uint32_t bits, uint32_t equal) {
-    REQUIRE(scan, !(bits & RELEASES),
-            "a failed exchange cannot release" VUID("UnequalMemorySemantics-10875"));
-    REQUIRE(scan,
-            !(bits & ~equal & MemorySemanticsSequentiallyConsistent) &&
+    REQUIRE(!(bits & RELEASES), "a failed exchange cannot release" VUID("UnequalMemorySemantics-10875"));
+    REQUIRE(!(bits & ~equal & MemorySemanticsSequentiallyConsistent) &&
                 (!(bits & ORDERS) || (equal & ORDERS)),
             "a failed exchange cannot be ordered more strongly" VUID("UnequalMemorySemantics-10876"));
     if (!follows_vulkan(scan))
         return;
-    REQUIRE(scan, !(bits & ~equal & MEMORIES),
+    REQUIRE(!(bits & ~equal & MEMORIES),
             "a failed exchange cannot order more storage classes" VUID("UnequalMemorySemantics-10877"));
-    REQUIRE(scan, !(bits & ~equal & MemorySemanticsMakeVisible),
+    REQUIRE(!(bits & ~equal & MemorySemanticsMakeVisible),
             "a failed exchange cannot make more visible" VUID("UnequalMemorySemantics-10878"));
-    REQUIRE(scan, !((bits ^ equal) & MemorySemanticsVolatile),
+    REQUIRE(!((bits ^ equal) & MemorySemanticsVolatile),
             "both semantics must be Volatile, or neither" VUID("UnequalMemorySemantics-10879"));
 }
 
 static void check_vulkan_semantics(Scan *scan, uint32_t bits, const Id *scope) {
-    REQUIRE(scan, !(bits & MemorySemanticsSequentiallyConsistent),
+    REQUIRE(!(bits & MemorySemanticsSequentiallyConsistent),
             "Vulkan has no SequentiallyConsistent" VUID("MemorySemantics-10866"));
-    REQUIRE(scan, (bits & ORDERS) || scan->opcode != OpMemoryBarrier,
+    REQUIRE((bits & ORDERS) || scan->opcode != OpMemoryBarrier,
             "it needs an order" VUID("MemorySemantics-10869"));
-    REQUIRE(scan, !(bits & ORDERS) || (bits & MEMORIES),
+    REQUIRE(!(bits & ORDERS) || (bits & MEMORIES),
             "an order needs a storage class" VUID("MemorySemantics-10870"));
-    REQUIRE(scan, (bits & ORDERS) || !(bits & MEMORIES),
+    REQUIRE((bits & ORDERS) || !(bits & MEMORIES),
             "a storage class needs an order" VUID("MemorySemantics-10871"));
-    REQUIRE(scan, !(bits & ORDERS) || !is_known_integer(scope) || known_integer(scope) != ScopeInvocation,
+    REQUIRE(!(bits & ORDERS) || !is_known_integer(scope) || known_integer(scope) != ScopeInvocation,
             "the scope Invocation takes no order" VUID("None-04641"));
 }
 
@@ -109,18 +105,16 @@ void check_semantics(Scan *scan, uint32_t index) {
         need_capability(scan, CapabilityShader);
     if (bits & OF_VULKAN_MODEL)
         need_capability(scan, CapabilityVulkanMemoryModel);
-    REQUIRE(scan, count_ones(bits & ORDERS) <= 1,
-            "semantics have at most one order" VUID("MemorySemantics-10865"));
-    REQUIRE(scan, !(bits & ACQUIRES) || (opcode != OpAtomicStore && opcode != OpAtomicFlagClear),
+    REQUIRE(count_ones(bits & ORDERS) <= 1, "semantics have at most one order" VUID("MemorySemantics-10865"));
+    REQUIRE(!(bits & ACQUIRES) || (opcode != OpAtomicStore && opcode != OpAtomicFlagClear),
             "a store cannot acquire" VUID("MemorySemantics-10867"));
-    REQUIRE(scan, !(bits & RELEASES) || opcode != OpAtomicLoad,
+    REQUIRE(!(bits & RELEASES) || opcode != OpAtomicLoad,
             "a load cannot release" VUID("MemorySemantics-10868"));
-    REQUIRE(scan, !(bits & MemorySemanticsMakeAvailable) || (bits & RELEASES),
+    REQUIRE(!(bits & MemorySemanticsMakeAvailable) || (bits & RELEASES),
             "MakeAvailable needs a release" VUID("MemorySemantics-10872"));
-    REQUIRE(scan, !(bits & MemorySemanticsMakeVisible) || (bits & ACQUIRES),
+    REQUIRE(!(bits & MemorySemanticsMakeVisible) || (bits & ACQUIRES),
             "MakeVisible needs an acquire" VUID("MemorySemantics-10873"));
-    REQUIRE(scan,
-            !(bits & MemorySemanticsVolatile) || (opcode != OpControlBarrier && opcode != OpMemoryBarrier),
+    REQUIRE(!(bits & MemorySemanticsVolatile) || (opcode != OpControlBarrier && opcode != OpMemoryBarrier),
             "only an atomic can be Volatile" VUID("MemorySemantics-10874"));
     if (follows_vulkan(scan))
         check_vulkan_semantics(scan, bits, id_operand(scan, index - 1 - is_unequal));
@@ -136,11 +130,10 @@ static void check_control_barrier(Scan *scan) {
 
 static void check_clock(Scan *scan) {
     uint32_t scope;
-    REQUIRE(scan,
-            !read_scope(scan, 0, &scope) || !scan->is_vulkan || scope == ScopeSubgroup ||
+    REQUIRE(!read_scope(scan, 0, &scope) || !scan->is_vulkan || scope == ScopeSubgroup ||
                 scope == ScopeDevice,
             "its scope must be Subgroup or Device" VUID("OpReadClockKHR-04652"));
-    REQUIRE(scan, fits(scan->type, ONE_UNSIGNED | BITS_64) || fits(scan->type, UNSIGNED | VECTOR_2 | BITS_32),
+    REQUIRE(fits(scan->type, ONE_UNSIGNED | BITS_64) || fits(scan->type, UNSIGNED | VECTOR_2 | BITS_32),
             "the result must be a 64-bit unsigned integer, or two of 32 bits");
 }
 
@@ -162,20 +155,18 @@ static void check_atomic(Scan *scan) {
     if (scan->opcode == OpAtomicFlagTestAndSet || scan->opcode == OpAtomicFlagClear)
         match_type(scan, pointer->element, INTEGER_32, "a flag", "");
     else
-        REQUIRE(scan, pointer->element == type || pointer->opcode == OpTypeUntypedPointerKHR,
+        REQUIRE(pointer->element == type || pointer->opcode == OpTypeUntypedPointerKHR,
                 "the pointer must point to the value's type");
     if (fits(type, INTEGER | BITS_64))
         need_capability(scan, CapabilityInt64Atomics);
-    REQUIRE(scan,
-            !fits(type, VECTOR_OF) || (fits(type, FLOAT) && type->width == 16 && type->length != 3 &&
+    REQUIRE(!fits(type, VECTOR_OF) || (fits(type, FLOAT) && type->width == 16 && type->length != 3 &&
                                        has_capability(scan, CapabilityAtomicFloat16VectorNV)),
             "the value must be a scalar");
     if (IS_AMONG(scan->opcode, OpAtomicFAddEXT, OpAtomicFMinEXT, OpAtomicFMaxEXT))
         require_float_atomics(scan, type);
     const bool is_of_kernels =
         IS_AMONG(storage, StorageClassCrossWorkgroup, StorageClassGeneric, StorageClassAtomicCounter);
-    REQUIRE(scan,
-            IS_AMONG(storage, StorageClassUniform, StorageClassImage, StorageClassPhysicalStorageBuffer,
+    REQUIRE(IS_AMONG(storage, StorageClassUniform, StorageClassImage, StorageClassPhysicalStorageBuffer,
                      StorageClassTaskPayloadWorkgroupEXT, StorageClassWorkgroup, StorageClassStorageBuffer) ||
                 (is_of_kernels && !scan->is_vulkan) || (storage == StorageClassFunction && !scan->is_shader),
             "the storage class %s has no atomics here" VUID("None-04686"),
@@ -187,8 +178,8 @@ static void check_atomic(Scan *scan) {
 static void check_subgroup(Scan *scan) {
     const Id *const scope = id_operand(scan, 0);
     if (is_known_integer(scope) && known_integer(scope) != ScopeSubgroup)
-        REQUIRE(scan, known_integer(scope) == ScopeWorkgroup && !scan->is_vulkan,
-                "its scope must be Subgroup%s", scan->is_vulkan ? VUID("None-04642") : " or Workgroup");
+        REQUIRE(known_integer(scope) == ScopeWorkgroup && !scan->is_vulkan, "its scope must be Subgroup%s",
+                scan->is_vulkan ? VUID("None-04642") : " or Workgroup");
 }
 
 static void check_broadcast(Scan *scan) {
@@ -203,10 +194,10 @@ static void check_reduction(Scan *scan) {
     const bool is_plain =
         IS_AMONG(operation, GroupOperationReduce, GroupOperationInclusiveScan, GroupOperationExclusiveScan);
     if (scan->opcode == OpGroupNonUniformBallotBitCount)
-        REQUIRE(scan, is_plain || !scan->is_vulkan,
+        REQUIRE(is_plain || !scan->is_vulkan,
                 "its operation must be a reduction or a scan" VUID("OpGroupNonUniformBallotBitCount-04685"));
     else if (scan->count == 3)
-        REQUIRE(scan, is_plain, "this operation needs a cluster size or a ballot");
+        REQUIRE(is_plain, "this operation needs a cluster size or a ballot");
     else
         match_operand(scan, 3,
                       is_plain || operation == GroupOperationClusteredReduce ? ONE_UNSIGNED | CONSTANT
@@ -222,7 +213,8 @@ enum { VALUES = (NUMBER_OR_BOOLEAN | FACET_ENCODED) | LANES, BALLOT = UNSIGNED |
 // clang-format off
 const Rule *group_rule(uint32_t opcode) {
     switch (opcode) {
-    case OpControlBarrier: RULE((ANY, EXECUTION_SCOPE, MEMORY_SCOPE, SEMANTICS), .check = check_control_barrier);
+    case OpControlBarrier:
+        RULE((ANY, EXECUTION_SCOPE, MEMORY_SCOPE, SEMANTICS), .check = check_control_barrier);
     case OpMemoryBarrier:          TYPES(ANY, MEMORY_SCOPE, SEMANTICS);
     case OpMemoryNamedBarrier:     TYPES(ANY, TYPE_OF(OpTypeNamedBarrier), MEMORY_SCOPE, SEMANTICS);
     case OpNamedBarrierInitialize: TYPES(TYPE_OF(OpTypeNamedBarrier), INTEGER_32);
@@ -235,7 +227,8 @@ const Rule *group_rule(uint32_t opcode) {
     case OpAtomicCompareExchange: case OpAtomicCompareExchangeWeak:
         ATOMIC(ONE_INTEGER, SEMANTICS, SAME, SAME);
     case OpAtomicIIncrement: case OpAtomicIDecrement: case OpAtomicIAdd: case OpAtomicISub: case OpAtomicSMin:
-    case OpAtomicUMin: case OpAtomicSMax: case OpAtomicUMax: case OpAtomicAnd: case OpAtomicOr: case OpAtomicXor:
+    case OpAtomicUMin: case OpAtomicSMax: case OpAtomicUMax: case OpAtomicAnd: case OpAtomicOr:
+    case OpAtomicXor:
         ATOMIC(ONE_INTEGER, SAME);
     case OpAtomicFAddEXT: case OpAtomicFMinEXT: case OpAtomicFMaxEXT:
         ATOMIC(FLOATS, SAME);
@@ -256,16 +249,19 @@ const Rule *group_rule(uint32_t opcode) {
         IN_SUBGROUP(ONE_UNSIGNED, BALLOT);
     case OpGroupNonUniformBallotBitCount:
         RULE((ONE_UNSIGNED, EXECUTION_SCOPE, ANY, BALLOT), .check = check_reduction);
-    case OpGroupNonUniformIAdd: case OpGroupNonUniformIMul: case OpGroupNonUniformSMin: case OpGroupNonUniformSMax:
-    case OpGroupNonUniformBitwiseAnd: case OpGroupNonUniformBitwiseOr: case OpGroupNonUniformBitwiseXor:
+    case OpGroupNonUniformIAdd: case OpGroupNonUniformIMul: case OpGroupNonUniformSMin:
+    case OpGroupNonUniformSMax: case OpGroupNonUniformBitwiseAnd: case OpGroupNonUniformBitwiseOr:
+    case OpGroupNonUniformBitwiseXor:
         REDUCES(INTEGERS);
     case OpGroupNonUniformUMin: case OpGroupNonUniformUMax:
         REDUCES(UNSIGNED | LANES);
-    case OpGroupNonUniformFAdd: case OpGroupNonUniformFMul: case OpGroupNonUniformFMin: case OpGroupNonUniformFMax:
+    case OpGroupNonUniformFAdd: case OpGroupNonUniformFMul: case OpGroupNonUniformFMin:
+    case OpGroupNonUniformFMax:
         REDUCES(FLOATS);
     case OpGroupNonUniformLogicalAnd: case OpGroupNonUniformLogicalOr: case OpGroupNonUniformLogicalXor:
         REDUCES(BOOLEANS);
-    case OpGroupNonUniformQuadAllKHR: case OpGroupNonUniformQuadAnyKHR: case OpSubgroupAllKHR: case OpSubgroupAnyKHR:
+    case OpGroupNonUniformQuadAllKHR: case OpGroupNonUniformQuadAnyKHR: case OpSubgroupAllKHR:
+    case OpSubgroupAnyKHR:
         TYPES(ONE_BOOLEAN, ONE_BOOLEAN);
     case OpSubgroupBallotKHR: TYPES(INTEGERS, ONE_BOOLEAN);
     case OpSubgroupFirstInvocationKHR: case OpSubgroupReadInvocationKHR:
@@ -280,4 +276,3 @@ const Rule *group_rule(uint32_t opcode) {
     default: return NULL;
     }
 }
-// clang-format on

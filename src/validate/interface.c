@@ -28,7 +28,7 @@ static uint64_t location_count(Scan *scan, const Type *type) {
     if (type->opcode == OpTypeStruct) {
         for (uint32_t index = 0; index < type->length; index++) {
             REQUIRE(
-                scan, !is_noted(&type->members[index].notes, DecorationLocation),
+                !is_noted(&type->members[index].notes, DecorationLocation),
                 "only the members of a block without a Location can have their own" VUID("Location-04918"));
             count += location_count(scan, type->members[index].type);
         }
@@ -71,7 +71,7 @@ static void claim_locations(Listing *listing, const Id *variable, bool is_output
     const Notes *const notes = variable->notes;
     Type *const type = is_per_vertex(listing->stage, notes, is_output) ? without_array(variable->declared)
                                                                        : variable->declared;
-    REQUIRE(scan, !is_noted(notes, DecorationIndex) || listing->stage == STAGE_FRAGMENT,
+    REQUIRE(!is_noted(notes, DecorationIndex) || listing->stage == STAGE_FRAGMENT,
             "only a fragment shader's output can have an Index");
     const Claim place = {.space = (uint64_t)notes->stream << 3 | (notes->index == 1) << 2 |
                                   is_noted(notes, DecorationPatch) << 1 | is_output,
@@ -80,11 +80,10 @@ static void claim_locations(Listing *listing, const Id *variable, bool is_output
         claim(listing, place, type, notes);
         return;
     }
-    REQUIRE(scan, type->opcode == OpTypeStruct && is_noted(type->notes, DecorationBlock),
-            "it needs a Location%s",
+    REQUIRE(type->opcode == OpTypeStruct && is_noted(type->notes, DecorationBlock), "it needs a Location%s",
             type->opcode == OpTypeStruct ? VUID("Location-04917") : VUID("Location-04916"));
     for (uint32_t index = 0; index < type->length; index++) {
-        REQUIRE(scan, is_noted(&type->members[index].notes, DecorationLocation),
+        REQUIRE(is_noted(&type->members[index].notes, DecorationLocation),
                 "it needs a Location, or each of its members does" VUID("Location-04919"));
         claim(listing, place, type->members[index].type, &type->members[index].notes);
     }
@@ -99,12 +98,12 @@ static int compare_claims(const void *left, const void *right) {
 }
 
 static void check_claims(const Listing *listing) {
+    Scan *const scan = listing->scan;
     Claim *const claims = listing->claims.items;
     if (listing->claims.count > 1)
         qsort(claims, listing->claims.count, sizeof *claims, compare_claims);
     for (uint32_t index = 1; index < listing->claims.count; index++)
-        REQUIRE(listing->scan,
-                claims[index].space != claims[index - 1].space ||
+        REQUIRE(claims[index].space != claims[index - 1].space ||
                     claims[index].start >= claims[index - 1].end,
                 "two of its %s share component %u of location %u%s",
                 claims[index].is_output ? "outputs" : "inputs", (uint32_t)(claims[index].start % COMPONENTS),
@@ -116,7 +115,7 @@ static void claim_built_in(Listing *listing, uint32_t built_in, bool is_output) 
     Scan *const scan = listing->scan;
     const uint32_t key = built_in * 2 + is_output;
     spend(scan, listing->built_ins.count);
-    REQUIRE(scan, !is_among(key, listing->built_ins.items, listing->built_ins.count),
+    REQUIRE(!is_among(key, listing->built_ins.items, listing->built_ins.count),
             "its entry point has the built-in %s twice%s", enumerant_name(GROUP_BUILT_IN, built_in),
             is_output ? VUID("OpEntryPoint-09659") : VUID("OpEntryPoint-09658"));
     PUSH(scan->context, listing->built_ins, key);
@@ -129,13 +128,13 @@ static void check_interpolation(const Listing *listing, const Id *variable, bool
     const bool is_flat = is_noted(notes, DecorationFlat);
     if (is_flat || is_noted(notes, DecorationNoPerspective) || is_noted(notes, DecorationSample) ||
         is_noted(notes, DecorationCentroid))
-        REQUIRE(scan, listing->stage != (is_output ? STAGE_FRAGMENT : STAGE_VERTEX),
+        REQUIRE(listing->stage != (is_output ? STAGE_FRAGMENT : STAGE_VERTEX),
                 "nothing interpolates a vertex shader's input or a fragment shader's output%s",
                 is_output ? VUID("Flat-06201") : VUID("Flat-06202"));
     if (listing->stage == STAGE_FRAGMENT && !is_output && !is_flat)
-        REQUIRE(scan, !fits(type, INTEGERS) && !fits(type, SCALAR | BITS_64),
+        REQUIRE(!fits(type, INTEGERS) && !fits(type, SCALAR | BITS_64),
                 "a fragment shader's integer or 64-bit input must be Flat" VUID("Flat-04744"));
-    REQUIRE(scan, !(type->holds & HOLDS_ENCODED_FLOAT), "an input or output can hold only IEEE floats%s",
+    REQUIRE(!(type->holds & HOLDS_ENCODED_FLOAT), "an input or output can hold only IEEE floats%s",
             without_arrays(variable->declared)->width == 8 ? VUID("OpTypeFloat-10823")
                                                            : VUID("OpTypeFloat-10370"));
 }
@@ -150,7 +149,7 @@ static void check_varying(Listing *listing, const Id *variable, bool is_output) 
             claim_locations(listing, variable, is_output);
         return;
     }
-    REQUIRE(scan, !is_noted(notes, DecorationLocation) && !is_noted(notes, DecorationComponent),
+    REQUIRE(!is_noted(notes, DecorationLocation) && !is_noted(notes, DecorationComponent),
             "a built-in has no location" VUID("Location-04915"));
     if (type->opcode != OpTypeStruct && is_noted(notes, DecorationBuiltIn))
         claim_built_in(listing, notes->built_in, is_output);
@@ -176,14 +175,13 @@ static void count_singleton(Listing *listing, const Id *variable) {
     const bool is_varying = storage == StorageClassInput || storage == StorageClassOutput;
     if (is_varying && (type->opcode != OpTypeStruct || !(type->holds & HOLDS_BUILT_IN)))
         return;
-    REQUIRE(scan, !is_varying || is_noted(type->notes, DecorationBlock),
-            "a struct of built-ins must be a Block");
+    REQUIRE(!is_varying || is_noted(type->notes, DecorationBlock), "a struct of built-ins must be a Block");
     if (storage == StorageClassPushConstant && has_capability(scan, CapabilityPushConstantBanksNV))
         return;
     for (uint32_t index = 0; index < COUNT_OF(kinds); index++) {
         if (kinds[index].storage != storage || (*kinds[index].vuid && !scan->is_vulkan))
             continue;
-        REQUIRE(scan, !(listing->singletons >> index & 1), "an entry point can list only one %s in %s%s",
+        REQUIRE(!(listing->singletons >> index & 1), "an entry point can list only one %s in %s%s",
                 is_varying ? "block of built-ins" : "variable", enumerant_name(GROUP_STORAGE_CLASS, storage),
                 kinds[index].vuid);
         listing->singletons |= 1U << index;
@@ -196,8 +194,7 @@ static void check_workgroup_blocks(const Listing *listing) {
     if (!blocks)
         return;
     need_capability(scan, CapabilityWorkgroupMemoryExplicitLayoutKHR);
-    REQUIRE(scan,
-            has_capability(scan, CapabilityUntypedPointersKHR) ||
+    REQUIRE(has_capability(scan, CapabilityUntypedPointersKHR) ||
                 (blocks == listing->workgroup_count && (blocks == 1 || listing->aliased_count == blocks)),
             "if one Workgroup variable is a block, all must be, and several must be Aliased");
 }
@@ -222,10 +219,10 @@ void check_interface(Scan *scan, uint32_t first, uint32_t stage, uint32_t mark) 
     for (uint32_t index = first; index < scan->count; index++) {
         Id *const variable = id_operand(scan, index);
         const uint32_t storage = variable->type->storage;
-        REQUIRE(scan, variable->traits & ID_GLOBAL_VARIABLE, "it can list only global variables");
-        REQUIRE(scan, scan->version >= 4 || storage == StorageClassInput || storage == StorageClassOutput,
+        REQUIRE(variable->traits & ID_GLOBAL_VARIABLE, "it can list only global variables");
+        REQUIRE(scan->version >= 4 || storage == StorageClassInput || storage == StorageClassOutput,
                 "before SPIR-V 1.4 it can list only inputs and outputs");
-        REQUIRE(scan, scan->version < 4 || variable->mark != mark, "it lists a variable twice");
+        REQUIRE(scan->version < 4 || variable->mark != mark, "it lists a variable twice");
         if (variable->mark != mark)
             check_listed(&listing, variable);
         variable->mark = mark;

@@ -11,11 +11,13 @@
 // clang-format off
 const Rule *kernel_rule(uint32_t opcode) {
     switch (opcode) {
-    case OpGroupAsyncCopy: TYPES(TYPE_OF(OpTypeEvent), INTEGER_32, POINTER, POINTER, ONE_INTEGER, ONE_INTEGER, SAME);
+    case OpGroupAsyncCopy:
+        TYPES(TYPE_OF(OpTypeEvent), INTEGER_32, POINTER, POINTER, ONE_INTEGER, ONE_INTEGER, SAME);
     case OpGroupWaitEvents: TYPES(ANY, INTEGER_32, INTEGER_32, POINTER);
 
     case OpReadPipe: case OpWritePipe:                 TYPES(INTEGER_32, PIPE, POINTER, PACKETS);
-    case OpReservedReadPipe: case OpReservedWritePipe: TYPES(INTEGER_32, PIPE, RESERVATION, INTEGER_32, POINTER, PACKETS);
+    case OpReservedReadPipe: case OpReservedWritePipe:
+        TYPES(INTEGER_32, PIPE, RESERVATION, INTEGER_32, POINTER, PACKETS);
     case OpCommitReadPipe: case OpCommitWritePipe:     TYPES(ANY, PIPE, RESERVATION, PACKETS);
     case OpIsValidReserveId:                           TYPES(ONE_BOOLEAN, RESERVATION);
     case OpCreatePipeFromPipeStorage:                  TYPES(PIPE, TYPE_OF(OpTypePipeStorage));
@@ -31,17 +33,21 @@ const Rule *kernel_rule(uint32_t opcode) {
     case OpCreateUserEvent:                                             TYPES(EVENT);
     case OpIsValidEvent:                                                TYPES(ONE_BOOLEAN, EVENT);
     case OpRetainEvent: case OpReleaseEvent: case OpSetUserEventStatus: TYPES(ANY, EVENT, INTEGER_32);
-    case OpCaptureEventProfilingInfo:                                   TYPES(ANY, EVENT, ONE_INTEGER, POINTER);
+    case OpCaptureEventProfilingInfo:
+        TYPES(ANY, EVENT, ONE_INTEGER, POINTER);
     case OpGetDefaultQueue:                                             TYPES(QUEUE);
-    case OpBuildNDRange:                                                TYPES(NOT_VOID, NOT_VOID, NOT_VOID, NOT_VOID);
-    case OpEnqueueMarker:                                               TYPES(INTEGER_32, QUEUE, INTEGER_32, POINTER, POINTER);
-    case OpEnqueueKernel:                                               ASKS_KERNEL(NOT_VOID, INTEGER_32, NOT_VOID, INTEGER_32);
+    case OpBuildNDRange:
+        TYPES(ANY, NOT_VOID, NOT_VOID, NOT_VOID);
+    case OpEnqueueMarker:
+        TYPES(INTEGER_32, QUEUE, INTEGER_32, POINTER, POINTER);
+    case OpEnqueueKernel:
+        ASKS_KERNEL(NOT_VOID, INTEGER_32, NOT_VOID, INTEGER_32);
     case OpGetKernelNDrangeSubGroupCount: case OpGetKernelNDrangeMaxSubGroupSize:
     case OpGetKernelLocalSizeForSubgroupCount:
         ASKS_KERNEL(NOT_VOID);
-    case OpGetKernelWorkGroupSize: case OpGetKernelPreferredWorkGroupSizeMultiple: case OpGetKernelMaxNumSubgroups:
+    case OpGetKernelWorkGroupSize: case OpGetKernelPreferredWorkGroupSizeMultiple:
+    case OpGetKernelMaxNumSubgroups:
         ASKS_KERNEL(ANY);
     default: return NULL;
     }
 }
-// clang-format on

@@ -151,18 +151,19 @@ static int compare_offsets(const void *left, const void *right) {
 }
 
 static void check_struct(Layout layout, Type *type, uint32_t start) {
+    Scan *const scan = layout.scan;
     uint16_t *const checked = &type->checked_offsets[layout.packing];
     if (*checked >> start & 1)
         return;
     *checked |= 1U << start;
     layout.owner = type;
-    const Member **const members = allocate(layout.scan->context, type->length * sizeof *members);
+    const Member **const members = allocate(scan->context, type->length * sizeof *members);
     bool is_sorted = true;
     for (uint32_t index = 0; index < type->length; index++) {
         members[index] = &type->members[index];
         if (is_noted(&members[index]->notes, DecorationOffsetIdEXT))
             return;
-        REQUIRE(layout.scan, is_noted(&members[index]->notes, DecorationOffset),
+        REQUIRE(is_noted(&members[index]->notes, DecorationOffset),
                 "every member in a buffer needs an Offset");
         is_sorted &= !index || members[index - 1]->notes.offset <= members[index]->notes.offset;
     }

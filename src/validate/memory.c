@@ -4,20 +4,19 @@
 void check_variable_pointer(Scan *scan, const Type *type) {
     if (!scan->has_logical_pointers || !fits(type, POINTER) || !(type->holds & HOLDS_LOGICAL_POINTER))
         return;
-    REQUIRE(scan, type->storage == StorageClassStorageBuffer || type->storage == StorageClassWorkgroup,
+    REQUIRE(type->storage == StorageClassStorageBuffer || type->storage == StorageClassWorkgroup,
             "a logical pointer that is chosen at run time must be to StorageBuffer or Workgroup");
     need_capability(scan, type->storage == StorageClassWorkgroup ? CapabilityVariablePointers
                                                                  : CapabilityVariablePointersStorageBuffer);
-    REQUIRE(scan, !(type->element->holds & HOLDS_MATRIX), "a variable pointer cannot point to a matrix");
-    REQUIRE(scan, !is_array_type(type->element) || !is_block_type(type->element->element),
+    REQUIRE(!(type->element->holds & HOLDS_MATRIX), "a variable pointer cannot point to a matrix");
+    REQUIRE(!is_array_type(type->element) || !is_block_type(type->element->element),
             "a variable pointer cannot point to an array of blocks");
 }
 
 static bool is_shared(uint32_t storage) {
-    return storage == StorageClassUniform || storage == StorageClassWorkgroup ||
-           storage == StorageClassCrossWorkgroup || storage == StorageClassGeneric ||
-           storage == StorageClassImage || storage == StorageClassStorageBuffer ||
-           storage == StorageClassPhysicalStorageBuffer || storage == StorageClassTaskPayloadWorkgroupEXT;
+    return IS_AMONG(storage, StorageClassUniform, StorageClassCrossWorkgroup, StorageClassGeneric,
+                    StorageClassImage, StorageClassPhysicalStorageBuffer, StorageClassTaskPayloadWorkgroupEXT,
+                    StorageClassWorkgroup, StorageClassStorageBuffer);
 }
 
 /* In bytes; 0 for what is not made of one kind of scalar. */
@@ -30,25 +29,25 @@ uint32_t check_memory_operands(Scan *scan, uint32_t index, const Type *pointer, 
     const bool is_address = pointer->storage == StorageClassPhysicalStorageBuffer;
     if (mask & MemoryAccessAligned) {
         const uint32_t alignment = scan->operands[index++];
-        REQUIRE(scan, count_ones(alignment) == 1, "the alignment must be a power of two");
-        REQUIRE(scan, !is_address || alignment >= scalar_size(pointer->element),
+        REQUIRE(count_ones(alignment) == 1, "the alignment must be a power of two");
+        REQUIRE(!is_address || alignment >= scalar_size(pointer->element),
                 "the alignment must be at least a scalar's size" VUID("PhysicalStorageBuffer64-06314"));
     } else {
-        REQUIRE(scan, !is_address,
+        REQUIRE(!is_address,
                 "an access to PhysicalStorageBuffer must be Aligned" VUID("PhysicalStorageBuffer64-04708"));
     }
     if (mask & MemoryAccessMakePointerAvailable) {
-        REQUIRE(scan, access & ACCESS_WRITES, "MakePointerAvailable is only for what is written");
+        REQUIRE(access & ACCESS_WRITES, "MakePointerAvailable is only for what is written");
         check_memory_scope(scan, index++);
     }
     if (mask & MemoryAccessMakePointerVisible) {
-        REQUIRE(scan, access & ACCESS_READS, "MakePointerVisible is only for what is read");
+        REQUIRE(access & ACCESS_READS, "MakePointerVisible is only for what is read");
         check_memory_scope(scan, index++);
     }
     if (mask & MemoryAccessNonPrivatePointer)
-        REQUIRE(scan, is_shared(pointer->storage), "NonPrivatePointer needs memory that invocations share");
+        REQUIRE(is_shared(pointer->storage), "NonPrivatePointer needs memory that invocations share");
     else
-        REQUIRE(scan, !(mask & (MemoryAccessMakePointerAvailable | MemoryAccessMakePointerVisible)),
+        REQUIRE(!(mask & (MemoryAccessMakePointerAvailable | MemoryAccessMakePointerVisible)),
                 "making a pointer available or visible needs NonPrivatePointer");
     return index + count_ones(mask & (MemoryAccessAliasScopeINTELMask | MemoryAccessNoAliasINTELMask));
 }
@@ -66,9 +65,9 @@ static bool has_memory_operands(const Scan *scan, uint32_t index, const Type *po
 
 static NEVER_INLINE void check_unusual_load(Scan *scan) {
     const Type *const type = scan->type;
-    REQUIRE(scan, !(type->holds & HOLDS_RUNTIME_ARRAY) || relaxes(scan, RELAX_BEFORE_LEGALIZATION),
+    REQUIRE(!(type->holds & HOLDS_RUNTIME_ARRAY) || relaxes(scan, RELAX_BEFORE_LEGALIZATION),
             "a runtime array cannot be loaded");
-    REQUIRE(scan, !(type->holds & HOLDS_STORAGE_ONLY) || fits(type, LANES & MATRIX),
+    REQUIRE(!(type->holds & HOLDS_STORAGE_ONLY) || fits(type, LANES & MATRIX),
             "without Int8, Int16 or Float16, no array or struct of that type can be loaded");
     check_variable_pointer(scan, type);
     if (scan->is_shader && !has_capability(scan, CapabilityBindlessTextureNV) &&
@@ -78,7 +77,7 @@ static NEVER_INLINE void check_unusual_load(Scan *scan) {
 
 static void check_load(Scan *scan) {
     const Type *const pointer = pointer_operand(scan, 0);
-    REQUIRE(scan, pointer->element == scan->type || pointer->opcode == OpTypeUntypedPointerKHR,
+    REQUIRE(pointer->element == scan->type || pointer->opcode == OpTypeUntypedPointerKHR,
             "the result must have the type that the pointer points to");
     if (has_memory_operands(scan, 1, pointer))
         check_memory_operands(scan, 1, pointer, ACCESS_READS);
@@ -106,11 +105,10 @@ static bool have_same_layout(Scan *scan, const Type *left, const Type *right) {
 }
 
 static NEVER_INLINE void check_writable(Scan *scan, uint32_t storage) {
-    REQUIRE(scan,
-            storage != StorageClassUniformConstant && storage != StorageClassInput &&
+    REQUIRE(storage != StorageClassUniformConstant && storage != StorageClassInput &&
                 storage != StorageClassPushConstant && storage != StorageClassShaderRecordBufferKHR,
             "the storage class %s is read-only", enumerant_name(GROUP_STORAGE_CLASS, storage));
-    REQUIRE(scan, !(id_operand(scan, 0)->traits & ID_IN_UNIFORM_BLOCK),
+    REQUIRE(!(id_operand(scan, 0)->traits & ID_IN_UNIFORM_BLOCK),
             "a uniform block is read-only" VUID("Uniform-06925"));
     if (storage == StorageClassHitAttributeKHR)
         bar_stages(scan, STAGE_ANY_HIT | STAGE_CLOSEST_HIT, VUID("HitAttributeKHR-04703"));
@@ -121,8 +119,7 @@ static void check_store(Scan *scan) {
     const Type *const type = operand_type(scan, 1);
     if (UNLIKELY(type != pointer->element || !fits(type, NOT_VOID))) {
         match_operand(scan, 1, NOT_VOID);
-        REQUIRE(scan,
-                pointer->opcode == OpTypeUntypedPointerKHR ||
+        REQUIRE(pointer->opcode == OpTypeUntypedPointerKHR ||
                     (relaxes(scan, RELAX_STRUCT_STORE) && have_same_layout(scan, type, pointer->element)),
                 "the object must have the type that the pointer points to");
     }
@@ -130,9 +127,8 @@ static void check_store(Scan *scan) {
         check_writable(scan, pointer->storage);
     if (has_memory_operands(scan, 2, pointer))
         check_memory_operands(scan, 2, pointer, ACCESS_WRITES);
-    REQUIRE(scan,
-            !(type->holds & HOLDS_HANDLE) || !scan->is_vulkan || relaxes(scan, RELAX_BEFORE_LEGALIZATION) ||
-                has_capability(scan, CapabilityBindlessTextureNV),
+    REQUIRE(!(type->holds & (HOLDS_HANDLE | HOLDS_ACCELERATION)) || !scan->is_vulkan ||
+                relaxes(scan, RELAX_BEFORE_LEGALIZATION) || has_capability(scan, CapabilityBindlessTextureNV),
             "an image, a sampler or an acceleration structure cannot be stored" VUID("OpTypeImage-06924"));
 }
 
@@ -142,20 +138,20 @@ static void check_copy_memory(Scan *scan) {
     uint32_t first = 2;
     if (scan->opcode == OpCopyMemorySized) {
         const Id *const size = id_operand(scan, first++);
-        REQUIRE(scan, !is_known_integer(size) || (known_integer(size) && !is_known_negative(size)),
+        REQUIRE(!is_known_integer(size) || (known_integer(size) && !is_known_negative(size)),
                 "the size must be at least 1");
     } else {
         const bool are_typed = target->opcode == OpTypePointer && source->opcode == OpTypePointer;
-        REQUIRE(scan, are_typed ? target->element == source->element : target->opcode != source->opcode,
+        REQUIRE(are_typed ? target->element == source->element : target->opcode != source->opcode,
                 "the pointers must point to the same type, and one at least must be typed");
-        REQUIRE(scan, target->element->opcode != OpTypeVoid && source->element->opcode != OpTypeVoid,
+        REQUIRE(target->element->opcode != OpTypeVoid && source->element->opcode != OpTypeVoid,
                 "it cannot copy void");
     }
-    REQUIRE(scan, !(target->element->holds & HOLDS_STORAGE_ONLY),
+    REQUIRE(!(target->element->holds & HOLDS_STORAGE_ONLY),
             "without Int8, Int16 or Float16, memory of that type cannot be copied");
     const uint32_t second = check_memory_operands(scan, first, target, ACCESS_READS | ACCESS_WRITES);
     const bool has_second = second < scan->count;
-    REQUIRE(scan, !has_second || scan->version >= 4, "a second set of memory operands needs SPIR-V 1.4");
+    REQUIRE(!has_second || scan->version >= 4, "a second set of memory operands needs SPIR-V 1.4");
     if (has_second)
         check_memory_operands(scan, first, target, ACCESS_WRITES);
     check_memory_operands(scan, has_second ? second : first, source,
@@ -176,10 +172,9 @@ static bool has_explicit_layout(const Scan *scan, uint32_t storage) {
 static void check_element(Scan *scan, uint32_t index, const Type *base, const Type *pointee) {
     match_operand(scan, index, ONE_INTEGER);
     const Id *const element = id_operand(scan, index);
-    REQUIRE(scan, !is_block_type(pointee) || !is_known_integer(element) || !known_integer(element),
+    REQUIRE(!is_block_type(pointee) || !is_known_integer(element) || !known_integer(element),
             "the element of a pointer to a block must be 0");
-    REQUIRE(scan,
-            !scan->is_shader || !has_explicit_layout(scan, base->storage) ||
+    REQUIRE(!scan->is_shader || !has_explicit_layout(scan, base->storage) ||
                 is_noted(base->notes, DecorationArrayStride) ||
                 is_noted(base->notes, DecorationArrayStrideIdEXT),
             "the base's pointer type must have an ArrayStride");
@@ -189,7 +184,7 @@ static void check_element(Scan *scan, uint32_t index, const Type *base, const Ty
 static Type *untyped_base(Scan *scan) {
     Type *const type = named_type(scan, 0);
     match_type(scan, scan->type, TYPE_OF(OpTypeUntypedPointerKHR), "the result", "");
-    REQUIRE(scan, !fits(type, POINTER), "the base type cannot be a pointer");
+    REQUIRE(!fits(type, POINTER), "the base type cannot be a pointer");
     Type *const block = is_block_type(without_array(type)) ? without_array(type) : type;
     if (scan->is_vulkan && has_explicit_layout(scan, scan->type->storage))
         check_layout(scan, block, scan->type->storage);
@@ -201,16 +196,14 @@ static ALWAYS_INLINE const Type *index_into(Scan *scan, const Type *type, uint32
     if (UNLIKELY(!fits(id->type, ONE_INTEGER)))
         match_operand(scan, index, ONE_INTEGER);
     if (type->opcode == OpTypeStruct) {
-        REQUIRE(scan, is_known_integer(id) && known_integer(id) < type->length,
+        REQUIRE(is_known_integer(id) && known_integer(id) < type->length,
                 "an index into a struct must be an OpConstant below its %u members", type->length);
         return type->members[known_integer(id)].type;
     }
-    REQUIRE(scan,
-            is_array_type(type) || fits(type, VECTOR_OF & MATRIX & COOPERATIVE) ||
+    REQUIRE(is_array_type(type) || fits(type, VECTOR_OF & MATRIX & COOPERATIVE) ||
                 type->opcode == OpTypeNodePayloadArrayAMDX,
             "it has more indices than the type has levels");
-    REQUIRE(scan,
-            !is_known_negative(id) || !scan->has_logical_pointers ||
+    REQUIRE(!is_known_negative(id) || !scan->has_logical_pointers ||
                 !(scan->type->holds & HOLDS_LOGICAL_POINTER),
             "an index of a logical pointer cannot be negative");
     return type->element;
@@ -220,9 +213,9 @@ static void check_chain(Scan *scan) {
     const bool is_untyped = scan->rule->detail & CHAIN_UNTYPED;
     const Type *const base = pointer_operand(scan, is_untyped);
     const Type *type = is_untyped ? untyped_base(scan) : base->element;
-    REQUIRE(scan, is_untyped || (base->opcode == OpTypePointer && scan->type->opcode == OpTypePointer),
+    REQUIRE(is_untyped || (base->opcode == OpTypePointer && scan->type->opcode == OpTypePointer),
             "the base and the result must be typed pointers");
-    REQUIRE(scan, scan->type->storage == base->storage, "the result must have the base's storage class");
+    REQUIRE(scan->type->storage == base->storage, "the result must have the base's storage class");
     uint32_t index = is_untyped + 1;
     if (scan->rule->detail & CHAIN_HAS_ELEMENT)
         check_element(scan, index++, base, type);
@@ -230,7 +223,7 @@ static void check_chain(Scan *scan) {
         require_within(scan, LIMIT_CHAIN_INDICES, scan->count - index);
     for (; index < scan->count; index++)
         type = index_into(scan, type, index);
-    REQUIRE(scan, is_untyped || scan->type->element == type,
+    REQUIRE(is_untyped || scan->type->element == type,
             "the result must point to the type that the indices lead to");
     scan->result->traits |= id_operand(scan, 0)->traits & ID_IN_UNIFORM_BLOCK;
 }
@@ -239,13 +232,11 @@ static void check_array_length(Scan *scan) {
     const bool is_untyped = scan->opcode == OpUntypedArrayLengthKHR;
     const Type *const pointer = operand_type(scan, is_untyped);
     const Type *const type = is_untyped ? named_type(scan, 0) : pointer->element;
-    REQUIRE(scan,
-            type->opcode == OpTypeStruct && type->length &&
+    REQUIRE(type->opcode == OpTypeStruct && type->length &&
                 scan->operands[is_untyped + 1] == type->length - 1 &&
                 type->members[type->length - 1].type->opcode == OpTypeRuntimeArray,
             "it must name a runtime array that is a struct's last member");
-    REQUIRE(scan,
-            !scan->is_vulkan || pointer->storage != StorageClassUniform ||
+    REQUIRE(!scan->is_vulkan || pointer->storage != StorageClassUniform ||
                 !is_noted(type->notes, DecorationBlock),
             "an array in a uniform block has no length" VUID("OpArrayLength-11805"));
 }
@@ -255,11 +246,11 @@ static void check_pointer_comparison(Scan *scan) {
     const Type *const right = operand_type(scan, 1);
     const bool may_differ = scan->opcode != OpPtrDiff && left->storage == right->storage &&
                             (left->opcode != OpTypePointer || right->opcode != OpTypePointer);
-    REQUIRE(scan, left == right || may_differ, "the pointers must have the same type");
-    REQUIRE(scan, left->storage != StorageClassPhysicalStorageBuffer,
+    REQUIRE(left == right || may_differ, "the pointers must have the same type");
+    REQUIRE(left->storage != StorageClassPhysicalStorageBuffer,
             "pointers to PhysicalStorageBuffer cannot be compared");
     if (scan->has_logical_pointers) {
-        REQUIRE(scan, left->storage == StorageClassStorageBuffer || left->storage == StorageClassWorkgroup,
+        REQUIRE(left->storage == StorageClassStorageBuffer || left->storage == StorageClassWorkgroup,
                 "logical pointers can be compared only in StorageBuffer and Workgroup");
         need_capability(scan, left->storage == StorageClassWorkgroup
                                   ? CapabilityVariablePointers
@@ -268,8 +259,7 @@ static void check_pointer_comparison(Scan *scan) {
 }
 
 static void check_lifetime(Scan *scan) {
-    REQUIRE(scan, operand_type(scan, 0)->storage == StorageClassFunction,
-            "its storage class must be Function");
+    REQUIRE(operand_type(scan, 0)->storage == StorageClassFunction, "its storage class must be Function");
     if (scan->operands[1])
         need_capability(scan, CapabilityAddresses);
 }
@@ -296,10 +286,13 @@ const Rule *memory_rule(uint32_t opcode) {
     case OpArrayLength:
         RULE((LENGTH, TYPE_OF(OpTypePointer)), .check = check_array_length);
     case OpUntypedArrayLengthKHR:
-        RULE((LENGTH, ANY, TYPE_OF(OpTypeUntypedPointerKHR)), .check = check_array_length, .accepts = ID_TYPE);
+        RULE((LENGTH, ANY, TYPE_OF(OpTypeUntypedPointerKHR)), .check = check_array_length,
+             .accepts = ID_TYPE);
     case OpBufferPointerEXT:             TYPES(POINTER, POINTER);
-    case OpPtrEqual: case OpPtrNotEqual: RULE((ONE_BOOLEAN, POINTER, POINTER), .check = check_pointer_comparison);
-    case OpPtrDiff:                      RULE((ONE_INTEGER, POINTER, POINTER), .check = check_pointer_comparison);
+    case OpPtrEqual: case OpPtrNotEqual:
+        RULE((ONE_BOOLEAN, POINTER, POINTER), .check = check_pointer_comparison);
+    case OpPtrDiff:
+        RULE((ONE_INTEGER, POINTER, POINTER), .check = check_pointer_comparison);
     case OpLifetimeStart: case OpLifetimeStop:
         RULE((ANY, POINTER), .check = check_lifetime);
     case OpGenericPtrMemSemantics:       TYPES(INTEGER_32, POINTER);
@@ -307,4 +300,3 @@ const Rule *memory_rule(uint32_t opcode) {
     default: return NULL;
     }
 }
-// clang-format on

@@ -49,8 +49,8 @@ static const char *describe_form(uint32_t barred) {
 
 void match_type(Scan *scan, const Type *type, Pattern pattern, const char *subject, const char *vuid) {
     const uint32_t opcode = (uint32_t)(pattern >> 32);
-    REQUIRE(scan, !opcode || type->opcode == opcode, "%s must be an %s%s", subject,
-            grammar_opcode_name(opcode), vuid);
+    REQUIRE(!opcode || type->opcode == opcode, "%s must be an %s%s", subject, grammar_opcode_name(opcode),
+            vuid);
     const uint32_t barred = pattern & ALL_FACETS;
     if (fits(type, barred))
         return;
@@ -130,11 +130,11 @@ void match_operand(Scan *scan, uint32_t index, Pattern pattern) {
     if (pattern & COMPARISONS) {
         const Type *const model = pattern & AS_PREVIOUS ? operand_type(scan, index - 1) : scan->type;
         const char *const what = type == model ? NULL : difference(scan, type, model, pattern);
-        REQUIRE(scan, !what, "%soperand %u must have the %s of %s",
-                pattern & POINTER_TO ? "the pointee of " : "", shown_number(scan, index), what,
+        REQUIRE(!what, "%soperand %u must have the %s of %s", pattern & POINTER_TO ? "the pointee of " : "",
+                shown_number(scan, index), what,
                 pattern & AS_PREVIOUS ? "the operand before it" : "the result");
     }
-    REQUIRE(scan, !(pattern & CONSTANT) || (id->traits & ID_CONSTANT), "operand %u must be a constant",
+    REQUIRE(!(pattern & CONSTANT) || (id->traits & ID_CONSTANT), "operand %u must be a constant",
             shown_number(scan, index));
     if (pattern & EXECUTION_SCOPE)
         check_execution_scope(scan, index);
@@ -144,7 +144,7 @@ void match_operand(Scan *scan, uint32_t index, Pattern pattern) {
         check_semantics(scan, index);
 }
 
-static NEVER_INLINE void match_patterns(Scan *scan, const Rule *rule) {
+void match_patterns(Scan *scan, const Rule *rule) {
     if (!matches(scan->type, rule->patterns[0]))
         match_type(scan, scan->type, rule->patterns[0], "the result", "");
     const uint32_t count = scan->count < rule->pattern_count - 1 ? scan->count : rule->pattern_count - 1;
@@ -158,14 +158,4 @@ static NEVER_INLINE void match_patterns(Scan *scan, const Rule *rule) {
         if (pattern & ~settled)
             match_operand(scan, index, pattern);
     }
-}
-
-void apply_rule(Scan *scan, const Rule *rule) {
-    scan->rule = rule;
-    if (rule->pattern_count > 1 || rule->patterns[0] != ANY)
-        match_patterns(scan, rule);
-    if (rule->barred)
-        bar_stages(scan, rule->barred, "");
-    if (rule->check)
-        rule->check(scan);
 }

@@ -40,7 +40,7 @@ void read_features(Scan *scan) {
 }
 
 void need_capability(Scan *scan, uint32_t capability) {
-    REQUIRE(scan, has_capability(scan, capability), "it needs the capability %s",
+    REQUIRE(has_capability(scan, capability), "it needs the capability %s",
             enumerant_name(GROUP_CAPABILITY, capability));
 }
 
@@ -77,69 +77,45 @@ void require_needs(Scan *scan, uint32_t group, const Entry *entry) {
         reject_module(scan, "%s needs the capability %s%s", entry_name(entry),
                       enumerant_name(GROUP_CAPABILITY, needs.capabilities[0]),
                       needs.capability_count > 1 ? ", or another that enables it" : "");
-    REQUIRE(scan, scan->version <= needs.last_version, "%s is not in SPIR-V after 1.%u", entry_name(entry),
+    REQUIRE(scan->version <= needs.last_version, "%s is not in SPIR-V after 1.%u", entry_name(entry),
             needs.last_version);
     if (scan->version >= needs.first_version || has_any_extension(scan, &needs))
         return;
-    /* The capability has been held to its own version or extension. */
-    const bool is_vouched_for = group == OPCODE_GROUP ? entry->value != OpTerminateInvocation
-                                                      : group != GROUP_CAPABILITY && !needs.extension_count;
-    if (needs.capability_count && is_vouched_for &&
-        (group == OPCODE_GROUP || needs.first_version == ANY_NUMBER))
+    /* An instruction's capability has been held to its own version or extension. */
+    if (group == OPCODE_GROUP && needs.capability_count && entry->value != OpTerminateInvocation)
         return;
     if (needs.first_version != ANY_NUMBER)
         reject_module(scan, "%s needs SPIR-V 1.%u%s%s", entry_name(entry), needs.first_version,
                       needs.extension_count ? " or the extension " : "",
                       needs.extension_count ? extension_name(needs.extensions[0]) : "");
-    REQUIRE(scan, !needs.extension_count, "%s needs the extension %s", entry_name(entry),
+    REQUIRE(!needs.extension_count, "%s needs the extension %s", entry_name(entry),
             extension_name(needs.extensions[0]));
-    if (!needs.capability_count && scan->unknown_extension)
+    if (group == GROUP_CAPABILITY) /* so the generator knows only its number */
         reject_unknown(scan, group_name(group), entry->value);
 }
 
 /* The first release of OpenCL that has a capability without an extension; 0 for none. */
 static uint32_t opencl_release_of(const Scan *scan, uint32_t capability) {
-    switch (capability) {
-    case CapabilityInt64: return scan->options.environment.client == CLIENT_OPENCL ? 12 : 0;
-    case CapabilityAddresses:
-    case CapabilityFloat16:
-    case CapabilityFloat16Buffer:
-    case CapabilityFloat64:
-    case CapabilityImageBasic:
-    case CapabilityInt8:
-    case CapabilityInt16:
-    case CapabilityKernel:
-    case CapabilityLinkage:
-    case CapabilityVector16: return 12;
-    case CapabilityImage1D:
-    case CapabilityImageBuffer:
-    case CapabilityLiteralSampler:
-    case CapabilitySampled1D:
-    case CapabilitySampledBuffer: return has_capability(scan, CapabilityImageBasic) ? 12 : 0;
-    case CapabilityDeviceEnqueue:
-    case CapabilityGenericPointer:
-    case CapabilityGroups:
-    case CapabilityImageReadWrite:
-    case CapabilityPipes: return 20;
-    case CapabilityPipeStorage:
-    case CapabilitySubgroupDispatch: return 22;
-    default: return 0;
-    }
+    if (capability == CapabilityInt64)
+        return scan->options.environment.client == CLIENT_OPENCL ? 12 : 0;
+    if (IS_AMONG(capability, CapabilityAddresses, CapabilityFloat16, CapabilityFloat16Buffer,
+                 CapabilityFloat64, CapabilityImageBasic, CapabilityInt8, CapabilityInt16, CapabilityKernel,
+                 CapabilityLinkage, CapabilityVector16))
+        return 12;
+    if (IS_AMONG(capability, CapabilityImage1D, CapabilityImageBuffer, CapabilityLiteralSampler,
+                 CapabilitySampled1D, CapabilitySampledBuffer))
+        return has_capability(scan, CapabilityImageBasic) ? 12 : 0;
+    if (IS_AMONG(capability, CapabilityDeviceEnqueue, CapabilityGenericPointer, CapabilityGroups,
+                 CapabilityImageReadWrite, CapabilityPipes))
+        return 20;
+    return IS_AMONG(capability, CapabilityPipeStorage, CapabilitySubgroupDispatch) ? 22 : 0;
 }
 
 /* Of the rest, Vulkan has what its version of SPIR-V has. */
 static bool is_foreign_to_vulkan(uint32_t capability) {
-    switch (capability) {
-    case CapabilityAddresses:
-    case CapabilityAtomicStorage:
-    case CapabilityGenericPointer:
-    case CapabilityGroups:
-    case CapabilityImageRect:
-    case CapabilityKernel:
-    case CapabilityLinkage:
-    case CapabilitySampledRect: return true;
-    default: return false;
-    }
+    return IS_AMONG(capability, CapabilityAddresses, CapabilityAtomicStorage, CapabilityGenericPointer,
+                    CapabilityGroups, CapabilityImageRect, CapabilityKernel, CapabilityLinkage,
+                    CapabilitySampledRect);
 }
 
 static void check_capability(Scan *scan) {
@@ -148,26 +124,19 @@ static void check_capability(Scan *scan) {
     const EntryNeeds needs = entry_needs(entry);
     if (!has_any_extension(scan, &needs)) {
         const bool implies_kernel = needs.capability_count && has_capability(scan, CapabilityKernel);
-        REQUIRE(scan, !scan->is_vulkan || (!is_foreign_to_vulkan(capability) && !implies_kernel),
+        REQUIRE(!scan->is_vulkan || (!is_foreign_to_vulkan(capability) && !implies_kernel),
                 "Vulkan does not have this capability, or one that it implies");
         const uint32_t release = scan->is_opencl ? opencl_release_of(scan, capability) : 0;
-        REQUIRE(scan, !scan->is_opencl || (release && release <= scan->options.environment.release),
+        REQUIRE(!scan->is_opencl || (release && release <= scan->options.environment.release),
                 "this version or profile of OpenCL does not have the capability");
     }
-    switch (capability) {
-    case CapabilityCooperativeMatrixKHR:
-        if (scan->is_shader)
-            need_capability(scan, CapabilityVulkanMemoryModel);
-        break;
+    if (capability == CapabilityCooperativeMatrixKHR && scan->is_shader)
+        need_capability(scan, CapabilityVulkanMemoryModel);
     /* These change the form of a module, or of its types. */
-    case CapabilityFunctionVariantsINTEL:
-    case CapabilityGraphARM:
-    case CapabilityLongCompositesINTEL:
-    case CapabilityMaskedGatherScatterINTEL:
-    case CapabilitySpecConditionalINTEL:
+    if (IS_AMONG(capability, CapabilityFunctionVariantsINTEL, CapabilityGraphARM,
+                 CapabilityLongCompositesINTEL, CapabilityMaskedGatherScatterINTEL,
+                 CapabilitySpecConditionalINTEL))
         stop_checking(scan, "Spry has no rules for the capability %s", entry_name(entry));
-    default: break;
-    }
 }
 
 static void check_extension(Scan *scan) {
@@ -186,7 +155,7 @@ static void check_extension(Scan *scan) {
                      {"SPV_QCOM_image_processing2", 4}};
     const char *const name = unpack_string(scan->context, scan->operands, scan->count);
     for (size_t index = 0; index < COUNT_OF(demanding); index++)
-        REQUIRE(scan, scan->version >= demanding[index].version || strcmp(name, demanding[index].name) != 0,
+        REQUIRE(scan->version >= demanding[index].version || strcmp(name, demanding[index].name) != 0,
                 "the extension needs SPIR-V 1.%u", demanding[index].version);
 }
 
@@ -205,7 +174,7 @@ void require_within(Scan *scan, Limit limit, uint32_t count) {
                              [LIMIT_ID_BOUND] = {LARGEST_ID_BOUND, "the id bound"}};
     const uint32_t most =
         scan->options.given_limits >> limit & 1 ? scan->options.limits[limit] : limits[limit].usual;
-    REQUIRE(scan, count <= most, "%s, %u, is over the limit of %u", limits[limit].subject, count, most);
+    REQUIRE(count <= most, "%s, %u, is over the limit of %u", limits[limit].subject, count, most);
 }
 
 /* ---- The rest ---- */
@@ -217,19 +186,19 @@ static void check_memory_model(Scan *scan) {
         addressing == AddressingModelPhysical32 || addressing == AddressingModelPhysical64;
     scan->has_logical_pointers = !is_physical && !relaxes(scan, RELAX_LOGICAL_POINTER);
     scan->place = IN_ADDRESSING_MODE;
-    REQUIRE(scan, model == MemoryModelVulkan || !has_capability(scan, CapabilityVulkanMemoryModel),
+    REQUIRE(model == MemoryModelVulkan || !has_capability(scan, CapabilityVulkanMemoryModel),
             "the capability VulkanMemoryModel needs the memory model Vulkan");
-    REQUIRE(scan, !scan->is_opencl || (is_physical && model == MemoryModelOpenCL),
+    REQUIRE(!scan->is_opencl || (is_physical && model == MemoryModelOpenCL),
             "OpenCL needs physical addressing and its own memory model");
 }
 
 static void check_line(Scan *scan) {
-    REQUIRE(scan, id_operand(scan, 0)->opcode == OpString, "its file must be an OpString");
+    REQUIRE(id_operand(scan, 0)->opcode == OpString, "its file must be an OpString");
 }
 
 static void check_named_member(Scan *scan) {
     const Id *const id = id_operand(scan, 0);
-    REQUIRE(scan, id->opcode == OpTypeStruct && scan->operands[1] < id->declared->length,
+    REQUIRE(id->opcode == OpTypeStruct && scan->operands[1] < id->declared->length,
             "it must name a member of a struct");
 }
 
@@ -256,4 +225,3 @@ const Rule *preamble_rule(uint32_t opcode) {
     default:                return NULL;
     }
 }
-// clang-format on

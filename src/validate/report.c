@@ -105,7 +105,7 @@ void stop_checking(Scan *scan, const char *format, ...) {
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
     const Words *const words = &scan->binary->words;
-    start_id_facts(scan->context, words->items, words->count); /* fails unless all instructions are whole */
+    require_whole_instructions(scan->context, words->items, words->count);
     if (scan->warnings)
         text_print(scan->context, scan->warnings, "warning: the module is not fully checked: %s\n",
                    make_printable(reason));

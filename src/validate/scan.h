@@ -28,7 +28,7 @@ typedef enum {
     HOLDS_STORAGE_ONLY = HOLDS_STORAGE_8 | HOLDS_STORAGE_16,
     HOLDS_ENCODED_FLOAT = 1 << 3,
     HOLDS_RUNTIME_ARRAY = 1 << 4,
-    HOLDS_HANDLE = 1 << 5, /* an image, a sampler or an acceleration structure */
+    HOLDS_HANDLE = 1 << 5, /* an image or a sampler */
     HOLDS_BLOCK = 1 << 6,
     HOLDS_COOPERATIVE = 1 << 7,
     HOLDS_LOGICAL_POINTER = 1 << 8,
@@ -38,7 +38,8 @@ typedef enum {
     HOLDS_LAYOUT = 1 << 12,
     HOLDS_NO_OFFSET = 1 << 13, /* a member without one */
     HOLDS_NO_STRIDE = 1 << 14, /* the same, but not in an array's element */
-    HOLDS_MATRIX = 1 << 15
+    HOLDS_MATRIX = 1 << 15,
+    HOLDS_ACCELERATION = 1 << 16
 } Holding;
 
 typedef enum { PACKING_SCALAR, PACKING_BASE, PACKING_EXTENDED, PACKING_COUNT } Packing;
@@ -167,7 +168,8 @@ struct Scan {
     Instructions entry_points;
     NameTable unique_types;
     uint32_t global_count;
-    bool has_definition; /* of a function */
+    uint32_t debug_version; /* of NonSemantic.Shader.DebugInfo */
+    bool has_definition;    /* of a function */
     bool has_workgroup_size;
 
     Context *context;
@@ -187,6 +189,7 @@ struct Scan {
     const char *unknown_extension;
     uint64_t capabilities[CAPABILITY_LIMIT / 64];
     bool extensions[UNKNOWN_EXTENSION + 1];
+    const Entry *allowed[64]; /* some enumerants whose needs are met */
 
     Type no_type;
     Notes no_notes;
@@ -208,7 +211,9 @@ static inline bool is_among(uint32_t value, const uint32_t *values, size_t count
 
 /* Fails with the instruction, its place and the broken rule. */
 _Noreturn void reject_module(Scan *scan, const char *format, ...) PRINTF_LIKE(2);
-#define REQUIRE(scan, condition, ...) (LIKELY(condition) ? (void)0 : reject_module(scan, __VA_ARGS__))
+
+/* The same unless the condition holds, where the scan is called `scan`. */
+#define REQUIRE(condition, ...) (LIKELY(condition) ? (void)0 : reject_module(scan, __VA_ARGS__))
 
 /* The same message as a warning, unless the module has had one. */
 void warn_once(Scan *scan, const char *text);
@@ -242,8 +247,8 @@ void inspect_operand(Scan *scan, Id *id, uint32_t watched);
 /* The same for some operands of an instruction with a result, whose rule accepts more for its others. */
 void inspect_operands(Scan *scan, uint32_t first, uint32_t end, uint32_t watched);
 
-/* Holds the instruction, as the scan now shows it, to a rule's patterns, stages and check. */
-void apply_rule(Scan *scan, const Rule *rule);
+/* Holds the result and the operands to a rule's patterns. */
+void match_patterns(Scan *scan, const Rule *rule);
 
 /* Holds one operand to a pattern. */
 void match_operand(Scan *scan, uint32_t index, Pattern pattern);
@@ -376,6 +381,20 @@ void check_decorations(Scan *scan);
 /* Keeps entry points with any of these Stage bits from reaching the instruction. `vuid` may be "". */
 void bar_stages(Scan *scan, uint32_t stages, const char *vuid);
 
+/* Holds the instruction, as the scan now shows it, to a rule. */
+static inline void apply_rule(Scan *scan, const Rule *rule) {
+    scan->rule = rule;
+    if (rule->pattern_count > 1 || rule->patterns[0] != ANY)
+        match_patterns(scan, rule);
+    if (rule->barred)
+        bar_stages(scan, rule->barred, "");
+    if (rule->check)
+        rule->check(scan);
+}
+
+/* Whether OpSpecConstantOp may have this operation. */
+bool may_make_spec_constant(const Scan *scan, uint32_t opcode);
+
 /* The check of any terminator. */
 void end_block(Scan *scan);
 
@@ -417,7 +436,7 @@ void check_entry_points(Scan *scan);
 /* The variables that an entry point of this Stage lists, from operand `first` on. They get `mark`. */
 void check_interface(Scan *scan, uint32_t first, uint32_t stage, uint32_t mark);
 
-/* An instruction of NonSemantic.Shader.DebugInfo, by its number. */
-void check_debug_instruction(Scan *scan, uint32_t number);
+/* An instruction of NonSemantic.Shader.DebugInfo, with its set and number as operands. */
+void check_debug_instruction(Scan *scan);
 
 #endif

@@ -7,16 +7,14 @@ static void check_payload(Scan *scan) {
     const uint32_t own = scan->rule->detail;
     const uint32_t incoming = own == StorageClassRayPayloadKHR ? StorageClassIncomingRayPayloadKHR
                                                                : StorageClassIncomingCallableDataKHR;
-    REQUIRE(scan,
-            payload->opcode == OpVariable &&
+    REQUIRE(payload->opcode == OpVariable &&
                 (payload->type->storage == own || payload->type->storage == incoming),
             "its last operand must be a variable in %s or %s", enumerant_name(GROUP_STORAGE_CLASS, own),
             enumerant_name(GROUP_STORAGE_CLASS, incoming));
 }
 
 static void check_mesh_tasks(Scan *scan) {
-    REQUIRE(scan,
-            scan->count == 3 || (id_operand(scan, 3)->opcode == OpVariable &&
+    REQUIRE(scan->count == 3 || (id_operand(scan, 3)->opcode == OpVariable &&
                                  operand_type(scan, 3)->storage == StorageClassTaskPayloadWorkgroupEXT),
             "its payload must be a variable in TaskPayloadWorkgroupEXT");
     end_block(scan);
@@ -24,7 +22,7 @@ static void check_mesh_tasks(Scan *scan) {
 
 static void check_handle(Scan *scan) {
     const Type *const type = operand_type(scan, 0);
-    REQUIRE(scan, fits(type, ONE_UNSIGNED | BITS_64) || fits(type, UNSIGNED | VECTOR_2 | BITS_32),
+    REQUIRE(fits(type, ONE_UNSIGNED | BITS_64) || fits(type, UNSIGNED | VECTOR_2 | BITS_32),
             "its operand must be a 64-bit unsigned integer, or two of 32 bits");
 }
 
@@ -47,7 +45,8 @@ const Rule *stage_rule(uint32_t opcode) {
     case OpBeginInvocationInterlockEXT: case OpEndInvocationInterlockEXT:
         CHECKED_BY(NULL, .barred = ALL_BUT(STAGE_FRAGMENT) | WITHOUT_INTERLOCK);
     case OpEmitMeshTasksEXT:
-        RULE((ANY, UNSIGNED_32, UNSIGNED_32, UNSIGNED_32), .check = check_mesh_tasks, .barred = ALL_BUT(STAGE_TASK));
+        RULE((ANY, UNSIGNED_32, UNSIGNED_32, UNSIGNED_32), .check = check_mesh_tasks,
+             .barred = ALL_BUT(STAGE_TASK));
 
     case OpTraceRayKHR:
         RULE((ANY, TRACE), .check = check_payload, .detail = StorageClassRayPayloadKHR,
@@ -61,7 +60,8 @@ const Rule *stage_rule(uint32_t opcode) {
     case OpConvertUToAccelerationStructureKHR: RULE((SCENE), .check = check_handle);
 
     case OpRayQueryInitializeKHR: TYPES(ANY, QUERY, SCENE, INTEGER_32, INTEGER_32, RAY);
-    case OpRayQueryTerminateKHR: case OpRayQueryConfirmIntersectionKHR: case OpRayQueryGenerateIntersectionKHR:
+    case OpRayQueryTerminateKHR: case OpRayQueryConfirmIntersectionKHR:
+    case OpRayQueryGenerateIntersectionKHR:
         TYPES(ANY, QUERY, FLOAT_32);
     case OpRayQueryProceedKHR: case OpRayQueryGetIntersectionFrontFaceKHR:
     case OpRayQueryGetIntersectionCandidateAABBOpaqueKHR:
@@ -94,10 +94,9 @@ const Rule *stage_rule(uint32_t opcode) {
         ONLY_IN(STAGE_RAY_GENERATION, ANY, POINTER, INTEGER_32, INTEGER_32);
     case OpReorderThreadWithHintEXT: case OpReorderThreadWithHintNV:
         ONLY_IN(STAGE_RAY_GENERATION, ANY, INTEGER_32, INTEGER_32);
-    case OpHitObjectIsEmptyEXT: case OpHitObjectIsHitEXT: case OpHitObjectIsMissEXT: case OpHitObjectIsEmptyNV:
-    case OpHitObjectIsHitNV: case OpHitObjectIsMissNV:
+    case OpHitObjectIsEmptyEXT: case OpHitObjectIsHitEXT: case OpHitObjectIsMissEXT:
+    case OpHitObjectIsEmptyNV: case OpHitObjectIsHitNV: case OpHitObjectIsMissNV:
         ASKS_HIT(ONE_BOOLEAN);
     default: return NULL;
     }
 }
-// clang-format on

@@ -19,7 +19,7 @@ static void require_unique(Scan *scan, Type *type) {
     type->twin = *latest ? scan->ids[*latest]->declared : NULL;
     *latest = scan->instruction[1];
     for (const Type *twin = type->twin; twin; twin = twin->twin)
-        REQUIRE(scan, twin->opcode != type->opcode, "the same type is already declared");
+        REQUIRE(twin->opcode != type->opcode, "the same type is already declared");
 }
 
 void declare_type(Scan *scan) {
@@ -38,7 +38,7 @@ void declare_type(Scan *scan) {
 Type *named_type(Scan *scan, uint32_t index) {
     const Id *const id = id_operand(scan, index);
     const bool is_announced = (id->traits & ID_FORWARD) && id->declared;
-    REQUIRE(scan, ((id->traits & ID_TYPE) && id->instruction != scan->instruction) || is_announced,
+    REQUIRE(((id->traits & ID_TYPE) && id->instruction != scan->instruction) || is_announced,
             "an operand must be a type that is declared before it");
     return id->declared;
 }
@@ -52,7 +52,7 @@ static void set_facet(Type *type, uint32_t group, uint32_t facet) {
 }
 
 static void include_part(Scan *scan, Type *type, const Type *part) {
-    REQUIRE(scan, part->opcode != OpTypeVoid && part->opcode != OpTypeFunction,
+    REQUIRE(part->opcode != OpTypeVoid && part->opcode != OpTypeFunction,
             "a part of it is void or a function");
     if (part->depth >= DEEPEST_TYPE)
         stop_checking(scan, "its types are nested more than %d deep", DEEPEST_TYPE);
@@ -112,11 +112,10 @@ static void declare_integer(Scan *scan) {
     else if (width == 64)
         need_capability(scan, CapabilityInt64);
     else
-        REQUIRE(scan,
-                width == 32 || (width && takes_any_width) ||
+        REQUIRE(width == 32 || (width && takes_any_width) ||
                     (width == 4 && has_capability(scan, CapabilityInt4TypeINTEL)),
                 "an integer cannot have %u bits", width);
-    REQUIRE(scan, signedness <= !has_capability(scan, CapabilityKernel),
+    REQUIRE(signedness <= !has_capability(scan, CapabilityKernel),
             "the signedness must be 0, or 1 outside kernels");
     declare_scalar(scan, signedness ? FACET_SIGNED : FACET_UNSIGNED, width);
 }
@@ -124,7 +123,7 @@ static void declare_integer(Scan *scan) {
 static void declare_float(Scan *scan) {
     const uint32_t width = scan->operands[0];
     if (scan->count > 1) {
-        REQUIRE(scan, width == (scan->operands[1] == FPEncodingBFloat16KHR ? 16U : 8U),
+        REQUIRE(width == (scan->operands[1] == FPEncodingBFloat16KHR ? 16U : 8U),
                 "the encoding is not for floats of %u bits", width);
         declared_type(scan)->holds = HOLDS_ENCODED_FLOAT;
     } else if (width == 16) {
@@ -135,7 +134,7 @@ static void declare_float(Scan *scan) {
     } else if (width == 64) {
         need_capability(scan, CapabilityFloat64);
     } else {
-        REQUIRE(scan, width == 32, "a float without an encoding cannot have %u bits", width);
+        REQUIRE(width == 32, "a float without an encoding cannot have %u bits", width);
     }
     declare_scalar(scan, scan->count > 1 ? FACET_ENCODED : FACET_FLOAT, width);
 }
@@ -160,8 +159,7 @@ static Type *declare_elements(Scan *scan, Pattern pattern, uint32_t form, uint32
 
 static void declare_vector(Scan *scan) {
     const uint32_t lanes = scan->operands[1];
-    REQUIRE(scan,
-            (lanes >= 2 && lanes <= 4) || (lanes && has_capability(scan, CapabilityLongVectorEXT)) ||
+    REQUIRE((lanes >= 2 && lanes <= 4) || (lanes && has_capability(scan, CapabilityLongVectorEXT)) ||
                 ((lanes == 8 || lanes == 16) && has_capability(scan, CapabilityVector16)),
             "the module's capabilities allow no vector of %u components" VUID("None-12295"), lanes);
     declare_elements(scan, SCALAR, FACET_VECTOR, lanes);
@@ -172,7 +170,7 @@ static uint32_t length_operand(Scan *scan) {
     const Id *const length = id_operand(scan, 1);
     if (!is_known_integer(length))
         return 0;
-    REQUIRE(scan, known_integer(length) && !is_known_negative(length), "its length must be at least 1");
+    REQUIRE(known_integer(length) && !is_known_negative(length), "its length must be at least 1");
     return known_integer(length) > UINT32_MAX ? 0 : (uint32_t)known_integer(length);
 }
 
@@ -184,7 +182,7 @@ static void declare_vector_by_id(Scan *scan) {
 }
 
 static void declare_matrix(Scan *scan) {
-    REQUIRE(scan, scan->operands[1] >= 2 && scan->operands[1] <= 4, "a matrix has 2, 3 or 4 columns");
+    REQUIRE(scan->operands[1] >= 2 && scan->operands[1] <= 4, "a matrix has 2, 3 or 4 columns");
     declare_elements(scan, ANY_FLOAT | VECTOR_OF, FACET_MATRIX, scan->operands[1])->holds |= HOLDS_MATRIX;
 }
 
@@ -195,8 +193,7 @@ static void declare_cooperative_matrix(Scan *scan) {
         need_capability(scan, type->width == 8 ? CapabilityFloat8CooperativeMatrixEXT
                                                : CapabilityBFloat16CooperativeMatrixKHR);
     const Id *const scope = id_operand(scan, 1);
-    REQUIRE(scan,
-            !is_known_integer(scope) || known_integer(scope) == ScopeSubgroup ||
+    REQUIRE(!is_known_integer(scope) || known_integer(scope) == ScopeSubgroup ||
                 known_integer(scope) == ScopeWorkgroup,
             "its scope must be Subgroup or Workgroup" VUID("Scope-12243"));
 }
@@ -217,9 +214,9 @@ static void declare_array(Scan *scan) {
         type->length = length_operand(scan);
     else
         type->holds |= HOLDS_RUNTIME_ARRAY | HOLDS_NO_NULL;
-    REQUIRE(scan, !scan->is_shader || !is_block_type(element) || !has_array_stride(type),
+    REQUIRE(!scan->is_shader || !is_block_type(element) || !has_array_stride(type),
             "an array of blocks cannot have an ArrayStride");
-    REQUIRE(scan, !scan->is_vulkan || element->opcode != OpTypeRuntimeArray,
+    REQUIRE(!scan->is_vulkan || element->opcode != OpTypeRuntimeArray,
             "its element cannot be a runtime array" VUID("OpTypeRuntimeArray-04680"));
 }
 
@@ -251,10 +248,9 @@ static void add_member(Scan *scan, Type *type, uint32_t index) {
     spend(scan, part->depth);
     type->holds |= layout_holdings(member);
     type->struct_depth = part->struct_depth > type->struct_depth ? part->struct_depth : type->struct_depth;
-    REQUIRE(scan, part->opcode != OpTypeStruct || !(part->holds & HOLDS_BUILT_IN),
+    REQUIRE(part->opcode != OpTypeStruct || !(part->holds & HOLDS_BUILT_IN),
             "a struct of built-ins cannot be a member");
-    REQUIRE(scan,
-            !scan->is_vulkan || part->opcode != OpTypeRuntimeArray ||
+    REQUIRE(!scan->is_vulkan || part->opcode != OpTypeRuntimeArray ||
                 (index + 1 == type->length && is_block_type(type)),
             "a runtime array can only be the last member of a block" VUID("OpTypeRuntimeArray-04680"));
 }
@@ -271,15 +267,14 @@ static void declare_struct(Scan *scan) {
         built_in_count += is_noted(&type->members[index].notes, DecorationBuiltIn);
     }
     require_within(scan, LIMIT_STRUCT_DEPTH, ++type->struct_depth);
-    REQUIRE(scan, !built_in_count || built_in_count == scan->count, "all members must be built-ins, or none");
+    REQUIRE(!built_in_count || built_in_count == scan->count, "all members must be built-ins, or none");
     if (built_in_count)
         type->holds = (type->holds & ~HOLDS_BOOLEAN) | HOLDS_BUILT_IN;
     if (is_block_type(type)) {
-        REQUIRE(scan, !(type->holds & HOLDS_BLOCK), "a block cannot contain another");
+        REQUIRE(!(type->holds & HOLDS_BLOCK), "a block cannot contain another");
         type->holds |= HOLDS_BLOCK | HOLDS_LAYOUT;
     }
-    REQUIRE(scan,
-            !scan->is_vulkan || !(type->holds & HOLDS_HANDLE) || relaxes(scan, RELAX_BEFORE_LEGALIZATION) ||
+    REQUIRE(!scan->is_vulkan || !(type->holds & HOLDS_HANDLE) || relaxes(scan, RELAX_BEFORE_LEGALIZATION) ||
                 has_capability(scan, CapabilityDescriptorHeapEXT) ||
                 has_capability(scan, CapabilityBindlessTextureNV),
             "a struct cannot contain an opaque type" VUID("None-04667"));
@@ -315,8 +310,7 @@ static void make_pointer(Scan *scan, Type *type, uint32_t storage) {
 static void declare_pointer(Scan *scan) {
     Type *const type = declared_type(scan);
     type->element = named_type(scan, 1);
-    REQUIRE(scan,
-            type->element->opcode != OpTypeFunction || has_capability(scan, CapabilityFunctionPointersINTEL),
+    REQUIRE(type->element->opcode != OpTypeFunction || has_capability(scan, CapabilityFunctionPointersINTEL),
             "it cannot point to a function");
     make_pointer(scan, type, scan->operands[0]);
     type->awaits_layout_check = type->storage == StorageClassPhysicalStorageBuffer;
@@ -332,23 +326,21 @@ static void declare_untyped_pointer(Scan *scan) {
     else if (storage == StorageClassUniformConstant || storage == StorageClassImage)
         need_capability(scan, CapabilityDescriptorHeapEXT);
     else
-        REQUIRE(scan,
-                storage == StorageClassStorageBuffer || storage == StorageClassPhysicalStorageBuffer ||
+        REQUIRE(storage == StorageClassStorageBuffer || storage == StorageClassPhysicalStorageBuffer ||
                     storage == StorageClassUniform || storage == StorageClassPushConstant,
                 "its storage class must have an explicit layout" VUID("OpTypeUntypedPointerKHR-11417"));
 }
 
 static void check_announced(Scan *scan) {
     const Id *const id = id_operand(scan, 0);
-    REQUIRE(scan,
-            id->opcode == OpTypePointer && id->declared->storage == scan->operands[1] &&
+    REQUIRE(id->opcode == OpTypePointer && id->declared->storage == scan->operands[1] &&
                 id->declared->element->opcode == OpTypeStruct,
             "it must name a pointer to a struct, in the same storage class");
 }
 
 static void announce_pointer(Scan *scan) {
     Id *const id = id_operand(scan, 0);
-    REQUIRE(scan, !scan->is_vulkan || scan->operands[1] == StorageClassPhysicalStorageBuffer,
+    REQUIRE(!scan->is_vulkan || scan->operands[1] == StorageClassPhysicalStorageBuffer,
             "its storage class must be PhysicalStorageBuffer" VUID("OpTypeForwardPointer-04711"));
     if ((id->traits & ID_FORWARD) && !id->declared) {
         id->declared = new_type(scan, OpTypePointer);
@@ -366,18 +358,19 @@ static void declare_function(Scan *scan) {
     type->members = NEW_ARRAY(scan->context, Member, type->length);
     for (uint32_t index = 0; index < type->length; index++) {
         const Type *const parameter = type->members[index].type = named_type(scan, index + 1);
-        REQUIRE(scan, parameter->opcode != OpTypeVoid && parameter->opcode != OpTypeFunction,
+        REQUIRE(parameter->opcode != OpTypeVoid && parameter->opcode != OpTypeFunction,
                 "a parameter is void or a function");
     }
 }
 
 /* The rule's detail is what the type holds. */
 static void declare_opaque(Scan *scan) {
-    declared_type(scan)->holds = scan->rule->detail;
+    declared_type(scan)->holds = scan->rule->detail | HOLDS_NO_NULL;
 }
 
 #define DECLARES(list, function) \
     RULE(list, .check = function, .places = IN_GLOBALS, .accepts = ID_TYPE | ID_FORWARD)
+#define OPAQUE(holds) CHECKED_BY(declare_opaque, .places = IN_GLOBALS, .detail = holds)
 #define SIZE (ONE_INTEGER | CONSTANT)
 
 // clang-format off
@@ -402,11 +395,11 @@ const Rule *type_rule(uint32_t opcode) {
     case OpTypeTensorLayoutNV:       DECLARES((ANY, INTEGER_32, INTEGER_32), NULL);
     case OpTypeTensorViewNV:         DECLARES((ANY, INTEGER_32, ONE_BOOLEAN, INTEGER_32, INTEGER_32), NULL);
     case OpTypeNodePayloadArrayAMDX: DECLARES((ANY), declare_payload_array);
-    case OpTypeSampler: case OpTypeAccelerationStructureKHR:
-        CHECKED_BY(declare_opaque, .places = IN_GLOBALS, .detail = HOLDS_HANDLE | HOLDS_NO_NULL);
-    case OpTypeOpaque: case OpTypePipe: case OpTypeRayQueryKHR: case OpTypeHitObjectEXT: case OpTypeHitObjectNV:
-        CHECKED_BY(declare_opaque, .places = IN_GLOBALS, .detail = HOLDS_NO_NULL);
+    case OpTypeSampler:                  OPAQUE(HOLDS_HANDLE);
+    case OpTypeAccelerationStructureKHR: OPAQUE(HOLDS_ACCELERATION);
+    case OpTypeOpaque: case OpTypePipe: case OpTypeRayQueryKHR: case OpTypeHitObjectEXT:
+    case OpTypeHitObjectNV:
+        OPAQUE(0);
     default: return NULL;
     }
 }
-// clang-format on

@@ -7,6 +7,7 @@ enum { FREE_STEPS = 1 << 22, STEPS_PER_WORD = 64 };
 /* An opcode that the module has been found fit to use. */
 typedef struct {
     const Rule *rule;
+    const OperandRule *operands;
     uint32_t places;
     uint16_t key; /* one more than the opcode */
     uint16_t watched;
@@ -16,11 +17,15 @@ typedef struct {
 
 enum { MET_COUNT = 256 };
 
-/* An instruction of an extension that no table has may be anything, and stand anywhere. */
+/* For the instructions of extensions that no table has. */
 static const Rule *free_rule(uint32_t opcode) {
     if (grammar_opcode(opcode)->flags & OPCODE_IS_TYPE)
         CHECKED_BY(NULL, .places = IN_GLOBALS, .accepts = ANY_ID);
-    CHECKED_BY(NULL, .places = IN_ANNOTATIONS | IN_GLOBALS | IN_BLOCK, .accepts = ANY_ID);
+    if (IS_AMONG(opcode, OpUntypedImageTexelPointerEXT, OpIsNodePayloadValidAMDX, OpAsmINTEL,
+                 OpUntypedVariableLengthArrayINTEL, OpTaskSequenceCreateINTEL))
+        CHECKED_BY(NULL, .places = IN_GLOBALS | IN_BLOCK, .accepts = ANY_ID & ~ID_GLOBAL_VARIABLE);
+    CHECKED_BY(NULL, .places = IN_ANNOTATIONS | IN_GLOBALS | IN_BLOCK,
+               .accepts = ID_STORAGE_ONLY | ID_JOINED);
 }
 
 typedef const Rule *Table(uint32_t opcode);
@@ -48,6 +53,7 @@ static NEVER_INLINE void meet_opcode(Scan *scan, uint32_t opcode, Met *met) {
     const Rule *const rule = find_rule(opcode);
     const OpcodeInfo *const info = grammar_opcode(opcode);
     *met = (Met){.rule = rule,
+                 .operands = entry_operands(entry),
                  .places = rule->places ? rule->places : IN_BODY,
                  .key = (uint16_t)(opcode + 1),
                  .watched = ANY_ID & ~rule->accepts,
@@ -85,14 +91,14 @@ static NEVER_INLINE void move_on(Scan *scan, uint32_t places) {
     if (!(places & later))
         reject_module(scan, "%s", misplacement(scan->place, places));
     const uint32_t place = 1U << lowest_one(places & later);
-    REQUIRE(scan, scan->place > IN_MEMORY_MODEL || place <= IN_MEMORY_MODEL, "OpMemoryModel must come first");
+    REQUIRE(scan->place > IN_MEMORY_MODEL || place <= IN_MEMORY_MODEL, "OpMemoryModel must come first");
     scan->place = place;
 }
 
 /* ---- Ids ---- */
 
 static _Noreturn void reject_id(Scan *scan, uint32_t number) {
-    REQUIRE(scan, number && number < scan->binary->words.items[3],
+    REQUIRE(number && number < scan->binary->words.items[3],
             "the id %u is zero or not below the module's bound", number);
     if (scan->unknown_extension)
         stop_checking(scan, "an instruction of the extension %.80s may define the id %u",
@@ -131,16 +137,15 @@ void inspect_operand(Scan *scan, Id *id, uint32_t watched) {
         note_global_use(scan, id);
         return;
     }
-    REQUIRE(scan, !(traits & ID_FORWARD), "an operand is not defined before its use");
-    REQUIRE(scan, !(traits & (ID_TYPE | ID_LABEL | ID_FUNCTION | ID_OTHER)),
+    REQUIRE(!(traits & ID_FORWARD), "an operand is not defined before its use");
+    REQUIRE(!(traits & (ID_TYPE | ID_LABEL | ID_FUNCTION | ID_OTHER)),
             "an operand cannot be the result of %s", grammar_opcode_name(id->opcode));
-    REQUIRE(scan, !(traits & ID_NON_SEMANTIC), "only non-semantic instructions can use non-semantic results");
-    REQUIRE(scan, !(traits & ID_STORAGE_ONLY),
+    REQUIRE(!(traits & ID_NON_SEMANTIC), "only non-semantic instructions can use non-semantic results");
+    REQUIRE(!(traits & ID_STORAGE_ONLY),
             "without Int8, Int16 or Float16, a value of that type can only be stored, copied or converted");
     if (traits & ID_JOINED) {
-        REQUIRE(scan, id->block == scan->block, "a result of OpSampledImage must be used in its own block");
-        REQUIRE(scan,
-                image_rule(scan->opcode) || scan->opcode == OpCopyObject ||
+        REQUIRE(id->block == scan->block, "a result of OpSampledImage must be used in its own block");
+        REQUIRE(image_rule(scan->opcode) || scan->opcode == OpCopyObject ||
                     has_capability(scan, CapabilityBindlessTextureNV),
                 "only an image instruction can use a result of OpSampledImage");
     }
@@ -151,7 +156,7 @@ void inspect_operand(Scan *scan, Id *id, uint32_t watched) {
 void inspect_operands(Scan *scan, uint32_t first, uint32_t end, uint32_t watched) {
     for (uint32_t index = first; index < end; index++) {
         Id *const id = id_operand(scan, index);
-        REQUIRE(scan, id != scan->result, "it uses its own result");
+        REQUIRE(id != scan->result, "it uses its own result");
         if (id->traits & watched)
             inspect_operand(scan, id, watched);
     }
@@ -167,14 +172,14 @@ static ALWAYS_INLINE void use_id(Scan *scan, uint32_t number, uint32_t watched) 
 
 static ALWAYS_INLINE Type *result_type(Scan *scan, uint32_t number) {
     const Id *const id = refer(scan, number);
-    REQUIRE(scan, id->traits & ID_TYPE, "the result type is no type that is declared before it");
+    REQUIRE(id->traits & ID_TYPE, "the result type is no type that is declared before it");
     return id->declared;
 }
 
 static NEVER_INLINE void note_unusual_result(Scan *scan, const Rule *rule) {
     Type *const type = scan->type;
     if (type->holds & HOLDS_STORAGE_ONLY) {
-        REQUIRE(scan, !rule->needs_arithmetic, "a result of this type needs Int8, Int16 or Float16");
+        REQUIRE(!rule->needs_arithmetic, "a result of this type needs Int8, Int16 or Float16");
         scan->result->traits |= ID_STORAGE_ONLY;
     }
     if (type->awaits_layout_check) {
@@ -187,7 +192,7 @@ static ALWAYS_INLINE void define_result(Scan *scan, uint32_t number, const Met *
     Id **const slot = slot_of(scan, number);
     Id *id = *slot;
     if (id) {
-        REQUIRE(scan, id->traits & ID_FORWARD, "its result is already defined");
+        REQUIRE(id->traits & ID_FORWARD, "its result is already defined");
     } else {
         id = *slot = allocate(scan->context, sizeof(Id));
         id->notes = &scan->no_notes;
@@ -211,89 +216,102 @@ static ALWAYS_INLINE void define_result(Scan *scan, uint32_t number, const Met *
 
 /* ---- The grammar ---- */
 
-static void check_enumerant(Scan *scan, uint32_t group, uint32_t value) {
-    const Entry *const entry = entry_with_value(group, value);
-    if (!entry)
-        reject_unknown(scan, group_name(group), value);
-    require_needs(scan, group, entry);
-}
-
 /* Returns the number of its words. */
 static uint32_t check_literal(Scan *scan, uint32_t index, const Type *type, Pattern pattern) {
-    match_type(scan, type, pattern, "a literal's type", "");
+    if (!fits(type, pattern))
+        match_type(scan, type, pattern, "a literal's type", "");
     const uint32_t size = (type->width - 1) / 32 + 1;
-    REQUIRE(scan, size <= scan->count - index, "a literal of %u bits is cut short", type->width);
+    REQUIRE(size <= scan->count - index, "a literal of %u bits is cut short", type->width);
     const uint32_t bits = type->width % 32;
     if (bits) {
         const uint32_t word = scan->operands[index + size - 1];
         const bool is_negative = (type->facets & FACET_SIGNED) && (word >> (bits - 1) & 1);
-        REQUIRE(scan, (is_negative ? ~word : word) >> bits == 0,
+        REQUIRE((is_negative ? ~word : word) >> bits == 0,
                 "a literal's unused bits must be zeros, or copies of its sign if it is a signed integer");
     }
     return size;
 }
 
-/* Checks an operand that decides which others follow. */
-static void enter_choice(Scan *scan, OperandWalk *walk, OperandRule rule, uint32_t index) {
-    const uint32_t word = scan->operands[index];
-    ExtendedSet set = SET_UNKNOWN;
-    if (rule.kind == OPERAND_ENUM) {
-        check_enumerant(scan, rule.group, word);
-    } else if (rule.kind == OPERAND_MASK) {
-        for (uint32_t rest = word; rest; rest &= rest - 1)
-            check_enumerant(scan, rule.group, 1U << lowest_one(rest));
-    } else if (rule.kind == OPERAND_EXTENDED) {
-        REQUIRE(scan, id_operand(scan, index - 1)->opcode == OpExtInstImport, "its set must be an import");
-        set = id_operand(scan, index - 1)->set;
-    }
-    if (!walk_enter(walk, rule, set, word))
-        reject_unknown(scan, "operation", word);
+static const Entry *check_enumerant(Scan *scan, uint32_t group, uint32_t value) {
+    const Entry *const entry = entry_with_value(group, value);
+    if (!entry)
+        reject_unknown(scan, group_name(group), value);
+    const Entry **const allowed = &scan->allowed[(group * 11 + value) % COUNT_OF(scan->allowed)];
+    if (*allowed != entry)
+        require_needs(scan, group, entry);
+    return *allowed = entry;
 }
 
-static NEVER_INLINE void walk_operands(Scan *scan, uint32_t watched) {
-    OperandWalk walk;
-    walk_start(&walk, entry_with_value(OPCODE_GROUP, scan->opcode));
-    for (uint32_t index = 0, size; index < scan->count; index += size) {
-        const OperandRule rule = walk_next(&walk);
-        size = 1;
-        switch (rule.kind) {
-        case OPERAND_END: reject_module(scan, "it has more operands than the grammar allows");
-        case OPERAND_ID: use_id(scan, scan->operands[index], watched); break;
-        case OPERAND_INTEGER:
-        case OPERAND_FLOAT: break;
-        case OPERAND_STRING:
-            size = string_word_count(&scan->operands[index], scan->count - index);
-            REQUIRE(scan, size, "a string has no end");
+/* The operands of the operation that OpExtInst or OpSpecConstantOp names at `index`. */
+static const OperandRule *inner_operands(Scan *scan, uint32_t index) {
+    static const OperandRule ids[] = {{OPERAND_ID, REPEATED, 0}, {OPERAND_END, ONCE, 0}};
+    const uint32_t number = scan->operands[index];
+    const Id *const import = index ? id_operand(scan, 0) : NULL;
+    REQUIRE(import ? import->opcode == OpExtInstImport : may_make_spec_constant(scan, number), "%s",
+            import ? "its set must be an import" : "a spec constant cannot be made by this operation here");
+    if (import && (import->traits & ID_NON_SEMANTIC))
+        return ids;
+    const Entry *const entry =
+        import ? extended_entry_with_value(import->set, number) : entry_with_value(OPCODE_GROUP, number);
+    if (!entry)
+        reject_unknown(scan, "extended instruction", number);
+    return entry_operands(entry);
+}
+
+/* Checks the operands from `index` on that a list of the grammar describes, and returns the index after them.
+ */
+static uint32_t walk_operands(Scan *scan, const OperandRule *rule, uint32_t index, uint32_t watched) {
+    for (; rule->kind != OPERAND_END && index < scan->count;
+         rule += rule->quantifier == PAIR_SECOND ? -1 : rule->quantifier != REPEATED) {
+        const uint32_t word = scan->operands[index++];
+        const OperandRule *nested = NULL;
+        switch (rule->kind) {
+        case OPERAND_ID: use_id(scan, word, watched); break;
+        case OPERAND_STRING: {
+            const uint32_t size = string_word_count(&scan->operands[index - 1], scan->count - index + 1);
+            REQUIRE(size, "a string has no end");
+            index += size - 1;
             break;
-        case OPERAND_CONSTANT: size = check_literal(scan, index, scan->type, NUMBER | SCALAR); break;
-        case OPERAND_CASE: size = check_literal(scan, index, operand_type(scan, 0), ONE_INTEGER); break;
-        default: enter_choice(scan, &walk, rule, index); break;
         }
+        case OPERAND_CONSTANT:
+            index += check_literal(scan, index - 1, scan->type, NUMBER | SCALAR) - 1;
+            break;
+        case OPERAND_CASE:
+            index += check_literal(scan, index - 1, operand_type(scan, 0), ONE_INTEGER) - 1;
+            break;
+        case OPERAND_ENUM: nested = entry_operands(check_enumerant(scan, rule->group, word)); break;
+        case OPERAND_MASK:
+            for (uint32_t rest = word; rest; rest &= rest - 1)
+                index = walk_operands(
+                    scan, entry_operands(check_enumerant(scan, rule->group, 1U << lowest_one(rest))), index,
+                    watched);
+            break;
+        case OPERAND_EXTENDED:
+        case OPERAND_OPCODE: nested = inner_operands(scan, index - 1); break;
+        default: break;
+        }
+        if (nested && nested->kind != OPERAND_END)
+            index = walk_operands(scan, nested, index, watched);
     }
-    REQUIRE(scan, walk_can_end(&walk), "it has fewer operands than the grammar needs");
-}
-
-/* Whether all that follows the leading ids is numbers, which any word can be. */
-static bool ends_in_numbers(uint32_t opcode) {
-    return opcode == OpCompositeExtract || opcode == OpCompositeInsert || opcode == OpVectorShuffle ||
-           opcode == OpLine;
+    REQUIRE(rule->kind == OPERAND_END || (rule->quantifier != ONCE && rule->quantifier != PAIR_SECOND),
+            "it has fewer operands than the grammar needs");
+    return index;
 }
 
 static ALWAYS_INLINE void scan_instruction(Scan *scan, const uint32_t *instruction, Met *met) {
     if (UNLIKELY(!(met->places & scan->place)))
         move_on(scan, met->places);
     const uint32_t size = encoded_size(instruction);
-    REQUIRE(scan, size >= met->head + met->info.fewest_operands,
-            "it has fewer operands than the grammar needs");
+    REQUIRE(size >= met->head + met->info.fewest_operands, "it has fewer operands than the grammar needs");
     const uint32_t *const operands = scan->operands = instruction + met->head;
     const uint32_t count = scan->count = size - met->head;
     scan->type = met->info.flags & OPCODE_HAS_TYPE ? result_type(scan, instruction[1]) : &scan->no_type;
-    const uint32_t id_count = count < met->info.leading_ids ? count : met->info.leading_ids;
-    if (id_count == count || ends_in_numbers(scan->opcode)) {
-        for (uint32_t index = 0; index < id_count; index++)
+    if (count <= met->info.leading_ids) {
+        for (uint32_t index = 0; index < count; index++)
             use_id(scan, operands[index], met->watched);
     } else {
-        walk_operands(scan, met->watched);
+        REQUIRE(walk_operands(scan, met->operands, 0, met->watched) == count,
+                "it has more operands than the grammar allows");
     }
     if (met->info.flags & OPCODE_HAS_RESULT)
         define_result(scan, operands[-1], met);
@@ -317,7 +335,7 @@ static void scan_instructions(Scan *scan) {
     const uint32_t *const end = words->items + words->count;
     for (const uint32_t *at = words->items + SPIRV_HEADER_WORDS; at < end; at += encoded_size(at)) {
         scan->instruction = at;
-        REQUIRE(scan, encoded_size(at) - 1 < (size_t)(end - at), "%s",
+        REQUIRE(encoded_size(at) - 1 < (size_t)(end - at), "%s",
                 encoded_size(at) ? "an instruction runs past the module's end"
                                  : "an instruction has a word count of 0");
         const uint32_t opcode = scan->opcode = encoded_opcode(at);
@@ -330,12 +348,12 @@ static void scan_instructions(Scan *scan) {
 
 static void finish_module(Scan *scan) {
     scan->instruction = NULL;
-    REQUIRE(scan, scan->place > IN_MEMORY_MODEL, "it has no OpMemoryModel");
-    REQUIRE(scan, !scan->routine, "its last function has no OpFunctionEnd");
+    REQUIRE(scan->place > IN_MEMORY_MODEL, "it has no OpMemoryModel");
+    REQUIRE(!scan->routine, "its last function has no OpFunctionEnd");
     for (uint32_t index = 0; index < scan->forwards.count; index++) {
         const Id *const id = scan->forwards.items[index];
         scan->instruction = id->instruction;
-        REQUIRE(scan, !(id->traits & ID_FORWARD), "the id %u is never defined", id->mark);
+        REQUIRE(!(id->traits & ID_FORWARD), "the id %u is never defined", id->mark);
     }
     for (uint32_t index = 0; index < scan->postponed.count; index++) {
         revisit(scan, scan->postponed.items[index].instruction);
@@ -385,7 +403,7 @@ static uint32_t tight_bound(const Words *words) {
 static NEVER_INLINE void scan_module(Scan *scan) {
     const uint32_t *const header = scan->binary->words.items;
     const uint32_t newest = scan->options.environment.version;
-    REQUIRE(scan, !newest || header[1] <= newest, "SPIR-V 1.%u is too new for the target environment",
+    REQUIRE(!newest || header[1] <= newest, "SPIR-V 1.%u is too new for the target environment",
             scan->version);
     require_within(scan, LIMIT_ID_BOUND, header[3]);
     scan->id_bound = tight_bound(&scan->binary->words);

@@ -60,28 +60,26 @@ static Storage storage_of(uint32_t storage) {
 // clang-format on
 
 void check_storage_class(Scan *scan, uint32_t storage) {
-    REQUIRE(scan, !scan->is_vulkan || (storage_of(storage).traits & IN_VULKAN),
+    REQUIRE(!scan->is_vulkan || (storage_of(storage).traits & IN_VULKAN),
             "Vulkan does not have this storage class" VUID("None-04643"));
 }
 
 void check_storage_use(Scan *scan, const Id *variable, uint32_t stage) {
     const uint32_t storage = variable->type->storage;
     const bool is_core = storage == StorageClassOutput || storage == StorageClassWorkgroup;
-    REQUIRE(scan, !(storage_of(storage).barred & stage) || (is_core && !scan->is_vulkan),
+    REQUIRE(!(storage_of(storage).barred & stage) || (is_core && !scan->is_vulkan),
             "the storage class %s cannot be used in the stage %s%s",
             enumerant_name(GROUP_STORAGE_CLASS, storage), stage_name(stage), storage_of(storage).vuid);
 }
 
 static void check_initializer(Scan *scan, const Id *initializer, const Type *contents, uint32_t storage) {
-    REQUIRE(scan, initializer->traits & (ID_CONSTANT | ID_GLOBAL_VARIABLE),
+    REQUIRE(initializer->traits & (ID_CONSTANT | ID_GLOBAL_VARIABLE),
             "the initializer must be a constant or a global variable");
-    REQUIRE(scan, initializer->type == contents,
-            "the initializer must have the type that the variable holds");
+    REQUIRE(initializer->type == contents, "the initializer must have the type that the variable holds");
     const uint32_t traits = storage_of(storage).traits;
-    REQUIRE(scan, !(traits & NEVER_INITIALIZED) && (!scan->is_vulkan || (traits & INITIALIZED)),
+    REQUIRE(!(traits & NEVER_INITIALIZED) && (!scan->is_vulkan || (traits & INITIALIZED)),
             "a variable of this storage class cannot have an initializer" VUID("OpVariable-04651"));
-    REQUIRE(scan,
-            !scan->is_vulkan || storage != StorageClassWorkgroup || initializer->opcode == OpConstantNull,
+    REQUIRE(!scan->is_vulkan || storage != StorageClassWorkgroup || initializer->opcode == OpConstantNull,
             "a Workgroup variable's initializer must be OpConstantNull" VUID("OpVariable-04734"));
 }
 
@@ -107,22 +105,21 @@ static uint32_t storage_capability(uint32_t storage, Type *contents, bool is_8_b
 
 static void check_narrow_contents(Scan *scan, Type *contents, uint32_t storage, bool is_8_bit) {
     const uint32_t capability = storage_capability(storage, contents, is_8_bit);
-    REQUIRE(scan, capability, "a variable of this type and storage class needs Int8, Int16 or Float16");
+    REQUIRE(capability, "a variable of this type and storage class needs Int8, Int16 or Float16");
     need_capability(scan, capability);
 }
 
 static void check_contents(Scan *scan, Type *contents, uint32_t storage) {
     const uint32_t holds = contents->holds;
     const bool is_own = storage == StorageClassFunction || storage == StorageClassPrivate;
-    REQUIRE(scan,
-            !(holds & HOLDS_BOOLEAN) || (storage_of(storage).traits & HIDDEN) ||
+    REQUIRE(!(holds & HOLDS_BOOLEAN) || (storage_of(storage).traits & HIDDEN) ||
                 is_noted(scan->result->notes, DecorationBuiltIn),
             "a boolean has no size, so only a built-in of this storage class can hold one%s",
             storage == StorageClassInput || storage == StorageClassOutput ? VUID("Input-07290") : "");
-    REQUIRE(scan, !(holds & HOLDS_COOPERATIVE) || is_own,
+    REQUIRE(!(holds & HOLDS_COOPERATIVE) || is_own,
             "only Function and Private variables can hold cooperative types");
     if ((holds & HOLDS_LOGICAL_POINTER) && scan->has_logical_pointers) {
-        REQUIRE(scan, is_own, "only Function and Private variables can hold logical pointers");
+        REQUIRE(is_own, "only Function and Private variables can hold logical pointers");
         need_capability(scan, CapabilityVariablePointersStorageBuffer);
         check_variable_pointer(scan, without_arrays(contents));
     }
@@ -135,10 +132,9 @@ static void check_contents(Scan *scan, Type *contents, uint32_t storage) {
 static void check_block(Scan *scan, Type *block, uint32_t storage) {
     if (storage == StorageClassUniform ? !is_block_type(block) : !is_noted(block->notes, DecorationBlock))
         return;
-    REQUIRE(scan, !(block->holds & HOLDS_NO_OFFSET), "every member in a block needs an Offset");
-    REQUIRE(
-        scan, !(block->holds & HOLDS_NO_STRIDE),
-        "in a block every array needs an ArrayStride, and every matrix a MatrixStride and RowMajor or ColMajor");
+    REQUIRE(!(block->holds & HOLDS_NO_OFFSET), "every member in a block needs an Offset");
+    REQUIRE(!(block->holds & HOLDS_NO_STRIDE),
+            "in a block arrays need an ArrayStride, and matrices a MatrixStride and RowMajor or ColMajor");
     if (scan->is_vulkan)
         check_layout(scan, block, storage);
 }
@@ -148,27 +144,24 @@ static void check_vulkan_resource(Scan *scan, Type *contents, uint32_t storage) 
     const bool is_plain_block = is_noted(one->notes, DecorationBlock);
     switch (storage) {
     case StorageClassUniformConstant:
-        REQUIRE(scan,
-                one->opcode == OpTypeImage || one->opcode == OpTypeSampler ||
-                    one->opcode == OpTypeSampledImage || one->opcode == OpTypeAccelerationStructureKHR ||
-                    one->opcode == OpTypeTensorARM,
+        REQUIRE(IS_AMONG(one->opcode, OpTypeTensorARM, OpTypeAccelerationStructureKHR, OpTypeSampler,
+                         OpTypeImage, OpTypeSampledImage),
                 "UniformConstant holds only opaque types, or one level of arrays of them" VUID(
                     "UniformConstant-04655"));
         break;
     case StorageClassPushConstant:
-        REQUIRE(scan, contents->opcode == OpTypeStruct,
+        REQUIRE(contents->opcode == OpTypeStruct,
                 "PushConstant holds only structs" VUID("PushConstant-06808"));
-        REQUIRE(scan, is_plain_block, "its struct must be a Block" VUID("PushConstant-06675"));
+        REQUIRE(is_plain_block, "its struct must be a Block" VUID("PushConstant-06675"));
         break;
     case StorageClassUniform:
     case StorageClassStorageBuffer:
-        REQUIRE(scan, one->opcode == OpTypeStruct,
+        REQUIRE(one->opcode == OpTypeStruct,
                 "a buffer is a struct, or one level of arrays of them" VUID("Uniform-06807"));
         if (storage == StorageClassUniform)
-            REQUIRE(scan, is_block_type(one),
-                    "its struct must be a Block or a BufferBlock" VUID("Uniform-06676"));
+            REQUIRE(is_block_type(one), "its struct must be a Block or a BufferBlock" VUID("Uniform-06676"));
         else
-            REQUIRE(scan, is_plain_block, "its struct must be a Block" VUID("PushConstant-06675"));
+            REQUIRE(is_plain_block, "its struct must be a Block" VUID("PushConstant-06675"));
         if (storage == StorageClassUniform && is_plain_block)
             scan->result->traits |= ID_IN_UNIFORM_BLOCK;
         break;
@@ -189,24 +182,24 @@ static bool allows_layout(const Scan *scan, uint32_t storage) {
 static void check_vulkan_variable(Scan *scan, Type *contents, uint32_t storage) {
     const Notes *const notes = scan->result->notes;
     const uint32_t traits = storage_of(storage).traits;
-    REQUIRE(scan, !(contents->holds & HOLDS_LAYOUT) || allows_layout(scan, storage),
+    REQUIRE(!(contents->holds & HOLDS_LAYOUT) || allows_layout(scan, storage),
             "a type with layout decorations cannot be in this storage class" VUID("None-10684"));
     if (is_noted(notes, DecorationBuiltIn) || (contents->holds & HOLDS_BUILT_IN))
         check_built_ins(scan, scan->result, NULL, 0);
     if (contents->opcode == OpTypeRuntimeArray)
-        REQUIRE(scan, (traits & DESCRIBED) && has_capability(scan, CapabilityRuntimeDescriptorArray),
+        REQUIRE((traits & DESCRIBED) && has_capability(scan, CapabilityRuntimeDescriptorArray),
                 "a variable is a runtime array only of descriptors, with RuntimeDescriptorArray" VUID(
                     "OpTypeRuntimeArray-04680"));
     else if (contents->opcode == OpTypeStruct && (contents->holds & HOLDS_RUNTIME_ARRAY))
-        REQUIRE(scan, traits & DESCRIBED,
+        REQUIRE(traits & DESCRIBED,
                 "only a buffer can end in a runtime array" VUID("OpTypeRuntimeArray-04680"));
     if (storage == StorageClassInput || storage == StorageClassOutput)
-        REQUIRE(scan, !(contents->holds & HOLDS_BUFFER_ADDRESS),
+        REQUIRE(!(contents->holds & HOLDS_BUFFER_ADDRESS),
                 "an input or output cannot hold a pointer" VUID("Input-09557"));
     check_vulkan_resource(scan, contents, storage);
     if ((traits & DESCRIBED) && !relaxes(scan, RELAX_BEFORE_LEGALIZATION) &&
         !is_noted(notes, DecorationBuiltIn))
-        REQUIRE(scan, is_noted(notes, DecorationDescriptorSet) && is_noted(notes, DecorationBinding),
+        REQUIRE(is_noted(notes, DecorationDescriptorSet) && is_noted(notes, DecorationBinding),
                 "it needs a DescriptorSet and a Binding" VUID("UniformConstant-06677"));
 }
 
@@ -214,10 +207,10 @@ static void check_variable(Scan *scan) {
     const bool is_untyped = scan->opcode == OpUntypedVariableKHR;
     const uint32_t storage = scan->operands[0];
     Id *const variable = scan->result;
-    REQUIRE(scan, storage == scan->type->storage, "its storage class must be that of its pointer type");
-    REQUIRE(scan, (storage == StorageClassFunction) == (scan->routine != NULL),
+    REQUIRE(storage == scan->type->storage, "its storage class must be that of its pointer type");
+    REQUIRE((storage == StorageClassFunction) == (scan->routine != NULL),
             "the storage class Function is for the variables in functions, and only for those");
-    REQUIRE(scan, storage != StorageClassGeneric && storage != StorageClassPhysicalStorageBuffer,
+    REQUIRE(storage != StorageClassGeneric && storage != StorageClassPhysicalStorageBuffer,
             "no variable can have this storage class");
     if (scan->routine) {
         require_within(scan, LIMIT_LOCAL_VARIABLES, ++scan->routine->variable_count);
@@ -228,8 +221,7 @@ static void check_variable(Scan *scan) {
     Type *const contents = variable->declared =
         is_untyped && scan->count > 1 ? named_type(scan, 1) : scan->type->element;
     if (contents == &scan->no_type) {
-        REQUIRE(scan,
-                storage != StorageClassFunction && storage != StorageClassPrivate &&
+        REQUIRE(storage != StorageClassFunction && storage != StorageClassPrivate &&
                     storage != StorageClassWorkgroup &&
                     (!scan->is_vulkan || is_noted(variable->notes, DecorationBuiltIn)),
                 "it needs a data type" VUID("OpUntypedVariableKHR-11167"));
@@ -260,4 +252,3 @@ const Rule *variable_rule(uint32_t opcode) {
     default: return NULL;
     }
 }
-// clang-format on

@@ -1,4 +1,4 @@
-/* A libFuzzer target for both readers and the pipeline behind them. Any input may be refused, but none may
+/* A libFuzzer target for the validator, both readers and the pipeline. Any input may be refused, but none may
  * crash, hang, or get past the reader's checks and then break the IR. tools/fuzz.sh builds and runs it. */
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,11 +27,23 @@ static void read_again(const spry_optimizer *writer) {
     }
 }
 
+static void validate(const uint8_t *data, size_t size) {
+    static const char *const environments[] = {"--target-env=vulkan1.4", "--target-env=spv1.6"};
+    static spry_validator *validator;
+    if (!validator && !(validator = spry_validator_create()))
+        abort();
+    for (size_t index = 0; index < sizeof environments / sizeof *environments; index++)
+        if (spry_validator_add_option(validator, environments[index]) != SPRY_OK ||
+            spry_validate(validator, data, size) == SPRY_INTERNAL_ERROR)
+            abort();
+}
+
 /* The input's size chooses the settings. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static spry_optimizer *optimizer;
     if (!optimizer && !(optimizer = spry_optimizer_create()))
         abort();
+    validate(data, size);
     spry_set_reports(optimizer, SPRY_REPORT_VERIFY | SPRY_REPORT_REMARKS);
     const size_t choice = size / sizeof(uint32_t);
     const spry_format format = choice % 16   ? SPRY_FORMAT_BINARY
