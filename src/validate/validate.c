@@ -309,9 +309,9 @@ static ALWAYS_INLINE void scan_instruction(Scan *scan, const uint32_t *instructi
     if (count <= met->info.leading_ids) {
         for (uint32_t index = 0; index < count; index++)
             use_id(scan, operands[index], met->watched);
-    } else {
-        REQUIRE(walk_operands(scan, met->operands, 0, met->watched) == count,
-                "it has more operands than the grammar allows");
+    } else if (walk_operands(scan, met->operands, 0, met->watched) != count) {
+        REQUIRE(scan->unknown_extension, "it has more operands than the grammar allows");
+        reject_unknown(scan, "operand", count);
     }
     if (met->info.flags & OPCODE_HAS_RESULT)
         define_result(scan, operands[-1], met);

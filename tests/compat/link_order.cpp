@@ -10,13 +10,20 @@
 
 namespace {
 
-const char *const source = R"(
+const char *const valid_source = R"(
     OpCapability Shader
     OpMemoryModel Logical GLSL450
     OpEntryPoint GLCompute %main "main"
     OpExecutionMode %main LocalSize 1 1 1
     OpDecorate %unused DescriptorSet 0
     OpDecorate %unused Binding 3
+    OpDecorate %Settings Block
+    OpMemberDecorate %Settings 0 Offset 16
+    %float = OpTypeFloat 32
+    %vec3 = OpTypeVector %float 3
+    %Settings = OpTypeStruct %vec3
+    %to_settings = OpTypePointer PushConstant %Settings
+    %settings = OpVariable %to_settings PushConstant
     %void = OpTypeVoid
     %signature = OpTypeFunction %void
     %sampler = OpTypeSampler
@@ -36,7 +43,8 @@ void expect(bool holds, const char *what) {
 }
 
 /* The result as text, or "" after a failure. */
-std::string optimize(const spvtools::OptimizerOptions &options, uint32_t id_bound = 0) {
+std::string optimize(const spvtools::OptimizerOptions &options, uint32_t id_bound = 0,
+                     const std::string &source = valid_source) {
     const spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_1);
     std::vector<uint32_t> words;
     tools.Assemble(source, &words);
@@ -63,6 +71,20 @@ void check_results() {
     expect(!optimize(options, 5000000).empty(), "a large id bound can be allowed");
     options.set_preserve_spec_constants(true);
     expect(spv_optimizer_options(options)->preserves_spec_constants, "spec constants can be preserved");
+}
+
+void check_validation() {
+    std::string packed = valid_source;
+    packed.replace(packed.find("Offset 16"), 9, "Offset 8");
+    spvtools::OptimizerOptions options;
+    expect(optimize(options, 0, packed).empty(), "an invalid module is refused");
+    options.set_run_validator(false);
+    expect(!optimize(options, 0, packed).empty(), "validation can be skipped");
+    options.set_run_validator(true);
+    spvtools::ValidatorOptions validator;
+    validator.SetScalarBlockLayout(true);
+    options.set_validator_options(validator);
+    expect(!optimize(options, 0, packed).empty(), "the scalar layout can be allowed");
 }
 
 void check_validator_layout() {
@@ -92,6 +114,7 @@ void check_validator_layout() {
 
 int main() {
     check_results();
+    check_validation();
     check_validator_layout();
     return failures;
 }
