@@ -4,44 +4,15 @@
  * under a condition has no merge instruction, a loop's header holds the start of its body, and its continue
  * target the end. The `number` of a label is its block's id, or 0 before anything branches there, and that of
  * an exit is the block it leaves from. */
+#include "ir/block_writer.h"
 #include "ir/constant.h"
-#include "ir/effect.h"
 #include "ir/tree.h"
 #include "ir/type.h"
-#include "ir/writer.h"
 
-enum { HEADER_PHI_WORDS = 7, MOST_TRACED_VALUES = 64, MOST_REWRITTEN_STEPS = 8 };
-
-typedef struct {
-    Instruction *region;
-    bool needs_merge; /* its OpLoopMerge is still to come, so the open block is its header */
-    uint32_t phis_at; /* places in `code` that await the back edge and the continue target */
-    uint32_t continue_at;
-    uint32_t first_id; /* of the values after its header; UINT32_MAX until that ends */
-} Loop;
-
-typedef struct {
-    Writer *writer;
-    Module *module;
-    uint32_t block; /* the id of the open block, or 0 */
-    bool is_merge_block;
-    bool has_handles;
-    bool is_continuable;           /* the open block holds nothing that would be amiss in a continue target */
-    uint32_t first_id;             /* of the values in the open block */
-    uint32_t body_start, body_end; /* in a continue construct, the ids of the values in its loop's body */
-    Instructions
-        convergent;   /* the values since the latest conditional branch that may depend on who runs them */
-    uint32_t nesting; /* counts constructs that have a merge instruction */
-    Loop *loop;
-    Instruction *dead_end; /* in a continue construct, which may not stop short, the label to go to instead */
-} BlockWriter;
+enum { HEADER_PHI_WORDS = 7 };
 
 /* Writes what follows a block's phis. It stops short of the exit `open_end`, and leaves that block open. */
 static void write_block(BlockWriter *blocks, Instruction *block, const Instruction *open_end);
-
-static uint32_t *append_code(const BlockWriter *blocks, uint32_t opcode, uint32_t count) {
-    return append_words(blocks->writer, &blocks->writer->code, opcode, count);
-}
 
 static uint32_t label_id(const BlockWriter *blocks, Instruction *label) {
     if (!label->number)
@@ -58,16 +29,9 @@ static void open_block(BlockWriter *blocks, uint32_t id) {
     blocks->writer->location = (Location){0};
 }
 
-static ALWAYS_INLINE void move_to(const BlockWriter *blocks, const Instruction *instruction) {
-    const Location *const current = &blocks->writer->location;
-    if (UNLIKELY((uintptr_t)instruction->location | (uintptr_t)current->line |
-                 (uintptr_t)current->debug_line | (uintptr_t)current->scope))
-        write_location(blocks->writer, instruction->location, true);
-}
-
 /* Must come straight before any branch. */
 static void write_pending_merge(const BlockWriter *blocks) {
-    Loop *const loop = blocks->loop;
+    OpenLoop *const loop = blocks->loop;
     if (!loop || !loop->needs_merge)
         return;
     const Instruction *const parameters = block_at(loop->region, LOOP_ENTRY);
@@ -104,56 +68,6 @@ static bool is_in_header(const BlockWriter *blocks) {
 static void leave_header(BlockWriter *blocks) {
     if (is_in_header(blocks))
         split_block(blocks);
-}
-
-static bool may_be_convergent(const Instruction *instruction) {
-    const bool is_such = instruction->effect == EFFECT_CONVERGENT ||
-                         (instruction->effect == EFFECT_OPAQUE &&
-                          (instruction->opcode == OpFunctionCall || has_trait(instruction->opcode, DERIVES)));
-    return is_such && instruction->type && is_plain(instruction->type);
-}
-
-/* SPIRV-Cross writes a value that is read once at the place where it is read, unless a conditional branch
- * comes between. That would put a sample or a derivative behind the condition of a ?:, an && or an if, where
- * it is undefined. A second read, by a copy that nothing uses, keeps it in place. Its `data` says that it has
- * one. */
-static void pin(const BlockWriter *blocks, Instruction *value) {
-    if (value->data)
-        return;
-    value->data = value;
-    uint32_t *const words = append_code(blocks, OpCopyObject, 3);
-    words[0] = value->type->number;
-    words[1] = blocks->writer->next_id++;
-    words[2] = value->number;
-}
-
-/* False if the budget runs out. */
-static bool pin_within(const BlockWriter *blocks, const Instruction *user, uint32_t first, uint32_t *budget) {
-    for (uint32_t index = first; index < user->count; index++) {
-        Instruction *const operand = is_value(user->operands[index]) ? value_at(user, index) : NULL;
-        if (!operand || is_global(operand) || operand->number < blocks->convergent.items[0]->number)
-            continue;
-        if (may_be_convergent(operand))
-            pin(blocks, operand);
-        else if (!(*budget)-- || !pin_within(blocks, operand, 0, budget))
-            return false;
-    }
-    return true;
-}
-
-/* Pins what the user's operands, from `first` on, are computed from. */
-static void pin_convergent(BlockWriter *blocks, const Instruction *user, uint32_t first) {
-    uint32_t budget = MOST_TRACED_VALUES;
-    if (pin_within(blocks, user, first, &budget))
-        return;
-    while (blocks->convergent.count)
-        pin(blocks, POP(blocks->convergent));
-}
-
-static bool is_short_circuited(const Instruction *instruction) {
-    return (instruction->opcode == OpSelect || instruction->opcode == OpLogicalAnd ||
-            instruction->opcode == OpLogicalOr) &&
-           !is_vector(value_at(instruction, 0)->type);
 }
 
 /* Notes that the open block takes an exit, and returns the id to branch to. */
@@ -369,7 +283,7 @@ static void write_loop(BlockWriter *blocks, Instruction *region) {
     open_block(blocks, body->number);
 
     const BlockWriter outer = *blocks;
-    Loop loop = {region, has_merge(blocks, region), writer->code.count, 0, UINT32_MAX};
+    OpenLoop loop = {region, has_merge(blocks, region), writer->code.count, 0, UINT32_MAX};
     blocks->nesting++;
     uint32_t place = FIRST_ARGUMENT;
     FOR_EACH_PHI (phi, body) {
@@ -430,105 +344,8 @@ static NEVER_INLINE void write_region(BlockWriter *blocks, Instruction *region) 
     }
 }
 
-/* The `data` of a handle that is written with its users is the id of the block where that last happened, plus
- * one. It is 0 for one that is written in its own place. */
-static bool is_deferred(const Instruction *value) {
-    return is_written_with_users(value) && value->data;
-}
-
-static void note_written(Instruction *handle, uintptr_t place) {
-    handle->data = (void *)place; // NOLINT(performance-no-int-to-ptr): only compared
-}
-
-/* Leaves a handle for its users to write, unless a phi needs it or it ends a long chain of copies. */
-static bool defer(BlockWriter *blocks, Instruction *handle) {
-    uint32_t steps = 0;
-    for (const Instruction *from = value_at(handle, 0); is_deferred(from); from = value_at(from, 0))
-        steps++;
-    const bool defers = !(handle->flags & FLAG_MARKED) && steps < MOST_REWRITTEN_STEPS;
-    handle->flags &= ~FLAG_MARKED;
-    note_written(handle, defers);
-    blocks->has_handles |= defers;
-    return defers;
-}
-
-/* False if the user is a debug instruction, which has to go without. */
-static bool write_handles(const BlockWriter *blocks, const Instruction *user) {
-    FOR_EACH_VALUE_OPERAND (index, user) {
-        Instruction *const operand = value_at(user, index);
-        if (!is_deferred(operand) || (uintptr_t)operand->data == (uintptr_t)blocks->block + 1)
-            continue;
-        if (user->effect == EFFECT_DEBUG)
-            return false;
-        write_handles(blocks, operand);
-        write_instruction(blocks->writer, operand);
-        note_written(operand, (uintptr_t)blocks->block + 1);
-    }
-    return true;
-}
-
-static bool may_take_pointer(const Instruction *instruction) {
-    return instruction->effect >= EFFECT_READS ? instruction->effect != EFFECT_DEBUG
-                                               : is_access_chain(instruction);
-}
-
-/* naga cannot carry a pointer from a loop's body to its continue construct, so there the access chain is
- * written again for each use. Returns the user as it is to be written. */
-static Instruction *bring_pointers(BlockWriter *blocks, Instruction *user, uint32_t depth) {
-    Instruction *written = user;
-    FOR_EACH_VALUE_OPERAND (index, user) {
-        const Instruction *const chain = value_at(user, index);
-        if (!is_access_chain(chain))
-            continue;
-        blocks->is_continuable &= chain->number < blocks->loop->first_id || chain->number >= blocks->first_id;
-        if (chain->number < blocks->body_start || chain->number >= blocks->body_end)
-            continue;
-        Instruction *copy = copy_instruction(blocks->module, chain);
-        copy = depth < MOST_REWRITTEN_STEPS ? bring_pointers(blocks, copy, depth + 1) : copy;
-        write_instruction(blocks->writer, copy);
-        written = written == user ? copy_instruction(blocks->module, user) : written;
-        set_value(written, index, copy);
-    }
-    return written;
-}
-
-static ALWAYS_INLINE void write_in_block(BlockWriter *blocks, Instruction *instruction) {
-    const Instruction *const type = instruction->type;
-    bool may_go_by_members = !blocks->module->features.structured;
-    if (type && UNLIKELY(!has_shape(type))) {
-        if (is_written_with_users(instruction) && defer(blocks, instruction))
-            return;
-        if (instruction->opcode == OpCompositeConstruct) {
-            blocks->is_continuable = false;
-            may_go_by_members |= instruction->flags & FLAG_MARKED;
-            instruction->flags &= ~FLAG_MARKED;
-        }
-    }
-    if (instruction->effect == EFFECT_CONTROL)
-        leave_header(blocks);
-    else if (blocks->convergent.count && is_short_circuited(instruction))
-        pin_convergent(blocks, instruction, 1);
-    move_to(blocks, instruction);
-    if (blocks->has_handles && !is_kind(instruction->opcode, KINDS_NUMERIC) &&
-        !write_handles(blocks, instruction))
-        return;
-    if (blocks->loop && may_take_pointer(instruction)) {
-        Instruction *const written = bring_pointers(blocks, instruction, 0);
-        write_instruction(blocks->writer, written);
-        instruction->number = written->number;
-    } else if (!may_go_by_members || !write_by_members(blocks->writer, instruction)) {
-        write_instruction(blocks->writer, instruction);
-    }
-    if (instruction->effect == EFFECT_CONTROL)
-        blocks->block = 0;
-    else if (UNLIKELY(may_be_convergent(instruction)) && blocks->module->features.structured) {
-        instruction->data = NULL;
-        PUSH(blocks->module->context, blocks->convergent, instruction);
-    }
-}
-
 static void write_block(BlockWriter *blocks, Instruction *block, const Instruction *open_end) {
-    for (Instruction *instruction = last_phi(block)->next; instruction; instruction = instruction->next) {
+    for (Instruction *instruction = last_phi(block); (instruction = write_run(blocks, instruction->next));) {
         if (is_region(instruction)) {
             write_region(blocks, instruction);
             instruction = last_phi(instruction);
@@ -537,8 +354,9 @@ static void write_block(BlockWriter *blocks, Instruction *block, const Instructi
             if (instruction != open_end)
                 write_exit(blocks, instruction);
             return;
-        } else if (instruction->opcode != OpUnreachable && instruction->opcode != OpNop) {
-            write_in_block(blocks, instruction);
+        } else if (instruction->opcode != OpUnreachable) {
+            leave_header(blocks);
+            write_terminator(blocks, instruction);
         }
     }
     if (blocks->block)
