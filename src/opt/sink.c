@@ -52,6 +52,7 @@ typedef struct {
     Words movers;       /* the items that could go somewhere, users first */
     uint32_t outermost; /* the least depth of the labels that have been exited to */
     bool in_continuing;
+    bool may_write_images;
     bool takes_all;
     uint32_t moved;
 } Sinker;
@@ -103,6 +104,9 @@ static void list_block(Sinker *sinker, Instruction *block, uint32_t area, uint32
         }
         instruction->number = sinker->items.count;
         PUSH(context, sinker->items, item);
+        if (UNLIKELY(instruction->effect == EFFECT_OPAQUE))
+            sinker->may_write_images |= instruction->opcode == OpFunctionCall ||
+                                        is_kind(instruction->opcode, KIND_TEXEL | KIND_ATOMIC);
         if (instruction->effect != EFFECT_CONTROL || instruction->opcode == OpPhi)
             continue;
         const uint32_t outermost = sinker->outermost;
@@ -122,9 +126,11 @@ static void list_block(Sinker *sinker, Instruction *block, uint32_t area, uint32
         sinker->areas.items[area].end = sinker->areas.count;
 }
 
-static bool can_sink(const Instruction *instruction) {
+/* A program may bind one image both to be sampled and to be written. */
+static bool can_sink(const Sinker *sinker, const Instruction *instruction) {
     if (instruction->effect <= EFFECT_PURE)
-        return instruction->type;
+        return instruction->type &&
+               !(sinker->may_write_images && is_kind(instruction->opcode, KIND_SAMPLE | KIND_TEXEL));
     return instruction->opcode == OpLoad && instruction->effect == EFFECT_READS &&
            never_changes(value_at(instruction, 0));
 }
@@ -147,7 +153,7 @@ static bool is_better_left(const Sinker *sinker, const Item *item) {
 /* The innermost area that holds all of an item's uses and can take it, or else its own. */
 static inline uint32_t choose_area(const Sinker *sinker, const Item *item, bool weighs) {
     uint32_t number = item->stays.first < item->pulls.first ? item->stays.first : item->pulls.first;
-    if (number <= item->area || number == UINT32_MAX || !can_sink(item->instruction) ||
+    if (number <= item->area || number == UINT32_MAX || !can_sink(sinker, item->instruction) ||
         (!sinker->takes_all && is_better_left(sinker, item)))
         return item->area;
     const uint32_t last = item->stays.last > item->pulls.last ? item->stays.last : item->pulls.last;
