@@ -30,7 +30,7 @@ static MirFunction *read_function(const char *path) {
 
 static MirInterface interface_of(const MirFunction *function, uint32_t invocations) {
     MirInterface interface = {.local_size = {invocations, 1, 1}, .shared_size = 256};
-    interface.bindings.count = 2;
+    interface.signature.bindings.count = 2;
     MIR_FOR_EACH_BLOCK (block, function)
         MIR_FOR_EACH_INSTRUCTION (instruction, block)
             interface.has_barriers |= instruction->opcode == MIR_BARRIER;

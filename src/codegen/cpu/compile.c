@@ -1,5 +1,6 @@
 /* The order of a CPU back end's steps. */
 #include "analysis/cost.h"
+#include "codegen/cleanup.h"
 #include "codegen/cpu/cpu.h"
 #include "codegen/simd/vectorize.h"
 
@@ -30,6 +31,8 @@ void cpu_select_and_allocate(Codegen *codegen, const CpuTarget *target, MirFunct
     end_mir_step(codegen, function, MIR_STAGE_SELECT);
     run_mir_pass(codegen, function, MIR_PASS_HOIST);
     run_mir_pass(codegen, function, MIR_PASS_REUSE_EXT);
+    if (target->selects_repeats)
+        mir_number_values(function); /* addresses whose indices have become one */
     run_mir_pass(codegen, function, MIR_PASS_COALESCE);
     run_mir_pass(codegen, function, MIR_PASS_FOLD_CONSTS);
 

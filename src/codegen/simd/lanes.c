@@ -195,6 +195,11 @@ MirOperand simd_read_lane(Simd *simd, MirOperand vector, uint32_t scratch, uint3
     return EMIT_WORD(simd->out, SIMD_LOAD32, ADDRESS_SOURCES(place));
 }
 
+MirOperand simd_add_lane(SimdBuilder *out, MirOperand vector, MirOperand word, uint32_t lane) {
+    return lane ? EMIT_VECTOR(out, SIMD_VINSERT, vector, word, mir_immediate(lane))
+                : EMIT_VECTOR(out, SIMD_VBROADCAST, word);
+}
+
 /* One lane's address, where the vector of indices is open in the first scratch vector. */
 static SimdAddress address_in_lane(Simd *simd, SimdAddress address, uint32_t lane) {
     address.index = simd_in_register(simd->out, simd_read_lane(simd, address.index, 0, lane), MIR_B64);
@@ -210,8 +215,7 @@ MirOperand simd_gather_all(Simd *simd, uint32_t opcode, SimdAddress address) {
     for (uint32_t lane = 0; lane < simd->lanes; lane++) {
         const SimdAddress own = address_in_lane(simd, address, lane);
         const MirOperand word = EMIT_WORD(out, opcode, ADDRESS_SOURCES(own));
-        vector = lane ? EMIT_VECTOR(out, SIMD_VINSERT, vector, word, mir_immediate(lane))
-                      : EMIT_VECTOR(out, SIMD_VBROADCAST, word);
+        vector = simd_add_lane(out, vector, word, lane);
     }
     return vector;
 }

@@ -2,7 +2,7 @@
  *
  *     the same in all lanes      one scalar access, or a broadcast
  *     one after another          one vector access
- *     a constant stride apart    16 bytes a lane and a transposition, or a scalar store a lane
+ *     a constant stride apart    16 bytes a lane and a transposition, or a scalar access a lane
  *     anything else              a gather, or lane by lane
  *
  * The middle two check the range once for all lanes, of all the parts if these follow one another, and a
@@ -19,6 +19,10 @@ typedef struct {
     const SimdAccess *access;
     uint32_t stride, parts;
 } Run;
+
+static bool is_packed(Run run) {
+    return run.access->count == 1 && run.stride == run.access->bytes;
+}
 
 /* A quick path with a cold one beside it. */
 typedef struct {
@@ -127,6 +131,12 @@ static void gather(Simd *simd, const SimdAccess *access, Columns vectors) {
 
 static void load_part(SimdBuilder *out, Run run, SimdAddress address, Columns vectors) {
     const SimdAccess *const access = run.access;
+    if (access->count == 1 && !is_packed(run)) {
+        for (uint32_t lane = 0; lane < out->function->lanes; lane++, address.displacement += run.stride)
+            vectors[0] = simd_add_lane(
+                out, vectors[0], EMIT_WORD(out, simd_scalar_opcode(access), ADDRESS_SOURCES(address)), lane);
+        return;
+    }
     if (access->count == 1) {
         const uint32_t narrow = access->instruction->opcode == MIR_LOAD ? SIMD_VLOAD8 : SIMD_VLOAD8_SIGNED;
         vectors[0] =
@@ -212,7 +222,7 @@ static void load(Simd *simd, Run run) {
     if (!is_by_lane && !run.stride) {
         load_once(simd, access);
     } else if (!is_by_lane && run.stride != SIMD_IRREGULAR &&
-               (access->count > 1 || run.stride == access->bytes)) {
+               (access->count > 1 || is_packed(run) || !simd_has(simd->out, SIMD_VGATHER))) {
         load_run(simd, run);
     } else {
         Columns vectors = {0};
@@ -231,10 +241,6 @@ static void store_once(Simd *simd, const SimdAccess *access) {
         const MirOperand value = simd_in_register(simd->out, scalar, MIR_B32);
         EMIT_EFFECT(simd->out, simd_scalar_opcode(access), ADDRESS_SOURCES(address), value);
     }
-}
-
-static bool is_packed(Run run) {
-    return run.access->count == 1 && run.stride == run.access->bytes;
 }
 
 static void store_part(Simd *simd, Run run, SimdAddress address, const Columns given) {

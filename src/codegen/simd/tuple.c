@@ -1,7 +1,7 @@
 /* What is left of inserts, extracts and tuple copies after alias-inserts.
  *
- * Each storage is in the frame, as a vector for each element. Its sharing was decided for one invocation at a
- * time, so every write leaves the inactive lanes as they were. */
+ * Each storage is in the frame, as a row for each element, which has a vector for each part. Its sharing was
+ * decided for one invocation at a time, so every write leaves the inactive lanes as they were. */
 #include "codegen/simd/vectorizer.h"
 
 enum { MOST_UNROLLED_ELEMENTS = 8, LARGEST_FRAME = 1 << 26 };
@@ -13,20 +13,40 @@ typedef struct {
     bool is_scattered;
 } Place;
 
+static uint32_t row_bytes(const Simd *simd) {
+    return simd->parts * simd->vector_bytes;
+}
+
 static Place whole(Simd *simd, MirOperand tuple) {
-    const uint64_t bytes = (uint64_t)mir_register(simd->lowered, tuple)->count * simd->vector_bytes;
+    const uint64_t bytes = (uint64_t)mir_register(simd->lowered, tuple)->count * row_bytes(simd);
     uint32_t *const offset = &simd->facts[tuple.value].frame_offset;
     if (!*offset) {
-        if (simd->out->function->frame_size + bytes * simd->parts > LARGEST_FRAME)
+        if (simd->out->function->frame_size + bytes > LARGEST_FRAME)
             fail(simd->lowered->context, SPRY_UNSUPPORTED,
                  "module: its private arrays need over %u MiB an invocation",
                  LARGEST_FRAME / simd->lanes / simd->parts >> 20);
         *offset = simd->out->function->frame_size;
-        simd->out->function->frame_size += (uint32_t)bytes * simd->parts;
+        simd->out->function->frame_size += (uint32_t)bytes;
     }
     return (Place){simd_at(mir_physical(SIMD_FRAME),
-                           *offset + simd->part * (uint32_t)bytes + tuple.first * simd->vector_bytes),
+                           *offset + simd->part * simd->vector_bytes + tuple.first * row_bytes(simd)),
                    simd->active.is_whole ? mir_none() : simd_mask(simd), false};
+}
+
+/* An index that the lanes agree on, as a b64 of at most `last`. The parts share it where they can. */
+static MirOperand row_number(Simd *simd, MirOperand index, uint32_t last) {
+    SimdBuilder *const out = simd->out;
+    if (index.kind != MIR_VIRTUAL)
+        return simd_in_register(out, mir_immediate(last), MIR_B64);
+    SimdKnown *const known = &simd_value(simd, index)->extended;
+    const MirOperand row =
+        simd_is_at_hand(out, *known)
+            ? known->operand
+            : simd_remember(out, known, simd_in_register(out, simd_scalar(simd, index), MIR_B64));
+    if (simd_largest(simd, index) <= last)
+        return row;
+    const MirOperand limit = EMIT_LONG(out, MIR_COPY, mir_immediate(last));
+    return EMIT_LONG(out, SIMD_CHOOSE, mir_immediate(SIMD_BELOW), row, limit, row, limit);
 }
 
 /* An index outside the span is clamped, and writes nothing. */
@@ -35,9 +55,9 @@ static Place field(Simd *simd, const MirInstruction *instruction, uint32_t count
     const uint32_t last = instruction->sources[MIR_SPAN].value - count;
     const bool fits = simd_largest(simd, index) <= last;
     Place place = whole(simd, instruction->sources[MIR_TUPLE]);
-    place.address.displacement += instruction->sources[MIR_FIRST].value * simd->vector_bytes;
+    place.address.displacement += instruction->sources[MIR_FIRST].value * row_bytes(simd);
     if (index.kind != MIR_VIRTUAL && fits)
-        return (Place){simd_displaced(place.address, index.value * simd->vector_bytes), place.mask, false};
+        return (Place){simd_displaced(place.address, index.value * row_bytes(simd)), place.mask, false};
 
     place.is_scattered = !lanes_agree(simd_shape(simd, index));
     MirOperand clamped = mir_none();
@@ -51,17 +71,12 @@ static Place field(Simd *simd, const MirInstruction *instruction, uint32_t count
     }
     place.address.scale = SIMD_WORD_BYTES;
     if (place.is_scattered) {
-        const MirOperand rows = simd_scale(simd->out, clamped, simd->lanes);
+        const MirOperand rows = simd_scale(simd->out, clamped, simd->parts * simd->lanes);
         const MirOperand lanes = simd_ramp(simd->out, 0, 1);
         place.address.index = EMIT_VECTOR(simd->out, SIMD_VADD, rows, lanes);
         return place;
     }
-    MirOperand row = simd_in_register(simd->out, simd_scalar(simd, index), MIR_B32);
-    if (!fits) {
-        const MirOperand limit = simd_in_register(simd->out, mir_immediate(last), MIR_B32);
-        row = EMIT_WORD(simd->out, SIMD_CHOOSE, mir_immediate(SIMD_BELOW), row, limit, row, limit);
-    }
-    place.address.index = simd_in_register(simd->out, simd_scale(simd->out, row, simd->lanes), MIR_B64);
+    place.address.index = simd_scale(simd->out, row_number(simd, index, last), simd->parts * simd->lanes);
     return place;
 }
 
@@ -85,21 +100,21 @@ static void move_elements(Simd *simd, Place to, Place from, uint32_t count) {
     if (count <= MOST_UNROLLED_ELEMENTS) {
         for (uint32_t element = 0; element < count; element++) {
             write_element(simd, to, read_element(simd, from));
-            to.address.displacement += simd->vector_bytes;
-            from.address.displacement += simd->vector_bytes;
+            to.address.displacement += row_bytes(simd);
+            from.address.displacement += row_bytes(simd);
         }
         return;
     }
     /* Both places are relative to the frame, so one moving base serves them. */
     const SimdAddress start = simd_at(mir_physical(SIMD_FRAME), 0);
-    const SimdAddress past = simd_displaced(start, count * simd->vector_bytes);
+    const SimdAddress past = simd_displaced(start, count * row_bytes(simd));
     const MirOperand base = simd_new_variable(simd->out, MIR_B64);
     simd_assign(simd->out, base, EMIT_LONG(simd->out, SIMD_ADDRESS, ADDRESS_SOURCES(start)));
     const MirOperand end = EMIT_LONG(simd->out, SIMD_ADDRESS, ADDRESS_SOURCES(past));
     MirBlock *const header = simd_begin_loop(simd->out);
     to.address.base = from.address.base = base;
     write_element(simd, to, read_element(simd, from));
-    const MirOperand next = EMIT_LONG(simd->out, MIR_ADD, base, mir_immediate(simd->vector_bytes));
+    const MirOperand next = EMIT_LONG(simd->out, MIR_ADD, base, mir_immediate(row_bytes(simd)));
     simd_assign(simd->out, base, next);
     simd_end_loop(simd->out, header, (SimdComparison){SIMD_NOT_EQUAL, next, end});
 }

@@ -23,6 +23,7 @@ typedef struct {
 
 typedef struct {
     SimdKnown scalar, vector;
+    SimdKnown extended;     /* the scalar as a b64 */
     MirOperand second_half; /* of a b64, whose first is `vector` */
     uint32_t phi_variable;  /* one more than its place among the variables, or 0 */
     bool is_scalar;         /* it was computed in a general register */
@@ -139,6 +140,9 @@ void simd_scatter_all(Simd *simd, uint32_t opcode, SimdAddress address, MirOpera
 /* Readies a vector to be read a lane at a time, perhaps through a scratch vector; and reads a lane of it. */
 void simd_open_lanes(Simd *simd, MirOperand vector, uint32_t scratch);
 MirOperand simd_read_lane(Simd *simd, MirOperand vector, uint32_t scratch, uint32_t lane);
+
+/* Builds a vector from lane 0 up, on a machine that inserts. */
+MirOperand simd_add_lane(SimdBuilder *out, MirOperand vector, MirOperand word, uint32_t lane);
 
 /* ---- phi.c ---- */
 

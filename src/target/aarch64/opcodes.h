@@ -3,7 +3,8 @@
  *
  * Every instruction keeps its sources, and leaves nothing in the flags: one that needs a comparison holds it.
  * Addresses and comparisons are as in vector machine IR, but an access has an index or a displacement, not
- * both, and scales only by its own size. The same shared opcodes remain as on any CPU. */
+ * both, and scales only by its own size; `address` scales by any power of two. The same shared opcodes remain
+ * as on any CPU. */
 #ifndef SPRY_TARGET_AARCH64_OPCODES_H
 #define SPRY_TARGET_AARCH64_OPCODES_H
 

@@ -50,6 +50,13 @@ static uint32_t class_of(const SimdBuilder *out, MirOperand operand) {
                                        : mir_register(out->function, operand)->class;
 }
 
+/* The sources of what defines an operand, if that has this opcode and is in this block; or NULL. */
+static const MirOperand *sources_of(const SimdBuilder *out, MirOperand operand, uint32_t opcode) {
+    const MirInstruction *const definition = mir_definition(out->function, operand);
+    return definition && definition->opcode == opcode && definition->block == out->block ? definition->sources
+                                                                                         : NULL;
+}
+
 /* ---- General registers ---- */
 
 static bool is_small(MirOperand immediate) {
@@ -82,6 +89,11 @@ static void with_comparison(SimdBuilder *out, uint32_t opcode, const MirInstruct
 /* ---- Memory ---- */
 
 static MirOperand in_one_register(SimdBuilder *out, SimdAddress address) {
+    const MirOperand *const shifted = sources_of(out, address.index, A64_LSL);
+    if (shifted && shifted[1].kind == MIR_IMMEDIATE && shifted[1].value < 16) {
+        address.index = shifted[0];
+        address.scale <<= shifted[1].value;
+    }
     if (address.index.kind != MIR_NONE)
         address = simd_at(EMIT_LONG(out, A64_ADDRESS, address.base, address.index,
                                     mir_immediate(address.scale), mir_immediate(0)),
@@ -157,13 +169,6 @@ static void shift_right(SimdBuilder *out, uint32_t by_immediate, uint32_t by_vec
         EMIT_VECTOR(out, by_vector, sources[0], EMIT_VECTOR(out, A64_VNEG, sources[1]));
 }
 
-/* The sources of what defines an operand, if that has this opcode; or NULL. */
-static const MirOperand *sources_of(const SimdBuilder *out, MirOperand operand, uint32_t opcode) {
-    const MirInstruction *const definition = mir_definition(out->function, operand);
-    return definition && definition->opcode == opcode && definition->block == out->block ? definition->sources
-                                                                                         : NULL;
-}
-
 /* Two shifts that fill a word between them, as in a rotation, are a shift and an insertion. */
 static void either(SimdBuilder *out, const MirOperand *sources) {
     for (uint32_t side = 0; side < 2; side++) {
@@ -177,15 +182,41 @@ static void either(SimdBuilder *out, const MirOperand *sources) {
     simd_emit(out, A64_VORR, SIMD_VECTOR, sources, 2);
 }
 
-/* (a & b) ^ (c & ~a) chooses each bit. */
+/* The other of two sources, if one is `wanted`; or none. */
+static MirOperand besides(const MirOperand *pair, MirOperand wanted) {
+    return mir_same_operand(pair[0], wanted)   ? pair[1]
+           : mir_same_operand(pair[1], wanted) ? pair[0]
+                                               : mir_none();
+}
+
+/* Emits `(a & b) ^ other` in fewer instructions, if `other` is `c & ~a`, `a & c` or `c & (a ^ b)`. The first
+ * chooses each bit, and the last gives the majority. */
+static bool differ_from_product(SimdBuilder *out, MirOperand a, MirOperand b, MirOperand other) {
+    const MirOperand *const cleared = sources_of(out, other, A64_VBIC);
+    if (cleared && mir_same_operand(cleared[1], a)) {
+        EMIT_VECTOR(out, A64_SELECT, a, b, cleared[0]);
+        return true;
+    }
+    const MirOperand *const product = sources_of(out, other, A64_VAND);
+    for (uint32_t side = 0; product && side < 2; side++) {
+        const MirOperand *const difference = sources_of(out, product[side], A64_VEOR);
+        if (mir_same_operand(product[side], a))
+            EMIT_VECTOR(out, A64_VAND, a, EMIT_VECTOR(out, A64_VEOR, b, product[!side]));
+        else if (difference && mir_same_operand(besides(difference, a), b))
+            EMIT_VECTOR(out, A64_SELECT, product[side], product[!side], a);
+        else
+            continue;
+        return true;
+    }
+    return false;
+}
+
 static void differ(SimdBuilder *out, const MirOperand *sources) {
     for (uint32_t side = 0; side < 2; side++) {
-        const MirOperand *const set = sources_of(out, sources[side], A64_VAND);
-        const MirOperand *const clear = sources_of(out, sources[!side], A64_VBIC);
-        if (set && clear && (mir_same_operand(set[0], clear[1]) || mir_same_operand(set[1], clear[1]))) {
-            EMIT_VECTOR(out, A64_SELECT, clear[1], set[mir_same_operand(set[0], clear[1])], clear[0]);
+        const MirOperand *const product = sources_of(out, sources[side], A64_VAND);
+        if (product && (differ_from_product(out, product[0], product[1], sources[!side]) ||
+                        differ_from_product(out, product[1], product[0], sources[!side])))
             return;
-        }
     }
     simd_emit(out, A64_VEOR, SIMD_VECTOR, sources, 2);
 }
