@@ -13,6 +13,7 @@
 #   make conformance [SUITES=...]        others' tests on the interpreter, natively and on the simulator
 #   make conformance-r600                piglit on the Evergreen simulator, from llc and from Spry
 #   make soak [COUNT=1000 | SECONDS=60] [SEED=0]  try generated programs; SOAK_FLAGS=--help lists more
+#                                        (this and conformance also run under qemu, unless MACHINES=host)
 #   make fuzz [FORM=text] [SECONDS=60]   fuzz the binary reader, or the text one, and the passes
 #   make cross [PLATFORMS=...] [DIR=folder]  build for other platforms, test there, and compare their bytes
 #   make packages                        fill build/packages/, and use Spry from each package
@@ -22,6 +23,8 @@ PREFIX ?= /usr/local
 PARTS ?= optimizer validate $(if $(DIR),,scaling native passes r600)
 PLATFORMS ?= windows aarch64 wasm macos
 BUILD_TYPE ?= Release
+# Flags for the soak may name judges that only this machine has.
+MACHINES ?= host $(if $(SOAK_FLAGS),,aarch64)
 CONFIGURE = cmake --log-level=WARNING --preset
 
 .PHONY: all demo test conformance conformance-r600 bench soak fuzz cross cross-builds packages lint install clean
@@ -47,7 +50,8 @@ test:
 
 conformance: all
 	@tools/install.sh conformance
-	@PYTHONPATH=tests python3 -m conformance $(SUITES)
+	@$(if $(filter host,$(MACHINES)),PYTHONPATH=tests python3 -m conformance $(SUITES))
+	@$(if $(filter aarch64,$(MACHINES)),tools/on_aarch64.sh conformance $(SUITES))
 
 conformance-r600: all
 	@tools/install.sh conformance
@@ -57,13 +61,15 @@ bench:
 	@tools/install.sh bench
 	@$(CONFIGURE) release -DSPRY_BENCH=ON >/dev/null
 	@cmake --build --preset release
-	@for part in $(subst optimizer,bench,$(PARTS)); do \
+	@for part in $(patsubst scaling,scaling compile_scaling,$(subst optimizer,bench,$(PARTS))); do \
 	    python3 bench/$$part.py $(BENCH_FLAGS) $(if $(DIR),"$(DIR)") || exit; \
 	done
 	@python3 bench/chart.py
 
+SOAK_OPTIONS = $(if $(COUNT),--count $(COUNT)) $(if $(SECONDS),--seconds $(SECONDS)) $(if $(SEED),--seed $(SEED)) $(SOAK_FLAGS)
 soak:
-	@tools/soak.sh $(if $(COUNT),--count $(COUNT)) $(if $(SECONDS),--seconds $(SECONDS)) $(if $(SEED),--seed $(SEED)) $(SOAK_FLAGS)
+	@$(if $(filter host,$(MACHINES)),tools/soak.sh $(SOAK_OPTIONS))
+	@$(if $(filter aarch64,$(MACHINES)),tools/on_aarch64.sh soak $(SOAK_OPTIONS))
 
 fuzz: all
 	tools/fuzz.sh $(or $(FORM),binary) $(or $(SECONDS),60)

@@ -104,6 +104,7 @@ test)
     conda_forge+=(lit)
     ;;
 conformance | bench)
+    want_from_debian time gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user:qemu-aarch64
     want_from_debian python3:python3 clang-15 llvm-15 llvm-spirv-15 libclc-15 libclc-15-dev
     ;;
 packages)

@@ -20,7 +20,7 @@ typedef struct spry_program spry_program;
 
 typedef enum {
     SPRY_ENGINE_INTERPRETER = 0, /* slow, and reports whatever is undefined */
-    SPRY_ENGINE_NATIVE = 1,      /* x86-64 with AVX2; elsewhere the interpreter, with a warning in the log */
+    SPRY_ENGINE_NATIVE = 1,      /* x86-64 with AVX2, or AArch64; else the interpreter, with a warning */
     SPRY_ENGINE_R600 = 2         /* a simulator of AMD's Evergreen, which also takes an ELF object */
 } spry_engine;
 
@@ -105,7 +105,8 @@ const char *spry_target_name(size_t index);
 spry_status spry_program_emit(spry_program *program, const char *target, spry_file file, const void **bytes,
                               size_t *size);
 
-/* What dispatches run on: "interpreter", "x86-64" or "Evergreen simulator". It is "" without a module. */
+/* What dispatches run on: "interpreter", "x86-64", "aarch64" or "Evergreen simulator". It is "" without a
+ * module. */
 const char *spry_program_device(const spry_program *program);
 
 /* Statistic number `index` of the code that was made last; false past the last. Names are static strings:
