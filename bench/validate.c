@@ -104,6 +104,10 @@ static bool load(Subject *subject, const char *environment, const char *path) {
            spry_set_target_env(subject->optimizer, environment) == SPRY_OK;
 }
 
+static bool do_nothing(const Subject *subject) {
+    return subject;
+}
+
 static void answer(const char *job, const Subject *subject) {
     if (strcmp(job, "verdicts") == 0) {
         printf("%d %d\n", validate_by_spry(subject), verdict_of_peer(subject));
@@ -112,7 +116,9 @@ static void answer(const char *job, const Subject *subject) {
     const bool optimizes = strcmp(job, "optimize") == 0;
     const double own = best_time(optimizes ? optimize_by_spry : validate_by_spry, subject, ROUNDS);
     const double peer = best_time(optimizes ? optimize_by_peer : validate_by_peer, subject, ROUNDS);
-    printf("%.0f %.0f\n", own, peer);
+    /* Reading the clock is a system call, which can take a tenth of a small module's time. */
+    const double idle = best_time(do_nothing, subject, ROUNDS);
+    printf("%.0f %.0f\n", own > idle ? own - idle : own, peer > idle ? peer - idle : peer);
 }
 
 int main(int argument_count, char **arguments) {

@@ -145,7 +145,7 @@ static ExitStatus validate_all(Run *run) {
     if (!run->path_count)
         add_path(run, "-");
     const size_t thread_count = run->thread_count < run->input_count ? run->thread_count : run->input_count;
-    run->workers = or_exit(calloc(thread_count, sizeof(Worker)));
+    run->workers = or_exit(calloc(thread_count + 1, sizeof(Worker)));
     for (size_t thread = 0; thread < thread_count; thread++)
         run->workers[thread].validator = thread ? or_exit(create_validator(run)) : first;
 

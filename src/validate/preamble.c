@@ -123,9 +123,10 @@ static void check_capability(Scan *scan) {
     const Entry *const entry = entry_with_value(GROUP_CAPABILITY, capability);
     const EntryNeeds needs = entry_needs(entry);
     if (!has_any_extension(scan, &needs)) {
-        const bool implies_kernel = needs.capability_count && has_capability(scan, CapabilityKernel);
-        REQUIRE(!scan->is_vulkan || (!is_foreign_to_vulkan(capability) && !implies_kernel),
-                "Vulkan does not have this capability, or one that it implies");
+        REQUIRE(!scan->is_vulkan || !is_foreign_to_vulkan(capability),
+                "Vulkan does not have this capability");
+        REQUIRE(!scan->is_vulkan || !has_capability(scan, CapabilityKernel),
+                "Vulkan does not have the capability Kernel, which the module declares or implies");
         const uint32_t release = scan->is_opencl ? opencl_release_of(scan, capability) : 0;
         REQUIRE(!scan->is_opencl || (release && release <= scan->options.environment.release),
                 "this version or profile of OpenCL does not have the capability");

@@ -28,7 +28,7 @@ def starts_of(words: Sequence[int]) -> list[int]:
 
 
 def change_one_word(words: list[int], chance: random.Random) -> int:
-    """Mostly to a near or a plausible value, which is harder to notice than noise. Returns the word's index."""
+    """Mostly to a near or plausible value, which is harder to notice than noise. Returns its index."""
     index = chance.randrange(HEADER_WORDS, len(words))
     choices = [
         words[index] ^ 1 << chance.randrange(32),
@@ -60,7 +60,7 @@ def environment_of(module: Path) -> str:
 def make(
     originals: Sequence[tuple[str, Path]], damage: Damage, count: int, into: Path
 ) -> list[tuple[str, Path]]:
-    """Writes mutants of (environment, module), the same for each run. A name holds the changed word's index."""
+    """Writes mutants of (environment, module), the same each run. A name holds the changed word's index."""
     chance = random.Random(1)
     into.mkdir(parents=True, exist_ok=True)
     mutants = []
@@ -88,7 +88,7 @@ def measure(job: str, subjects: Sequence[tuple[str, Path]]) -> list[tuple[int, i
 
 
 def valid_ones(paths: Sequence[Path]) -> tuple[list[tuple[str, Path]], list[Path]]:
-    """Those that the peer accepts, in Vulkan or else by SPIR-V's own rules; and those of them that Spry refuses."""
+    """Those that the peer accepts, in Vulkan or by SPIR-V's own rules; and those of them that Spry refuses."""
     valid, refused = [], []
     subjects = [(environment_of(path), path) for path in paths]
     for _ in range(2):
