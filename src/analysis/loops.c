@@ -233,7 +233,8 @@ static void sweep_block(Sweep *sweep, Instruction *block) {
 }
 
 void find_loops(LoopNest *nest, const Module *module, Functions functions) {
-    Sweep sweep = {.module = module, .nest = nest};
+    Stores outside = {.is_searched = true, .is_unknown = true};
+    Sweep sweep = {.module = module, .nest = nest, .stores = &outside};
     nest->loops.count = nest->standings.count = nest->values.count = nest->descriptions.count = 0;
     /* Each standing is written before it is read. There is room for what a pass adds. */
     RESERVE(module->context, nest->standings, module->next_order + module->next_order / 8);
@@ -264,7 +265,8 @@ void add_before(LoopNest *nest, Context *context, Instruction *instruction, Inst
     RESERVE(context, nest->standings, instruction->order + 1 - nest->standings.count);
     nest->standings.count = instruction->order + 1;
     Standing *const standing = standing_of(nest, instruction);
-    *standing = (Standing){.is_guarded = true, .is_in_arm = true};
+    standing->uses = 0;
+    standing->is_guarded = standing->is_in_arm = true;
     link_before(nest, instruction, place);
     standing->anchor = instruction->opcode == OpPhi ? standing->loop : 0;
     FOR_EACH_VALUE_OPERAND (index, instruction) {

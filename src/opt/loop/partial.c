@@ -22,8 +22,13 @@ typedef struct {
 static bool make_plan(Optimizer *optimizer, Plan *plan) {
     const LoopNest *const nest = &optimizer->analyses.nest;
     const Loop *const loop = &nest->loops.items[plan->loop];
-    if (!(literal_at(loop->region, REGION_CONTROL) & LoopControlUnroll) || !back_edge(loop->region))
+    if (!back_edge(loop->region))
         return false;
+    if (!(literal_at(loop->region, REGION_CONTROL) & LoopControlUnroll)) {
+        decline(optimizer, PASS_UNROLL_PARTLY, loop->function, loop->region,
+                "kept a loop: it is not marked Unroll");
+        return false;
+    }
     Simulation simulation;
     start_simulation(&simulation, &integer_evaluator, loop->region, NULL);
     if (count_trips(&simulation, loop->breaks, &plan->test, MOST_TRIPS) == TRIPS_COUNTED) {

@@ -57,17 +57,16 @@ static int32_t work_of(const Splitter *splitter, uint32_t opcode, const Instruct
     return opcode == OpIMul && !is_global(right) ? 2 * work : work;
 }
 
-/* `right` is NULL for a negation. While weighing, the result only says that there is one. */
+/* While weighing, the result only says that there is one. */
 static Instruction *compute(Splitter *splitter, uint32_t part, uint32_t opcode, Instruction *left,
                             const Instruction *right) {
     splitter->gain -= part == REST ? work_of(splitter, opcode, right) : 0;
     if (!splitter->builds)
         return left;
     Module *const module = splitter->optimizer->module;
-    Instruction *const result = new_instruction(module, opcode, splitter->root->type, right ? 2 : 1);
+    Instruction *const result = new_instruction(module, opcode, splitter->root->type, 2);
     set_value(result, 0, left);
-    if (right)
-        set_value(result, 1, right);
+    set_value(result, 1, right);
     result->effect = EFFECT_SAFE;
     result->location = splitter->root->location;
     add_before(splitter->nest, module->context, result, splitter->root);
@@ -77,17 +76,24 @@ static Instruction *compute(Splitter *splitter, uint32_t part, uint32_t opcode, 
     return result;
 }
 
-/* A sum or difference, either side of which may be absent. */
+/* A sum or difference, either side of which may be absent. WGSL cannot negate an unsigned integer. */
 static Instruction *combine(Splitter *splitter, uint32_t part, uint32_t opcode, Instruction *left,
                             Instruction *right) {
-    if (left && right)
-        return compute(splitter, part, opcode, left, right);
-    return left ? left : right && opcode == OpISub ? compute(splitter, part, OpSNegate, right, NULL) : right;
+    if (!right || (!left && opcode == OpIAdd))
+        return left ? left : right;
+    return compute(splitter, part, opcode,
+                   left ? left : splat_constant(splitter->optimizer->module, splitter->root->type, 0), right);
 }
 
-/* The operand of a product or a shift by which the other can be scaled term by term, or NULL. */
+/* What a product or a shift multiplies by, if its other operand can be scaled term by term; or NULL. A term
+ * may differ from the result in signedness, which translators allow in a product but not in a shift. */
 static Instruction *factor_of(const Splitter *splitter, const Instruction *node) {
-    for (uint32_t side = 2; side-- > (node->opcode == OpShiftLeftLogical);)
+    uint32_t bits;
+    if (node->opcode == OpShiftLeftLogical)
+        return constant_index(value_at(node, 1), &bits) && bits < literal_at(node->type, 0) && bits < 64
+                   ? splat_constant(splitter->optimizer->module, node->type, UINT64_C(1) << bits)
+                   : NULL;
+    for (uint32_t side = 2; side--;)
         if (is_fixed(splitter, value_at(node, side)) && variation(splitter, value_at(node, side)) != VARYING)
             return value_at(node, side);
     return NULL;
@@ -111,21 +117,22 @@ static Sum split(Splitter *splitter, Instruction *value, bool dies) {
         return sum;
     }
     splitter->nodes++;
+    const uint32_t scaled = value->opcode == OpIMul && factor == value_at(value, 0);
     Sum sides[2] = {0};
     for (uint32_t side = 0; side < 2; side++) {
         Instruction *const operand = value_at(value, side);
-        if (operand != factor)
+        if (!factor || side == scaled)
             sides[side] = split(splitter, operand, dies && standing_of(splitter->nest, operand)->uses == 1);
     }
     if (!sides[0].part[FIXED] && !sides[1].part[FIXED] && !sides[0].part[UNIFORM] && !sides[1].part[UNIFORM])
         return (Sum){.part[REST] = value};
     splitter->gain += dies ? work_of(splitter, value->opcode, value_at(value, 1)) : 0;
     for (uint32_t part = 0; part < PART_COUNT; part++) {
-        Instruction *const term = sides[factor == value_at(value, 0)].part[part];
+        Instruction *const term = sides[scaled].part[part];
         if (!factor)
             sum.part[part] = combine(splitter, part, value->opcode, term, sides[1].part[part]);
         else if (term)
-            sum.part[part] = compute(splitter, part, value->opcode, term, factor);
+            sum.part[part] = compute(splitter, part, OpIMul, term, factor);
     }
 
     return sum;

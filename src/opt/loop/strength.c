@@ -76,6 +76,7 @@ static uint32_t reduce_products(Optimizer *optimizer) {
     return count;
 }
 
+/* Translators want a shift to have the signedness of what is shifted. */
 static uint32_t make_shifts(Module *module, const Instruction *block) {
     uint32_t count = 0;
     FOR_EACH_INSTRUCTION (instruction, block) {
@@ -84,7 +85,8 @@ static uint32_t make_shifts(Module *module, const Instruction *block) {
         for (uint32_t side = 2; side-- && is_plain_product(instruction);) {
             uint64_t bits;
             if (!splat_bits(value_at(instruction, side), &bits) || bits < 2 || count_ones(bits) != 1 ||
-                is_constant(value_at(instruction, !side)))
+                is_constant(value_at(instruction, !side)) ||
+                value_at(instruction, !side)->type != instruction->type)
                 continue;
             instruction->opcode = OpShiftLeftLogical;
             instruction->flags &= ~FLAGS_NO_WRAP;
