@@ -107,9 +107,9 @@ Regions gather_regions(const Run *run) {
     if (signature->push_size)
         memcpy(gatherer.arguments, pushed, signature->push_size);
 
-    RESERVE(context, gatherer.regions,
-            (size_t)MIR_FIRST_BINDING + signature->bindings.count + signature->arguments.count +
-                (launch->mappings.count ? FIRST_MAPPED_SLOT + launch->mappings.count : 0));
+    gatherer.regions.capacity = MIR_FIRST_BINDING + signature->bindings.count + signature->arguments.count +
+                                (launch->mappings.count ? FIRST_MAPPED_SLOT + launch->mappings.count : 0);
+    gatherer.regions.items = allocate(context, gatherer.regions.capacity * sizeof(SimdRegion));
     add_empty_regions(&gatherer, MIR_FIRST_BINDING);
     SimdRegion *const fixed = gatherer.regions.items;
     fixed[MIR_REGION_ARGUMENTS] = (SimdRegion){(uintptr_t)gatherer.arguments, code->arguments_size};
