@@ -37,14 +37,13 @@ def folder_of(path):
     return max((folder for folder in FOLDERS if path.startswith(folder)), key=len, default=None)
 
 
-class Layers(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.includes = list(includes())
+INCLUDES = list(includes())
 
+
+class Layers(unittest.TestCase):
     def forbid(self, is_wrong):
-        self.assertGreater(len(self.includes), 500)
-        self.assertEqual([pair for pair in self.includes if is_wrong(*pair)], [])
+        self.assertGreater(len(INCLUDES), 500)
+        self.assertEqual([pair for pair in INCLUDES if is_wrong(*pair)], [])
 
     def test_the_page_lists_exactly_the_folders(self):
         tops = {f"src/{path.name}/" for path in (tools.ROOT / "src").iterdir() if path.is_dir()}
@@ -71,7 +70,7 @@ class Layers(unittest.TestCase):
 
     def test_clients_use_only_the_public_api(self):
         for client, allowed in (("src/cli/", (PUBLIC, "src/base/")), ("compat/", (PUBLIC,))):
-            used = {header for source, header in self.includes if source.startswith(client)}
+            used = {header for source, header in INCLUDES if source.startswith(client)}
             self.assertEqual({header for header in used if not header.startswith((client, *allowed))}, set())
 
 
