@@ -195,7 +195,8 @@ static NEVER_INLINE bool try_splitting(Splitter *splitter, Instruction *root) {
     if (!rearrange(splitter, operands) || splitter->gain <= 0)
         return false;
     splitter->builds = true;
-    rearrange(splitter, operands);
+    if (!rearrange(splitter, operands))
+        return false;
     Instruction *const old[] = {value_at(root, 0), value_at(root, 1)};
     root->opcode = OpIAdd;
     for (uint32_t side = 0; side < 2; side++) {
