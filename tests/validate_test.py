@@ -2,6 +2,7 @@
 
 import subprocess
 import unittest
+from pathlib import Path
 
 from support import flags, modules, mutants, tools
 
@@ -130,7 +131,7 @@ class Rules(unittest.TestCase):
         self.assertEqual(flags.run(flags.SPRY_OPT, newer.read_bytes(), "-O").returncode, 0)
 
     def test_only_a_newer_extension_excuses_an_operand_that_reads_as_an_instruction(self):
-        text = SHADER.replace("OpStore %color %scaled", "!0x0004003E %color %scaled !0x00011140")
+        text = SHADER.replace("OpStore %color %scaled", "OpStore %color %scaled !0x00011140")
         for extension, status in (("", 1), ('OpExtension "SPV_EXT_from_the_future"', 0)):
             module = edited("longer", "%glsl =", f"{extension} %glsl =", text)
             self.assertEqual(tools.run("spry", "opt", module, "-o", "/dev/null").returncode, status)
@@ -146,6 +147,9 @@ class Rules(unittest.TestCase):
 
 
 class Mutants(unittest.TestCase):
+    valid: list[tuple[str, Path]]
+    refused: list[Path]
+
     @classmethod
     def setUpClass(cls):
         tools.need("measure-validate")
@@ -192,7 +196,7 @@ class Commands(unittest.TestCase):
 
     def test_standard_input_and_bad_arguments(self):
         for text, status in ((SHADER, 0), ("", 1)):
-            command = [tools.SPRY, "validate", "--target-env=vulkan1.1"]
+            command = [str(tools.SPRY), "validate", "--target-env=vulkan1.1"]
             self.assertEqual(
                 subprocess.run(command, input=text.encode(), capture_output=True).returncode, status
             )

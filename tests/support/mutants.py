@@ -88,7 +88,7 @@ def measure(job: str, subjects: Sequence[tuple[str, Path]]) -> list[tuple[int, i
 
 
 def valid_ones(paths: Sequence[Path]) -> tuple[list[tuple[str, Path]], list[Path]]:
-    """Those that the peer accepts, in Vulkan or by SPIR-V's own rules; and those of them that Spry refuses."""
+    """Those that the peer accepts, in Vulkan or by SPIR-V's own rules; and those of them Spry refuses."""
     valid, refused = [], []
     subjects = [(environment_of(path), path) for path in paths]
     for _ in range(2):
