@@ -5,3 +5,4 @@ set(CMAKE_C_COMPILER ${CMAKE_CURRENT_LIST_DIR}/zig/cc)
 set(CMAKE_AR ${CMAKE_CURRENT_LIST_DIR}/zig/ar)
 set(CMAKE_RANLIB true) # `ar` writes the index
 set(CMAKE_INSTALL_NAME_TOOL true) # no program has a run path to edit
+set(SPRY_LINKER_IS_ZIG ON) # which takes no list of exports
