@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/aligned.h"
 #include "base/os.h"
 #include "base/printable.h"
 
@@ -50,7 +51,7 @@ static void release_chunks(Context *context, Context *keeper) {
 
 Context *open_scratch(Context *context) {
     if (!context->scratch) {
-        context->scratch = NEW(context, Context);
+        context->scratch = NEW_ALIGNED(context, Context);
         context->scratch->owner = context;
     }
     return context->scratch;

@@ -1,4 +1,5 @@
 /* The scan: sections, ids and the grammar of each instruction, after which its rule takes over. */
+#include "base/aligned.h"
 #include "validate/flow.h"
 
 /* Steps that `spend` allows. No real module has used more than one for each word. */
@@ -364,7 +365,7 @@ static void finish_module(Scan *scan) {
 }
 
 static Scan *start_scan(Context *context, const Binary *binary, const ValidatorOptions *options) {
-    Scan *const scan = NEW(context, Scan);
+    Scan *const scan = NEW_ALIGNED(context, Scan);
     const Client client = options->environment.client;
     scan->context = context;
     scan->binary = binary;

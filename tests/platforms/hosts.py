@@ -34,11 +34,11 @@ class Platform:
         )
 
 
-# Without the overrides Wine would offer to download .NET and a browser.
+# Without the overrides Wine would offer to download .NET and a browser, and hide a crash in its debugger.
 WINE = {
     "WINEPREFIX": str(BUILD / "wine"),
     "WINEDEBUG": "-all",
-    "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=",
+    "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe,winemenubuilder.exe=",
     "WINEPATH": str(BUILD / "windows"),
     "LC_ALL": "C.UTF-8",
 }

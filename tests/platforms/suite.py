@@ -139,6 +139,14 @@ class Everywhere(unittest.TestCase):
             self.assertEqual(self.call("spry", "opt", *arguments, status=1).stderr.decode(), message)
         self.assertEqual((self.folder / "é").read_bytes(), EXAMPLE.read_bytes())
 
+    def test_validating_modules_of_each_alignment(self):
+        """What is allocated after the module then falls on odd and even multiples of 8."""
+        for padding in range(4):
+            name = f'OpSourceExtension "{"xxxx" * padding}"\nOpName'
+            text = EXAMPLE.read_text().replace("OpName", name, 1).encode()
+            module = self.native("spry-opt", "-o", "-", given=text)
+            self.assertTrue(self.call("spry-opt", "-o", "-", given=module).stdout == module)
+
     def test_the_deepest_nesting_fits_the_stack(self):
         depth = 1000
         opening = "OpSelectionMerge %m{0} None OpBranchConditional %c %t{0} %m{0} %t{0} = OpLabel\n"
