@@ -1,5 +1,6 @@
 // The files of os.h, for the commands as WebAssembly under Node. Emscripten's own file system takes every stream for a
 // terminal, and knows nothing of Windows's paths. It copies each function here into the program, and drops any "$".
+// Its optimizer loses variables that are declared by destructuring, so the functions have none.
 
 /** @typedef {number} Pointer */
 /** @typedef {import("node:fs").BigIntStats} Status */
@@ -11,7 +12,7 @@ const helpers = {
       action(require("node:fs"));
       return 0;
     } catch (error) {
-      const { code } = /** @type {NodeJS.ErrnoException} */ (error);
+      const code = /** @type {NodeJS.ErrnoException} */ (error).code;
       if (!code) throw error;
       return ERRNO_CODES[code] || ERRNO_CODES.EIO;
     }
@@ -26,7 +27,7 @@ const helpers = {
       try {
         return transfer();
       } catch (error) {
-        const { code } = /** @type {NodeJS.ErrnoException} */ (error);
+        const code = /** @type {NodeJS.ErrnoException} */ (error).code;
         if (code === "EOF") return 0;
         if (code !== "EAGAIN") throw error;
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
@@ -96,10 +97,11 @@ const functions = {
   },
   os_open: function (path, access, file) {
     return attempt((fs) => {
-      const { O_CREAT, O_EXCL, O_RDONLY, O_WRONLY } = fs.constants;
-      const flags = [O_RDONLY, O_WRONLY | O_CREAT | O_EXCL, O_WRONLY | O_CREAT | O_EXCL, O_WRONLY | O_CREAT][access];
+      const update = fs.constants.O_WRONLY | fs.constants.O_CREAT;
+      const create = update | fs.constants.O_EXCL;
+      const flags = [fs.constants.O_RDONLY, create, create, update][access];
       // Node cannot call a handler while the program runs. With one, the program is left to finish its writing.
-      if (flags & O_EXCL && !process.listenerCount("SIGINT"))
+      if (flags === create && !process.listenerCount("SIGINT"))
         for (const cause of ["SIGINT", "SIGTERM"]) process.on(cause, () => process.exit(1));
       putWord(file, fs.openSync(pathAt(path), flags, access === 2 ? 0o600 : 0o666));
     });
