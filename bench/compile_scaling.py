@@ -1,7 +1,7 @@
 """Shows how the time and memory of `spry compile` grow, on each target, when a shader gets ten times longer.
 
-Time is the command's CPU time, and memory its peak; from each, that for an empty shader is taken away. A shader that a
-target refuses counts up to the refusal.
+Time is the command's CPU time, and memory its peak; from each, that for an empty shader is taken away. A
+shader that a target refuses counts up to the refusal.
 """
 
 import argparse

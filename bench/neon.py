@@ -1,7 +1,8 @@
-"""Counts the AArch64 instructions that three kernels execute, beside those of clang -O2 on C with vector types.
+"""Counts the AArch64 instructions that three kernels execute, beside those of clang -O2 on vector C.
 
-qemu logs each instruction. Each program runs at two sizes, and the difference counts: all of Spry's work for a
-workgroup, its range checks and the object's dispatch loop included. The two must give the same results.
+qemu logs each instruction. Each program runs at two sizes, and the difference counts: all of Spry's work
+for a workgroup, its range checks and the object's dispatch loop included. The two must give the same
+results.
 """
 
 import sys
@@ -24,7 +25,8 @@ int main(int count, char **arguments) {{
     const uint32_t n = (uint32_t)atoi(arguments[2]);
     const struct {{ uint32_t n; float a; }} push = {{n, 0.5F}};
     for (int at = 0; at < {words}; at++) in[at] = table[at % 72] = (float)(at % 61);
-    const k_arguments given = {{.{fields[0]} = {{in, sizeof in}}, .{fields[1]} = {{out, sizeof out}}, {last}}};
+    const k_arguments given = {{.{fields[0]} = {{in, sizeof in}}, .{fields[1]} = {{out, sizeof out}},
+        {last}}};
     if (*arguments[1] == 'c') {call};
     else k_dispatch(&given, n / k_local_size_x, 1, 1);
     return !fwrite(out, sizeof out, 1, fopen(arguments[1], "wb"));

@@ -101,6 +101,15 @@ class Running(AArch64Test):
             main = f"void main() {{ uint first = given[0]; own = first; {calls} }}"
             self.agree(lanes_test.HEADER.format(width, height) + functions + main, width * height, 10)
 
+    def test_long_integers(self):
+        main = """void main() {
+                uint64_t a = pack64(uvec2(given[i], given[i + 64]));
+                uint64_t b = pack64(uvec2(given[i + 128], given[i + 192])) >> i | 1;
+                uint64_t x = which == 0 ? a / b + a % b + (a << i) : uint64_t(int64_t(a) / int64_t(b));
+                own = uint(x) ^ uint(x >> 32);
+            }"""
+        self.agree(lanes_test.HEADER.format(64, 1) + main, 64, 2)
+
 
 if __name__ == "__main__":
     tools.main()

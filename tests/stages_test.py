@@ -1,7 +1,7 @@
-"""Each stage of the CPU back ends gives exactly the text that tests/stages/ holds. --renew rewrites that text.
+"""Each stage of the CPU back ends gives exactly the text that tests/stages/ holds. --renew rewrites it.
 
-A file is machine IR as lowering gives it. Each line `;; STAGE TARGET INVOCATIONS [LANES]` after that is a run of
-drivers/stage.c, and the comments below it are its output.
+A file is machine IR as lowering gives it. Each line `;; STAGE TARGET INVOCATIONS [LANES]` after that is a
+run of drivers/stage.c, and the comments below it are its output.
 """
 
 import re

@@ -1,7 +1,7 @@
 """usage: python3 -m support.same_kernels COMMAND...
 
-Runs each of tests/kernels/ with $SPRY and with another Spry, such as one under an emulator, and compares the bytes.
-None of them makes a NaN or calls the C library, so even their floats must agree.
+Runs each of tests/kernels/ with $SPRY and with another Spry, such as one under an emulator, and compares
+the bytes. None of them makes a NaN or calls the C library, so even their floats must agree.
 """
 
 import sys
