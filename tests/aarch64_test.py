@@ -85,7 +85,7 @@ class Running(AArch64Test):
             expected.append(list(struct.unpack(f"<{words}I", (self.folder / "results").read_bytes())))
             files = ("-o", f"k{which}.o", f"--header=k{which}.h", f"--name=k{which}")
             self.check("spry", "compile", "--target=aarch64", *chosen, *files, *options)
-            bound = "{given, sizeof given}, {results, sizeof results}"
+            bound = ".Given = {given, sizeof given}, .Results = {results, sizeof results}"
             calls += f"show(k{which}_dispatch(&(k{which}_arguments){{{bound}}}, {lanes_test.GROUPS}, 1, 1));"
         includes = "".join(f'#include "k{which}.h"\n' for which in range(count))
         (self.folder / "main.c").write_text(MAIN.format(includes=includes, words=words, calls=calls))
@@ -100,6 +100,27 @@ class Running(AArch64Test):
             calls = "".join(f"if (which == {n}) f{n}();" for n in range(10))
             main = f"void main() {{ uint first = given[0]; own = first; {calls} }}"
             self.agree(lanes_test.HEADER.format(width, height) + functions + main, width * height, 10)
+
+    def test_subgroups_span_two_registers(self):
+        """For a value that is the same in every lane, one that counts up, and one that is neither."""
+        operations = (
+            "subgroupShuffleXor(x, 5)",
+            "subgroupShuffle(x, given[i + 64] & 7)",
+            "subgroupBroadcast(x, 6)",
+            "subgroupQuadSwapDiagonal(x)",
+            "subgroupInclusiveAdd(x)",
+            "subgroupExclusiveMax(x)",
+            "subgroupClusteredXor(x, 4)",
+            "subgroupBallot((x & 2) != 0).x",
+        )
+        masked = ("subgroupBroadcastFirst(x)", "uint(subgroupElect())", "uint(subgroupAllEqual(x))")
+        masked += ("subgroupAdd(x)", "subgroupExclusiveAdd(x)", "subgroupBallot((x & 2) != 0).x")
+        steps = "".join(f"own = own * 31 + {each};" for each in operations + masked)
+        steps += "if ((given[i] & 3) == 0) {" + "".join(f"own = own * 31 + {each};" for each in masked) + "}"
+        main = f"void main() {{ uint x = which == 0 ? given[0] : which == 1 ? 3 * i : given[i]; {steps} }}"
+        kinds = ("basic", "vote", "ballot", "shuffle", "arithmetic", "clustered", "quad")
+        extensions = "".join(f"#extension GL_KHR_shader_subgroup_{kind} : require\n" for kind in kinds)
+        self.agree(lanes_test.HEADER.format(64, 1).replace("layout", extensions + "layout", 1) + main, 64, 3)
 
     def test_long_integers(self):
         main = """void main() {
