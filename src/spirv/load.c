@@ -91,7 +91,7 @@ static const char *find_stray_byte(Span text) {
         if (!is_text_byte(text.start[i]))
             return text.start + i;
     }
-    return text.size ? memchr(text.start, '\0', text.size) : text.start;
+    return memchr(text.start, '\0', text.size);
 }
 
 static uint32_t line_of(Span text, const char *place) {
@@ -113,7 +113,7 @@ static Span as_text(Context *context, Span input) {
     if (stray && (has_prefix(text, ";") || has_prefix(text, "Op") || line_of(text, stray) > 2))
         fail(context, SPRY_INVALID_INPUT, "line %u: the text has the control character 0x%02x",
              line_of(text, stray), (uint8_t)*stray);
-    if (stray)
+    if (stray || !text.size)
         fail(context, SPRY_INVALID_INPUT, "module: neither a SPIR-V binary nor assembly text; it starts '%s'",
              excerpt_of(context, (Span){input.start, input.size < 4 ? input.size : 4}));
     return text;
