@@ -101,7 +101,7 @@ Instruction *emit_load(Walk *walk, Instruction *load) {
     Instruction *const pointer = value_at(load, 0);
     const bool forwards = runs(walk, PASS_FORWARD_LOADS);
     if (UNLIKELY(!has_shape(load->type)) && is_aggregate(load->type) && !is_promoted(walk, pointer)) {
-        walk->optimizer->lacks_wide_loads = false;
+        walk->subjects |= SUBJECT_WIDE_LOADS;
         /* Sharing an older load would keep propagate-copies from a copy of this one. */
         if (forwards && is_read_only(pointer) && !never_changes(pointer))
             return emit_shared_load(walk, load, last_buffer_write(walk));

@@ -60,6 +60,15 @@ enum {
     PROGRESS_BRANCHES = 1 << 4 /* there are new branches, or fewer loops among them */
 };
 
+/* What a module must have for some pass to be of use. */
+typedef enum {
+    SUBJECT_BRANCHES = 1 << 0,
+    SUBJECT_LOOPS = 1 << 1,
+    SUBJECT_INDEXED_VARIABLES = 1 << 2,
+    SUBJECT_WIDE_LOADS = 1 << 3, /* of structs and arrays */
+    SUBJECT_FAST_MATH = 1 << 4
+} Subject;
+
 /* For the statistics. No pass reads them. */
 typedef enum {
     COUNT_INLINED_CALLS,
@@ -140,11 +149,8 @@ typedef struct {
     VECTOR(PassSet) steps; /* the passes of each step that has run */
     Analyses analyses;
     uint32_t size; /* of the functions before the latest walk, with inlining and without debug instructions */
-    bool lacks_calls;    /* the latest walk left no instruction that names a function */
-    bool lacks_branches; /* it left no region */
-    bool lacks_loops;
-    bool lacks_wide_loads; /* of structs and arrays */
-    bool lacks_indexed_variables;
+    bool lacks_calls;      /* the latest walk left no instruction that names a function */
+    uint8_t absent;        /* the Subjects of which it left none */
     bool knows_types;      /* index_types has run */
     bool cannot_write;     /* a module that was to be printed could not be legalized */
     uint64_t inlined_size; /* what the second and later copies of functions have added */

@@ -27,7 +27,7 @@ const PassSet pass_order[] = {
 #define NAMED(name, summary) name, "time." name, summary
 #define ALIASING ANALYSIS_ALIASING
 #define UNIFORMITY ANALYSIS_UNIFORMITY
-#define LATE(function) .run_on_module = (function), .subject = ON_LOOPS, .waits = true
+#define LATE(function) .run_on_module = (function), .subject = SUBJECT_LOOPS, .waits = true
 #define LOOPS ANALYSIS_LOOPS
 #define ALL (ALIASING | UNIFORMITY | LOOPS)
 
@@ -45,21 +45,21 @@ const PassRow pass_rows[PASS_COUNT] = {
     [PASS_DEAD_CODE] = {NAMED("dead-code", "remove instructions, branches and loops that have no effect"),
         remove_dead_code, .levels = AT_BOTH, .keeps = ALIASING | UNIFORMITY, .after = PROGRESS_UNUSED},
     [PASS_PROPAGATE_COPIES] = {NAMED("propagate-copies", "read a copy of a buffer at its source"),
-        propagate_copies, .levels = AT_BOTH, .subject = ON_INDEXED_VARIABLES, .requires = ALIASING, .keeps = ALIASING,
+        propagate_copies, .levels = AT_BOTH, .subject = SUBJECT_INDEXED_VARIABLES, .requires = ALIASING, .keeps = ALIASING,
         .after = PROGRESS_SIMPLER},
     [PASS_NARROW_LOADS] = {NAMED("narrow-loads", "load only the members of a struct or array that are used"),
-        narrow_loads, .levels = AT_BOTH, .subject = ON_WIDE_LOADS, .keeps = ALIASING, .after = PROGRESS_SIMPLER,
+        narrow_loads, .levels = AT_BOTH, .subject = SUBJECT_WIDE_LOADS, .keeps = ALIASING, .after = PROGRESS_SIMPLER,
         .waits = true},
     [PASS_REGROUP] = {NAMED("regroup", "with fast math, regroup products and share reciprocals"),
-        regroup, .levels = AT_BOTH, .subject = ON_FAST_MATH, .requires = UNIFORMITY, .keeps = ALIASING,
+        regroup, .levels = AT_BOTH, .subject = SUBJECT_FAST_MATH, .requires = UNIFORMITY, .keeps = ALIASING,
         .after = PROGRESS_SIMPLER},
     [PASS_PROPAGATE] = {NAMED("propagate", "find phis that are constant through branches and loops"),
-        propagate_constants, .levels = AT_BOTH, .subject = ON_LOOPS, .keeps = ALIASING, .after = PROGRESS_VALUES},
+        propagate_constants, .levels = AT_BOTH, .subject = SUBJECT_LOOPS, .keeps = ALIASING, .after = PROGRESS_VALUES},
     [PASS_MERGE_BLOCKS] = {NAMED("merge-blocks", "turn early exits into plain ifs, and drop needless blocks"),
-        merge_blocks, .levels = AT_BOTH, .subject = ON_BRANCHES, .keeps = ALIASING,
+        merge_blocks, .levels = AT_BOTH, .subject = SUBJECT_BRANCHES, .keeps = ALIASING,
         .after = PROGRESS_VALUES | PROGRESS_BRANCHES},
     [PASS_IF_CONVERT] = {NAMED("if-convert", "turn phis into selects, and delete branches around cheap work"),
-        convert_ifs, .levels = AT_BOTH, .subject = ON_BRANCHES, .requires = ALIASING | UNIFORMITY,
+        convert_ifs, .levels = AT_BOTH, .subject = SUBJECT_BRANCHES, .requires = ALIASING | UNIFORMITY,
         .keeps = ALIASING | UNIFORMITY, .after = PROGRESS_VALUES | PROGRESS_BRANCHES},
 
     [PASS_UNROLL_EXITS] = {NAMED("unroll-exits", "unroll short or hinted loops that have several exits"),
@@ -78,13 +78,13 @@ const PassRow pass_rows[PASS_COUNT] = {
         LATE(hoist_invariants), .levels = AT_BOTH, .requires = ALL, .keeps = ALL},
 
     [PASS_SINK] = {NAMED("sink", "compute a value in the arm that uses it"),
-        sink_values, .levels = AT_SPEED, .subject = ON_BRANCHES, .requires = ALIASING | UNIFORMITY,
+        sink_values, .levels = AT_SPEED, .subject = SUBJECT_BRANCHES, .requires = ALIASING | UNIFORMITY,
         .keeps = ALIASING | UNIFORMITY, .waits = true},
     [PASS_DEAD_GLOBALS] = {NAMED("dead-globals", "remove unused functions, variables, types and constants"),
         .run_on_module = release_globals, .levels = AT_BOTH, .keeps = ALIASING | UNIFORMITY},
 
     [PASS_SHOW_UNIFORMITY] = {NAMED("show-uniformity", "change nothing, but remark on how each branch varies"),
-        show_uniformity, .subject = ON_BRANCHES, .requires = UNIFORMITY, .waits = true},
+        show_uniformity, .subject = SUBJECT_BRANCHES, .requires = UNIFORMITY, .waits = true},
     [PASS_SHOW_LOOPS] = {NAMED("show-loops", "change nothing, but remark on each loop's exits, trips and registers"),
         LATE(show_loops), .requires = ALL},
 };

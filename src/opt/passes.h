@@ -6,16 +6,6 @@
 
 enum { AT_SPEED = 1 << SPRY_LEVEL_SPEED, AT_SIZE = 1 << SPRY_LEVEL_SIZE, AT_BOTH = AT_SPEED | AT_SIZE };
 
-/* What a module must have for a pass to be of use. */
-typedef enum {
-    ON_ANYTHING,
-    ON_BRANCHES,
-    ON_LOOPS,
-    ON_INDEXED_VARIABLES,
-    ON_WIDE_LOADS,
-    ON_FAST_MATH
-} Subject;
-
 typedef struct {
     const char *name;
     const char *timer; /* its name in the statistics */
@@ -23,12 +13,13 @@ typedef struct {
     /* One of these, or neither for the passes of the walk, which share the other columns of the first. */
     Progress (*run)(Optimizer *optimizer, Function *function);
     Progress (*run_on_module)(Optimizer *optimizer);
-    uint8_t levels; /* at which it runs without being asked for */
-    uint8_t subject;
+    uint8_t levels;   /* at which it runs without being asked for */
+    uint8_t subject;  /* Subject, or 0 */
     uint8_t requires; /* Analysis */
     uint8_t keeps;    /* even when it changes something */
     Progress after;   /* what makes it worth running again */
-    bool waits;       /* until the walk and dead-code have nothing left to do */
+
+    bool waits; /* until the walk and dead-code have nothing left to do */
 } PassRow;
 
 extern const PassRow pass_rows[PASS_COUNT];

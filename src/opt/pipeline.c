@@ -47,8 +47,7 @@ static Progress run_step(Optimizer *optimizer, PassSet passes) {
     const PassRow *const row = row_of(passes);
     for (PassSet left = passes; left; left &= left - 1)
         optimizer->declined[lowest_one(left)].count = 0;
-    if (pass == PASS_IF_CONVERT)
-        optimizer->counters[COUNT_DECLINED_BRANCHES] = 0;
+
     const uint64_t start = clock_now(optimizer);
     require_analyses(&optimizer->analyses, row->requires, optimizer->module, optimizer->functions);
     optimizer->scratch = open_scratch(optimizer->context);
@@ -81,17 +80,6 @@ static PassSet passes_of_level(const Settings *settings) {
     return passes & ~settings->disabled;
 }
 
-static bool has_subject(const Optimizer *optimizer, Subject subject) {
-    switch (subject) {
-    case ON_BRANCHES: return !optimizer->lacks_branches;
-    case ON_LOOPS: return !optimizer->lacks_loops;
-    case ON_INDEXED_VARIABLES: return !optimizer->lacks_indexed_variables;
-    case ON_WIDE_LOADS: return !optimizer->lacks_wide_loads;
-    case ON_FAST_MATH: return optimizer->settings->float_mode == SPRY_FLOAT_FAST;
-    default: return true;
-    }
-}
-
 static PassSet passes_after(Progress progress) {
     PassSet passes = pass_rows[0].after & progress ? WALK_PASSES : 0;
     for (uint32_t pass = FIRST_LONE_PASS; pass < PASS_COUNT; pass++)
@@ -105,14 +93,18 @@ static void optimize(Optimizer *optimizer) {
     const PassSet enabled = passes_of_level(optimizer->settings);
     const PassSet clearing_up = WALK_PASSES | PASS_BIT(PASS_DEAD_CODE);
     PassSet due = enabled;
+
     for (uint32_t round = 1; due && round <= MOST_ROUNDS; round++) {
         for (const PassSet *step = pass_order; *step; step++) {
             const PassSet passes = *step & due & (round < MOST_ROUNDS ? enabled : clearing_up);
-            if (!passes || (row_of(passes)->waits && (due & clearing_up) && round < MOST_ROUNDS - 1))
+            if (!passes)
+                continue;
+            const PassRow *const row = row_of(passes);
+            if (row->waits && (due & clearing_up) && round < MOST_ROUNDS - 1)
                 continue;
             due &= ~passes;
-            const Progress progress =
-                has_subject(optimizer, row_of(passes)->subject) ? run_step(optimizer, passes) : 0;
+            const Progress progress = row->subject & optimizer->absent ? 0 : run_step(optimizer, passes);
+
             if (progress)
                 due |= passes_after(progress) & enabled;
         }

@@ -55,8 +55,7 @@ void queue_function(Walk *walk, Function *function) {
 }
 
 static Instruction *open_region(Walk *walk, Join *join, Instruction *old, const Instruction *condition) {
-    walk->optimizer->lacks_branches = false;
-    walk->optimizer->lacks_loops &= old->opcode != IrLoop;
+    walk->subjects |= SUBJECT_BRANCHES | (old->opcode == IrLoop ? SUBJECT_LOOPS : 0);
     const bool moves = walk->frame.moves && old->opcode == IrIf;
     Instruction *const region = moves ? old
                                       : new_region(walk->module, old->opcode, condition,
@@ -488,8 +487,7 @@ Progress rebuild(Optimizer *optimizer, PassSet passes) {
     value_table_reserve(walk.context, &walk.builder.values,
                         walk.survey.size < MOST_RESERVED_VALUES ? walk.survey.size / 2
                                                                 : MOST_RESERVED_VALUES / 2);
-    optimizer->lacks_calls = optimizer->lacks_branches = optimizer->lacks_loops =
-        optimizer->lacks_wide_loads = true;
+    optimizer->lacks_calls = true;
     for (uint32_t index = 0; index < module->variables.count; index++)
         module->variables.items[index]->data = NULL;
     for (uint32_t index = 0; index < module->functions.count; index++)
@@ -507,7 +505,9 @@ Progress rebuild(Optimizer *optimizer, PassSet passes) {
         split_phis(module, walk.queue.items[index]);
     optimizer->functions = walk.queue;
     optimizer->size = walk.survey.size;
-    optimizer->lacks_indexed_variables = !walk.indexed.count && runs(&walk, PASS_PROMOTE);
+    walk.subjects |= walk.indexed.count || !runs(&walk, PASS_PROMOTE) ? SUBJECT_INDEXED_VARIABLES : 0;
+    walk.subjects |= optimizer->settings->float_mode == SPRY_FLOAT_FAST ? SUBJECT_FAST_MATH : 0;
+    optimizer->absent = (uint8_t)~walk.subjects;
     const bool leaves_more = has_freed_variables(&walk) || walk.has_aggregate_phis;
     return walk.progress | PROGRESS_UNUSED | (leaves_more ? PROGRESS_SIMPLER : 0);
 }

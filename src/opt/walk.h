@@ -118,6 +118,7 @@ typedef struct {
     Function *result;
     Functions queue;
     Frame frame;
+    uint32_t subjects; /* Subject, of the new tree */
     bool promotes_private;
     bool has_unrolled;
     bool may_have_dropped_loads; /* with an arm, or by forwarding */

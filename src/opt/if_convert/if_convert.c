@@ -343,6 +343,8 @@ Progress convert_ifs(Optimizer *optimizer, Function *function) {
     converter.builder =
         (Builder){optimizer, optimizer->module,
                   .folds = !(optimizer->settings->disabled & PASS_BIT(PASS_FOLD)), .numbers = true};
+    if (function == optimizer->functions.items[0]) /* what an earlier run kept is counted again */
+        optimizer->counters[COUNT_DECLINED_BRANCHES] = 0;
     for (uint32_t index = 0; index < function->parameters.count; index++)
         function->parameters.items[index]->number = 0;
     for (uint32_t index = 0; index < function->variables.count; index++)
