@@ -92,7 +92,7 @@ static uint64_t peak_kilobytes(void) {
 static void measure(Words input, bool for_size, uint64_t idle_kilobytes, uint64_t overhead) {
     Words output;
     const uint64_t start = cpu_nanoseconds();
-    const bool succeeded = optimize_words(input, for_size, &output);
+    const bool succeeded = run_optimizer(input, for_size, &output);
     const uint64_t time = cpu_nanoseconds() - start;
     if (!succeeded) {
         printf("failed %.*s\n", (int)strcspn(latest_error(), "\n"), latest_error());
@@ -141,7 +141,7 @@ int main(int argument_count, char **arguments) {
         const uint64_t idle_kilobytes = is_first ? peak_kilobytes() : 0;
         /* Bringing the optimizer's code into the caches is not the first module's cost. */
         if (inputs[count - 1].words)
-            optimize_words((Words){inputs[count - 1].words, inputs[count - 1].count}, for_size, &(Words){0});
+            run_optimizer((Words){inputs[count - 1].words, inputs[count - 1].count}, for_size, &(Words){0});
         for (size_t index = 0; index < count; index++) {
             if (inputs[index].words)
                 measure((Words){inputs[index].words, inputs[index].count}, for_size,

@@ -12,7 +12,7 @@ typedef struct {
 } Words;
 
 /* Optimizes for speed or for size, without validating. `output` stays valid until the next call. */
-bool optimize_words(Words input, bool for_size, Words *output);
+bool run_optimizer(Words input, bool for_size, Words *output);
 
 /* One line on why the latest call failed. */
 const char *latest_error(void);

@@ -15,7 +15,7 @@ static void note_message(spv_message_level_t level, const char *source, const sp
         snprintf(first_error, sizeof first_error, "%s", message);
 }
 
-bool optimize_words(Words input, bool for_size, Words *output) {
+bool run_optimizer(Words input, bool for_size, Words *output) {
     spvBinaryDestroy(result);
     result = NULL;
     first_error[0] = '\0';

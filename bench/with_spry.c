@@ -6,7 +6,7 @@
 
 static spry_optimizer *optimizer;
 
-bool optimize_words(Words input, bool for_size, Words *output) {
+bool run_optimizer(Words input, bool for_size, Words *output) {
     if (!optimizer)
         optimizer = spry_optimizer_create();
     if (!optimizer)

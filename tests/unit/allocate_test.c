@@ -5,7 +5,8 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
-#include "runtime/native.h"
+#include "base/os.h"
+#include "target/host.h"
 #include "target/x86/operands.h"
 #include "target/x86/x86.h"
 
@@ -271,13 +272,14 @@ static bool runs_as_evaluated(const MirFunction *function, const uint32_t *expec
     const uint32_t frame_size = (function->frame_size / SIMD_CACHE_LINE + 1) * SIMD_CACHE_LINE;
     const CpuCode code = host_cpu()->encode(&(CpuEncoding){
         function, .frame_size = frame_size, .frame_count = LANE_GROUPS, .group_size = X86_LANES});
-    Pages pages = load_code(&context, code.bytes.items, code.bytes.count);
+    void *pages;
+    assert_int_equal(os_map_code(code.bytes.items, code.bytes.count, &pages), 0);
     uint8_t *const frames = allocate_zeroed(&context, (size_t)frame_size * LANE_GROUPS);
     SimdWorker worker = {.frames = (uintptr_t)frames};
     void (*run)(SimdWorker *);
-    memcpy(&run, &pages.start, sizeof run);
+    memcpy(&run, &pages, sizeof run);
     run(&worker);
-    unload_code(&pages);
+    os_unmap_code(pages, code.bytes.count);
     bool is_same = true;
     for (uint32_t group = 0; group < LANE_GROUPS; group++) {
         const uint32_t *const frame = (const uint32_t *)(frames + (size_t)group * frame_size);

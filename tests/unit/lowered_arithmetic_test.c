@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 #include "base/number.h"
-#include "runtime/native.h"
 #include "spry/program.h"
+#include "target/host.h"
 
 #include <cmocka.h>
 
