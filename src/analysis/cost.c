@@ -45,16 +45,20 @@ typedef struct {
 static Recipe glsl_recipe(uint32_t number) {
     // clang-format off
     static const Recipe recipes[] = {
-        [GlslFSign] = {2}, [GlslSSign] = {2}, [GlslFClamp] = {2}, [GlslUClamp] = {2}, [GlslSClamp] = {2},
-        [GlslFMix] = {2}, [GlslStep] = {2}, [GlslCross] = {2}, [GlslFaceForward] = {2}, [GlslReflect] = {2},
-        [GlslSqrt] = {0, 1}, [GlslInverseSqrt] = {0, 1}, [GlslExp2] = {0, 1}, [GlslLog2] = {0, 1},
-        [GlslSin] = {1, 1}, [GlslCos] = {1, 1}, [GlslExp] = {1, 1}, [GlslLog] = {1, 1},
-        [GlslPow] = {1, 2}, [GlslTan] = {2, 3}, [GlslSmoothStep] = {6, 1},
-        [GlslSinh] = {4, 2}, [GlslCosh] = {4, 2}, [GlslTanh] = {6, 3},
-        [GlslAsinh] = {4, 2}, [GlslAcosh] = {4, 2}, [GlslAtanh] = {4, 2},
-        [GlslAsin] = {10, 1}, [GlslAcos] = {10, 1}, [GlslAtan] = {14, 1}, [GlslAtan2] = {20, 2},
+        [GlslFSign] = {2, 0, 0}, [GlslSSign] = {2, 0, 0},
+        [GlslFClamp] = {2, 0, 0}, [GlslUClamp] = {2, 0, 0}, [GlslSClamp] = {2, 0, 0},
+        [GlslFMix] = {2, 0, 0}, [GlslStep] = {2, 0, 0}, [GlslCross] = {2, 0, 0},
+        [GlslFaceForward] = {2, 0, 0}, [GlslReflect] = {2, 0, 0},
+        [GlslSqrt] = {0, 1, 0}, [GlslInverseSqrt] = {0, 1, 0},
+        [GlslExp2] = {0, 1, 0}, [GlslLog2] = {0, 1, 0},
+        [GlslSin] = {1, 1, 0}, [GlslCos] = {1, 1, 0}, [GlslExp] = {1, 1, 0}, [GlslLog] = {1, 1, 0},
+        [GlslPow] = {1, 2, 0}, [GlslTan] = {2, 3, 0}, [GlslSmoothStep] = {6, 1, 0},
+        [GlslSinh] = {4, 2, 0}, [GlslCosh] = {4, 2, 0}, [GlslTanh] = {6, 3, 0},
+        [GlslAsinh] = {4, 2, 0}, [GlslAcosh] = {4, 2, 0}, [GlslAtanh] = {4, 2, 0},
+        [GlslAsin] = {10, 1, 0}, [GlslAcos] = {10, 1, 0},
+        [GlslAtan] = {14, 1, 0}, [GlslAtan2] = {20, 2, 0},
         [GlslLength] = {1, 0, 1}, [GlslDistance] = {2, 0, 1}, [GlslNormalize] = {2, 0, 1},
-        [GlslRefract] = {5, 0, 1}, [GlslDeterminant] = {2}, [GlslMatrixInverse] = {6, 0, 1}};
+        [GlslRefract] = {5, 0, 1}, [GlslDeterminant] = {2, 0, 0}, [GlslMatrixInverse] = {6, 0, 1}};
     // clang-format on
     const bool is_listed = number < COUNT_OF(recipes) && (recipes[number].simple || recipes[number].slow);
     return is_listed ? recipes[number] : (Recipe){.simple = 1};
