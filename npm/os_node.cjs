@@ -72,6 +72,8 @@ const helpers = {
     new BigUint64Array(HEAPU8.buffer, status + 8, 3).set([found.dev, found.ino, found.size]);
     putWord(status + 32, Number(found.mode) & 0o777);
     putWord(status + 36, Number(found.nlink));
+    putWord(status + 40, Number(found.uid));
+    putWord(status + 44, Number(found.gid));
   },
 };
 
@@ -123,6 +125,10 @@ const functions = {
   os_path_status: function (path, status) {
     return attempt((fs) => describeFile(fs.statSync(pathAt(path), { bigint: true }), status));
   },
+  os_set_owner: function (file, owner, group) {
+    const error = attempt((fs) => fs.fchownSync(file, owner >>> 0, group >>> 0));
+    return error && attempt((fs) => fs.fchownSync(file, -1, group >>> 0));
+  },
   os_set_permissions: function (file, permissions) {
     return attempt((fs) => fs.fchmodSync(file, permissions));
   },
@@ -141,6 +147,10 @@ const functions = {
   os_resolve: function (path, resolved) {
     putWord(resolved, 0);
     return attempt((fs) => putWord(resolved, newString(fs.realpathSync.native(pathAt(path), "buffer"))));
+  },
+  os_read_link: function (path, target) {
+    putWord(target, 0);
+    return attempt((fs) => putWord(target, newString(fs.readlinkSync(pathAt(path), "buffer"))));
   },
   os_list_folder: function (path, found, data) {
     return attempt((fs) => {

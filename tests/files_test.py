@@ -54,10 +54,13 @@ class NothingIsLost(FilesTest):
         self.write("x", "xxxx")
         self.write("y", "yyyy")
         (self.folder / "here").symlink_to(".")
+        (self.folder / "broken").symlink_to("further")
+        (self.folder / "further").symlink_to(self.folder / "s.o")
         run = "spry run m --groups 1,1,1 --buffer"
         for command, cause in (
             ("spry compile m -o s.o --header s.o", "two outputs"),
             ("spry compile m -o s.o --header here/s.o", "two outputs"),
+            ("spry compile m -o ./broken --header s.o", "two outputs"),
             ("spry compile m -o x --header ./x", "two outputs"),
             ("spry compile m -S --header -", "two outputs"),
             ("spry compile m -o m", "replace the module"),
@@ -68,6 +71,28 @@ class NothingIsLost(FilesTest):
             self.refused(command, cause, status=2)
         self.spry("compile", "m", "-o", "/dev/null", "--header", "/dev/null")
         self.assertEqual(self.spry(*f"{run} 0:0=x:- --buffer 0:1=x:-".split()[1:]).stdout, b"\7\0\0\0")
+
+    def test_a_broken_link_is_written_through_but_not_twice(self):
+        self.write_binary("in/a.spv")
+        self.write_binary("in/b.spv")
+        (self.folder / "out").mkdir()
+        (self.folder / "out/b.spv").symlink_to("a.spv")
+        self.assertEqual(
+            [("also the output of" in line) for line in self.errors("in", "-o", "out")], [True] * 2
+        )
+        self.opt("in/b.spv", "-o", "out")
+        self.assertEqual(self.read("out/a.spv")[:4], MAGIC)
+        (self.folder / "circle").symlink_to("circle")
+        self.refused("spry opt in/a.spv -o circle", "symbolic links")
+
+    def test_a_replaced_file_keeps_its_owner_and_group(self):
+        path = self.write_binary("a.spv", EXAMPLE.read_text())
+        owners = (1234, 5678) if os.getuid() == 0 else (os.getuid(), max([os.getgid(), *os.getgroups()]))
+        os.chown(path, *owners)
+        size = path.stat().st_size
+        self.opt("a.spv", "-o", "a.spv")
+        self.assertLess(path.stat().st_size, size)
+        self.assertEqual((path.stat().st_uid, path.stat().st_gid), owners)
 
     def test_a_file_of_arguments_is_not_replaced(self):
         self.write("m")

@@ -115,6 +115,7 @@ typedef struct {
     uint64_t size;
     uint32_t permissions;
     uint32_t link_count;
+    uint32_t owner, group;
 } OsStatus;
 
 static inline bool os_is_same_file(OsIdentity left, OsIdentity right) {
@@ -148,7 +149,8 @@ int os_write(OsFile file, const void *bytes, size_t size, size_t *count);
 int os_file_status(OsFile file, OsStatus *status);
 int os_path_status(const char *path, OsStatus *status);
 
-/* Does nothing where files have no permissions. */
+/* Each does what it can, which on Windows is nothing. */
+void os_set_owner(OsFile file, uint32_t owner, uint32_t group);
 void os_set_permissions(OsFile file, uint32_t permissions);
 
 /* Sets the time of the last change to now. */
@@ -161,6 +163,9 @@ int os_create_folder(const char *path);
 
 /* The absolute path, without links, of what exists. Free it. */
 int os_resolve(const char *path, char **resolved);
+
+/* What a symbolic link holds. Free it. EINVAL for another file, and ENOSYS on Windows. */
+int os_read_link(const char *path, char **target);
 
 /* Calls `found` for each entry but "." and "..", in no order. Links are followed, and a broken one is
  * regular. */

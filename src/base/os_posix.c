@@ -15,6 +15,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <math.h>
 #include <pthread.h>
 #include <sched.h>
@@ -123,7 +124,6 @@ static void *enter_thread(void *argument) {
 }
 
 static bool create_thread(OsThread *thread) {
-
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0)
         return false;
@@ -235,7 +235,7 @@ void os_end_by_interruption(int cause) {
 
 #ifdef __EMSCRIPTEN__
 _Static_assert(offsetof(OsStatus, identity) == 8 && offsetof(OsStatus, size) == 24 &&
-                   offsetof(OsStatus, link_count) == 36,
+                   offsetof(OsStatus, group) == 44,
                "npm/os_node.cjs fills it in");
 #else
 
@@ -318,7 +318,9 @@ static int translate_status(int result, const struct stat *found, OsStatus *stat
                              {(uint64_t)found->st_dev, found->st_ino},
                              (uint64_t)found->st_size,
                              found->st_mode & ALL_PERMISSIONS,
-                             (uint32_t)found->st_nlink};
+                             (uint32_t)found->st_nlink,
+                             found->st_uid,
+                             found->st_gid};
     return error_if(result != 0);
 }
 
@@ -330,6 +332,12 @@ int os_file_status(OsFile file, OsStatus *status) {
 int os_path_status(const char *path, OsStatus *status) {
     struct stat found;
     return translate_status(stat(path, &found), &found, status);
+}
+
+/* Only root can give a file away, but anyone can give it to a group of theirs. */
+void os_set_owner(OsFile file, uint32_t owner, uint32_t group) {
+    if (fchown((int)file, owner, group) != 0)
+        (void)error_if(fchown((int)file, (uid_t)-1, group) != 0);
 }
 
 void os_set_permissions(OsFile file, uint32_t permissions) {
@@ -355,6 +363,13 @@ int os_create_folder(const char *path) {
 int os_resolve(const char *path, char **resolved) {
     *resolved = realpath(path, NULL);
     return error_if(!*resolved);
+}
+
+int os_read_link(const char *path, char **target) {
+    char text[PATH_MAX];
+    const ssize_t length = readlink(path, text, sizeof text);
+    *target = length < 0 ? NULL : strndup(text, (size_t)length);
+    return error_if(!*target);
 }
 
 static OsKind kind_of_entry(DIR *folder, const struct dirent *entry) {

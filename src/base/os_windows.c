@@ -394,9 +394,10 @@ int os_file_status(OsFile file, OsStatus *status) {
         return latest_error();
     else
         *status =
-            (OsStatus){found.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? OS_FOLDER : OS_REGULAR,
-                       identity_of((HANDLE)file, &found),
-                       (uint64_t)found.nFileSizeHigh << 32 | found.nFileSizeLow, 0, found.nNumberOfLinks};
+            (OsStatus){.kind = found.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? OS_FOLDER : OS_REGULAR,
+                       .identity = identity_of((HANDLE)file, &found),
+                       .size = (uint64_t)found.nFileSizeHigh << 32 | found.nFileSizeLow,
+                       .link_count = found.nNumberOfLinks};
     return 0;
 }
 
@@ -408,6 +409,10 @@ int os_path_status(const char *path, OsStatus *status) {
     error = os_file_status(file, status);
     os_close(file);
     return error;
+}
+
+void os_set_owner(OsFile file, uint32_t owner, uint32_t group) {
+    (void)file, (void)owner, (void)group;
 }
 
 void os_set_permissions(OsFile file, uint32_t permissions) {
@@ -466,6 +471,12 @@ int os_resolve(const char *path, char **resolved) {
     error = error_unless(wide && (*resolved = to_utf8(wide)));
     free(wide);
     return error;
+}
+
+int os_read_link(const char *path, char **target) {
+    (void)path;
+    *target = NULL;
+    return ENOSYS;
 }
 
 int os_list_folder(const char *path, void (*found)(void *data, const char *name, OsKind kind), void *data) {

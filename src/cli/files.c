@@ -96,8 +96,10 @@ static int create_file(const char *path, const void *bytes, size_t size, const c
     OsFile file;
     int error = os_open(path, old ? OS_CREATE_PRIVATE : OS_CREATE, &file);
     if (!error) {
-        if (old)
+        if (old) {
+            os_set_owner(file, old->owner, old->group);
             os_set_permissions(file, old->permissions);
+        }
         error = write_and_close(file, bytes, size);
         if (!error && old)
             error = os_replace(path, target);

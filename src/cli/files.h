@@ -20,8 +20,8 @@ const char *describe_file_error(int error);
 int read_file(const char *path, Buffer *buffer);
 
 /* All or nothing: after a failure or an interruption an existing file is untouched and a new one is gone. A
- * symbolic link stays one, and permissions are kept. Devices and pipes are simply written to, but a terminal
- * gets no control characters. */
+ * symbolic link stays one, and owner and permissions are kept. Devices and pipes are simply written to, but a
+ * terminal gets no control characters. */
 int write_file(const char *path, const void *bytes, size_t size);
 
 /* From now on `write_file` refuses this file of arguments. Call it before any thread starts. */

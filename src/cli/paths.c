@@ -58,12 +58,29 @@ static Place place_in_folder(const char *path) {
     return absent_place(status.identity, JOIN(path + length));
 }
 
+/* A write through a broken link creates the file that the link names. */
+static Place place_behind_links(const char *path) {
+    enum { MOST_LINKS = 40 }; /* they may form a circle */
+    char *last = JOIN(path), *target;
+    for (uint32_t count = 0; count < MOST_LINKS && os_read_link(last, &target) == 0; count++) {
+        const bool is_absolute = os_is_separator(target[os_drive_length(target)]);
+        char *const next =
+            new_string("%.*s%s", is_absolute ? 0 : (int)(file_name(last) - last), last, target);
+        free(target);
+        free(last);
+        last = next;
+    }
+    const Place place = place_in_folder(last);
+    free(last);
+    return place;
+}
+
 Place find_place(const char *path, OsStream stream) {
     OsStatus status = {.kind = OS_SPECIAL};
     if (is_standard_stream(path))
         os_file_status(os_standard_stream(stream), &status);
     else if (!is_null_device(path) && os_path_status(path, &status) != 0)
-        return place_in_folder(path);
+        return place_behind_links(path);
     Place place = {status.identity, NULL, true, status.kind == OS_SPECIAL};
     if (status.kind == OS_REGULAR && status.link_count > 1)
         os_resolve(path, &place.name);
