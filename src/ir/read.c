@@ -412,6 +412,15 @@ static bool give_up(const Parser *parser, uint32_t opcode, const char *cause) {
     return false;
 }
 
+static bool allows_one_lane(const Module *module) {
+    for (uint32_t index = 0; index < module->preamble.count; index++) {
+        const Instruction *const declaration = module->preamble.items[index];
+        if (declaration->opcode == OpCapability && literal_at(declaration, 0) == CapabilityLongVectorEXT)
+            return true;
+    }
+    return false;
+}
+
 static ALWAYS_INLINE void file_instruction(Parser *parser, uint32_t opcode, Role role, const OpcodeInfo *info,
                                            Instruction *instruction, uint32_t id, bool is_referenced) {
     if (role == ROLE_PREAMBLE || (role == ROLE_ALIASING && !parser->reader.module->globals.count))
@@ -444,6 +453,9 @@ static ALWAYS_INLINE bool read_like(Parser *parser, uint32_t model, uint32_t opc
     if (length < skipped + info.fewest_operands ||
         (count > info.most_operands && info.most_operands != ANY_NUMBER))
         refuse(reader, reader->position, "it has the wrong number of operands");
+    /* The passes take a value of one lane for a scalar. */
+    if (model == OpTypeVector && words[2] == 1 && allows_one_lane(reader->module))
+        return give_up(parser, opcode, "of one component is not supported");
     if (role == ROLE_ANNOTATION) {
         if (reader->module->globals.count || reader->module->functions.count)
             refuse(reader, reader->position, "it must come before types and functions");
