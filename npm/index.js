@@ -26,6 +26,8 @@ const FLOAT_MODES = ["default", "strict", "fast"];
 const FORMAT_TEXT = 1;
 const REPORT_REMARKS = 1;
 
+const TARGET_ENV = "--target-env=";
+
 export class SpryError extends Error {
   /**
    * @param {ErrorCode} code
@@ -55,7 +57,8 @@ function linesAfter(log, prefix) {
 function bytesOf(module) {
   if (typeof module === "string") return encoder.encode(module);
   if (ArrayBuffer.isView(module)) return new Uint8Array(module.buffer, module.byteOffset, module.byteLength);
-  if (module instanceof ArrayBuffer) return new Uint8Array(module);
+  // `instanceof` would refuse the buffer of another realm, such as a frame's or a test runner's.
+  if (/^\[object (Shared)?ArrayBuffer]$/.test(Object.prototype.toString.call(module))) return new Uint8Array(module);
   throw new TypeError("a module is an ArrayBuffer, a typed array or a string");
 }
 
@@ -75,6 +78,17 @@ function indexOfChoice(what, choice, choices) {
  */
 function refuseUnknown(options, known) {
   for (const name of Object.keys(options)) indexOfChoice("the option", name, known);
+}
+
+/**
+ * The options' flags, after one for any target environment.
+ * @param {ValidateOptions} options
+ * @returns {string[]}
+ */
+function flagsOf({ targetEnv, flags = [] }) {
+  if (!Array.isArray(flags) || flags.some((flag) => typeof flag !== "string"))
+    throw new SpryError("invalid-option", "the flags must be an array of strings");
+  return targetEnv === undefined ? flags : [TARGET_ENV + targetEnv, ...flags];
 }
 
 /** What one call holds in the library's memory. */
@@ -139,7 +153,8 @@ class Call {
  */
 function runOptimizer(call, module, options, { format = 0, reports = 0 }) {
   refuseUnknown(options, ["level", "float", "targetEnv", "flags", "validate"]);
-  const { level = "speed", float = "default", targetEnv, flags = [], validate = true } = options;
+  const { level = "speed", float = "default", validate = true } = options;
+  const flags = flagsOf(options);
   const bytes = bytesOf(module);
   const optimizer = call.own(library._spry_optimizer_create(), library._spry_optimizer_destroy);
   /** @param {number} status */
@@ -150,9 +165,11 @@ function runOptimizer(call, module, options, { format = 0, reports = 0 }) {
   library._spry_set_float_mode(optimizer, indexOfChoice("the float mode", float, FLOAT_MODES));
   library._spry_set_format(optimizer, format);
   library._spry_set_reports(optimizer, reports);
-  if (targetEnv !== undefined) check(library._spry_set_target_env(optimizer, call.string(targetEnv)));
-  for (const flag of validate ? ["--validate", ...flags] : flags)
-    check(library._spry_add_flag(optimizer, call.string(flag)));
+  for (const flag of validate ? ["--validate", ...flags] : flags) {
+    if (flag.startsWith(TARGET_ENV))
+      check(library._spry_set_target_env(optimizer, call.string(flag.slice(TARGET_ENV.length))));
+    else check(library._spry_add_flag(optimizer, call.string(flag)));
+  }
   check(library._spry_optimize(optimizer, call.copy(bytes), bytes.length));
   return optimizer;
 }
@@ -230,7 +247,7 @@ export function disassemble(module) {
  */
 export function validate(module, options = {}) {
   refuseUnknown(options, ["targetEnv", "flags"]);
-  const { targetEnv, flags = [] } = options;
+  const flags = flagsOf(options);
   const bytes = bytesOf(module);
   return Call.run((call) => {
     const validator = call.own(library._spry_validator_create(), library._spry_validator_destroy);
@@ -238,8 +255,7 @@ export function validate(module, options = {}) {
     const check = (status) => {
       if (status) throw new SpryError(FAILURES[status - 1], stringAt(library._spry_validator_error(validator)));
     };
-    for (const flag of targetEnv === undefined ? flags : [`--target-env=${targetEnv}`, ...flags])
-      check(library._spry_validator_add_option(validator, call.string(flag)));
+    for (const flag of flags) check(library._spry_validator_add_option(validator, call.string(flag)));
     check(library._spry_validate(validator, call.copy(bytes), bytes.length));
     return linesAfter(stringAt(library._spry_validator_warnings(validator)), "warning: ");
   });

@@ -6,6 +6,7 @@ import { createServer } from "node:http";
 import { extname, join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { runInNewContext } from "node:vm";
 import { chromium } from "playwright-core";
 
 const project = process.env.SPRY_PROJECT;
@@ -27,6 +28,7 @@ test("each option gives the native command's bytes", () => {
     [{ float: "fast" }, "--fast-math"],
     [{ flags: ["--strip-debug"] }, "--strip-debug"],
     [{ targetEnv: "vulkan1.0" }, "--target-env=vulkan1.0"],
+    [{ flags: ["--target-env=vulkan1.1"] }, "--target-env=vulkan1.1"],
   ])
     assert.ok(native(text, ...flags).equals(spry.optimize(text, options)), flags.join());
 });
@@ -34,7 +36,9 @@ test("each option gives the native command's bytes", () => {
 test("a module may be any view of bytes, and the result is its own", () => {
   const padded = new Uint8Array([0, ...binary, 0]);
   const whole = padded.slice(1, -1).buffer;
-  const results = [binary, padded.subarray(1, -1), whole, new Uint32Array(whole)].map((each) => spry.optimize(each));
+  const foreign = runInNewContext("new Uint8Array(binary).buffer", { binary });
+  const forms = [binary, padded.subarray(1, -1), whole, new Uint32Array(whole), foreign];
+  const results = forms.map((each) => spry.optimize(each));
   for (const result of results) {
     assert.ok(native(binary).equals(result));
     assert.equal(result.buffer.byteLength, result.length);
@@ -62,6 +66,7 @@ test("errors are exceptions, after which it goes on working", () => {
     [() => spry.validate(invalid), "invalid-input", /Origin/],
     [() => spry.validate(binary, { targetEnv: "dos" }), "invalid-option", /dos/],
     [() => spry.optimize(binary, { flags: ["--nonsense"] }), "invalid-option", /nonsense/],
+    [() => spry.optimize(binary, { flags: "--strip-debug" }), "invalid-option", /array/],
     [() => spry.optimize(binary, { level: "O3" }), "invalid-option", /O3/],
     [() => spry.optimize(binary, { flag: [] }), "invalid-option", /'flag'/],
   ])
