@@ -205,6 +205,8 @@ class Inputs(FilesTest):
         self.write("@in")
         self.opt("-o", "@out", "--", "@in")
         self.assertEqual(self.read("@out")[:4], MAGIC)
+        self.spry("validate", "--", "@out")
+        self.refused("spry validate -- -j", "-j: cannot read")
 
     def test_bad_files_of_arguments(self):
         self.write("circle", "@circle @circle")

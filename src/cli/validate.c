@@ -174,6 +174,11 @@ static bool take_thread_count(Run *run, const char *digits) {
 static ExitStatus parse_and_validate(Run *run, int argument_count, char **arguments) {
     for (int index = 0; index < argument_count; index++) {
         const char *const argument = arguments[index];
+        if (strcmp(argument, "--") == 0) {
+            while (++index < argument_count)
+                run->paths[run->path_count++] = arguments[index];
+            break;
+        }
         const bool is_last = index + 1 == argument_count;
         if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0) {
             fputs(help, stdout);
