@@ -1,7 +1,8 @@
 /* The options of one run, which libspirv.h leaves opaque.
  *
- * libSPIRV-Tools defines the functions that create and set them too, and the order of linking decides whose a program
- * calls. So both structures have the layout that they have there, which tests/compat_test.py checks. */
+ * libSPIRV-Tools defines the functions that create and set them too, and the order of linking decides whose a
+ * program calls. So both structures have the layout that they have there, which tests/compat_test.py checks.
+ */
 #ifndef SPRY_COMPAT_OPTIONS_HPP
 #define SPRY_COMPAT_OPTIONS_HPP
 
@@ -10,8 +11,8 @@
 struct spv_validator_options_t {
     uint32_t limits[spv_validator_limit_max_id_bound + 1] = {};
 
-    /* One for each of the header's functions that sets one, as the build has counted them. New ones come before
-     * the last two. */
+    /* One for each of the header's functions that sets one, as the build has counted them. New ones come
+     * before the last two. */
     bool switches[SPRY_VALIDATOR_SWITCH_COUNT] = {};
     enum {
         STRUCT_STORE,

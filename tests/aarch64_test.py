@@ -113,8 +113,14 @@ class Running(AArch64Test):
             "subgroupClusteredXor(x, 4)",
             "subgroupBallot((x & 2) != 0).x",
         )
-        masked = ("subgroupBroadcastFirst(x)", "uint(subgroupElect())", "uint(subgroupAllEqual(x))")
-        masked += ("subgroupAdd(x)", "subgroupExclusiveAdd(x)", "subgroupBallot((x & 2) != 0).x")
+        masked = (
+            "subgroupBroadcastFirst(x)",
+            "uint(subgroupElect())",
+            "uint(subgroupAllEqual(x))",
+            "subgroupAdd(x)",
+            "subgroupExclusiveAdd(x)",
+            "subgroupBallot((x & 2) != 0).x",
+        )
         steps = "".join(f"own = own * 31 + {each};" for each in operations + masked)
         steps += "if ((given[i] & 3) == 0) {" + "".join(f"own = own * 31 + {each};" for each in masked) + "}"
         main = f"void main() {{ uint x = which == 0 ? given[0] : which == 1 ? 3 * i : given[i]; {steps} }}"

@@ -141,8 +141,9 @@ static Finding compare_entry_points(CheckMemory *memory, const CheckSettings *se
     }
     if (!finding.report.count) {
         finding.verdict = SPRY_VERDICT_UNKNOWN;
-        text_print(&memory->check, &finding.report, "cannot tell: A has no entry point\n"); }
- note_unknown_constants(&witness->pair, &finding.report);
+        text_print(&memory->check, &finding.report, "cannot tell: A has no entry point\n");
+    }
+    note_unknown_constants(&witness->pair, &finding.report);
     return finding;
 }
 

@@ -21,10 +21,10 @@ Instruction *member_type(const Instruction *type, uint32_t index) {
 uint32_t count_leaves(const Instruction *type, uint32_t most) {
     if (!is_aggregate(type))
         return 1;
-    if (type->opcode == OpTypeArray)
-        return member_count(type) > most
-                   ? most + 1
-                   : member_count(type) * count_leaves(value_at(type, 0), most / member_count(type));
+    if (type->opcode == OpTypeArray) {
+        const uint32_t length = member_count(type);
+        return !length || length > most ? most + 1 : length * count_leaves(value_at(type, 0), most / length);
+    }
     uint32_t count = 0;
     for (uint32_t index = 0; index < type->count && count <= most; index++)
         count += count_leaves(value_at(type, index), most - count);
