@@ -9,6 +9,8 @@ from pathlib import Path
 import lanes_test
 from support import kernels, tools
 
+GIVEN = random.Random(1).randbytes(1024)
+
 # Runs each object on the two buffers in its folder, and prints the second.
 MAIN = """#include <stdio.h>
 {includes}
@@ -70,28 +72,48 @@ class Running(AArch64Test):
         tools.need("glslang", "aarch64-linux-gnu-gcc", "qemu-aarch64")
         super().setUp()
 
-    def agree(self, text, invocations, count, *options):
-        """Compares the interpreter with an object for each value of spec constant 0 below `count`."""
+    def run_objects(self, text, invocations, count, *options):
+        """The results of an object for each value of spec constant 0 below `count`."""
         (self.folder / "m.comp").write_text(text)
         tools.build_module(self.folder / "m.comp", self.folder / "m.spv", "vulkan1.2")
+        (self.folder / "given").write_bytes(GIVEN)
+        calls = ""
+        for which in range(count):
+            files = ("-o", f"k{which}.o", f"--header=k{which}.h", f"--name=k{which}")
+            self.check("spry", "compile", "--target=aarch64", "m.spv", f"--spec=0={which}", *files, *options)
+            bound = ".Given = {given, sizeof given}, .Results = {results, sizeof results}"
+            calls += f"show(k{which}_dispatch(&(k{which}_arguments){{{bound}}}, {lanes_test.GROUPS}, 1, 1));"
+        includes = "".join(f'#include "k{which}.h"\n' for which in range(count))
         words = lanes_test.GROUPS * invocations
-        (self.folder / "given").write_bytes(random.Random(1).randbytes(1024))
+        (self.folder / "main.c").write_text(MAIN.format(includes=includes, words=words, calls=calls))
+        self.check("aarch64-linux-gnu-gcc", "-static", "main.c", *(f"k{which}.o" for which in range(count)))
+        return [list(map(int, line.split())) for line in self.check("qemu-aarch64", "a.out").splitlines()]
+
+    def agree(self, text, invocations, count, *options):
+        """Compares those with the interpreter's."""
+        results = self.run_objects(text, invocations, count, *options)
+        words = lanes_test.GROUPS * invocations
         (self.folder / "zeros").write_bytes(bytes(4 * words))
         buffers = ("--buffer=0:0=given", "--buffer=0:1=zeros:results", f"--groups={lanes_test.GROUPS},1,1")
-        expected, calls = [], ""
+        expected = []
         for which in range(count):
             chosen = ("m.spv", f"--spec=0={which}")
             self.check("spry", "run", *chosen, *buffers, "--engine=interp", "--subgroup-size=8")
             expected.append(list(struct.unpack(f"<{words}I", (self.folder / "results").read_bytes())))
-            files = ("-o", f"k{which}.o", f"--header=k{which}.h", f"--name=k{which}")
-            self.check("spry", "compile", "--target=aarch64", *chosen, *files, *options)
-            bound = ".Given = {given, sizeof given}, .Results = {results, sizeof results}"
-            calls += f"show(k{which}_dispatch(&(k{which}_arguments){{{bound}}}, {lanes_test.GROUPS}, 1, 1));"
-        includes = "".join(f'#include "k{which}.h"\n' for which in range(count))
-        (self.folder / "main.c").write_text(MAIN.format(includes=includes, words=words, calls=calls))
-        self.check("aarch64-linux-gnu-gcc", "-static", "main.c", *(f"k{which}.o" for which in range(count)))
-        printed = self.check("qemu-aarch64", "a.out").splitlines()
-        self.assertEqual([list(map(int, line.split())) for line in printed], expected)
+        self.assertEqual(results, expected)
+
+    def test_a_shift_out_of_range_keeps_an_index_in_range(self):
+        """NEON shifts left by a negative count. These indices need no range check if they cannot grow."""
+        main = """void main() {
+                uint count = given[i] | 0xFFFFFFE0;
+                exchange[i] = given[0];
+                barrier();
+                if (which == 0) own = given[(given[i + 64] & 255) >> count];
+                if (which == 1) own = exchange[i >> count];
+            }"""
+        first = struct.unpack_from("<I", GIVEN)[0]
+        results = self.run_objects(lanes_test.HEADER.format(64, 1) + main, 64, 2)
+        self.assertEqual(results, [[first] * 64 * lanes_test.GROUPS] * 2)
 
     def test_invocations_that_part_ways(self):
         for seed, (width, height) in enumerate(((32, 1), (5, 7))):

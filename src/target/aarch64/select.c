@@ -169,6 +169,14 @@ static void shift_right(SimdBuilder *out, uint32_t by_immediate, uint32_t by_vec
         EMIT_VECTOR(out, by_vector, sources[0], EMIT_VECTOR(out, A64_VNEG, sources[1]));
 }
 
+/* A count with bit 7 set would shift left. Range checks rest on the result being at most the value, whatever
+ * the count. */
+static void shift_right_logically(SimdBuilder *out, MirOperand value, MirOperand count) {
+    if (count.kind != MIR_IMMEDIATE)
+        count = simd_with_word(out, A64_UMIN, count, 32);
+    shift_right(out, A64_USHR, A64_USHL, (const MirOperand[]){value, count});
+}
+
 /* Two shifts that fill a word between them, as in a rotation, are a shift and an insertion. */
 static void either(SimdBuilder *out, const MirOperand *sources) {
     for (uint32_t side = 0; side < 2; side++) {
@@ -252,7 +260,7 @@ static void select_vector(SimdBuilder *out, const MirInstruction *instruction) {
     case SIMD_VSHL:
         simd_emit(out, sources[1].kind == MIR_IMMEDIATE ? A64_SHL : A64_USHL, SIMD_VECTOR, sources, 2);
         break;
-    case SIMD_VSHR: shift_right(out, A64_USHR, A64_USHL, sources); break;
+    case SIMD_VSHR: shift_right_logically(out, sources[0], sources[1]); break;
     case SIMD_VSAR: shift_right(out, A64_SSHR, A64_SSHL, sources); break;
     case SIMD_VSHR64: shift_right(out, 0, A64_USHL_2D, sources); break;
     case SIMD_VSHUFFLE: shuffle(out, sources); break;
