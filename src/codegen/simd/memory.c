@@ -155,27 +155,35 @@ static void define_results(Simd *simd, const MirInstruction *instruction, const 
         simd_define(simd, instruction->results[index], vectors[index]);
 }
 
+/* Variables for what either path of a load gives. They are cleared before the paths part, so that SSA gives
+ * them no phi at a join that this place does not dominate. */
+static void declare_results(SimdBuilder *out, Run run, Columns *either) {
+    for (uint32_t part = 0; part < run.parts; part++)
+        for (uint32_t index = 0; index < run.access->count; index++) {
+            either[part][index] = simd_new_variable(out, SIMD_VECTOR);
+            simd_assign(out, either[part][index], mir_none());
+        }
+}
+
 /* Adds the slow path of a load, and makes `parts` what either path gives. */
-static void load_slowly(Simd *simd, Run run, Detour detour, Columns *parts) {
+static void load_slowly(Simd *simd, Run run, Detour detour, Columns *either, Columns *parts) {
     SimdBuilder *const out = simd->out;
     const uint32_t count = run.access->count;
     const uint32_t first = simd->part;
-    for (uint32_t index = 0; index < run.parts * count; index++) {
-        const MirOperand either = simd_new_variable(out, SIMD_VECTOR);
-        simd_assign(out, either, parts[index / count][index % count]);
-        parts[index / count][index % count] = either;
-    }
+    for (uint32_t index = 0; index < run.parts * count; index++)
+        simd_assign(out, either[index / count][index % count], parts[index / count][index % count]);
     begin_slow_path(out, detour);
     for (uint32_t part = 0; part < run.parts; part++) {
         Columns gathered = {0};
         simd->part = first + part;
         gather(simd, run.access, gathered);
         for (uint32_t index = 0; index < count; index++)
-            simd_assign(out, parts[part][index], gathered[index]);
+            simd_assign(out, either[part][index], gathered[index]);
     }
     end_slow_path(out, detour);
     for (uint32_t index = 0; index < run.parts * count; index++)
-        parts[index / count][index % count] = EMIT_VECTOR(out, MIR_COPY, parts[index / count][index % count]);
+        parts[index / count][index % count] =
+            EMIT_VECTOR(out, MIR_COPY, either[index / count][index % count]);
 }
 
 /* This and store_run leave the last of their parts the current one. */
@@ -184,6 +192,9 @@ static void load_run(Simd *simd, Run run) {
     const uint32_t first = simd->part;
     const SimdReach reach =
         simd_reach_all(simd, access, access->count == 1 ? access->bytes : SIMD_QUAD_BYTES, run.parts);
+    Columns either[SIMD_MOST_PARTS] = {0};
+    if (reach.is_checked)
+        declare_results(simd->out, run, either);
     Detour detour = {0};
     require_range(simd->out, &detour, reach);
     Columns parts[SIMD_MOST_PARTS] = {0};
@@ -191,7 +202,7 @@ static void load_run(Simd *simd, Run run) {
         load_part(simd->out, run, simd_displaced(reach.address, part * simd->lanes * run.stride),
                   parts[part]);
     if (detour.slow)
-        load_slowly(simd, run, detour, parts);
+        load_slowly(simd, run, detour, either, parts);
     for (uint32_t part = 0; part < run.parts; part++) {
         simd->part = first + part;
         define_results(simd, access->instruction, parts[part]);
