@@ -283,6 +283,19 @@ class OtherObjects(NativeTest):
 
         self.assertEqual(mnemonics("k.o"), mnemonics("again.o"))
 
+    def test_many_ways_out_of_a_loop_need_few_phis(self):
+        """A phi for each load, where all the ways meet, would pass the limit."""
+        ways = "".join(f"if (data.w[id + {n}] == x) break;" for n in range(2100))
+        start = "uint id = gl_LocalInvocationIndex, x = id;"
+        self.shader(f"void main() {{ {start} for (;; x++) {{ {ways} }} data.w[id] = x; }}")
+        self.spry("compile", "m.spv", "-o", "long.o")
+
+    def test_too_many_values_at_joins_are_refused(self):
+        cases = "".join(f"case {n}: x = x * 3 + data.w[x];" for n in range(1600))
+        start = "uint x = gl_LocalInvocationIndex;"
+        self.shader(f"void main() {{ {start} switch (x) {{ {cases} }} data.w[0] = x; }}")
+        self.assertIn("where they meet", self.spry("compile", "m.spv", "-o", "long.o", status=1).stderr)
+
     def test_bad_arguments(self):
         for message, options in {
             "needs -o": [],

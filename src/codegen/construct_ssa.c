@@ -4,6 +4,9 @@
 #include "codegen/replace.h"
 #include "mir/graph.h"
 
+/* Many variables and many paths can need as many sources as their product. */
+enum { MOST_PHI_SOURCES = 1 << 22 };
+
 typedef struct Version {
     MirOperand value; /* MIR_NONE if it is undefined */
     const MirBlock *block;
@@ -25,6 +28,7 @@ typedef struct {
     uint32_t old_count;   /* of registers */
     Variable **variables; /* by old register, or NULL */
     VECTOR(MirInstruction *) phis;
+    uint32_t source_count; /* of those phis */
 } Construction;
 
 static Variable *variable_of(const Construction *construction, MirOperand operand) {
@@ -84,6 +88,10 @@ static MirBlocks *find_frontiers(const MirFunction *function, const MirDominance
 /* A new phi's `number` is 1 until it is known to be live. */
 static void add_phi(Construction *construction, MirBlock *block, MirOperand variable) {
     MirFunction *const function = construction->function;
+    construction->source_count += block->predecessors.count;
+    if (construction->source_count > MOST_PHI_SOURCES)
+        fail(function->context, SPRY_UNSUPPORTED, "module: its paths need over %d values where they meet",
+             MOST_PHI_SOURCES);
     MirInstruction *const phi = mir_new_instruction(function, MIR_PHI, 1, block->predecessors.count);
     phi->results[0] = variable;
     MIR_FOR_EACH_SOURCE (source, phi)
