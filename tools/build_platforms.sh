@@ -8,6 +8,10 @@ cd "$(dirname "$0")/.."
 export ZIG=${ZIG:-$(command -v zig || echo "${SPRY_JUDGES:-$PWD/.tools/judges}-zig/bin/zig")}
 # Debian's Emscripten needs a module of Debian's, where only Debian's own Node looks.
 export NODE_PATH=${NODE_PATH:+$NODE_PATH:}/usr/share/nodejs
+# emcc starts Python for each file, which is slow through a version manager's wrapper.
+if command -v python3 >/dev/null; then
+    export EMSDK_PYTHON=${EMSDK_PYTHON:-$(python3 -c 'import sys; print(sys.executable)')}
+fi
 for platform in "${@:2}"; do
     tools/install.sh "$platform"
     if [[ $platform == macos && ! -x $ZIG ]]; then

@@ -274,6 +274,9 @@ void find_uniformity(Uniformity *uniformity, const Module *module, Functions fun
     RESERVE(sweep.context, uniformity->verdicts, module->next_order + module->next_order / 8);
     uniformity->verdicts.count = module->next_order;
     sweep.verdicts = uniformity->verdicts.items;
+#ifndef NDEBUG /* so that is_judged can tell if one is not */
+    memset(sweep.verdicts, UNJUDGED + 1, module->next_order * sizeof(Verdict));
+#endif
     PUSH(sweep.context, uniformity->loops, (LoopVerdict){.end = UINT32_MAX});
     RESERVE(sweep.context, sweep.frames, USUAL_DEPTH);
     PUSH(sweep.context, sweep.frames, (Frame){0});

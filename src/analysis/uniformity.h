@@ -4,6 +4,8 @@
 #ifndef SPRY_ANALYSIS_UNIFORMITY_H
 #define SPRY_ANALYSIS_UNIFORMITY_H
 
+#include <assert.h>
+
 #include "ir/tree.h"
 
 /* From least to most. */
@@ -46,6 +48,8 @@ Variation variation_at(const Uniformity *uniformity, Instruction *value, const I
 
 /* Whether an instruction has a verdict of its own. */
 static inline bool is_judged(const Uniformity *uniformity, const Instruction *instruction) {
+    assert(instruction->order >= uniformity->verdicts.count ||
+           uniformity->verdicts.items[instruction->order].variation <= UNJUDGED);
     return instruction->order < uniformity->verdicts.count &&
            uniformity->verdicts.items[instruction->order].variation != UNJUDGED;
 }

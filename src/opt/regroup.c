@@ -14,7 +14,7 @@ enum { MOST_CHAIN_DEPTH = 32, WANTED = 1 << 20 };
 typedef struct {
     Instruction *instruction;
     Instruction *previous;
-    const Instruction *loop; /* the innermost one around it, or else the function */
+    const Instruction *loop; /* the innermost one around it, or NULL */
     uint32_t uses;
     uint32_t divisions; /* by it */
     uint32_t vectors;   /* that a matrix multiplies; WANTED or more if it has any other use */
@@ -134,24 +134,23 @@ static Instruction *build_product(Builder *builder, const Instruction *left, con
 }
 
 /* What multiplying two factors costs, in halves: a uniform product may be made once for many invocations. */
-static uint32_t weight_of(const Regrouper *regrouper, const Item *item, Instruction *left,
-                          Instruction *right) {
+static uint32_t weight_of(const Regrouper *regrouper, const Instruction *left, const Instruction *right) {
     const Uniformity *const uniformity = &regrouper->optimizer->analyses.uniformity;
-    const bool varies = variation_at(uniformity, left, item->loop) == VARYING ||
-                        variation_at(uniformity, right, item->loop) == VARYING;
+    const bool varies =
+        variation_of(uniformity, left) == VARYING || variation_of(uniformity, right) == VARYING;
     return lane_count((is_vector(left->type) ? left : right)->type) * (varies ? 2 : 1);
 }
 
 static Instruction *regroup_factors(Regrouper *regrouper, const Item *item) {
     for (uint32_t side = 0; side < 2; side++) {
         const Instruction *const inner = value_at(item->instruction, side);
-        Instruction *const third = value_at(item->instruction, !side);
+        const Instruction *const third = value_at(item->instruction, !side);
         const Item *const inner_item = item_of(regrouper, inner);
         if (!is_product(regrouper, inner) || inner_item->uses != 1 || inner_item->loop != item->loop)
             continue;
-        const uint32_t before = weight_of(regrouper, item, value_at(inner, 0), value_at(inner, 1));
+        const uint32_t before = weight_of(regrouper, value_at(inner, 0), value_at(inner, 1));
         for (uint32_t taken = 0; taken < 2; taken++) {
-            if (weight_of(regrouper, item, value_at(inner, taken), third) >= before)
+            if (weight_of(regrouper, value_at(inner, taken), third) >= before)
                 continue;
             look_through(&regrouper->builder, inner);
             const Instruction *const grouped =
@@ -203,7 +202,7 @@ Progress regroup(Optimizer *optimizer, Function *function) {
     Regrouper regrouper = {.builder = {.optimizer = optimizer, .module = optimizer->module},
                            .optimizer = optimizer};
     PUSH(optimizer->scratch, regrouper.items, (Item){0});
-    list_block(&regrouper, function->body, function->definition);
+    list_block(&regrouper, function->body, NULL);
     plan_chains(&regrouper);
     uint32_t count = 0;
     for (uint32_t index = 1; index < regrouper.items.count; index++)
