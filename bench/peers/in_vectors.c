@@ -37,9 +37,7 @@ void nbody(const float (*body)[4], float (*acceleration)[4], uint32_t count, flo
     }
 }
 
-static inline Words rotate(Words words, int count) {
-    return words >> count | words << (32 - count);
-}
+#include "sha256_rounds.h"
 
 /* Two rounds of interleaving transpose four vectors, which are `from_step` and `to_step` apart. */
 static inline void transpose(const Words *from, size_t from_step, Words *to, size_t to_step) {
@@ -62,27 +60,7 @@ void sha256(const Words *messages, Words *digests, const uint32_t *table, uint32
         Words state[8];
         transpose(messages + 2 * first, 2, w, 1);
         transpose(messages + 2 * first + 1, 2, w + LANES, 1);
-        w[8] += 0x80000000U;
-        w[15] += 256;
-        for (int index = 0; index < 8; index++)
-            state[index] = (Words){0} + table[64 + index];
-#pragma GCC unroll 64
-        for (int t = 0; t < 64; t++) {
-            const Words p = w[(t + 1) & 15];
-            const Words q = w[(t + 14) & 15];
-            if (t >= 16)
-                w[t & 15] += (rotate(p, 7) ^ rotate(p, 18) ^ p >> 3) + w[(t + 9) & 15] +
-                             (rotate(q, 17) ^ rotate(q, 19) ^ q >> 10);
-            const Words a = state[-t & 7], b = state[(1 - t) & 7], c = state[(2 - t) & 7];
-            const Words e = state[(4 - t) & 7], f = state[(5 - t) & 7], g = state[(6 - t) & 7];
-            const Words sum = state[(7 - t) & 7] + table[t] + w[t & 15] + (g ^ (e & (f ^ g))) +
-                              (rotate(e, 6) ^ rotate(e, 11) ^ rotate(e, 25));
-            state[(3 - t) & 7] += sum;
-            state[(7 - t) & 7] =
-                sum + (rotate(a, 2) ^ rotate(a, 13) ^ rotate(a, 22)) + (b ^ ((a ^ b) & (b ^ c)));
-        }
-        for (int index = 0; index < 8; index++)
-            state[index] += table[64 + index];
+        hash_lanes(w, state, table);
         transpose(state, 1, digests + 2 * first, 2);
         transpose(state + LANES, 1, digests + 2 * first + 1, 2);
     }

@@ -89,9 +89,7 @@ static void nbody(const Argument *arguments) {
     }
 }
 
-static inline Words rotate(Words words, int count) {
-    return words >> count | words << (32 - count);
-}
+#include "sha256_rounds.h"
 
 /* Three rounds of interleaving transpose eight vectors. */
 static inline void transpose(Words *rows) {
@@ -116,27 +114,7 @@ static void sha256(const Argument *arguments) {
         Words state[8];
         memcpy(w, messages + first, sizeof state);
         transpose(w);
-        w[8] += 0x80000000U;
-        w[15] += 256;
-        for (int index = 0; index < 8; index++)
-            state[index] = (Words){0} + table[64 + index];
-#pragma GCC unroll 64
-        for (int t = 0; t < 64; t++) {
-            const Words p = w[(t + 1) & 15];
-            const Words q = w[(t + 14) & 15];
-            if (t >= 16)
-                w[t & 15] += (rotate(p, 7) ^ rotate(p, 18) ^ p >> 3) + w[(t + 9) & 15] +
-                             (rotate(q, 17) ^ rotate(q, 19) ^ q >> 10);
-            const Words a = state[-t & 7], b = state[(1 - t) & 7], c = state[(2 - t) & 7];
-            const Words e = state[(4 - t) & 7], f = state[(5 - t) & 7], g = state[(6 - t) & 7];
-            const Words sum = state[(7 - t) & 7] + table[t] + w[t & 15] + (g ^ (e & (f ^ g))) +
-                              (rotate(e, 6) ^ rotate(e, 11) ^ rotate(e, 25));
-            state[(3 - t) & 7] += sum;
-            state[(7 - t) & 7] =
-                sum + (rotate(a, 2) ^ rotate(a, 13) ^ rotate(a, 22)) + (b ^ ((a ^ b) & (b ^ c)));
-        }
-        for (int index = 0; index < 8; index++)
-            state[index] += table[64 + index];
+        hash_lanes(w, state, table);
         transpose(state);
         memcpy(digests + first, state, sizeof state);
     }
