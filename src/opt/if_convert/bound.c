@@ -71,22 +71,26 @@ static bool is_loaded_handle(const Instruction *handle) {
     return handle->opcode == OpLoad && is_behind_descriptor(value_at(handle, 0));
 }
 
+static void note_handle(Converter *converter, const Instruction *handle) {
+    if (is_loaded_handle(handle))
+        PUSH(converter->optimizer->scratch, converter->reads, value_at(handle, 0));
+}
+
 void note_read(Converter *converter, const Instruction *instruction) {
-    Context *const context = converter->optimizer->scratch;
     if (instruction->opcode == OpLoad) {
         /* Loading a handle reads nothing yet. */
         if (is_behind_descriptor(value_at(instruction, 0)) &&
             storage_class(value_at(instruction, 0)->type) != StorageClassUniformConstant)
-            PUSH(context, converter->reads, value_at(instruction, 0));
+            PUSH(converter->optimizer->scratch, converter->reads, value_at(instruction, 0));
         return;
     }
-    const Instruction *const handle = value_at(instruction, 0);
-    for (uint32_t part = 0; part < (handle->opcode == OpSampledImage ? 2U : 1U); part++) {
-        const Instruction *const load =
-            resolve(handle->opcode == OpSampledImage ? value_at(handle, part) : value_at(instruction, 0));
-        if (is_loaded_handle(load))
-            PUSH(context, converter->reads, value_at(load, 0));
+    Instruction *const handle = value_at(instruction, 0);
+    if (handle->opcode != OpSampledImage) {
+        note_handle(converter, resolve(handle));
+        return;
     }
+    note_handle(converter, resolve(value_at(handle, 0)));
+    note_handle(converter, resolve(value_at(handle, 1)));
 }
 
 static bool was_sampled(const Converter *converter, const Instruction *handle) {

@@ -4,7 +4,7 @@
  *     common.c       what all arms do alike: computations go before the branch, stores after it
  *     cost.c         whether arms may run unconditionally, and whether that pays
  *     bound.c        which descriptors are known to be bound, and how far
- *     flatten.c       running them so, and choosing among their values */
+ *     flatten.c      running them so, and choosing among their values */
 #ifndef SPRY_OPT_IF_CONVERT_H
 #define SPRY_OPT_IF_CONVERT_H
 
