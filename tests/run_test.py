@@ -90,7 +90,9 @@ class Shaders(RunTest):
         self.compile(
             "shared uint unset; void main() { data.w[0] = unset & 0; data.w[2] = (unset & 0xFF) << 8; }"
         )
-        self.expect(0, "warning: 1 bytes of 'data' are undefined, the first at offset 9", *DATA)
+        self.expect(
+            0, "warning: 1 bytes of 'data' are undefined, the first at offset 9, from m.comp:4", *DATA
+        )
 
     def test_a_descriptor_that_differs_within_a_subgroup_must_be_marked(self):
         text = """#extension GL_EXT_nonuniform_qualifier : require

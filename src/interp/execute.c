@@ -115,6 +115,8 @@ static void check_barrier(Machine *machine) {
              machine->invocation_count);
     if (machine->world)
         machine->world->barriers++;
+    if (machine->races)
+        order_accesses(machine);
 }
 
 typedef bool Runner(Machine *machine, uint32_t operation);
@@ -189,8 +191,11 @@ static void run_instruction(Machine *machine, const Instruction *instruction) {
     case OpUnreachable: stop(machine, SPRY_FAULT, "it was reached");
     case OpControlBarrier:
     case OpGroupWaitEvents: check_barrier(machine); break;
-    case OpNop:
     case OpMemoryBarrier:
+        if (machine->races)
+            order_accesses(machine);
+        break;
+    case OpNop:
     case OpLifetimeStart:
     case OpLifetimeStop:
     case OpAssumeTrueKHR: break;
@@ -253,6 +258,8 @@ static void run_workgroup(Machine *machine, const Function *entry) {
     machine->active.count = machine->invocation_count;
     for (uint32_t index = 0; index < machine->invocation_count; index++)
         machine->active.items[index] = index;
+    if (machine->races)
+        settle_accesses(machine);
     reset_regions(machine, OWNER_WORKGROUP);
     FOR_EACH_ACTIVE (machine) {
         reset_regions(machine, OWNER_INVOCATION);
@@ -281,12 +288,13 @@ static void warn_of_undefined_output(const Machine *machine, const Region *regio
     uint64_t count = 0;
     uint64_t first = 0;
     for (uint64_t offset = 0; offset < region->size; offset++)
-        if (region->undefined[offset] && count++ == 0)
+        if (region->undefined[offset] && region->spoilers[offset / sizeof(uint32_t)] && count++ == 0)
             first = offset;
     if (count)
         text_print(machine->context, log,
-                   "warning: %llu bytes of %s are undefined, the first at offset %llu\n",
-                   (unsigned long long)count, describe(machine, region->variable), (unsigned long long)first);
+                   "warning: %llu bytes of %s are undefined, the first at offset %llu, from %s\n",
+                   (unsigned long long)count, describe(machine, region->variable), (unsigned long long)first,
+                   describe_earlier_place(machine, region->spoilers[first / sizeof(uint32_t)]));
 }
 
 static Machine new_machine(Context *context, const Interpreted *code, const Launch *launch, Text *log) {
@@ -327,6 +335,6 @@ void interpret(Context *context, const Interpreted *code, const Launch *launch, 
             for (group[0] = 0; group[0] < launch->dispatch.groups[0]; group[0]++)
                 run_workgroup(&machine, entry);
     for (uint32_t index = 0; index < machine.regions.count; index++)
-        if (machine.regions.items[index].owner == OWNER_CALLER)
+        if (machine.regions.items[index].spoilers)
             warn_of_undefined_output(&machine, &machine.regions.items[index], log);
 }

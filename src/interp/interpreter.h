@@ -21,7 +21,8 @@ typedef struct {
     const Instruction *entry_point; /* OpEntryPoint */
     VECTOR(SpecValue) specializations;
     uint32_t subgroup_size;
-    World *world; /* if not NULL, it takes the place of all memory of a launch, and one workgroup runs */
+    bool finds_races; /* on workgroup memory, as warnings */
+    World *world;     /* if not NULL, it takes the place of all memory of a launch, and one workgroup runs */
 } Interpreted;
 
 /* Runs every workgroup, and appends warnings to `log`. */

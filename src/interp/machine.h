@@ -24,6 +24,8 @@ typedef struct {
 } Cell;
 
 typedef struct Type Type;
+typedef struct Races Races;
+typedef struct WordHistory WordHistory;
 
 typedef struct {
     const Type *type;
@@ -64,7 +66,9 @@ typedef struct {
     uint32_t descriptors; /* in the first region of an array of buffers, their number */
     uint64_t address, size;
     uint8_t *bytes;
-    uint8_t *undefined; /* a mask of `bytes` */
+    uint8_t *undefined;           /* a mask of `bytes` */
+    WordHistory **history;        /* for each word of workgroup memory that is watched for races */
+    const Instruction **spoilers; /* for each word of the caller's: what last stored undefined bits there */
     Direction direction;
     uint64_t used_members; /* of a block of built-in outputs: a bit for each that the code names */
     bool is_setting;       /* as in Scalar */
@@ -107,6 +111,8 @@ typedef struct {
     uint32_t depth;           /* of recursion */
     bool watches_descriptors; /* there is an array of them, and nothing has been reported yet */
 
+    Races *races; /* or NULL */
+
     /* Where it is. */
     bool is_running;
     uint32_t group[3];
@@ -147,6 +153,9 @@ void run_function(Machine *machine, const Function *function);
 
 /* The source line or the function of the current instruction, and its opcode. */
 const char *describe_place(const Machine *machine);
+
+/* The source line of some other instruction, or else its opcode. */
+const char *describe_earlier_place(const Machine *machine, const Instruction *instruction);
 
 /* Fails with the place of the current instruction before the message. */
 _Noreturn void stop(const Machine *machine, spry_status status, const char *format, ...) PRINTF_LIKE(3);
@@ -255,6 +264,22 @@ bool site_of(const Machine *machine, Cell pointer, Site *site);
 
 /* An input or output of a scalar type, which the current instruction touches. */
 Scalar scalar_at(const Machine *machine, Site site, const Type *type, const Instruction *variable);
+
+/* ---- races.c. All but the first need `machine->races`. ---- */
+
+/* Gives a region of workgroup memory a history of `size` bytes. */
+void watch_for_races(Machine *machine, Region *region, uint64_t size);
+
+/* Makes all accesses so far happen before all that follow. */
+void settle_accesses(Machine *machine);
+
+/* Does the same for those that the current instruction, a barrier of either kind, orders. */
+void order_accesses(Machine *machine);
+
+/* Warns if the current invocation's access, which is about to be made, races with an earlier one. `written`
+ * is NULL for a load. */
+void check_for_race(const Machine *machine, const Region *region, uint64_t address, uint64_t size,
+                    const uint8_t *written);
 
 /* ---- descriptors.c ---- */
 

@@ -128,6 +128,8 @@ static bool races(const Machine *machine, const Region *region, uint64_t address
 static Content load_scalar(const Machine *machine, const Region *region, uint64_t address, const Type *type) {
     if (region->owner != OWNER_WORLD) {
         const Place place = place_in(machine, region, address);
+        if (machine->races)
+            check_for_race(machine, region, address, type->memory.size, NULL);
         return (Content){get_bytes(place.bytes, type->memory.size),
                          get_bytes(place.undefined, type->memory.size)};
     }
@@ -139,10 +141,30 @@ static Content load_scalar(const Machine *machine, const Region *region, uint64_
     return read_site(machine->world, &scalar);
 }
 
+/* Remembers the current instruction as the one that left undefined bits in these bytes, if they are the
+ * caller's. */
+static void note_spoiler(const Machine *machine, const Region *region, uint64_t address, uint64_t size) {
+    if (region->owner != OWNER_CALLER)
+        return;
+    Region *const spoiled = &machine->regions.items[region - machine->regions.items];
+    if (!spoiled->spoilers)
+        spoiled->spoilers =
+            NEW_ARRAY(machine->context, const Instruction *, region->size / sizeof(uint32_t) + 1);
+    for (uint64_t offset = address - region->address; size--; offset++)
+        spoiled->spoilers[offset / sizeof(uint32_t)] = machine->instruction;
+}
+
 static void store_scalar(const Machine *machine, const Region *region, uint64_t address, const Type *type,
                          Content content) {
     if (region->owner != OWNER_WORLD) {
         const Place place = place_in(machine, region, address);
+        if (machine->races) {
+            uint8_t written[sizeof content.bits];
+            put_bytes(written, type->memory.size, content.bits);
+            check_for_race(machine, region, address, type->memory.size, written);
+        }
+        if (content.undefined)
+            note_spoiler(machine, region, address, type->memory.size);
         put_bytes(place.bytes, type->memory.size, content.bits);
         put_bytes(place.undefined, type->memory.size, content.undefined);
     } else if (!machine->is_helper[machine->invocation]) {
@@ -263,6 +285,13 @@ void copy_bytes(Machine *machine, Cell target, Cell source, uint64_t size) {
     if (from->owner != OWNER_WORLD && to->owner != OWNER_WORLD) {
         const Place old = place_in(machine, from, source.bits), new = place_in(machine, to, target.bits);
         machine->steps += size / BYTES_IN_STEP;
+        if (machine->races) {
+            check_for_race(machine, from, source.bits, size, NULL);
+            check_for_race(machine, to, target.bits, size, old.bytes);
+        }
+        for (uint64_t offset = 0; to->owner == OWNER_CALLER && offset < size; offset++)
+            if (old.undefined[offset])
+                note_spoiler(machine, to, target.bits + offset, 1);
         memmove(new.bytes, old.bytes, size);
         memmove(new.undefined, old.undefined, size);
         return;

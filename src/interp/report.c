@@ -49,6 +49,13 @@ const char *describe_place(const Machine *machine) {
     return text.items;
 }
 
+const char *describe_earlier_place(const Machine *machine, const Instruction *instruction) {
+    Text text = {0};
+    if (!print_source_line(machine->context, &text, instruction->location))
+        text_print(machine->context, &text, "an %s", grammar_opcode_name(instruction->opcode));
+    return text.items;
+}
+
 void stop(const Machine *machine, spry_status status, const char *format, ...) {
     Context *const context = machine->context;
     char cause[sizeof context->error];

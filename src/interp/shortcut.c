@@ -39,13 +39,15 @@ static inline bool move_plainly(const Machine *machine, const Cell *pointer, Cel
         return false;
     const Region *const region = &machine->regions.items[pointer->region - 1];
     const uint64_t offset = pointer->bits - region->address;
-    if (!region->undefined || (is_store && region->direction) || offset > region->size ||
+    if (!region->undefined || region->history || (is_store && region->direction) || offset > region->size ||
         count * size > region->size - offset)
         return false;
     const uint64_t start = offset + (region->owner == OWNER_INVOCATION ? region->size * invocation : 0);
     uint8_t *const bytes = region->bytes + start, *const undefined = region->undefined + start;
     for (uint64_t index = 0; index < count; index++) {
         if (is_store) {
+            if (cells[index].undefined && region->owner == OWNER_CALLER)
+                return false;
             put_bytes(bytes + index * size, size, cells[index].bits);
             put_bytes(undefined + index * size, size, cells[index].undefined);
         } else {

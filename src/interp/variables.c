@@ -238,8 +238,11 @@ void allocate_regions(Machine *machine) {
         uint8_t *const undefined = NEW_ARRAY(machine->context, uint8_t, size);
         uint8_t *const bytes =
             region->owner == OWNER_CALLER ? region->bytes : NEW_ARRAY(machine->context, uint8_t, size);
+        if (region->owner == OWNER_WORKGROUP && machine->code->finds_races)
+            watch_for_races(machine, region, size);
         for (Region *other = region; other <= last; other++) {
             if (share_memory(region, other)) {
+                other->history = region->history;
                 other->bytes = bytes;
                 other->undefined = undefined;
             }
