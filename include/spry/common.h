@@ -20,6 +20,12 @@ typedef enum {
     SPRY_FAULT = 6           /* a running module did what is undefined, or passed the step limit */
 } spry_status;
 
+/* The caller's memory, which is used in place. */
+typedef struct {
+    void *bytes;
+    size_t size;
+} spry_memory;
+
 /* The library's version, as "MAJOR.MINOR.PATCH". */
 const char *spry_version(void);
 

@@ -17,12 +17,6 @@ typedef struct spry_device spry_device;
 /* The code of one entry point for one engine. It never changes, and holds nothing of the compiler. */
 typedef struct spry_kernel spry_kernel;
 
-/* The caller's memory, which is used in place. */
-typedef struct {
-    void *bytes;
-    size_t size;
-} spry_memory;
-
 /* A storage or uniform buffer; `element` is 0 outside arrays of buffers. */
 typedef struct {
     uint32_t set, binding, element;
@@ -65,6 +59,11 @@ typedef struct {
      * and its status. The line has no newline, and lasts for the call. It may be NULL. */
     void (*on_message)(void *data, spry_status status, const char *line);
     void *message_data;
+
+    /* Like `bindings`, in the order of `spry_kernel_image`. */
+    const spry_image_binding *images;
+    size_t image_count;
+
 } spry_dispatch;
 
 /* A dispatch runs on up to `threads`, the caller's included, unless it says otherwise; 0 is one a processor.
@@ -103,6 +102,9 @@ void spry_kernel_destroy(spry_kernel *kernel);
  * bytes; false past the last. Variables that share a buffer may each list it. An array of unknown length has
  * 64 elements, of which only the first must be bound. */
 bool spry_kernel_binding(const spry_kernel *kernel, size_t index, spry_binding *binding);
+
+/* The same for images, texel buffers and samplers, with NULL for both pointers. */
+bool spry_kernel_image(const spry_kernel *kernel, size_t index, spry_image_binding *binding);
 
 #ifdef __cplusplus
 }

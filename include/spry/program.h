@@ -9,7 +9,7 @@
 #ifndef SPRY_PROGRAM_H
 #define SPRY_PROGRAM_H
 
-#include "spry/common.h"
+#include "spry/image.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -59,6 +59,14 @@ spry_status spry_program_find_buffer(spry_program *program, const char *name, ui
  * is used in place, and must last as long as dispatches use it. */
 spry_status spry_program_bind_buffer(spry_program *program, uint32_t set, uint32_t binding, uint32_t element,
                                      void *memory, size_t size);
+
+/* Binds an image, a texel buffer, a sampler, or an image with its sampler. The two descriptions are copied,
+ * and the texels are not. `spry_program_find_buffer` finds these variables by name too. */
+spry_status spry_program_bind_image(spry_program *program, const spry_image_binding *binding);
+
+/* The format that the module declares for the image variable there, or NULL. */
+const spry_texel_format *spry_program_image_format(const spry_program *program, uint32_t set,
+                                                   uint32_t binding);
 
 /* Lets the module reach `memory` by a buffer address, and gives that address. */
 spry_status spry_program_map_memory(spry_program *program, void *memory, size_t size, uint64_t *address);

@@ -6,6 +6,7 @@
 
 #include "spry/check.h"
 #include "spry/device.h"
+#include "spry/image.h"
 #include "spry/mir.h"
 #include "spry/object.h"
 #include "spry/optimizer.h"

@@ -2,7 +2,9 @@
 #include <stdlib.h>
 
 #include "api/program.h"
+#include "image/formats.h"
 #include "interp/interpreter.h"
+#include "ir/image.h"
 
 enum { MOST_OBJECT_ARGUMENTS = 256 };
 
@@ -60,10 +62,14 @@ static void note_declarations(spry_program *program, const Module *module) {
         const Instruction *const variable = module->variables.items[index];
         const uint32_t *const set = find_decoration(variable, DecorationDescriptorSet);
         const uint32_t *const binding = find_decoration(variable, DecorationBinding);
-        const char *const name =
-            set && binding ? keep_string(program, variable_name(module->context, variable)) : NULL;
-        if (name)
-            PUSH(&program->context, loaded->buffers, (NamedBuffer){name, *set, *binding});
+        if (!set || !binding)
+            continue;
+        const char *const name = keep_string(program, variable_name(module->context, variable));
+        const Instruction *const image =
+            variable->opcode == OpVariable ? image_type_in(pointee(variable->type)) : NULL;
+        PUSH(&program->context, loaded->variables,
+             (Declaration){name, *set, *binding,
+                           image ? declared_format(literal_at(image, IMAGE_TYPE_FORMAT)) : NULL});
     }
     for (uint32_t index = 0; index < module->globals.count; index++) {
         const uint32_t *const id = find_decoration(module->globals.items[index], DecorationSpecId);
@@ -111,15 +117,25 @@ spry_status spry_program_find_buffer(spry_program *program, const char *name, ui
     BEGIN(program);
     if (program->loaded.is_object)
         fail(&program->context, SPRY_INVALID_OPTION, "object: its buffers have no names");
-    for (uint32_t index = 0; index < program->loaded.buffers.count; index++) {
-        const NamedBuffer *const buffer = &program->loaded.buffers.items[index];
-        if (strcmp(buffer->name, name) == 0) {
+    for (uint32_t index = 0; index < program->loaded.variables.count; index++) {
+        const Declaration *const buffer = &program->loaded.variables.items[index];
+        if (buffer->name && strcmp(buffer->name, name) == 0) {
             *set = buffer->set;
             *binding = buffer->binding;
             return SPRY_OK;
         }
     }
     fail(&program->context, SPRY_INVALID_OPTION, "module: no buffer is named '%.100s'", name);
+}
+
+const spry_texel_format *spry_program_image_format(const spry_program *program, uint32_t set,
+                                                   uint32_t binding) {
+    for (uint32_t index = 0; index < program->loaded.variables.count; index++) {
+        const Declaration *const variable = &program->loaded.variables.items[index];
+        if (variable->set == set && variable->binding == binding && variable->format)
+            return variable->format;
+    }
+    return NULL;
 }
 
 spry_status spry_program_find_spec_constant(spry_program *program, uint32_t id) {

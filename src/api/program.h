@@ -5,9 +5,16 @@
 #include "runtime/kernel.h"
 
 typedef struct {
-    const char *name;
+    const char *name; /* or NULL */
     uint32_t set, binding;
-} NamedBuffer;
+    const spry_texel_format *format; /* that an image declares, or NULL */
+} Declaration;
+
+/* What a spry_image_binding points at. */
+typedef struct {
+    spry_image image;
+    spry_sampler sampler;
+} KeptImage;
 
 typedef struct {
     const void *bytes;
@@ -21,12 +28,14 @@ typedef struct {
 
     /* What the module declares, since it is not kept as IR. */
     bool is_object;
-    VECTOR(NamedBuffer) buffers;
+    VECTOR(Declaration) variables;
     Words spec_ids;
 
     /* The next dispatch. */
     spry_dispatch dispatch;
     VECTOR(spry_binding) bindings;
+    VECTOR(spry_image_binding) images;
+    VECTOR(KeptImage *) kept_images;
     spry_memory push_constants;
     spry_argument *arguments;
     VECTOR(Mapping) mappings;

@@ -95,6 +95,32 @@ spry_status spry_program_bind_buffer(spry_program *program, uint32_t set, uint32
     return SPRY_OK;
 }
 
+static void set_image(spry_program *program, spry_image_binding added) {
+    Loaded *const loaded = &program->loaded;
+    uint32_t index = 0;
+    for (; index < loaded->images.count; index++) {
+        const spry_image_binding *const old = &loaded->images.items[index];
+        if (old->set == added.set && old->binding == added.binding && old->element == added.element)
+            break;
+    }
+    if (index == loaded->images.count) {
+        KeptImage *const fresh = NEW(&program->context, KeptImage);
+        RESERVE(&program->context, loaded->images, 1);
+        PUSH(&program->context, loaded->kept_images, fresh);
+        loaded->images.count++;
+    }
+    KeptImage *const kept = loaded->kept_images.items[index];
+    added.image = added.image ? memcpy(&kept->image, added.image, sizeof kept->image) : NULL;
+    added.sampler = added.sampler ? memcpy(&kept->sampler, added.sampler, sizeof kept->sampler) : NULL;
+    loaded->images.items[index] = added;
+}
+
+spry_status spry_program_bind_image(spry_program *program, const spry_image_binding *binding) {
+    BEGIN(program);
+    set_image(program, *binding);
+    return SPRY_OK;
+}
+
 spry_status spry_program_set_push_constants(spry_program *program, const void *bytes, size_t size) {
     BEGIN(program);
     program->loaded.push_constants = keep_in_program(program, program->loaded.push_constants, bytes, size);
@@ -156,6 +182,8 @@ spry_status spry_program_dispatch(spry_program *program, uint32_t x, uint32_t y,
     dispatch.groups[2] = z;
     dispatch.bindings = loaded->bindings.items;
     dispatch.binding_count = loaded->bindings.count;
+    dispatch.images = loaded->images.items;
+    dispatch.image_count = loaded->images.count;
     dispatch.push_constants = loaded->push_constants.bytes;
     dispatch.push_size = loaded->push_constants.size;
     dispatch.arguments = loaded->arguments;

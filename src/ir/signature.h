@@ -27,10 +27,24 @@ typedef struct {
     uint32_t size;
 } KernelArgument;
 
+/* An image, a sampler or both. */
+typedef struct {
+    uint32_t set, binding, element;
+    const char *name; /* or NULL */
+    bool is_optional;
+    bool has_image, has_sampler;
+
+    /* What the image's type says. */
+    bool is_storage, is_arrayed, is_integer;
+    uint32_t dimension; /* a Dim */
+} KernelImage;
+
 typedef struct {
     VECTOR(KernelBinding) bindings;
     VECTOR(KernelArgument) arguments;
     uint32_t push_size;
+    VECTOR(KernelImage) images;
+
 } Signature;
 
 #endif

@@ -50,9 +50,16 @@ void keep_signature(spry_kernel *kernel, const Signature *signature) {
         keep_in_kernel(kernel, signature->arguments.items, argument_count * sizeof *arguments, 0);
     for (uint32_t index = 0; index < argument_count; index++)
         arguments[index].name = keep_name(kernel, arguments[index].name);
+    const uint32_t image_count = signature->images.count;
+    KernelImage *const images =
+        keep_in_kernel(kernel, signature->images.items, image_count * sizeof *images, 0);
+    for (uint32_t index = 0; index < image_count; index++)
+        images[index].name =
+            index && images[index].element ? images[index - 1].name : keep_name(kernel, images[index].name);
     kernel->signature = (Signature){{bindings, binding_count, binding_count},
                                     {arguments, argument_count, argument_count},
-                                    signature->push_size};
+                                    signature->push_size,
+                                    {images, image_count, image_count}};
 }
 
 static void fill_kernel(Build *build, spry_kernel *kernel) {
@@ -99,6 +106,14 @@ bool spry_kernel_binding(const spry_kernel *kernel, size_t index, spry_binding *
         return false;
     const KernelBinding *const own = &kernel->signature.bindings.items[index];
     *binding = (spry_binding){own->set, own->binding, own->element, {NULL, own->least_size}};
+    return true;
+}
+
+bool spry_kernel_image(const spry_kernel *kernel, size_t index, spry_image_binding *binding) {
+    if (index >= kernel->signature.images.count)
+        return false;
+    const KernelImage *const own = &kernel->signature.images.items[index];
+    *binding = (spry_image_binding){own->set, own->binding, own->element, NULL, NULL};
     return true;
 }
 
