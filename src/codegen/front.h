@@ -11,6 +11,7 @@ typedef struct {
     uint32_t local_size[3];  /* zeros leave it to the module; one that the module contradicts is an error */
     spry_float_mode float_mode;
     const MirTarget *target;
+    Words premises; /* as in interface.h; with none, lowering guesses */
 } FrontRequest;
 
 typedef struct {

@@ -43,6 +43,10 @@ typedef struct {
      * module's own. On a target that has regions, a buffer starts its region. */
     Signature signature;
 
+    /* What the code takes for granted of a dispatch. Lowering is given these, or else guesses them. The
+     * signature does not depend on them. */
+    Words premises;
+
     VECTOR(MirImport) imports;
     VECTOR(uint8_t) tables; /* the content of MIR_REGION_TABLES */
 

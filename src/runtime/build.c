@@ -72,7 +72,7 @@ static TargetJob start_job(Build *build, const Target *target) {
     Module *const module = finish_for_back_end(
         finish_request(build), mir->costs, request->specializations.items, request->specializations.count);
     FrontRequest front = {module, request->entry_name, .float_mode = request->options->optimizer.float_mode,
-                          .target = mir};
+                          .target = mir, .premises = request->premises};
     memcpy(front.local_size, request->local_size, sizeof front.local_size);
     run_front_end(&front, &build->front);
     build->codegen = (Codegen){.context = &build->context, .settings = &request->options->codegen};

@@ -25,6 +25,7 @@ typedef struct {
     uint32_t dimensions; /* 0 leaves the local size to the module */
     uint32_t local_size[3];
     uint32_t subgroup_size; /* 0 leaves it to the engine or the target */
+    Words premises;         /* of a variant, as codegen/interface.h has them */
 } BuildRequest;
 
 /* All that it makes lives in its context, where it also fails. Even then the two logs have what was said. */

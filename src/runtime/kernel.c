@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "runtime/variants.h"
 #include "target/host.h"
 
 struct Kept {
@@ -90,7 +91,9 @@ spry_kernel *build_kernel(Build *build, const Engine *engine) {
 void spry_kernel_destroy(spry_kernel *kernel) {
     if (!kernel)
         return;
+    destroy_variants(kernel->variants);
     if (kernel->pages)
+
         os_unmap_code(kernel->pages, kernel->pages_size);
     while (kernel->kept) {
         Kept *const kept = kernel->kept;
@@ -166,6 +169,7 @@ spry_status spry_device_dispatch(spry_device *device, const spry_kernel *kernel,
     }
     if (status)
         report(dispatch, status, run.scratch->context.error);
+    spry_kernel_destroy(run.passing_variant);
     return_scratch(device, run.scratch);
     return status;
 }

@@ -11,7 +11,8 @@ typedef struct {
     const spry_kernel *kernel;
     Scratch *scratch;
     Launch launch;
-    Text log; /* lines of warnings */
+    Text log;                     /* lines of warnings */
+    spry_kernel *passing_variant; /* that no kernel keeps, or NULL */
 } Run;
 
 typedef struct {
@@ -32,8 +33,9 @@ extern const Engine stand_in_engine;
 enum { DEFAULT_STEP_LIMIT = 200000000 };
 
 typedef struct Kept Kept;
+typedef struct Variants Variants;
 
-/* Once it is made, nothing writes to it. */
+/* Once it is made, nothing writes to it, though it may gain variants. */
 struct spry_kernel {
     const Engine *engine;
     const void *code; /* the engine's own description */
@@ -43,6 +45,7 @@ struct spry_kernel {
 
     /* What it owns. Native code leaves the context empty, since its first chunk outweighs most kernels. */
     Kept *kept;
+    Variants *variants; /* or NULL */
     Context context;
     void *pages; /* executable, and never writable at the same time */
     size_t pages_size;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "runtime/variants.h"
 #include "target/host.h"
 
 static void load_pages(spry_kernel *kernel, CpuBytes code) {
@@ -42,10 +43,24 @@ static void build_native(Build *build, spry_kernel *kernel) {
     keep_signature(kernel, &interface->signature);
     kernel->uses_addresses = can_use_addresses(build->front.request.module);
     kernel->code = keep_in_kernel(kernel, &code, sizeof code, 0);
+    if (interface->premises.count && !build->request->premises.count)
+        allow_variants(kernel, build->request, interface->premises);
+}
+
+/* What holds of a dispatch, in the words in which lowering guessed it. */
+static Words find_premises(const Run *run) {
+    (void)run;
+    return (Words){0};
+}
+
+static void run_native(Run *run) {
+    if (run->kernel->variants)
+        choose_variant(run, find_premises(run));
+    run_natively(run);
 }
 
 static const char *name(void) {
     return host_cpu()->mir->name;
 }
 
-const Engine native_engine = {name, UINT64_MAX, build_native, run_natively};
+const Engine native_engine = {name, UINT64_MAX, build_native, run_native};
