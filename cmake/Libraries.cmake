@@ -1,7 +1,7 @@
 # The sources are compiled once, in two parts: the optimizer, and the rest. The libraries are made of those.
 
 file(GLOB_RECURSE back_end_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER back_end_sources EXCLUDE REGEX "/src/cli/([^/]+/)?[^/]+$")
+list(FILTER back_end_sources EXCLUDE REGEX "/src/(cli|vulkan)/([^/]+/)?[^/]+$")
 set(optimizer_sources)
 foreach(folder analysis base edit flags ir legalize opt specialize spirv validate)
   file(GLOB_RECURSE found src/${folder}/*.c)

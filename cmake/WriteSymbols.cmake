@@ -10,7 +10,7 @@ cmake_minimum_required(VERSION 3.22)
 
 function(find_declared pattern result)
   file(GLOB_RECURSE headers ${pattern})
-  list(FILTER headers EXCLUDE REGEX "/(cli|generated)/[^/]+$")
+  list(FILTER headers EXCLUDE REGEX "/(cli|generated|vulkan)/[^/]+$")
   set(names)
   foreach(header IN LISTS headers)
     file(READ ${header} text)

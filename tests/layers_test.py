@@ -69,7 +69,11 @@ class Layers(unittest.TestCase):
         self.forbid(is_wrong)
 
     def test_clients_use_only_the_public_api(self):
-        for client, allowed in (("src/cli/", (PUBLIC, "src/base/")), ("compat/", (PUBLIC,))):
+        for client, allowed in (
+            ("src/cli/", (PUBLIC, "src/base/")),
+            ("src/vulkan/", (PUBLIC, "src/base/")),
+            ("compat/", (PUBLIC,)),
+        ):
             used = {header for source, header in INCLUDES if source.startswith(client)}
             self.assertEqual({header for header in used if not header.startswith((client, *allowed))}, set())
 

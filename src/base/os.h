@@ -28,6 +28,13 @@ void os_populate(void *memory, size_t size);
 /* OS_HUGE_PAGE bytes, to `free`. NULL where there are no huge pages, or no memory. */
 void *os_allocate_huge_page(void);
 
+/* The bytes of memory that the machine has. */
+uint64_t os_physical_memory(void);
+
+/* Whole pages of zeros, which take no memory until they are used. NULL if there is none. */
+void *os_map_zeros(size_t size);
+void os_unmap_zeros(void *memory, size_t size);
+
 /* Makes an executable copy, which is never writable at the same time. ENOMEM, or another value if the system
  * forbids it. */
 int os_map_code(const void *code, size_t size, void **copy);
@@ -60,6 +67,9 @@ void os_destroy_condition(OsCondition *condition);
 
 /* Lets go of the lock while it sleeps. It may wake for no reason. */
 void os_wait(OsCondition *condition, OsLock *lock);
+
+/* The same, but no longer than until `os_nanoseconds` gives `deadline`. */
+void os_wait_until(OsCondition *condition, OsLock *lock, uint64_t deadline);
 void os_wake_all(OsCondition *condition);
 
 /* ---- Numbers ---- */
@@ -88,6 +98,13 @@ void os_catch_interruptions(void (*handler)(int cause));
 
 /* Ends the process as the interruption would have. */
 void os_end_by_interruption(int cause);
+
+/* Sets a variable of the environment. */
+int os_set_variable(const char *name, const char *value);
+
+/* Replaces the process with a program from PATH, and returns only if that fails. The list ends in NULL.
+ * ENOSYS on Windows. */
+int os_become(char *const *command);
 
 /* ---- Files, for the commands ---- */
 

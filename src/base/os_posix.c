@@ -68,6 +68,26 @@ void *os_allocate_huge_page(void) {
 #endif
 }
 
+uint64_t os_physical_memory(void) {
+    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+/* Huge pages spare most faults and most misses of the TLB. */
+void *os_map_zeros(size_t size) {
+    void *const memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+#if defined __linux__ && defined MADV_HUGEPAGE
+    if (size >= OS_HUGE_PAGE)
+        madvise(memory, size, MADV_HUGEPAGE);
+#endif
+    return memory;
+}
+
+void os_unmap_zeros(void *memory, size_t size) {
+    munmap(memory, size);
+}
+
 int os_map_code(const void *code, size_t size, void **copy) {
 #ifdef __wasm__
     (void)code, (void)size, (void)copy;
@@ -195,6 +215,15 @@ void os_wait(OsCondition *condition, OsLock *lock) {
     pthread_cond_wait(&condition->variable, &lock->mutex);
 }
 
+/* A condition's own clock is the time of day, so only the time that is left carries over. */
+void os_wait_until(OsCondition *condition, OsLock *lock, uint64_t deadline) {
+    const uint64_t second = 1000000000, longest = 3600 * second, now = os_nanoseconds();
+    const uint64_t left = deadline < now ? 0 : deadline - now;
+    const uint64_t end = read_clock(CLOCK_REALTIME) + (left < longest ? left : longest);
+    pthread_cond_timedwait(&condition->variable, &lock->mutex,
+                           &(struct timespec){(time_t)(end / second), (long)(end % second)});
+}
+
 void os_wake_all(OsCondition *condition) {
     pthread_cond_broadcast(&condition->variable);
 }
@@ -229,6 +258,21 @@ void os_end_by_interruption(int cause) {
     signal(cause, SIG_DFL);
     pthread_sigmask(SIG_UNBLOCK, &only, NULL);
     raise(cause);
+}
+
+int os_set_variable(const char *name, const char *value) {
+    return setenv(name, value, true) == 0 ? 0 : errno;
+}
+
+int os_become(char *const *command) {
+#ifdef __wasm__
+    (void)command;
+    return ENOSYS;
+#else
+    signal(SIGXFSZ, SIG_DFL);
+    execvp(command[0], command);
+    return errno;
+#endif
 }
 
 /* ---- Files ---- */

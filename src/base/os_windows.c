@@ -76,6 +76,20 @@ void *os_allocate_huge_page(void) {
     return NULL;
 }
 
+uint64_t os_physical_memory(void) {
+    MEMORYSTATUSEX status = {.dwLength = sizeof status};
+    return GlobalMemoryStatusEx(&status) ? status.ullTotalPhys : 0;
+}
+
+void *os_map_zeros(size_t size) {
+    return VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+}
+
+void os_unmap_zeros(void *memory, size_t size) {
+    (void)size;
+    VirtualFree(memory, 0, MEM_RELEASE);
+}
+
 int os_map_code(const void *code, size_t size, void **copy) {
     void *const start = VirtualAlloc(NULL, size, MEM_COMMIT | MEM_RESERVE, PAGE_READWRITE);
     if (!start)
@@ -182,6 +196,12 @@ void os_wait(OsCondition *condition, OsLock *lock) {
     SleepConditionVariableSRW(&condition->variable, &lock->lock, INFINITE, 0);
 }
 
+void os_wait_until(OsCondition *condition, OsLock *lock, uint64_t deadline) {
+    const uint64_t now = os_nanoseconds(), milliseconds = deadline > now ? (deadline - now) / 1000000 + 1 : 0;
+    SleepConditionVariableSRW(&condition->variable, &lock->lock,
+                              milliseconds < INFINITE ? (DWORD)milliseconds : INFINITE, 0);
+}
+
 void os_wake_all(OsCondition *condition) {
     WakeAllConditionVariable(&condition->variable);
 }
@@ -273,6 +293,15 @@ char **os_start_command(int count, OsCharacter **arguments) {
         if (!(converted[index] = to_utf8(arguments[index])))
             return NULL;
     return converted;
+}
+
+int os_set_variable(const char *name, const char *value) {
+    return _putenv_s(name, value);
+}
+
+int os_become(char *const *command) {
+    (void)command;
+    return ENOSYS;
 }
 
 void os_catch_interruptions(void (*handler)(int cause)) {

@@ -9,6 +9,7 @@ ExitStatus run_validate(int argument_count, char **arguments);
 ExitStatus run_module(int argument_count, char **arguments);
 ExitStatus run_check(int argument_count, char **arguments);
 ExitStatus run_compile(int argument_count, char **arguments);
+ExitStatus run_vulkan(int argument_count, char **arguments);
 ExitStatus run_dis(int argument_count, char **arguments);
 ExitStatus run_mir(int argument_count, char **arguments);
 

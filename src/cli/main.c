@@ -19,6 +19,7 @@ static const Subcommand subcommands[] = {
     {"run", "run a compute shader or an OpenCL kernel", run_module},
     {"check", "compare what two modules do", run_check},
     {"compile", "compile a module to an object file", run_compile},
+    {"vulkan", "run a program with Spry as its Vulkan driver", run_vulkan},
     {"dis", "disassemble an Evergreen object file", run_dis},
     {"mir", "run back-end passes on machine IR text", run_mir},
     {0},

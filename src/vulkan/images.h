@@ -1,0 +1,43 @@
+/* Images, their views, and samplers. Both tilings are linear, and each plane is one of the runtime's images.
+ */
+#ifndef SPRY_VULKAN_IMAGES_H
+#define SPRY_VULKAN_IMAGES_H
+
+#include "vulkan/memory.h"
+
+enum { LARGEST_IMAGE = SPRY_LARGEST_IMAGE, LARGEST_VOLUME = 2048, MOST_LAYERS = 2048, MOST_PLANES = 3 };
+
+struct VkImage_T {
+    Object object;
+    uint32_t plane_count;
+    spry_image planes[MOST_PLANES];
+    size_t offsets[MOST_PLANES], size;
+};
+
+struct VkImageView_T {
+    Object object;
+    spry_image view;
+};
+
+struct VkBufferView_T {
+    Object object;
+    spry_image view;
+};
+
+struct VkSampler_T {
+    Object object;
+    spry_sampler state;
+};
+
+static inline uint32_t level_side(uint32_t side, uint32_t level) {
+    return side >> level ? side >> level : 1;
+}
+
+static inline uint32_t in_blocks(const spry_texel_format *format, uint32_t texels) {
+    return (texels + format->block - 1) / format->block;
+}
+
+/* The number of the plane that has the first of these aspects. */
+uint32_t plane_with(VkImage image, VkImageAspectFlags aspects);
+
+#endif

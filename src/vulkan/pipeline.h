@@ -1,0 +1,71 @@
+/* Shader modules and compute pipelines, with what --profile and --dump keep of them. */
+#ifndef SPRY_VULKAN_PIPELINE_H
+#define SPRY_VULKAN_PIPELINE_H
+
+#include "vulkan/descriptors.h"
+
+struct VkShaderModule_T {
+    Object object;
+    char name[NAME_SIZE];
+    size_t size;
+    uint32_t words[];
+};
+
+/* Where a dispatch finds something that the kernel uses. */
+typedef struct {
+    spry_binding binding; /* for a buffer, with the least size that the kernel takes */
+    VkDescriptorType type;
+    uint32_t descriptor;     /* in its set */
+    uint32_t dynamic_offset; /* among those of its set, if the type has one */
+    uint32_t inline_size;
+} Use;
+
+typedef struct Account Account;
+
+struct VkPipeline_T {
+    Object object;
+    spry_kernel *kernel;
+    uint64_t fingerprint; /* of the module, the entry point and the spec constants */
+    char name[NAME_SIZE]; /* the application's, or "" */
+    Account *account;     /* in the profile, or NULL */
+    uint32_t buffer_count, image_count;
+    Use uses[]; /* the buffers, and then the images and samplers */
+};
+
+/* ---- pipeline.c ---- */
+
+/* The value of the constant that an entry gives. */
+uint64_t specialization_bits(const VkSpecializationInfo *info, uint32_t entry);
+
+void name_pipeline(VkDevice device, VkPipeline pipeline, const char *name);
+
+/* "pipeline FINGERPRINT", and its name if it has one. */
+typedef struct {
+    char text[NAME_SIZE + 32];
+} PipelineLabel;
+PipelineLabel label_pipeline(uint64_t fingerprint, const char *name);
+
+/* ---- dump.c. Both do nothing unless the user has named a folder. ---- */
+
+/* Saves the module, and the arguments with which `spry compile` makes the same code of it. `program` has read
+ * the module, or is NULL if that failed. */
+void dump_pipeline(VkInstance instance, const VkPipelineShaderStageCreateInfo *stage, uint64_t fingerprint,
+                   spry_program *program);
+void dump_name(VkInstance instance, uint64_t fingerprint, const char *name);
+
+/* ---- profile.c ---- */
+
+static inline bool is_profiling(VkInstance instance) {
+    return instance->environment.prints_profile || instance->environment.statistics_path;
+}
+
+/* Notes a compilation, and returns the account of all pipelines with this fingerprint, which lasts until the
+ * process ends. NULL if there is no memory. */
+Account *open_account(VkInstance instance, uint64_t fingerprint, const spry_program *program,
+                      uint64_t nanoseconds);
+void name_account(Account *account, const char *name);
+
+/* NULL stands for the commands that copy, fill and clear. */
+void charge_account(Account *account, uint64_t workgroups, uint64_t nanoseconds);
+
+#endif

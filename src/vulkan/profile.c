@@ -1,0 +1,205 @@
+/* Time by pipeline, reported when the process ends. Many programs never destroy their device, and some make
+ * several, so this is the one piece of state that belongs to the process. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <threads.h>
+
+#include "base/printable.h"
+#include "vulkan/pipeline.h"
+
+typedef struct {
+    const char *name;
+    uint64_t value;
+} Counter;
+
+struct Account {
+    uint64_t fingerprint;
+    char name[NAME_SIZE];
+    uint64_t compilations, compile_time, runs, workgroups, run_time;
+    size_t counter_count;
+    Counter counters[]; /* of one compilation */
+};
+
+static struct {
+    OsLock *lock; /* over all that follows */
+    bool prints_table;
+    char *statistics_path;
+    Account **accounts; /* in the order of their fingerprints */
+    size_t count;
+    Account *transfers;
+} profile;
+
+static double milliseconds(uint64_t nanoseconds) {
+    return (double)nanoseconds / 1e6;
+}
+
+static int compare_times(const void *left, const void *right) {
+    const Account *const first = *(Account *const *)left, *const second = *(Account *const *)right;
+    return (first->run_time < second->run_time) - (first->run_time > second->run_time);
+}
+
+static int compare_fingerprints(const void *left, const void *right) {
+    const Account *const first = *(Account *const *)left, *const second = *(Account *const *)right;
+    return (first->fingerprint > second->fingerprint) - (first->fingerprint < second->fingerprint);
+}
+
+static void print_row(const Account *account, uint64_t total_time, const char *label) {
+    fprintf(stderr, "%10.2f %5.1f%% %9" PRIu64 " %10.1f %10.2f  %s%s%s\n", milliseconds(account->run_time),
+            total_time ? 100.0 * (double)account->run_time / (double)total_time : 0.0, account->runs,
+            account->runs ? (double)account->run_time / 1e3 / (double)account->runs : 0.0,
+            milliseconds(account->compile_time), label, *account->name ? " " : "", account->name);
+}
+
+static void print_table(void) {
+    Account total = {.runs = profile.transfers->runs, .run_time = profile.transfers->run_time};
+    for (size_t index = 0; index < profile.count; index++) {
+        total.runs += profile.accounts[index]->runs;
+        total.run_time += profile.accounts[index]->run_time;
+        total.compile_time += profile.accounts[index]->compile_time;
+    }
+    fprintf(stderr, "%10s %6s %9s %10s %10s  %s\n", "run ms", "share", "runs", "us a run", "compile ms",
+            "pipeline");
+    char label[32];
+    for (size_t index = 0; index < profile.count; index++) {
+        snprintf(label, sizeof label, "%016" PRIx64, profile.accounts[index]->fingerprint);
+        print_row(profile.accounts[index], total.run_time, label);
+    }
+    print_row(profile.transfers, total.run_time, "copies, fills and clears");
+    snprintf(label, sizeof label, "all %zu", profile.count);
+    print_row(&total, total.run_time, label);
+}
+
+/* Times are whole nanoseconds, since the application's locale may write a fraction with a comma. */
+static void write_account(FILE *stream, const Account *account) {
+    fprintf(stream, "{\"pipeline\": \"%016" PRIx64 "\", \"name\": \"", account->fingerprint);
+    for (const char *letter = account->name; *letter; letter++)
+        fprintf(stream, strchr("\"\\", *letter) ? "\\%c" : "%c", *letter);
+    fprintf(stream,
+            "\", \"compilations\": %" PRIu64 ", \"compile_ns\": %" PRIu64 ", \"dispatches\": %" PRIu64
+            ", \"workgroups\": %" PRIu64 ", \"run_ns\": %" PRIu64 ", \"stats\": {",
+            account->compilations, account->compile_time, account->runs, account->workgroups,
+            account->run_time);
+    for (size_t index = 0; index < account->counter_count; index++)
+        fprintf(stream, "%s\"%s\": %" PRIu64, index ? ", " : "", account->counters[index].name,
+                account->counters[index].value);
+    fputs("}}\n", stream);
+    fflush(stream);
+}
+
+/* It appends, a line at a time, so that the processes of one command can share the file. */
+static void write_statistics(void) {
+    FILE *const stream = fopen(profile.statistics_path, "a");
+    for (size_t index = 0; stream && index < profile.count; index++)
+        write_account(stream, profile.accounts[index]);
+    const bool is_written = stream && !ferror(stream);
+    if ((stream && fclose(stream) != 0) || !is_written)
+        fprintf(stderr, "spry: %s: cannot write: %s\n", make_printable(profile.statistics_path),
+                strerror(errno));
+}
+
+static void report_profile(void) {
+    os_lock(profile.lock);
+    if (profile.count) {
+        qsort(profile.accounts, profile.count, sizeof(Account *), compare_times);
+        if (profile.prints_table)
+            print_table();
+        if (profile.statistics_path)
+            write_statistics();
+        qsort(profile.accounts, profile.count, sizeof(Account *), compare_fingerprints);
+    }
+    os_unlock(profile.lock);
+}
+
+static void start_profile(void) {
+    profile.transfers = calloc(1, sizeof(Account));
+    profile.lock = profile.transfers ? os_create_lock() : NULL;
+    if (profile.lock)
+        atexit(report_profile);
+}
+
+static bool lock_profile(void) {
+    static once_flag once = ONCE_FLAG_INIT;
+    call_once(&once, start_profile);
+    if (profile.lock)
+        os_lock(profile.lock);
+    return profile.lock;
+}
+
+static bool note_wishes(const Environment *environment) {
+    profile.prints_table |= environment->prints_profile;
+    if (profile.statistics_path || !environment->statistics_path)
+        return true;
+    const size_t size = strlen(environment->statistics_path) + 1;
+    return (profile.statistics_path = malloc(size)) &&
+           memcpy(profile.statistics_path, environment->statistics_path, size);
+}
+
+static Account *new_account(uint64_t fingerprint, const spry_program *program) {
+    size_t count = 0;
+    for (Counter counter; spry_program_statistic(program, count, &counter.name, &counter.value);)
+        count++;
+    Account *const account = calloc(1, sizeof *account + count * sizeof(Counter));
+    if (!account)
+        return NULL;
+    account->fingerprint = fingerprint;
+    account->counter_count = count;
+    for (size_t index = 0; index < count; index++)
+        spry_program_statistic(program, index, &account->counters[index].name,
+                               &account->counters[index].value);
+    return account;
+}
+
+static Account *find_account(uint64_t fingerprint, const spry_program *program) {
+    size_t place = 0;
+    for (size_t end = profile.count; place < end;) {
+        const size_t middle = (place + end) / 2;
+        if (profile.accounts[middle]->fingerprint < fingerprint)
+            place = middle + 1;
+        else
+            end = middle;
+    }
+    if (place < profile.count && profile.accounts[place]->fingerprint == fingerprint)
+        return profile.accounts[place];
+    Account **const accounts = realloc(profile.accounts, (profile.count + 1) * sizeof(Account *));
+    if (!accounts)
+        return NULL;
+    profile.accounts = accounts;
+    Account *const account = new_account(fingerprint, program);
+    if (account) {
+        memmove(accounts + place + 1, accounts + place, (profile.count++ - place) * sizeof(Account *));
+        accounts[place] = account;
+    }
+    return account;
+}
+
+Account *open_account(VkInstance instance, uint64_t fingerprint, const spry_program *program,
+                      uint64_t nanoseconds) {
+    if (!lock_profile())
+        return NULL;
+    Account *const account = note_wishes(&instance->environment) ? find_account(fingerprint, program) : NULL;
+    if (account) {
+        account->compilations++;
+        account->compile_time += nanoseconds;
+    }
+    os_unlock(profile.lock);
+    return account;
+}
+
+void name_account(Account *account, const char *name) {
+    os_lock(profile.lock);
+    snprintf(account->name, sizeof account->name, "%s", name);
+    make_printable(account->name);
+    os_unlock(profile.lock);
+}
+
+void charge_account(Account *account, uint64_t workgroups, uint64_t nanoseconds) {
+    if (!lock_profile())
+        return;
+    account = account ? account : profile.transfers;
+    account->runs++;
+    account->workgroups += workgroups;
+    account->run_time += nanoseconds;
+    os_unlock(profile.lock);
+}
