@@ -67,7 +67,7 @@ class Encodings(AArch64Test):
             self.assertTrue(code and self.code_of("k.o").startswith(code), name)
 
 
-class Running(AArch64Test):
+class Emulated(AArch64Test):
     def setUp(self):
         tools.need("glslang", "aarch64-linux-gnu-gcc", "qemu-aarch64")
         super().setUp()
@@ -102,6 +102,8 @@ class Running(AArch64Test):
             expected.append(list(struct.unpack(f"<{words}I", (self.folder / "results").read_bytes())))
         self.assertEqual(results, expected)
 
+
+class Running(Emulated):
     def test_a_shift_out_of_range_keeps_an_index_in_range(self):
         """NEON shifts left by a negative count. These indices need no range check if they cannot grow."""
         main = """void main() {

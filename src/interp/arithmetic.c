@@ -300,13 +300,26 @@ static uint64_t dot_operand(Value value, uint64_t index, bool is_signed) {
     return is_signed ? (uint64_t)as_signed(bits, width) : bits;
 }
 
-static bool integer_dot(Machine *machine, uint32_t opcode) {
+/* The sum of two integers of a width, or the end of the range that it passes. */
+static uint64_t add_saturated(uint64_t a, uint64_t b, uint32_t width, bool is_signed) {
+    const uint64_t sum = low_bits(a + b, width), sign = UINT64_C(1) << (width - 1);
+    if (!is_signed)
+        return sum < low_bits(a, width) ? UINT64_MAX : sum;
+    return (a ^ sum) & (b ^ sum) & sign ? sign - !(a & sign) : sum;
+}
+
+static bool integer_dot(Machine *machine, bool is_left_signed, bool is_right_signed, bool accumulates) {
     const Value left = argument(machine, 0), right = argument(machine, 1), result = result_of(machine);
     uint64_t sum = 0;
     bool undefined = false;
     for (uint64_t index = 0; index < (left.type->is_scalar ? 4 : left.type->cell_count); index++) {
-        sum += dot_operand(left, index, opcode != OpUDot) * dot_operand(right, index, opcode == OpSDot);
+        sum += dot_operand(left, index, is_left_signed) * dot_operand(right, index, is_right_signed);
         undefined |= cell_at(left, index)->undefined || cell_at(right, index)->undefined;
+    }
+    if (accumulates) {
+        const Cell addend = *argument(machine, 2).cells;
+        sum = add_saturated(sum, addend.bits, result.type->width, is_left_signed);
+        undefined |= addend.undefined != 0;
     }
     *result.cells = make_cell(sum, result.type->width, undefined);
     return true;
@@ -320,13 +333,17 @@ bool run_arithmetic(Machine *machine, uint32_t opcode) {
     case OpSMulExtended: return compute_halves(machine, opcode, OpIMul);
     case OpDot:
     case OpFDot2MixAcc32VALVE:
+    case OpFDot2MixAcc16VALVE:
     case OpVectorTimesMatrix:
     case OpMatrixTimesVector:
     case OpMatrixTimesMatrix: return multiply_matrices(machine, argument(machine, 0).type->member_count);
     case OpOuterProduct: return multiply_matrices(machine, 1);
     case OpSDot:
+    case OpSDotAccSat: return integer_dot(machine, true, true, opcode == OpSDotAccSat);
     case OpUDot:
-    case OpSUDot: return integer_dot(machine, opcode);
+    case OpUDotAccSat: return integer_dot(machine, false, false, opcode == OpUDotAccSat);
+    case OpSUDot:
+    case OpSUDotAccSat: return integer_dot(machine, true, false, opcode == OpSUDotAccSat);
     default:
         return machine->instruction->type && map_components(machine, core_rule, opcode, result_of(machine));
     }

@@ -78,6 +78,7 @@ static Precision precision_of(const Instruction *instruction) {
     case OpFMod:
     case OpFConvert:
     case OpFDot2MixAcc32VALVE:
+    case OpFDot2MixAcc16VALVE:
     case OpCooperativeMatrixMulAddKHR: return PRECISION_ROUNDED;
     default: return PRECISION_NONE;
     }

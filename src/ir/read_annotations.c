@@ -169,9 +169,8 @@ static void note_execution_mode(Features *features, uint32_t mode) {
     case ExecutionModeFloatingPointModeALTINTEL:
         features->custom_floats = features->exact_floats = true;
         break;
-    case ExecutionModeDenormPreserve:
+    /* DenormPreserve and RoundingModeRTE say how one operation rounds, as Spry's do anyway. */
     case ExecutionModeSignedZeroInfNanPreserve:
-    case ExecutionModeRoundingModeRTE:
     case ExecutionModeFPFastMathDefault: features->exact_floats = true; break;
     default: break;
     }

@@ -112,6 +112,11 @@ typedef enum {
     X(PACK, "pack", MIR_PURE)                 /* a double's low word, and its high word */ \
     X(LOW, "low", MIR_PURE) \
     X(HIGH, "high", MIR_PURE) \
+    /* ---- Dot products of signed bytes. A pair is two signed numbers of 16 bits, in a word. ---- */ \
+    X(BYTE_PRODUCTS, "byte_products", MIR_EXTRA)   /* the pair a0 b0 + a1 b1, a2 b2 + a3 b3; no a is negative */ \
+    X(NEGATED_BYTE_PRODUCTS, "negated_byte_products", MIR_EXTRA) /* of any bytes; only negated does it fit */ \
+    X(ADD_PAIRS, "add_pairs", MIR_EXTRA) \
+    X(SUM_PAIR, "sum_pair", MIR_EXTRA)        /* its sum, times a factor that fits in 15 bits and a sign */ \
     /* ---- The invocation and its memory ---- */ \
     X(BUILTIN, "builtin", MIR_PURE)           /* a MirBuiltin, an axis */ \
     X(LOAD, "load", MIR_READS)                /* see MIR_SPACE; a wider result has zeros above */ \

@@ -1,4 +1,5 @@
 /* SPIR-V's own arithmetic: integers, floats, comparisons, conversions and products. */
+#include "codegen/lower/dot.h"
 #include "codegen/lower/lowering.h"
 
 static Bits on_integers(const Lane *lane, uint32_t opcode) {
@@ -263,17 +264,56 @@ static Bits dot_operand(Lowering *lowering, uint32_t position, uint32_t index, u
     return integer_resize(out, lane, width, is_signed);
 }
 
+/* An operand that is four bytes, as a word; or MIR_NONE. */
+static MirOperand packed_bytes(Lowering *lowering, uint32_t position) {
+    Emitter *const out = &lowering->out;
+    const Value *const value = operand_value(lowering, position);
+    if (is_scalar(value->layout))
+        return integer_word(out, lane_of(lowering, value, 0), false);
+    if (value->layout->lanes != 4 || value->layout->width != 8)
+        return mir_none();
+    MirOperand word = mir_immediate(0);
+    for (uint32_t index = 0; index < 4; index++) {
+        const MirOperand byte = integer_word(out, lane_of(lowering, value, index), false);
+        word = binary(out, MIR_OR, word, with_constant(out, MIR_SHL, byte, 8 * index));
+    }
+    return word;
+}
+
+static Bits dot_integers(Lowering *lowering, uint32_t width, bool is_left_signed, bool is_right_signed) {
+    Emitter *const out = &lowering->out;
+    if (out->target->has_opcode[MIR_BYTE_PRODUCTS]) {
+        const MirOperand left = packed_bytes(lowering, 0), right = packed_bytes(lowering, 1);
+        if (left.kind && right.kind)
+            return integer_resize(
+                out, word_bits(dot_bytes(out, left, is_left_signed, right, is_right_signed)), width, true);
+    }
+    const Layout *const given = operand_value(lowering, 0)->layout;
+    Bits sum = integer_constant(0, width);
+    for (uint32_t index = 0; index < (is_scalar(given) ? 4 : given->lanes); index++) {
+        const Bits left = dot_operand(lowering, 0, index, width, is_left_signed);
+        const Bits right = dot_operand(lowering, 1, index, width, is_right_signed);
+        sum = integer_op(out, MIR_ADD, sum, integer_op(out, MIR_MUL, left, right));
+    }
+    return sum;
+}
+
+/* Two halves times two halves, plus a half or a float. The extension leaves the order open. */
+static const Value *mixed_dot(Lowering *lowering) {
+    Emitter *const out = &lowering->out;
+    const Reals left = operand_reals(lowering, 0), right = operand_reals(lowering, 1);
+    Reals sum = operand_reals(lowering, 2);
+    for (uint32_t index = 0; index < left.count; index++)
+        sum.at[0] = multiply_add(out, left.at[index], right.at[index], sum.at[0]);
+    return value_from_reals(lowering, &sum);
+}
+
 static const Value *integer_dot(Lowering *lowering, bool is_left_signed, bool is_right_signed,
                                 bool accumulates) {
     Emitter *const out = &lowering->out;
-    const Layout *const layout = result_layout(lowering), *const given = operand_value(lowering, 0)->layout;
+    const Layout *const layout = result_layout(lowering);
     expect(out, is_scalar(layout));
-    Bits sum = integer_constant(0, layout->width);
-    for (uint32_t index = 0; index < (is_scalar(given) ? 4 : given->lanes); index++) {
-        const Bits left = dot_operand(lowering, 0, index, sum.width, is_left_signed);
-        const Bits right = dot_operand(lowering, 1, index, sum.width, is_right_signed);
-        sum = integer_op(out, MIR_ADD, sum, integer_op(out, MIR_MUL, left, right));
-    }
+    Bits sum = dot_integers(lowering, layout->width, is_left_signed, is_right_signed);
     if (accumulates)
         sum = integer_add_saturated(out, MIR_ADD, sum, lane_of(lowering, operand_value(lowering, 2), 0),
                                     is_left_signed);
@@ -291,6 +331,8 @@ const Value *lower_arithmetic(Lowering *lowering, uint32_t opcode) {
     case OpMatrixTimesVector:
     case OpMatrixTimesMatrix: return multiply_matrices(lowering, operand_value(lowering, 0)->layout->count);
     case OpOuterProduct: return multiply_matrices(lowering, 1);
+    case OpFDot2MixAcc32VALVE:
+    case OpFDot2MixAcc16VALVE: return mixed_dot(lowering);
     case OpSDot:
     case OpSDotAccSat: return integer_dot(lowering, true, true, opcode == OpSDotAccSat);
     case OpUDot:

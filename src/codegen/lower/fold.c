@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "base/number.h"
-#include "codegen/lower/emit.h"
+#include "codegen/lower/dot.h"
 
 static const uint32_t SIGN = 0x80000000;
 
@@ -201,6 +201,8 @@ static MirOperand fold_integers(Emitter *out, uint32_t opcode, MirOperand a, Mir
         return binary(out, MIR_UDIV, a, b);
     if (is_immediate(b))
         return fold_with_constant(out, opcode, a, b.value);
+    if (opcode == MIR_ADD || opcode == MIR_MUL)
+        return fold_dots(out, opcode, a, b);
     if (!left && (opcode == MIR_ULE || opcode == MIR_ULT))
         return opcode == MIR_ULE ? truth(true) : with_constant(out, MIR_NE, b, 0);
     if (opcode == MIR_OR && !mir_same_operand(a, b)) {

@@ -181,6 +181,8 @@ static Maker *maker_for(const Simd *simd, const MirInstruction *instruction) {
             return simd_tuple;
     if (mir_shared_opcodes[instruction->opcode].properties & MIR_CONVERGENT)
         return simd_subgroup;
+    if (simd_is_dot_step(instruction->opcode))
+        return simd_dot_step;
     return simd_is_float_arithmetic(instruction->opcode) || instruction->opcode == MIR_UDIV ||
                    instruction->opcode == MIR_SDIV || simd_bits(simd, instruction->results[0]) == 64
                ? simd_float

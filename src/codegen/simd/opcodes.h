@@ -90,8 +90,15 @@ typedef enum {
     X(VUMIN, "v.umin", MIR_SYMMETRIC, "v:vv") X(VUMAX, "v.umax", MIR_SYMMETRIC, "v:vv") \
     X(VEQ, "v.eq", MIR_SYMMETRIC, "v:vv") X(VSGT, "v.sgt", MIR_PURE, "v:vv") X(VUGT, "v.ugt", MIR_EXTRA, "v:vv") \
     X(VSELECT, "v.select", MIR_PURE, "v:vvv")           /* mask, if set, if clear */ \
+    /* ---- Pairs of 16 bits. A machine has the first two of the optional ones, or the last two. ---- */ \
+    X(VADD16, "v.add16", MIR_SYMMETRIC, "v:vv") X(VSUB16, "v.sub16", MIR_PURE, "v:vv") \
+    X(VMIXED_BYTE_PRODUCTS, "v.mixed_byte_products", MIR_EXTRA, "v:vv") /* unsigned by signed, where it fits */ \
+    X(VPAIR_PRODUCTS, "v.pair_products", MIR_EXTRA, "v:vv")             /* a0 b0 + a1 b1, signed, as a word */ \
+    X(VSIGNED_BYTE_PRODUCTS, "v.signed_byte_products", MIR_EXTRA, "v:vv") /* modulo 2^16 */ \
+    X(VSUM_PAIR, "v.sum_pair", MIR_EXTRA, "v:v") \
     /* ---- Moving lanes. All but the first work within each quad. ---- */ \
     X(VSHUFFLE, "v.shuffle", MIR_PURE, "v:vv")          /* the values, then for each lane its source, modulo */ \
+    X(VSHUFFLE_BYTES, "v.shuffle_bytes", MIR_PURE, "v:vv") /* each byte's source, or 128 and more for zero */ \
     X(VZIP_LOW, "v.zip_low", MIR_PURE, "v:vv")          /* a0 b0 a1 b1 */ \
     X(VZIP_HIGH, "v.zip_high", MIR_PURE, "v:vv")        /* a2 b2 a3 b3 */ \
     X(VLOW_PAIRS, "v.low_pairs", MIR_PURE, "v:vv")      /* a0 a1 b0 b1 */ \

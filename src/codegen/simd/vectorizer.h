@@ -155,6 +155,7 @@ void simd_assign_phi(Simd *simd, const MirInstruction *phi, MirOperand source, M
 void simd_phi(Simd *simd, const MirInstruction *phi);
 void simd_integer(Simd *simd, const MirInstruction *instruction);
 void simd_float(Simd *simd, const MirInstruction *instruction);
+void simd_dot_step(Simd *simd, const MirInstruction *instruction);
 void simd_subgroup(Simd *simd, const MirInstruction *instruction);
 void simd_tuple(Simd *simd, const MirInstruction *instruction);
 
@@ -166,6 +167,9 @@ SimdCondition simd_condition(uint32_t opcode);
 
 /* Whether simd_float is the one for an opcode, whatever its operands. */
 bool simd_is_float_arithmetic(uint32_t opcode);
+
+/* Likewise for simd_dot_step. */
+bool simd_is_dot_step(uint32_t opcode);
 
 /* A load, store, atomic or fence, in all the parts. */
 void simd_memory(Simd *simd, const MirInstruction *instruction);

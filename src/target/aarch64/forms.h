@@ -52,6 +52,12 @@
     X(UMULL2,  "umull2",   MIR_SYMMETRIC, 0, 0x6EA0C000, "umull2 %dv.2d, %nv.4s, %mv.4s") \
     X(SMULL,   "smull",    MIR_SYMMETRIC, 0, 0x0EA0C000, "smull %dv.2d, %nv.2s, %mv.2s") \
     X(SMULL2,  "smull2",   MIR_SYMMETRIC, 0, 0x4EA0C000, "smull2 %dv.2d, %nv.4s, %mv.4s") \
+    X(SMULL_8H, "smull.8h", MIR_SYMMETRIC, 0, 0x0E20C000, "smull %dv.8h, %nv.8b, %mv.8b") \
+    X(SMULL2_8H, "smull2.8h", MIR_SYMMETRIC, 0, 0x4E20C000, "smull2 %dv.8h, %nv.16b, %mv.16b") \
+    X(ADD_8H,  "add.8h",   MIR_SYMMETRIC, 0, 0x4E608400, "add" A64_BINARY("8h")) \
+    X(SUB_8H,  "sub.8h",   MIR_PURE,      0, 0x6E608400, "sub" A64_BINARY("8h")) \
+    X(ADDP_8H, "addp.8h",  MIR_PURE,      0, 0x4E60BC00, "addp" A64_BINARY("8h")) \
+    X(SADDLP,  "saddlp",   MIR_PURE,      0, 0x4E602800, "saddlp %dv.4s, %nv.8h") \
     X(ZIP1,    "zip1",     MIR_PURE,      0, 0x4E803800, "zip1" A64_BINARY("4s")) \
     X(ZIP2,    "zip2",     MIR_PURE,      0, 0x4E807800, "zip2" A64_BINARY("4s")) \
     X(ZIP1_2D, "zip1.2d",  MIR_PURE,      0, 0x4EC03800, "zip1" A64_BINARY("2d")) \

@@ -14,6 +14,7 @@ const uint16_t a64_direct[SIMD_AFTER_LAST_OPCODE] = {
     [SIMD_VAND] = A64_VAND, [SIMD_VNOT] = A64_VMVN, [SIMD_VAND_NOT] = A64_VBIC, [SIMD_VSHL64] = A64_USHL_2D,
     [SIMD_VSMIN] = A64_SMIN, [SIMD_VSMAX] = A64_SMAX, [SIMD_VUMIN] = A64_UMIN, [SIMD_VUMAX] = A64_UMAX,
     [SIMD_VEQ] = A64_CMEQ, [SIMD_VSGT] = A64_CMGT, [SIMD_VUGT] = A64_CMHI, [SIMD_VSELECT] = A64_SELECT,
+    [SIMD_VADD16] = A64_ADD_8H, [SIMD_VSUB16] = A64_SUB_8H, [SIMD_VSUM_PAIR] = A64_SADDLP, [SIMD_VSHUFFLE_BYTES] = A64_TBL,
     [SIMD_VZIP_LOW] = A64_ZIP1, [SIMD_VZIP_HIGH] = A64_ZIP2, [SIMD_VLOW_PAIRS] = A64_ZIP1_2D,
     [SIMD_VHIGH_PAIRS] = A64_ZIP2_2D, [SIMD_VEVEN] = A64_UZP1, [SIMD_VODD] = A64_UZP2,
 
@@ -229,10 +230,11 @@ static void differ(SimdBuilder *out, const MirOperand *sources) {
     simd_emit(out, A64_VEOR, SIMD_VECTOR, sources, 2);
 }
 
-static void multiply_high(SimdBuilder *out, uint32_t low_half, uint32_t high_half,
+/* A widening product of each half of the vectors, and an instruction that makes one vector of the two. */
+static void multiply_long(SimdBuilder *out, uint32_t low_half, uint32_t high_half, uint32_t joins,
                           const MirOperand *sources) {
     const MirOperand low = simd_emit(out, low_half, SIMD_VECTOR, sources, 2);
-    EMIT_VECTOR(out, A64_UZP2, low, simd_emit(out, high_half, SIMD_VECTOR, sources, 2));
+    EMIT_VECTOR(out, joins, low, simd_emit(out, high_half, SIMD_VECTOR, sources, 2));
 }
 
 /* The machine's own minimum and maximum differ for NaNs and zeros. */
@@ -253,8 +255,11 @@ static void select_vector(SimdBuilder *out, const MirInstruction *instruction) {
     case SIMD_VBITS: mask_bits(out, sources[0]); break;
     case SIMD_JUMP_ANY: jump_by_mask(out, false, sources); break;
     case SIMD_JUMP_ALL: jump_by_mask(out, true, sources); break;
-    case SIMD_VUMUL_HIGH: multiply_high(out, A64_UMULL, A64_UMULL2, sources); break;
-    case SIMD_VSMUL_HIGH: multiply_high(out, A64_SMULL, A64_SMULL2, sources); break;
+    case SIMD_VUMUL_HIGH: multiply_long(out, A64_UMULL, A64_UMULL2, A64_UZP2, sources); break;
+    case SIMD_VSMUL_HIGH: multiply_long(out, A64_SMULL, A64_SMULL2, A64_UZP2, sources); break;
+    case SIMD_VSIGNED_BYTE_PRODUCTS:
+        multiply_long(out, A64_SMULL_8H, A64_SMULL2_8H, A64_ADDP_8H, sources);
+        break;
     case SIMD_VOR: either(out, sources); break;
     case SIMD_VXOR: differ(out, sources); break;
     case SIMD_VSHL:

@@ -29,6 +29,10 @@
     X(VPMULLD,    "vpmulld",    VEX_66,  0F38, 0x40, 0, 0, "RyVyMy") \
     X(VPMULUDQ,   "vpmuludq",   VEX_66,  0F,   0xF4, 0, 0, "RyVyMy") \
     X(VPMULDQ,    "vpmuldq",    VEX_66,  0F38, 0x28, 0, 0, "RyVyMy") \
+    X(VPADDW,     "vpaddw",     VEX_66,  0F,   0xFD, 0, 0, "RyVyMy") \
+    X(VPSUBW,     "vpsubw",     VEX_66,  0F,   0xF9, 0, 0, "RyVyMy") \
+    X(VPMADDUBSW, "vpmaddubsw", VEX_66,  0F38, 0x04, 0, 0, "RyVyMy") \
+    X(VPMADDWD,   "vpmaddwd",   VEX_66,  0F,   0xF5, 0, 0, "RyVyMy") \
     X(VPAND,      "vpand",      VEX_66,  0F,   0xDB, 0, 0, "RyVyMy") \
     X(VPANDN,     "vpandn",     VEX_66,  0F,   0xDF, 0, 0, "RyVyMy") \
     X(VPOR,       "vpor",       VEX_66,  0F,   0xEB, 0, 0, "RyVyMy") \

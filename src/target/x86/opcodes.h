@@ -74,6 +74,8 @@ typedef enum {
     X(VZERO, "vzero", MIR_PURE) X(VONES, "vones", MIR_PURE) \
     X(VPADDD, "vpaddd", MIR_SYMMETRIC) X(VPSUBD, "vpsubd", MIR_PURE) X(VPMULLD, "vpmulld", MIR_SYMMETRIC) \
     X(VPMULUDQ, "vpmuludq", MIR_SYMMETRIC) X(VPMULDQ, "vpmuldq", MIR_SYMMETRIC) \
+    X(VPADDW, "vpaddw", MIR_SYMMETRIC) X(VPSUBW, "vpsubw", MIR_PURE) \
+    X(VPMADDUBSW, "vpmaddubsw", MIR_PURE) X(VPMADDWD, "vpmaddwd", MIR_SYMMETRIC) \
     X(VPAND, "vpand", MIR_SYMMETRIC) X(VPANDN, "vpandn", MIR_PURE) \
     X(VPOR, "vpor", MIR_SYMMETRIC) X(VPXOR, "vpxor", MIR_SYMMETRIC) \
     X(VPSLLD, "vpslld", MIR_PURE) X(VPSRLD, "vpsrld", MIR_PURE) X(VPSRAD, "vpsrad", MIR_PURE) \

@@ -1,0 +1,229 @@
+"""Seeded shaders full of dot products, packed bytes, halves and subgroup operations agree with the interpreter.
+
+They run on this machine, and as AArch64 objects under qemu. NUMBERS_SEEDS=FIRST:COUNT tries others.
+"""
+
+import os
+import random
+import struct
+import tempfile
+import unittest
+from pathlib import Path
+
+import aarch64_test
+import lanes_test
+from support import tools
+
+INVOCATIONS = 32
+STATEMENTS = 12
+HEADER = (
+    lanes_test.HEADER.format(INVOCATIONS, 1)
+    + """#extension GL_EXT_integer_dot_product : require
+#extension GL_EXT_spirv_intrinsics : require
+#extension GL_EXT_shader_subgroup_extended_types_float16 : require
+#extension GL_KHR_shader_subgroup_clustered : require
+#extension GL_KHR_shader_subgroup_shuffle : require
+#extension GL_KHR_shader_subgroup_shuffle_relative : require
+#extension GL_KHR_shader_subgroup_quad : require
+#define MIXED extensions = ["SPV_VALVE_mixed_float_dot_product"]
+spirv_instruction(MIXED, capabilities = [6912], id = 6916) float mixed(f16vec2 a, f16vec2 b, float c);
+spirv_instruction(MIXED, capabilities = [6913], id = 6917) float16_t mixed(f16vec2 a, f16vec2 b, float16_t c);
+const uint EDGES[8] = uint[](0x80808080, 0x7F7F7F7F, 0xFFFFFFFF, 0, 0x807F807F, 0x7F7F8080, 0x01FF0080, 1);
+uint word(uint n) { return i < 16 ? EDGES[(n % 2 == 0 ? i : i / 2 + n / 2) % 8] : given[(i * 7 + n) & 255]; }
+#define KEEP(value) own = own * 31 + uint(value);
+"""
+)
+
+
+class Shader:
+    """Each public method gives a statement that adds to the results."""
+
+    def __init__(self, chance):
+        self.chance = chance
+
+    def word(self):
+        number = self.chance.randrange(8)
+        return f"w[{number}]" if self.chance.random() < 0.85 else f"given[{number}]"
+
+    def bytes_form(self):
+        each = 0x01010101
+        mask = self.chance.choice((1, 3, 15, 15, 31, 63, 127, 0x8F)) * each
+        bias = self.chance.choice((1, 4, 32, 64, 127, 128, 129, 200)) * each
+        masked = f"(@ >> {self.chance.choice((0, 4))} & {mask}u)"
+        return self.chance.choice(
+            (
+                "@",
+                masked,
+                masked,
+                f"((({masked} ^ 0x80808080) - {bias}u) ^ 0x80808080)",
+                f"({masked} {self.chance.choice('+-^')} {bias}u)",
+                f"{bias}u",
+            )
+        )
+
+    def dots(self):
+        chance = self.chance
+        forms = self.bytes_form(), chance.choice(("@", "@", self.bytes_form()))
+        types = chance.choice((("int", "int"),) * 3 + (("int", "uint"), ("uint", "uint")))
+        scale = chance.choice(("", "", f" * ({self.word()} & 0x7FFF)", f" * ({self.word()} & 0xFFFF)"))
+        terms = []
+        for _ in range(chance.randint(1, 10)):
+            a, b = (
+                f"{kind}({form.replace('@', self.word())})" for kind, form in zip(types, forms, strict=True)
+            )
+            calls = (
+                *[f"dotPacked4x8EXT({a}, {b})"] * 6,
+                f"dotEXT(unpack8({a}), unpack8({b}))",
+                f"dotPacked4x8AccSatEXT({a}, {b}, {types[0]}({self.word()} | 0x7FFFFF00))",
+            )
+            terms.append(f"uint({chance.choice(calls)}){scale}")
+        return f"KEEP({' + '.join(terms)})"
+
+    def field(self, depth=3):
+        chance = self.chance
+        if not depth:
+            return self.word()
+        x, y = self.field(depth - 1), self.field(chance.randrange(depth))
+        narrow = chance.choice(("int8_t", "uint8_t", "int16_t", "uint16_t"))
+        sign, count = chance.choice(("int", "uint")), chance.choice((1, 4, 7, 8, 8, 12, 16, 24))
+        mask = chance.choice((15, 0x30, 0xF0, 0xFF, 0xFF00, 0xFFFF, 0x0F0F0F0F, 0xFFFF0000))
+        order = "".join(chance.choice(("xyzw", chance.sample("xyzw", 4))))
+        divisor = chance.choice((3, 5, 7, 12, 18, 34, 100, 641))
+        forms = (
+            f"{x} & {mask}u",
+            f"{x} {chance.choice(('<<', '>>'))} {count}",
+            f"int({x}) >> {count}",
+            f"{x} {chance.choice('|^+-*')} {y}",
+            f"{narrow}({x})",
+            f"{narrow}({x}) {chance.choice('&|^+-*')} {narrow}({chance.choice((y, f'{mask}u'))})",
+            f"{narrow}({x}) {chance.choice(('<<', '>>'))} {count % 8}",
+            f"unpack8({sign}({x})).{chance.choice('xyzw')}",
+            f"unpack16({sign}({x})).{chance.choice('xy')}",
+            f"pack32(unpack8({sign}({x})).{order})",
+            f"pack32(u16vec2({x}, {y}))",
+            f"pack32(unpack8({x}) {chance.choice('+-|')} unpack8({y}))",
+            f"bitfieldExtract({sign}({x}), {count}, {chance.randrange(9)})",
+            f"{x} {chance.choice('/%')} {divisor}u",
+            f"{x} {chance.choice('/%')} ({y} | 1)",
+            f"int(float({narrow}({x})))",
+        )
+        return f"uint({chance.choice(forms)})"
+
+    def fields(self):
+        return f"KEEP({self.field()})"
+
+    def half(self, depth=2):
+        """A whole number of at most 256, so that no way of rounding changes it."""
+        chance = self.chance
+        if not depth:
+            return chance.choice(
+                (f"float16_t({self.word()} & 3)", f"float16_t(float({self.word()} >> 30))", "2.0hf")
+            )
+        x, y = self.half(depth - 1), self.half(depth - 1)
+        return chance.choice(
+            (
+                f"({x} {chance.choice('+-*')} {y})",
+                f"fma({x}, {y}, {self.half(0)})",
+                f"({self.word()} % 3 == 0 ? {x} : -{y})",
+                f"max({x}, abs({y}))",
+                f"unpackFloat2x16(packFloat2x16(f16vec2({x}, {y})) ^ i << 31).{chance.choice('xy')}",
+                f"mixed(f16vec2({x}, 1), f16vec2({y}, 2), {self.half(0)})",
+            )
+        )
+
+    def halves(self):
+        chance = self.chance
+        steps = (
+            f"h += {self.half()};",
+            f"if (({self.word()} & 4) == 0) h -= {self.half()};",
+            f"for (uint k = 0; k < ({self.word()} & 3); k++) h += {self.half(1)};",
+            f"row[{self.word()} % 3] += {self.half()};",
+            f"h += row[{self.word()} % 3];",
+            f"h += subgroupAdd({self.half(1)});",
+            f"KEEP(h < {self.half()})",
+            "KEEP(float16BitsToUint16(abs(h)))",
+            f"KEEP(int(mixed(f16vec2(h, 3), f16vec2({self.half()}, h), 70000.0)))",
+        )
+        start = f"float16_t h = {self.half()}, row[3] = float16_t[](0.0hf, 1.0hf, {self.half()});"
+        return f"{{ {start} {' '.join(chance.sample(steps, 4))} KEEP(int(float(h) + float(row[i % 3]))) }}"
+
+    def subgroups(self):
+        chance = self.chance
+        x = chance.choice((self.word(), f"float({self.word()} & 255)", "i"))
+        name, lane = chance.choice(("Add", "Min", "Max")), "gl_SubgroupInvocationID"
+        reductions = (
+            f"subgroup{chance.choice(('', '', 'Inclusive'))}{name}({x})",
+            f"subgroupExclusiveAdd({x})",
+            f"subgroupClustered{name}({x}, {chance.choice((1, 2, 4, 8))})",
+            f"subgroupBroadcastFirst({x})",
+        )
+        if chance.random() < 0.4:
+            return f"if ({self.word()} % 3 != 0) KEEP({chance.choice(reductions)})"
+        distance = chance.randrange(8)
+        shuffles = (
+            f"subgroupShuffleXor({x}, {distance})",
+            f"subgroupShuffle({x}, ({lane} * 3 + {distance}) & 7)",
+            f"subgroupShuffle({x}, (i >> 1 | {distance}) & 7)",
+            f"subgroupShuffle({x}, {self.word()} & 7)",
+            f"subgroupBroadcast({x}, {distance})",
+            f"subgroupQuadBroadcast({x}, {distance % 4})",
+            f"subgroupQuadSwapDiagonal({x})",
+        )
+        return f"KEEP({chance.choice(reductions + shuffles)})"
+
+
+FAMILIES = (Shader.dots, Shader.fields, Shader.halves, Shader.subgroups)
+
+
+def module_of(bodies):
+    """Spec constant 0 chooses a body."""
+    words = ", ".join(f"word({n})" for n in range(8))
+    chosen = "".join(f"if (which == {n}) {{\n{body}\n}}\n" for n, body in enumerate(bodies))
+    return f"{HEADER}void main() {{\nuint w[8] = uint[]({words});\n{chosen}}}\n"
+
+
+def seeded_bodies():
+    first, count = map(int, os.environ.get("NUMBERS_SEEDS", "0:3").split(":"))
+    for seed in range(first, first + count):
+        shader = Shader(random.Random(seed))
+        yield seed, ["\n".join(family(shader) for _ in range(STATEMENTS)) for family in FAMILIES]
+
+
+class OnThisMachine(unittest.TestCase):
+    def setUp(self):
+        tools.need("glslang")
+        tools.need_current_judges()
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (self.folder / "given").write_bytes(aarch64_test.GIVEN)
+        (self.folder / "zeros").write_bytes(bytes(4 * lanes_test.GROUPS * INVOCATIONS))
+
+    def build(self, text):
+        (self.folder / "m.comp").write_text(text)
+        tools.build_module(self.folder / "m.comp", self.folder / "m.spv", "vulkan1.2")
+
+    def results(self, which, *options):
+        buffers = ("--buffer=0:0=given", "--buffer=0:1=zeros:results", f"--groups={lanes_test.GROUPS},1,1")
+        chosen = ("m.spv", f"--spec=0={which}", "--subgroup-size=8")
+        tools.check("spry", "run", *chosen, *buffers, *options, cwd=self.folder)
+        return [word for (word,) in struct.iter_unpack("<I", (self.folder / "results").read_bytes())]
+
+    def test_native_code_agrees_with_the_interpreter(self):
+        for seed, bodies in seeded_bodies():
+            self.build(module_of(bodies))
+            for which, body in enumerate(bodies):
+                wanted = self.results(which, "--engine=interp", "-O0")
+                for level in ("-O", "-O0"):
+                    with self.subTest(seed=seed, which=which, level=level):
+                        self.assertTrue(self.results(which, level, "--verify") == wanted, body)
+
+
+class OnAArch64(aarch64_test.Emulated):
+    def test_native_code_agrees_with_the_interpreter(self):
+        tools.need_current_judges()
+        for seed, bodies in seeded_bodies():
+            with self.subTest(seed=seed):
+                self.agree(module_of(bodies), INVOCATIONS, len(bodies), "--verify")
+
+
+if __name__ == "__main__":
+    tools.main()
