@@ -66,8 +66,9 @@ typedef struct {
 
 } spry_dispatch;
 
-/* A dispatch runs on up to `threads`, the caller's included, unless it says otherwise; 0 is one a processor.
- * They start when first needed. Returns NULL when memory runs out, or for over 1,024 threads. */
+/* A dispatch runs on up to `threads`, the caller's included, unless it says otherwise; 0 is one for each
+ * processor that the process may keep busy. They start when first needed. Returns NULL when memory runs out,
+ * or for over 1,024 threads. */
 spry_device *spry_device_create(uint32_t threads);
 
 /* No dispatch may be running on it, and no program may still have it. Destroying NULL does nothing. */

@@ -56,7 +56,7 @@ static uint64_t map(spry_program *program, spry_memory memory) {
     Mapping *const mapping = &loaded->mappings.items[index];
     const bool is_new = index == loaded->mappings.count;
     if (is_new ? spry_device_map_memory(device, memory.bytes, memory.size, &mapping->address)
-               : remap_memory(device, memory, &mapping->address))
+               : remap_memory(&device->addresses, memory, &mapping->address))
         fail(&program->context, SPRY_OUT_OF_MEMORY, "program: out of memory");
     mapping->bytes = memory.bytes;
     loaded->mappings.count += is_new;

@@ -57,7 +57,8 @@ static inline uint32_t swap_bytes(uint32_t word) {
     return word << 24 | (word & 0xff00) << 8 | (word >> 8 & 0xff00) | word >> 24;
 }
 
-/* A number that threads share. Touch it only through `fetch_and_add`, once they run. */
+/* A number that threads share. Touch it only through the functions below, once they run. All threads see all
+ * calls of them in one order. */
 typedef struct {
     _Alignas(8) volatile uint64_t value;
 } SharedCounter;
@@ -68,6 +69,29 @@ static inline uint64_t fetch_and_add(SharedCounter *counter, uint64_t amount) {
     return BY_COMPILER(
         __atomic_fetch_add(&counter->value, amount, __ATOMIC_SEQ_CST),
         (uint64_t)_InterlockedExchangeAdd64((volatile __int64 *)&counter->value, (__int64)amount));
+}
+
+static inline uint64_t read_shared(SharedCounter *counter) {
+    return BY_COMPILER(__atomic_load_n(&counter->value, __ATOMIC_SEQ_CST), fetch_and_add(counter, 0));
+}
+
+static inline void write_shared(SharedCounter *counter, uint64_t value) {
+    BY_COMPILER(__atomic_store_n(&counter->value, value, __ATOMIC_SEQ_CST),
+                _InterlockedExchange64((volatile __int64 *)&counter->value, (__int64)value));
+}
+
+static inline void clear_shared_bits(SharedCounter *counter, uint64_t bits) {
+    BY_COMPILER(__atomic_fetch_and(&counter->value, ~bits, __ATOMIC_SEQ_CST),
+                _InterlockedAnd64((volatile __int64 *)&counter->value, (__int64)~bits));
+}
+
+/* For each turn of a loop that waits for another thread. */
+static inline void pause_spinning(void) {
+#if defined __x86_64__ || defined _M_X64
+    BY_COMPILER(__builtin_ia32_pause(), _mm_pause());
+#elif defined __aarch64__ || defined _M_ARM64
+    BY_COMPILER(__asm__ volatile("yield"), __yield());
+#endif
 }
 
 /* Under AddressSanitizer only what was allocated may be touched, and a gap follows each allocation. */

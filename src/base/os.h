@@ -46,8 +46,11 @@ typedef struct OsThread OsThread;
 typedef struct OsLock OsLock;
 typedef struct OsCondition OsCondition;
 
-/* How many processors this thread may run on. */
+/* How many processors this thread may run on, and its process may keep busy. */
 uint32_t os_processor_count(void);
+
+/* Gives the processor to any other thread that is waiting for it. */
+void os_yield(void);
 
 enum { OS_STACK_BYTES = 8 * 1024 * 1024 };
 

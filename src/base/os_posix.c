@@ -28,6 +28,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/quota.h"
+
 /* ---- Time ---- */
 
 static uint64_t read_clock(clockid_t clock) {
@@ -127,7 +129,7 @@ struct OsCondition {
     pthread_cond_t variable;
 };
 
-uint32_t os_processor_count(void) {
+static uint32_t allowed_processors(void) {
 #ifdef __linux__
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
@@ -135,6 +137,20 @@ uint32_t os_processor_count(void) {
 #endif
     const long online = sysconf(_SC_NPROCESSORS_ONLN);
     return online > 0 ? (uint32_t)online : 1;
+}
+
+uint32_t os_processor_count(void) {
+    const uint32_t allowed = allowed_processors();
+#ifdef __linux__
+    const uint32_t quota = processor_quota("");
+    if (quota < allowed)
+        return quota;
+#endif
+    return allowed;
+}
+
+void os_yield(void) {
+    sched_yield();
 }
 
 static void *enter_thread(void *argument) {

@@ -135,6 +135,10 @@ uint32_t os_processor_count(void) {
     return count ? count : 1;
 }
 
+void os_yield(void) {
+    SwitchToThread();
+}
+
 static unsigned WINAPI enter_thread(void *argument) {
     const OsThread *const thread = argument;
     thread->run(thread->data);

@@ -54,6 +54,7 @@ typedef struct {
     uint32_t shared_size; /* without local arguments */
     uint32_t private_size;
     bool has_barriers;
+    bool uses_addresses;     /* a pointer may lead to mapped memory */
     bool has_short_pointers; /* the launcher must refuse regions that these cannot tell */
 } MirInterface;
 

@@ -75,6 +75,11 @@ typedef struct {
     Site site;             /* where the world's memory starts; it has no bytes here */
 } Region;
 
+/* Its mask is made when a pointer first leads there, unless a buffer shares it. */
+static inline bool is_mapping(const Region *region) {
+    return region->owner == OWNER_CALLER && region->address >= mapping_address(0);
+}
+
 /* What the machine keeps for one instruction of the module. */
 typedef struct {
     const Type *type;  /* of a value; or the type that it defines */

@@ -36,9 +36,14 @@ Cell add_region(Machine *machine, Region region) {
 static Cell find_region(const Machine *machine, Cell pointer) {
     if (!pointer.region && !machine->module->features.kernel)
         pointer.region = machine->address_space;
-    for (uint32_t index = 0; !pointer.region && index < machine->regions.count; index++)
-        if (pointer.bits - machine->regions.items[index].address <= machine->regions.items[index].size)
-            pointer.region = index + 1;
+    for (uint32_t index = 0; !pointer.region && index < machine->regions.count; index++) {
+        Region *const region = &machine->regions.items[index];
+        if (pointer.bits - region->address > region->size)
+            continue;
+        pointer.region = index + 1;
+        if (!region->undefined && is_mapping(region))
+            region->undefined = NEW_ARRAY(machine->context, uint8_t, region->size);
+    }
     return pointer;
 }
 

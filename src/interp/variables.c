@@ -228,7 +228,7 @@ static bool share_memory(const Region *left, const Region *right) {
 void allocate_regions(Machine *machine) {
     Region *const end = machine->regions.items + machine->regions.count;
     for (Region *region = machine->regions.items; region < end; region++) {
-        if (region->undefined || region->owner == OWNER_WORLD)
+        if (region->undefined || region->owner == OWNER_WORLD || is_mapping(region))
             continue;
         const Region *const last = region->owner == OWNER_INVOCATION ? region : end - 1;
         uint64_t size = 0;

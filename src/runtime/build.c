@@ -75,6 +75,7 @@ static TargetJob start_job(Build *build, const Target *target) {
                           .target = mir, .premises = request->premises};
     memcpy(front.local_size, request->local_size, sizeof front.local_size);
     run_front_end(&front, &build->front);
+    build->front.interface.uses_addresses = can_use_addresses(module);
     build->codegen = (Codegen){.context = &build->context, .settings = &request->options->codegen};
     return (TargetJob){&build->codegen, &build->front, request->options->name,
                        request->dimensions ? request->dimensions : 3, .statistics = {0}};

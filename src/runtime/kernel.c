@@ -138,8 +138,13 @@ static void complete_launch(Run *run) {
     dispatch->push_size = dispatch->push_constants ? dispatch->push_size : 0;
     run->launch.dimensions = kernel->dimensions;
     memcpy(run->launch.local_size, kernel->local_size, sizeof kernel->local_size);
-    if (kernel->uses_addresses)
-        copy_mappings(context, run->device, &run->launch);
+    if (kernel->uses_addresses) {
+        AddressView *const view = &run->scratch->addresses;
+        if (!update_view(view, &run->device->addresses))
+            fail(context, SPRY_OUT_OF_MEMORY, "program: out of memory");
+        run->launch.mappings.items = view->mappings;
+        run->launch.mappings.count = view->count;
+    }
 }
 
 static spry_status try_to_run(Run *run) {

@@ -25,7 +25,8 @@ static void build_native(Build *build, spry_kernel *kernel) {
                        .shared_size = interface->shared_size,
                        .private_size = routine.private_size,
                        .frames_size = (uint64_t)routine.frame_size * routine.frame_count,
-                       .has_short_pointers = interface->has_short_pointers};
+                       .has_short_pointers = interface->has_short_pointers,
+                       .notes_large_mappings = !interface->is_kernel};
     memcpy(code.local_size, interface->local_size, sizeof code.local_size);
 
     load_pages(kernel, routine.code.bytes);
@@ -41,7 +42,7 @@ static void build_native(Build *build, spry_kernel *kernel) {
     code.tables.bytes = keep_in_kernel(kernel, interface->tables.items, code.tables.size, REGION_PADDING);
 
     keep_signature(kernel, &interface->signature);
-    kernel->uses_addresses = can_use_addresses(build->front.request.module);
+    kernel->uses_addresses = interface->uses_addresses;
     kernel->code = keep_in_kernel(kernel, &code, sizeof code, 0);
     if (interface->premises.count && !build->request->premises.count)
         allow_variants(kernel, build->request, interface->premises);

@@ -16,15 +16,16 @@ typedef struct {
     uint32_t arguments_size, shared_size, private_size;
     uint64_t frames_size;
     bool has_short_pointers;
+    bool notes_large_mappings; /* in SimdWorker.has_met_large_mapping */
 } NativeCode;
 
 typedef VECTOR(SimdRegion) Regions;
 
-/* Every region of a run, as codegen/interface.h numbers them. The shared and the private one have their
- * sizes, but no memory: each thread needs its own. Fails at what is missing or does not fit. */
+/* Every region of a run but the mappings, as codegen/interface.h numbers them. The shared and the private one
+ * have their sizes, but no memory: each thread needs its own. Fails at what is missing or does not fit. */
 Regions gather_regions(const Run *run);
 
-/* Runs every workgroup. Whatever fails does so before any has run. */
+/* Runs every workgroup. Whatever fails does so before any has run, but for an access to a large mapping. */
 void run_natively(Run *run);
 
 #endif

@@ -77,14 +77,15 @@ static void pass_argument(Gatherer *gatherer, const KernelArgument *argument, sp
 }
 
 /* An address is an offset below a region's number, so a slot of addresses is the region of that number. */
-static void add_mappings(Gatherer *gatherer, const Launch *launch) {
-    if (gatherer->regions.count > FIRST_MAPPED_SLOT)
-        fail(gatherer->context, SPRY_UNSUPPORTED,
-             "program: buffer addresses cannot be used with over %d other buffers",
+static void check_mappings(const Run *run, Regions regions) {
+    Context *const context = &run->scratch->context;
+    const NativeCode *const code = run->kernel->code;
+    if (regions.count > FIRST_MAPPED_SLOT)
+        fail(context, SPRY_UNSUPPORTED, "program: buffer addresses cannot be used with over %d other buffers",
              FIRST_MAPPED_SLOT - MIR_FIRST_BINDING);
-    add_empty_regions(gatherer, FIRST_MAPPED_SLOT);
-    for (uint32_t index = 0; index < launch->mappings.count; index++)
-        add_region(gatherer, launch->mappings.items[index]);
+    if (run->scratch->addresses.large_count && !code->notes_large_mappings)
+        fail(context, SPRY_UNSUPPORTED,
+             "program: an OpenCL kernel cannot run while a mapping has 2 GiB or more");
 }
 
 static void check_short_pointers(Context *context, Regions regions) {
@@ -107,8 +108,7 @@ Regions gather_regions(const Run *run) {
     if (signature->push_size)
         memcpy(gatherer.arguments, pushed, signature->push_size);
 
-    gatherer.regions.capacity = MIR_FIRST_BINDING + signature->bindings.count + signature->arguments.count +
-                                (launch->mappings.count ? FIRST_MAPPED_SLOT + launch->mappings.count : 0);
+    gatherer.regions.capacity = MIR_FIRST_BINDING + signature->bindings.count + signature->arguments.count;
     gatherer.regions.items = allocate(context, gatherer.regions.capacity * sizeof(SimdRegion));
     add_empty_regions(&gatherer, MIR_FIRST_BINDING);
     SimdRegion *const fixed = gatherer.regions.items;
@@ -124,7 +124,7 @@ Regions gather_regions(const Run *run) {
         pass_argument(&gatherer, argument, given_argument(context, &launch->dispatch, index, argument));
     }
     if (launch->mappings.count)
-        add_mappings(&gatherer, launch);
+        check_mappings(run, gatherer.regions);
     if (code->has_short_pointers)
         check_short_pointers(context, gatherer.regions);
     return gatherer.regions;

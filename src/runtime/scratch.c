@@ -10,9 +10,9 @@ static void free_block(Scratch *scratch) {
     scratch->block_size = 0;
 }
 
-uint8_t *zeroed_block(Scratch *scratch, uint64_t size) {
+uint8_t *working_block(Scratch *scratch, uint64_t size) {
     if (size <= scratch->block_size)
-        return memset(scratch->block, 0, (size_t)size);
+        return scratch->block;
     free_block(scratch);
     scratch->block = size < SIZE_MAX / 2 ? calloc(1, (size_t)size) : NULL;
     scratch->block_size = scratch->block ? (size_t)size : 0;
@@ -32,6 +32,7 @@ void tidy_scratch(Scratch *scratch) {
 }
 
 void empty_scratch(Scratch *scratch) {
+    free_view(&scratch->addresses);
     free_block(scratch);
     context_free(&scratch->context);
 }

@@ -2,7 +2,7 @@
 #ifndef SPRY_RUNTIME_SCRATCH_H
 #define SPRY_RUNTIME_SCRATCH_H
 
-#include "base/context.h"
+#include "runtime/addresses.h"
 
 /* How long a workgroup of some code took, the last time. It is only a hint. */
 typedef struct {
@@ -15,14 +15,18 @@ enum { PACE_BITS = 8 };
 /* A zeroed one is ready. */
 typedef struct Scratch {
     struct Scratch *next; /* among a device's idle ones */
+    uint32_t number;      /* among all that the device has for callers */
     Context context;      /* of the dispatch that the thread has started */
+    AddressView addresses;
     uint8_t *block;
     size_t block_size;
     Pace paces[1 << PACE_BITS];
+    uint64_t flow_start, flow_end; /* of the latest dispatches that followed one another closely */
 } Scratch;
 
-/* So many zeros, which last until the next call. NULL if there is no memory. */
-uint8_t *zeroed_block(Scratch *scratch, uint64_t size);
+/* So many bytes, which last until the next call. They hold zeros, or what earlier dispatches of the device
+ * left. NULL if there is no memory. */
+uint8_t *working_block(Scratch *scratch, uint64_t size);
 
 /* The entry for some code, which may still be that of other code. */
 Pace *pace_entry(Scratch *scratch, uintptr_t code);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include <cmocka.h>
 
@@ -72,6 +73,14 @@ static spry_kernel *new_kernel(spry_engine engine, const char *text) {
         fail_msg("%s", spry_program_error(program));
     spry_program_destroy(program);
     return kernel;
+}
+
+static bool runs_natively(void) {
+    spry_program *const probe = spry_program_create();
+    assert_int_equal(spry_program_compile(probe, SPRY_ENGINE_NATIVE, churning, strlen(churning), NULL), 0);
+    const bool is_native = strcmp(spry_program_device(probe), "interpreter") != 0;
+    spry_program_destroy(probe);
+    return is_native;
 }
 
 /* One dispatch and all that it points at. */
@@ -215,6 +224,91 @@ static void large_mappings_do_not_overlap(void **state) {
     assert_int_equal(hole, first);
 }
 
+/* The interpreter would reach it, and so is left out of that part. */
+static void a_large_mapping_stops_only_what_uses_it(void **state) {
+    if (sizeof(size_t) < sizeof(uint64_t))
+        skip();
+    uint32_t word = 7;
+    char byte;
+    uint64_t small, large;
+    assert_int_equal(spry_device_map_memory(*state, &byte, (size_t)(UINT64_C(5) << 30), &large), SPRY_OK);
+    assert_int_equal(spry_device_map_memory(*state, &word, sizeof word, &small), SPRY_OK);
+    for (uint32_t engine = 0; engine < ENGINES_WITH_ADDRESSES; engine++) {
+        spry_kernel *const kernel = new_kernel(engines[engine], reading);
+        assert_int_equal(word_at(*state, kernel, small), 7);
+        for (uint64_t offset = 0; !engine && runs_natively() && offset < UINT64_C(5) << 30;
+             offset += 1 << 30) {
+            Call call;
+            start_call(&call, large + offset);
+            assert_int_equal(spry_device_dispatch(*state, kernel, &call.dispatch), SPRY_UNSUPPORTED);
+            assert_non_null(strstr(call.message, "a mapping of 2 GiB or more"));
+        }
+        assert_int_equal(word_at(*state, kernel, small), 7);
+        spry_kernel_destroy(kernel);
+    }
+}
+
+/* Between two dispatches come a few changes, or more than there are mappings. */
+static void dispatches_see_every_change_of_the_mappings(void **state) {
+    enum { MAPPINGS = 40, ROUNDS = 120 };
+    spry_kernel *const kernel = new_kernel(SPRY_ENGINE_NATIVE, reading);
+    uint32_t words[MAPPINGS], random = 1;
+    uint64_t addresses[MAPPINGS] = {0};
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        uint64_t unmapped = 0;
+        for (uint32_t change = 0; change <= (round % 16 == 15 ? 5 * MAPPINGS : round % 4); change++) {
+            const uint32_t index = ((random = random * 1664525 + 1013904223) >> 16) % MAPPINGS;
+            words[index] = index + 1;
+            unmapped = addresses[index];
+            addresses[index] = 0;
+            if (unmapped)
+                spry_device_unmap_memory(*state, unmapped);
+            else
+                assert_int_equal(
+                    spry_device_map_memory(*state, &words[index], sizeof *words, &addresses[index]), 0);
+        }
+        assert_int_equal(word_at(*state, kernel, unmapped), 0);
+        for (uint32_t index = 0; index < MAPPINGS; index++) {
+            assert_int_equal(word_at(*state, kernel, addresses[index]), addresses[index] ? index + 1 : 0);
+            assert_true(addresses[index] >> 32 < 1024 + MAPPINGS);
+        }
+    }
+    spry_kernel_destroy(kernel);
+}
+
+/* The kernel adds to its words, so a workgroup that ran twice would show as one that did not run does. */
+static void each_workgroup_runs_once_on_any_number_of_threads(void **state) {
+    spry_kernel *const kernel = new_kernel(SPRY_ENGINE_NATIVE, churning);
+    const bool is_fast = runs_natively();
+    for (uint32_t round = 0; round < (is_fast ? 3000 : 100); round++) {
+        const uint32_t groups = round % GROUPS + 1, turns = round % 7 < 3 && is_fast ? 1000 : 0;
+        Call call;
+        start_call(&call, turns);
+        call.dispatch.groups[0] = groups;
+        call.dispatch.threads = round % 11;
+        assert_int_equal(spry_device_dispatch(*state, kernel, &call.dispatch), SPRY_OK);
+        for (uint32_t x = 0; x < WORDS; x += LANES)
+            assert_int_equal(call.words[x], x < groups * LANES ? churned(x + groups, turns) : 0);
+    }
+    spry_kernel_destroy(kernel);
+}
+
+/* A helper that went on spinning would use all of the time, or its part of a busy machine's. */
+static void idle_helpers_sleep(void **state) {
+    spry_kernel *const kernel = new_kernel(SPRY_ENGINE_NATIVE, churning);
+    Call call;
+    start_call(&call, 100);
+    assert_int_equal(spry_device_dispatch(*state, kernel, &call.dispatch), SPRY_OK);
+    clock_t used = 0;
+    for (uint32_t nap = 0; nap < 2; nap++) {
+        const clock_t start = clock();
+        nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
+        used = clock() - start;
+    }
+    assert_in_range(used, 0, CLOCKS_PER_SEC / 100);
+    spry_kernel_destroy(kernel);
+}
+
 typedef struct {
     spry_device *device;
     const spry_kernel *churns, *reads; /* the second may be NULL */
@@ -243,10 +337,7 @@ static void call_repeatedly(void *data) {
 static void threads_dispatch_one_kernel_at_once(void **state) {
     enum { CALLERS = 3 };
     for (uint32_t engine = 0; engine < ENGINES; engine++) {
-        spry_program *const probe = spry_program_create();
-        assert_int_equal(spry_program_compile(probe, engines[engine], churning, strlen(churning), NULL), 0);
-        const bool is_fast = !engine && strcmp(spry_program_device(probe), "interpreter") != 0;
-        spry_program_destroy(probe);
+        const bool is_fast = !engine && runs_natively();
         spry_kernel *const churns = new_kernel(engines[engine], churning);
         spry_kernel *const reads =
             engine < ENGINES_WITH_ADDRESSES ? new_kernel(engines[engine], reading) : NULL;
@@ -286,6 +377,10 @@ int main(void) {
         ON_A_DEVICE(what_does_not_fit_is_refused_by_name),
         ON_A_DEVICE(kernels_share_the_addresses_of_a_device),
         ON_A_DEVICE(large_mappings_do_not_overlap),
+        ON_A_DEVICE(a_large_mapping_stops_only_what_uses_it),
+        ON_A_DEVICE(dispatches_see_every_change_of_the_mappings),
+        ON_A_DEVICE(each_workgroup_runs_once_on_any_number_of_threads),
+        ON_A_DEVICE(idle_helpers_sleep),
         ON_A_DEVICE(threads_dispatch_one_kernel_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -225,6 +225,10 @@ static void fill_worker(const Writer *writer, MirOperand shared_size) {
                shared_size);
     set_own_region(writer, MIR_REGION_PRIVATE, writer->private_memory, writer->routine->private_size);
     store_word(out, IN_WORKER(writer, region_count), mir_immediate(writer->region_count));
+    if (interface->uses_addresses) {
+        store_word(out, IN_WORKER(writer, mapping_count), mir_immediate(writer->region_count));
+        store_long(out, IN_WORKER(writer, mappings), writer->block);
+    }
     store_word(out, IN_WORKER(writer, dimensions), mir_immediate(writer->launcher->dimensions));
     store_long(out, IN_WORKER(writer, regions), writer->block);
     store_long(out, IN_WORKER(writer, frames), plus(out, writer->block, writer->frames));

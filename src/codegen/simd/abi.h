@@ -23,10 +23,16 @@ typedef struct {
     uint8_t zeros[SIMD_CACHE_LINE]; /* what an access out of range reads */
     uint8_t sink[SIMD_CACHE_LINE];  /* and what it writes */
     uint32_t group_id[3], group_count[3], global_offset[3], dimensions;
-    uint32_t region_count, unused;
+    uint32_t region_count, mapping_count;
     uint64_t regions; /* SimdRegions, as codegen/interface.h numbers them */
     uint64_t frames;  /* aligned to a cache line */
     uint64_t imports; /* the address of each */
+
+    /* Code that uses buffer addresses finds the regions from `region_count` up to `mapping_count` in this
+     * table, which threads share. There a mapping that is too large is empty, with the table as its base. A
+     * shader that meets one writes a word other than zero. */
+    uint64_t mappings;
+    uint32_t has_met_large_mapping;
 } SimdWorker;
 
 enum { SIMD_WORKER_SHARED = 256 };

@@ -75,23 +75,52 @@ static MirOperand known_size(const MirInterface *interface, MirOperand region) {
     return mir_immediate(interface->shared_size);
 }
 
+static MirOperand worker_field(Simd *simd, uint32_t class, uint32_t offset) {
+    return simd_load_invariant(simd->out, class == MIR_B64 ? SIMD_LOAD64 : SIMD_LOAD32, class,
+                               simd_at(mir_physical(SIMD_WORKER), offset));
+}
+
+/* Only the store stays in a loop. */
+static void note_large_mapping(Simd *simd, SimdAddress entry, MirOperand mappings) {
+    SimdBuilder *const out = simd->out;
+    const MirOperand base = simd_load_invariant(out, SIMD_LOAD64, MIR_B64, entry);
+    const MirOperand flag =
+        EMIT_LONG(out, MIR_COPY, mir_immediate(offsetof(SimdWorker, has_met_large_mapping)));
+    const MirOperand sink = EMIT_LONG(out, MIR_COPY, mir_immediate(offsetof(SimdWorker, sink)));
+    const SimdAddress place = {
+        mir_physical(SIMD_WORKER),
+        EMIT_LONG(out, SIMD_CHOOSE, mir_immediate(SIMD_EQUAL), base, mappings, flag, sink), 1, 0};
+    EMIT_EFFECT(out, SIMD_STORE32, ADDRESS_SOURCES(place), simd_in_register(out, mir_immediate(1), MIR_B32));
+}
+
+/* The SimdRegion for a number that may be any. */
+static SimdAddress checked_entry(Simd *simd, MirOperand table, MirOperand number) {
+    SimdBuilder *const out = simd->out;
+    MirOperand count = worker_field(simd, MIR_B32, offsetof(SimdWorker, region_count));
+    const MirOperand asked = simd_in_register(out, number, MIR_B32);
+    MirOperand mappings = mir_none();
+    if (simd->interface->uses_addresses) {
+        mappings = worker_field(simd, MIR_B64, offsetof(SimdWorker, mappings));
+        table = EMIT_LONG(out, SIMD_CHOOSE, mir_immediate(SIMD_BELOW), asked, count, table, mappings);
+        count = worker_field(simd, MIR_B32, offsetof(SimdWorker, mapping_count));
+    }
+    const MirOperand null = simd_in_register(out, mir_immediate(MIR_REGION_NULL), MIR_B32);
+    const MirOperand valid =
+        EMIT_WORD(out, SIMD_CHOOSE, mir_immediate(SIMD_BELOW), asked, count, asked, null);
+    const SimdAddress entry = {
+        table, simd_scale(out, simd_in_register(out, valid, MIR_B64), sizeof(SimdRegion)), 1, 0};
+    if (simd->interface->uses_addresses && !simd->interface->is_kernel)
+        note_large_mapping(simd, entry, mappings);
+    return entry;
+}
+
 static Region find_region(Simd *simd, MirOperand number) {
     const MirOperand worker = mir_physical(SIMD_WORKER);
-    const MirOperand table =
-        simd_load_invariant(simd->out, SIMD_LOAD64, MIR_B64, simd_at(worker, offsetof(SimdWorker, regions)));
+    const MirOperand table = worker_field(simd, MIR_B64, offsetof(SimdWorker, regions));
     const uint32_t fixed = MIR_FIRST_BINDING + simd->interface->signature.bindings.count;
-    SimdAddress entry = simd_at(table, number.value * (uint32_t)sizeof(SimdRegion));
-    if (number.kind != MIR_IMMEDIATE || number.value >= fixed) {
-        const MirOperand count = simd_load_invariant(simd->out, SIMD_LOAD32, MIR_B32,
-                                                     simd_at(worker, offsetof(SimdWorker, region_count)));
-        const MirOperand asked = simd_in_register(simd->out, number, MIR_B32);
-        const MirOperand null = simd_in_register(simd->out, mir_immediate(MIR_REGION_NULL), MIR_B32);
-        const MirOperand valid =
-            EMIT_WORD(simd->out, SIMD_CHOOSE, mir_immediate(SIMD_BELOW), asked, count, asked, null);
-        entry = (SimdAddress){
-            table, simd_scale(simd->out, simd_in_register(simd->out, valid, MIR_B64), sizeof(SimdRegion)), 1,
-            0};
-    }
+    const SimdAddress entry = number.kind == MIR_IMMEDIATE && number.value < fixed
+                                  ? simd_at(table, number.value * (uint32_t)sizeof(SimdRegion))
+                                  : checked_entry(simd, table, number);
     Region region = {simd_at(worker, SIMD_WORKER_SHARED), known_size(simd->interface, number)};
     if (!mir_is_immediate(number, MIR_REGION_SHARED))
         region.start = simd_at(simd_load_invariant(simd->out, SIMD_LOAD64, MIR_B64, entry), 0);
