@@ -9,6 +9,7 @@ endfunction()
 
 spry_add_measurer(measure-spry spry measure.c with_spry.c)
 spry_add_measurer(measure-runtime spry runtime.c)
+spry_add_measurer(measure-flow spry flow.c)
 
 add_executable(measure-specialize specialize.c)
 set_target_properties(measure-specialize PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${drivers_folder})

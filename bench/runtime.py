@@ -3,6 +3,8 @@
 
 Every compute shader in the folder becomes a native kernel. Each then runs four workgroups on zeros, on one
 device, which gives most shaders nothing to do. One that never ends on zeros must be left out of the folder.
+
+Then one kernel runs in a flow of dispatches of several sizes, on one thread and on all.
 """
 
 import argparse
@@ -14,6 +16,15 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from support import modules, tools
+
+
+def show_flow() -> None:
+    done = tools.run("measure-flow")
+    if done.returncode:
+        sys.exit(f"measure-flow failed: {done.stderr}")
+    print("us for each dispatch of a flow, median (mean): on one thread, and on all")
+    for line in done.stdout.splitlines():
+        print("{:8.2f} ({:7.2f}) {:8.2f} ({:7.2f})".format(*(int(word) / 1e3 for word in line.split())))
 
 
 def main() -> None:
@@ -33,6 +44,7 @@ def main() -> None:
     if times := [time / 1e3 for time in figures["dispatch"]]:
         print(f"{len(times)} ran; a dispatch takes {min(times):.2f} us at least", end="")
         print(f", and {statistics.median(times):.2f} us at the median")
+    show_flow()
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ void allow_variants(spry_kernel *kernel, const BuildRequest *request, Words gues
 }
 
 static spry_kernel *find_variant(Variants *variants, Words premises) {
-    const uint64_t count = fetch_and_add(&variants->count, 0);
+    const uint64_t count = read_shared(&variants->count);
     for (const Variant *variant = variants->all; variant < variants->all + count; variant++)
         if (variant->premises.count == premises.count &&
             memcmp(variant->premises.items, premises.items, premises.count * sizeof *premises.items) == 0)
@@ -47,11 +47,11 @@ static spry_kernel *find_variant(Variants *variants, Words premises) {
 
 /* False if there is no room for it, or no memory. */
 static bool add_variant(Variants *variants, spry_kernel *kernel, Words premises) {
-    if (fetch_and_add(&variants->count, 0) == MOST_VARIANTS)
+    if (read_shared(&variants->count) == MOST_VARIANTS)
         return false;
     if (setjmp(kernel->context.on_failure) != 0)
         return false;
-    variants->all[fetch_and_add(&variants->count, 0)] = keep_variant(kernel, premises);
+    variants->all[read_shared(&variants->count)] = keep_variant(kernel, premises);
     fetch_and_add(&variants->count, 1);
     return true;
 }
