@@ -3,7 +3,7 @@
  * that are recorded. */
 #include "vulkan/commands.h"
 
-static VkResult cannot_draw(VkDevice device, const char *command) {
+VkResult cannot_draw(VkDevice device, const char *command) {
     tell(device->instance, SEVERITY_ERROR, "%s: this device only computes and copies, and cannot draw",
          command);
     return VK_ERROR_UNKNOWN;
@@ -21,38 +21,6 @@ VkResult vkCreateGraphicsPipelines(VkDevice device, VkPipelineCache cache, uint3
     for (uint32_t index = 0; index < count; index++)
         pipelines[index] = VK_NULL_HANDLE;
     return cannot_draw(device, "vkCreateGraphicsPipelines");
-}
-
-VkResult vkCreateRenderPass(VkDevice device, const VkRenderPassCreateInfo *info,
-                            const VkAllocationCallbacks *allocator, VkRenderPass *pass) {
-    (void)info, (void)allocator, (void)pass;
-    return cannot_draw(device, "vkCreateRenderPass");
-}
-
-VkResult vkCreateRenderPass2(VkDevice device, const VkRenderPassCreateInfo2 *info,
-                             const VkAllocationCallbacks *allocator, VkRenderPass *pass) {
-    (void)info, (void)allocator, (void)pass;
-    return cannot_draw(device, "vkCreateRenderPass2");
-}
-
-void vkDestroyRenderPass(VkDevice device, VkRenderPass pass, const VkAllocationCallbacks *allocator) {
-    (void)device, (void)pass, (void)allocator;
-}
-
-void vkGetRenderAreaGranularity(VkDevice device, VkRenderPass pass, VkExtent2D *granularity) {
-    (void)device, (void)pass;
-    *granularity = (VkExtent2D){1, 1};
-}
-
-VkResult vkCreateFramebuffer(VkDevice device, const VkFramebufferCreateInfo *info,
-                             const VkAllocationCallbacks *allocator, VkFramebuffer *framebuffer) {
-    (void)info, (void)allocator, (void)framebuffer;
-    return cannot_draw(device, "vkCreateFramebuffer");
-}
-
-void vkDestroyFramebuffer(VkDevice device, VkFramebuffer framebuffer,
-                          const VkAllocationCallbacks *allocator) {
-    (void)device, (void)framebuffer, (void)allocator;
 }
 
 /* ---- Sparse resources ---- */

@@ -18,7 +18,15 @@ const uint8_t cache_uuid[VK_UUID_SIZE] = "Spry keeps none";
 
 static const Features features = {
     .core = {.robustBufferAccess = true,
+             .imageCubeArray = true,
+             .textureCompressionBC = true,
+             .shaderImageGatherExtended = true,
+             .shaderStorageImageExtendedFormats = true,
+             .shaderStorageImageReadWithoutFormat = true,
+             .shaderStorageImageWriteWithoutFormat = true,
              .shaderUniformBufferArrayDynamicIndexing = true,
+             .shaderSampledImageArrayDynamicIndexing = true,
+             .shaderStorageImageArrayDynamicIndexing = true,
              .shaderStorageBufferArrayDynamicIndexing = true,
              .shaderFloat64 = true,
              .shaderInt64 = true,
@@ -110,6 +118,8 @@ static const Properties properties = {
                         .minStorageBufferOffsetAlignment = 16,
                         .minTexelOffset = -8,
                         .maxTexelOffset = 7,
+                        .minTexelGatherOffset = -8,
+                        .maxTexelGatherOffset = 7,
                         .sampledImageColorSampleCounts = VK_SAMPLE_COUNT_1_BIT,
                         .sampledImageIntegerSampleCounts = VK_SAMPLE_COUNT_1_BIT,
                         .sampledImageDepthSampleCounts = VK_SAMPLE_COUNT_1_BIT,
@@ -182,8 +192,9 @@ static void fill_chain(void *chain, const Member *members, size_t count, const v
 }
 
 void vkGetPhysicalDeviceFeatures(VkPhysicalDevice physical_device, VkPhysicalDeviceFeatures *answer) {
-    (void)physical_device;
     *answer = features.core;
+    if (claims_graphics(physical_device->instance))
+        claim_drawing_features(answer);
 }
 
 void vkGetPhysicalDeviceFeatures2(VkPhysicalDevice physical_device, VkPhysicalDeviceFeatures2 *answer) {
@@ -192,8 +203,11 @@ void vkGetPhysicalDeviceFeatures2(VkPhysicalDevice physical_device, VkPhysicalDe
 }
 
 void vkGetPhysicalDeviceProperties(VkPhysicalDevice physical_device, VkPhysicalDeviceProperties *answer) {
-    (void)physical_device;
     *answer = properties.core;
+    if (claims_graphics(physical_device->instance))
+        claim_drawing_limits(&answer->limits);
+    if (!states_conformance(physical_device->instance))
+        answer->apiVersion = VK_API_VERSION_1_1;
     memcpy(answer->pipelineCacheUUID, cache_uuid, VK_UUID_SIZE);
 }
 

@@ -49,7 +49,10 @@ void *record_transfer(VkCommandBuffer commands, Perform *perform, size_t size);
 /* Carries out all records. False if one has lost the device. */
 bool perform_commands(VkCommandBuffer commands);
 
-/* Fails the recording, with a message. */
+/* Says so, and returns the error. */
+VkResult cannot_draw(VkDevice device, const char *command);
+
+/* The same, and fails the recording. */
 void refuse_drawing(VkCommandBuffer commands, const char *command);
 
 #endif

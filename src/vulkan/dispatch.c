@@ -70,6 +70,8 @@ typedef struct {
 
 static void pass_on_message(void *data, spry_status status, const char *line) {
     const Speaker *const speaker = data;
+    if (!status && !is_new_warning(speaker->pipeline, line))
+        return;
     os_lock(speaker->device->lock);
     const PipelineLabel label = label_pipeline(speaker->pipeline->fingerprint, speaker->pipeline->name);
     os_unlock(speaker->device->lock);

@@ -54,6 +54,9 @@ typedef struct {
     uint32_t option_count;
 } Environment;
 
+/* What the application says that it is built on. */
+typedef enum { ENGINE_OTHER, ENGINE_DAWN, ENGINE_WGPU } Engine;
+
 struct VkPhysicalDevice_T {
     Object object;
     VkInstance instance;
@@ -63,7 +66,7 @@ struct VkInstance_T {
     Object object;
     VkAllocationCallbacks allocator;
     ExtensionSet extensions;
-    bool claims_graphics; /* for an engine that takes no other device, even to compute */
+    Engine engine;
     Environment environment;
     struct VkPhysicalDevice_T physical_device;
     OsLock *lock; /* over the messengers */
@@ -140,6 +143,23 @@ void tell(VkInstance instance, Severity severity, const char *format, ...) PRINT
 
 /* Adds the named extensions of an instance or of a device. False if one is not offered. */
 bool enable_extensions(const char *const *names, uint32_t count, bool of_instance, ExtensionSet *set);
+
+/* ---- webgpu.c ---- */
+
+Engine recognize_engine(const VkApplicationInfo *application);
+
+static inline bool claims_graphics(VkInstance instance) {
+    return instance->engine != ENGINE_OTHER;
+}
+
+/* wgpu hides a device whose conformance version is 0. So it is shown Vulkan 1.1 without
+ * VK_KHR_driver_properties, where a device states none. */
+static inline bool states_conformance(VkInstance instance) {
+    return instance->engine != ENGINE_WGPU;
+}
+
+void claim_drawing_features(VkPhysicalDeviceFeatures *features);
+void claim_drawing_limits(VkPhysicalDeviceLimits *limits);
 
 /* ---- capabilities.c ---- */
 

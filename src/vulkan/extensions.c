@@ -22,14 +22,14 @@ bool enable_extensions(const char *const *names, uint32_t count, bool of_instanc
     return true;
 }
 
-static VkResult list_extensions(const char *layer, bool of_instance, uint32_t *count,
+static VkResult list_extensions(const char *layer, bool of_instance, ExtensionSet hidden, uint32_t *count,
                                 VkExtensionProperties *answers) {
     if (layer)
         return VK_ERROR_LAYER_NOT_PRESENT;
     VkExtensionProperties offered[EXTENSION_COUNT] = {0};
     uint32_t offered_count = 0;
     for (const ExtensionRow *row = extensions; row < extensions + EXTENSION_COUNT; row++)
-        if (row->is_of_instance == of_instance) {
+        if (row->is_of_instance == of_instance && !(hidden & EXTENSION_BIT(row - extensions))) {
             memcpy(offered[offered_count].extensionName, row->name, strlen(row->name) + 1);
             offered[offered_count++].specVersion = row->version;
         }
@@ -38,13 +38,14 @@ static VkResult list_extensions(const char *layer, bool of_instance, uint32_t *c
 
 VkResult vkEnumerateInstanceExtensionProperties(const char *layer, uint32_t *count,
                                                 VkExtensionProperties *answers) {
-    return list_extensions(layer, true, count, answers);
+    return list_extensions(layer, true, 0, count, answers);
 }
 
 VkResult vkEnumerateDeviceExtensionProperties(VkPhysicalDevice physical_device, const char *layer,
                                               uint32_t *count, VkExtensionProperties *answers) {
-    (void)physical_device;
-    return list_extensions(layer, false, count, answers);
+    const ExtensionSet hidden =
+        states_conformance(physical_device->instance) ? 0 : EXTENSION_BIT(EXTENSION_KHR_DRIVER_PROPERTIES);
+    return list_extensions(layer, false, hidden, count, answers);
 }
 
 VkResult vkEnumerateInstanceLayerProperties(uint32_t *count, VkLayerProperties *answers) {

@@ -23,10 +23,16 @@ typedef struct {
 
 typedef struct {
     Command command;
-    spry_memory target;
+    Corner target;
+    BoxSize size;
     uint8_t texel[LARGEST_TEXEL];
     uint32_t texel_size;
 } Clear;
+
+/* For slices whose rows have no gaps between them. */
+static BoxSize as_one_row(BoxSize size) {
+    return (BoxSize){size.row_bytes * size.rows, 1, size.slices};
+}
 
 /* ---- Copies ---- */
 
@@ -43,7 +49,7 @@ static bool perform_box_copy(VkDevice device, const void *data) {
 
 static void record_box_copy(VkCommandBuffer commands, Corner source, Corner target, BoxSize size) {
     if (size.row_bytes == source.row_pitch && size.row_bytes == target.row_pitch)
-        size = (BoxSize){size.row_bytes * size.rows, 1, size.slices};
+        size = as_one_row(size);
     BoxCopy *const copy = record_transfer(commands, perform_box_copy, sizeof *copy);
     if (copy)
         *copy = (BoxCopy){copy->command, source, target, size};
@@ -146,25 +152,65 @@ void vkCmdCopyImageToBuffer2(VkCommandBuffer commands, const VkCopyImageToBuffer
 static bool perform_clear(VkDevice device, const void *data) {
     (void)device;
     const Clear *const clear = data;
-    fill_with_pattern(clear->target, clear->texel, clear->texel_size);
+    const Corner to = clear->target;
+    for (size_t slice = 0; slice < clear->size.slices; slice++)
+        for (size_t row = 0; row < clear->size.rows; row++)
+            fill_with_pattern(
+                (spry_memory){to.bytes + slice * to.slice_pitch + row * to.row_pitch, clear->size.row_bytes},
+                clear->texel, clear->texel_size);
     return true;
 }
 
-static void clear_range(VkCommandBuffer commands, const spry_image *plane,
-                        const VkImageSubresourceRange *range, const spry_color *color) {
-    const size_t end = smaller((size_t)range->baseMipLevel + range->levelCount, plane->level_count);
-    const size_t layers = smaller(range->layerCount, plane->layers - range->baseArrayLayer);
-    for (uint32_t number = range->baseMipLevel; number < end; number++) {
-        Clear *const clear = record_transfer(commands, perform_clear, sizeof *clear);
+static VkImageAspectFlags aspect_of(const spry_texel_format *format) {
+    return format->features & SPRY_FEATURE_DEPTH     ? VK_IMAGE_ASPECT_DEPTH_BIT
+           : format->features & SPRY_FEATURE_STENCIL ? VK_IMAGE_ASPECT_STENCIL_BIT
+                                                     : VK_IMAGE_ASPECT_COLOR_BIT;
+}
+
+static void pack_clear_value(const spry_image *plane, const spry_texel_format *color_format,
+                             const VkClearValue *value, uint8_t *texel) {
+    const VkImageAspectFlags aspect = aspect_of(plane->format);
+    spry_color color = {0};
+    if (aspect == VK_IMAGE_ASPECT_COLOR_BIT)
+        memcpy(&color, &value->color, sizeof color);
+    else if (aspect == VK_IMAGE_ASPECT_DEPTH_BIT)
+        color.floats[0] = value->depthStencil.depth;
+    else
+        color.words[0] = value->depthStencil.stencil;
+    spry_pack_texel(aspect == VK_IMAGE_ASPECT_COLOR_BIT ? color_format : plane->format, &color, texel);
+}
+
+void record_clear(VkCommandBuffer commands, VkImage image, const spry_texel_format *format,
+                  VkImageSubresourceLayers part, const VkRect2D *area, const VkClearValue *value) {
+    for (const spry_image *plane = image->planes; plane < image->planes + image->plane_count; plane++) {
+        Clear *const clear = part.aspectMask & aspect_of(plane->format)
+                                 ? record_transfer(commands, perform_clear, sizeof *clear)
+                                 : NULL;
         if (!clear)
-            return;
-        const spry_image_level level = plane->levels[number];
-        const size_t layer_size = level.slice_pitch * plane->samples * level_side(plane->depth, number);
-        clear->target =
-            (spry_memory){(uint8_t *)plane->memory.bytes + level.offset + range->baseArrayLayer * layer_size,
-                          layers * layer_size};
+            continue;
+        const VkRect2D whole = {
+            .extent = {level_side(plane->width, part.mipLevel), level_side(plane->height, part.mipLevel)}};
+        const VkRect2D cleared = area ? *area : whole;
+        clear->target = corner_in(plane, part, (VkOffset3D){cleared.offset.x, cleared.offset.y, 0});
+        clear->size = size_in(plane, part, (VkExtent3D){cleared.extent.width, cleared.extent.height, 1});
+        if (clear->size.row_bytes == clear->target.row_pitch)
+            clear->size = as_one_row(clear->size);
         clear->texel_size = plane->format->bytes;
-        spry_pack_texel(plane->format, color, clear->texel);
+        pack_clear_value(plane, format, value, clear->texel);
+    }
+}
+
+static void clear_ranges(VkCommandBuffer commands, VkImage image, VkClearValue value, uint32_t count,
+                         const VkImageSubresourceRange *ranges) {
+    const spry_image *const first = &image->planes[0];
+    for (const VkImageSubresourceRange *range = ranges; range < ranges + count; range++) {
+        const uint64_t end = smaller((uint64_t)range->baseMipLevel + range->levelCount, first->level_count);
+        const uint32_t layers = (uint32_t)smaller(range->layerCount, first->layers - range->baseArrayLayer);
+        for (uint32_t level = range->baseMipLevel; level < end; level++) {
+            const VkImageSubresourceLayers part = {range->aspectMask, level, range->baseArrayLayer,
+                                                   layers * level_side(first->depth, level)};
+            record_clear(commands, image, first->format, part, NULL, &value);
+        }
     }
 }
 
@@ -172,8 +218,12 @@ void vkCmdClearColorImage(VkCommandBuffer commands, VkImage image, VkImageLayout
                           const VkClearColorValue *value, uint32_t count,
                           const VkImageSubresourceRange *ranges) {
     (void)layout;
-    spry_color color;
-    memcpy(&color, value, sizeof color);
-    for (uint32_t index = 0; index < count; index++)
-        clear_range(commands, &image->planes[0], &ranges[index], &color);
+    clear_ranges(commands, image, (VkClearValue){.color = *value}, count, ranges);
+}
+
+void vkCmdClearDepthStencilImage(VkCommandBuffer commands, VkImage image, VkImageLayout layout,
+                                 const VkClearDepthStencilValue *value, uint32_t count,
+                                 const VkImageSubresourceRange *ranges) {
+    (void)layout;
+    clear_ranges(commands, image, (VkClearValue){.depthStencil = *value}, count, ranges);
 }

@@ -140,7 +140,9 @@ static spry_image view_of(const VkImageViewCreateInfo *info) {
 VkResult vkCreateImageView(VkDevice device, const VkImageViewCreateInfo *info,
                            const VkAllocationCallbacks *allocator, VkImageView *view) {
     if ((*view = new_object(device, allocator, sizeof **view)))
-        (*view)->view = view_of(info);
+        **view = (struct VkImageView_T){(*view)->object, view_of(info), info->image,
+                                        info->subresourceRange.baseMipLevel,
+                                        info->subresourceRange.baseArrayLayer};
     return result_of_allocating(*view);
 }
 

@@ -5,7 +5,13 @@
 
 #include "vulkan/memory.h"
 
-enum { LARGEST_IMAGE = SPRY_LARGEST_IMAGE, LARGEST_VOLUME = 2048, MOST_LAYERS = 2048, MOST_PLANES = 3 };
+enum {
+    LARGEST_IMAGE = SPRY_LARGEST_IMAGE,
+    LARGEST_VOLUME = 2048,
+    MOST_LAYERS = 2048,
+    MOST_PLANES = 3,
+    MOST_COLOR_ATTACHMENTS = 8
+};
 
 struct VkImage_T {
     Object object;
@@ -17,6 +23,8 @@ struct VkImage_T {
 struct VkImageView_T {
     Object object;
     spry_image view;
+    VkImage image;
+    uint32_t first_level, first_layer;
 };
 
 struct VkBufferView_T {
@@ -39,5 +47,10 @@ static inline uint32_t in_blocks(const spry_texel_format *format, uint32_t texel
 
 /* The number of the plane that has the first of these aspects. */
 uint32_t plane_with(VkImage image, VkImageAspectFlags aspects);
+
+/* Clears those of the aspects that the image has, in an area or else all over. A color is packed as `format`.
+ * The layers of a 3D image are its slices. */
+void record_clear(VkCommandBuffer commands, VkImage image, const spry_texel_format *format,
+                  VkImageSubresourceLayers part, const VkRect2D *area, const VkClearValue *value);
 
 #endif

@@ -1,12 +1,6 @@
 /* An instance, and what its one physical device says of its queue, its memory and its place among others. */
 #include "vulkan/driver.h"
 
-/* These two refuse a device without a graphics queue, even to compute. */
-static bool needs_graphics_queue(const VkApplicationInfo *application) {
-    const char *const engine = application ? application->pEngineName : NULL;
-    return engine && (strcmp(engine, "Dawn") == 0 || strcmp(engine, "wgpu-hal") == 0);
-}
-
 VkResult vkEnumerateInstanceVersion(uint32_t *version) {
     *version = VK_API_VERSION_1_3;
     return VK_SUCCESS;
@@ -24,7 +18,7 @@ VkResult vkCreateInstance(const VkInstanceCreateInfo *info, const VkAllocationCa
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     *instance = (struct VkInstance_T){.allocator = allocator,
                                       .extensions = extensions,
-                                      .claims_graphics = needs_graphics_queue(info->pApplicationInfo),
+                                      .engine = recognize_engine(info->pApplicationInfo),
                                       .physical_device.instance = instance,
                                       .lock = os_create_lock()};
     set_loader_magic_value(instance);
@@ -67,7 +61,7 @@ void vkGetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice physical_device, 
                                               VkQueueFamilyProperties *answers) {
     const VkQueueFamilyProperties family = {
         VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT |
-            (physical_device->instance->claims_graphics ? VK_QUEUE_GRAPHICS_BIT : 0),
+            (claims_graphics(physical_device->instance) ? VK_QUEUE_GRAPHICS_BIT : 0),
         .queueCount = 1, .timestampValidBits = 64, .minImageTransferGranularity = {1, 1, 1}};
     enumerate(&family, 1, sizeof family, count, answers);
 }

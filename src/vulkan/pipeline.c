@@ -26,6 +26,23 @@ static uint64_t mix(uint64_t hash, uint64_t value) {
     return hash ^ hash >> 32;
 }
 
+static uint64_t mix_text(uint64_t hash, const char *text) {
+    for (; *text; text++)
+        hash = mix(hash, (uint8_t)*text);
+    return hash;
+}
+
+bool is_new_warning(VkPipeline pipeline, const char *line) {
+    const uint64_t hash = mix_text(0, line);
+    for (uint32_t index = 0; index < pipeline->warning_count; index++)
+        if (pipeline->warnings[index] == hash)
+            return false;
+    if (pipeline->warning_count == LENGTH(pipeline->warnings))
+        return false;
+    pipeline->warnings[pipeline->warning_count++] = hash;
+    return true;
+}
+
 uint64_t specialization_bits(const VkSpecializationInfo *info, uint32_t entry) {
     uint64_t bits = 0;
     memcpy(&bits, (const char *)info->pData + info->pMapEntries[entry].offset,
@@ -39,8 +56,7 @@ static uint64_t fingerprint_of(const VkPipelineShaderStageCreateInfo *stage) {
     uint64_t hash = 0;
     for (size_t index = 0; index < stage->module->size / sizeof(uint32_t); index++)
         hash = mix(hash, stage->module->words[index]);
-    for (const char *letter = stage->pName; *letter; letter++)
-        hash = mix(hash, (uint8_t)*letter);
+    hash = mix_text(hash, stage->pName);
     for (uint32_t entry = 0; constants && entry < constants->mapEntryCount; entry++)
         hash =
             mix(mix(hash, constants->pMapEntries[entry].constantID), specialization_bits(constants, entry));

@@ -25,9 +25,11 @@ typedef struct Account Account;
 struct VkPipeline_T {
     Object object;
     spry_kernel *kernel;
-    uint64_t fingerprint; /* of the module, the entry point and the spec constants */
-    char name[NAME_SIZE]; /* the application's, or "" */
-    Account *account;     /* in the profile, or NULL */
+    uint64_t fingerprint;  /* of the module, the entry point and the spec constants */
+    char name[NAME_SIZE];  /* the application's, or "" */
+    uint64_t warnings[16]; /* hashes of those that were given, for the queue's thread */
+    uint32_t warning_count;
+    Account *account; /* in the profile, or NULL */
     uint32_t buffer_count, image_count;
     Use uses[]; /* the buffers, and then the images and samplers */
 };
@@ -36,6 +38,9 @@ struct VkPipeline_T {
 
 /* The value of the constant that an entry gives. */
 uint64_t specialization_bits(const VkSpecializationInfo *info, uint32_t entry);
+
+/* Notes a warning. False if it was given before, or if the pipeline has had its fill. */
+bool is_new_warning(VkPipeline pipeline, const char *line);
 
 void name_pipeline(VkDevice device, VkPipeline pipeline, const char *name);
 
