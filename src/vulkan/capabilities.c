@@ -74,8 +74,7 @@ static const Features features = {
 enum { UNLIMITED_OBJECTS = 1 << 30, MOST_INVOCATIONS = 1024 };
 
 static const Properties properties = {
-    .core = {.apiVersion = VK_API_VERSION_1_3,
-             .driverVersion = SPRY_DRIVER_VERSION,
+    .core = {.driverVersion = SPRY_DRIVER_VERSION,
              .deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU,
              .deviceName = "Spry",
              .limits = {.maxImageDimension1D = LARGEST_IMAGE,
@@ -172,6 +171,9 @@ static const Properties properties = {
     .maxDescriptorSetInlineUniformBlocks = MOST_DESCRIPTORS,
     .maxDescriptorSetUpdateAfterBindInlineUniformBlocks = MOST_DESCRIPTORS,
     .maxInlineUniformTotalSize = MOST_DESCRIPTORS * LARGEST_INLINE_BLOCK,
+    .integerDotProduct8BitUnsignedAccelerated = true,
+    .integerDotProduct8BitSignedAccelerated = true,
+    .integerDotProduct8BitMixedSignednessAccelerated = true,
     .integerDotProduct4x8BitPackedUnsignedAccelerated = true,
     .integerDotProduct4x8BitPackedSignedAccelerated = true,
     .integerDotProduct4x8BitPackedMixedSignednessAccelerated = true,
@@ -202,18 +204,23 @@ void vkGetPhysicalDeviceFeatures2(VkPhysicalDevice physical_device, VkPhysicalDe
     fill_chain(answer->pNext, feature_members, LENGTH(feature_members), &features);
 }
 
+static Properties shown_properties(VkInstance instance) {
+    Properties shown = properties;
+    shown.core.apiVersion = shown_version(instance);
+    memcpy(shown.core.pipelineCacheUUID, cache_uuid, VK_UUID_SIZE);
+    if (claims_graphics(instance))
+        claim_drawing_properties(&shown);
+    return shown;
+}
+
 void vkGetPhysicalDeviceProperties(VkPhysicalDevice physical_device, VkPhysicalDeviceProperties *answer) {
-    *answer = properties.core;
-    if (claims_graphics(physical_device->instance))
-        claim_drawing_limits(&answer->limits);
-    if (!states_conformance(physical_device->instance))
-        answer->apiVersion = VK_API_VERSION_1_1;
-    memcpy(answer->pipelineCacheUUID, cache_uuid, VK_UUID_SIZE);
+    *answer = shown_properties(physical_device->instance).core;
 }
 
 void vkGetPhysicalDeviceProperties2(VkPhysicalDevice physical_device, VkPhysicalDeviceProperties2 *answer) {
-    vkGetPhysicalDeviceProperties(physical_device, &answer->properties);
-    fill_chain(answer->pNext, property_members, LENGTH(property_members), &properties);
+    const Properties shown = shown_properties(physical_device->instance);
+    answer->properties = shown.core;
+    fill_chain(answer->pNext, property_members, LENGTH(property_members), &shown);
 }
 
 /* Both are rows of VkBool32, `size` bytes long. */

@@ -152,14 +152,12 @@ static inline bool claims_graphics(VkInstance instance) {
     return instance->engine != ENGINE_OTHER;
 }
 
-/* wgpu hides a device whose conformance version is 0. So it is shown Vulkan 1.1 without
- * VK_KHR_driver_properties, where a device states none. */
-static inline bool states_conformance(VkInstance instance) {
-    return instance->engine != ENGINE_WGPU;
-}
+/* The version and the extensions that an engine is shown. */
+uint32_t shown_version(VkInstance instance);
+ExtensionSet hidden_extensions(VkInstance instance);
 
 void claim_drawing_features(VkPhysicalDeviceFeatures *features);
-void claim_drawing_limits(VkPhysicalDeviceLimits *limits);
+void claim_drawing_properties(Properties *properties);
 
 /* ---- capabilities.c ---- */
 

@@ -43,9 +43,7 @@ VkResult vkEnumerateInstanceExtensionProperties(const char *layer, uint32_t *cou
 
 VkResult vkEnumerateDeviceExtensionProperties(VkPhysicalDevice physical_device, const char *layer,
                                               uint32_t *count, VkExtensionProperties *answers) {
-    const ExtensionSet hidden =
-        states_conformance(physical_device->instance) ? 0 : EXTENSION_BIT(EXTENSION_KHR_DRIVER_PROPERTIES);
-    return list_extensions(layer, false, hidden, count, answers);
+    return list_extensions(layer, false, hidden_extensions(physical_device->instance), count, answers);
 }
 
 VkResult vkEnumerateInstanceLayerProperties(uint32_t *count, VkLayerProperties *answers) {

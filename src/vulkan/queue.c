@@ -4,7 +4,10 @@
 
 /* A program that asks again and again whether work is done takes a processor from that work. After so many
  * questions, each so soon after the last, the answer waits for a change, though not for long. */
-enum { POLLS_OF_A_SPIN = 4, SPIN_NANOSECONDS = 100000, NAP_NANOSECONDS = 1000000 };
+enum { POLLS_OF_A_SPIN = 2, SPIN_NANOSECONDS = 100000, NAP_NANOSECONDS = 1000000 };
+
+/* Falling asleep and waking take longer than a small submission, so a thread first looks on for so long. */
+enum { WAITER_LINGERS = 20000, QUEUE_LINGERS = 100000 };
 
 typedef struct {
     enum { STEP_WAIT, STEP_RUN, STEP_SIGNAL } kind;
@@ -49,6 +52,13 @@ void set_signal(VkQueue queue, Signal *signal, uint64_t value) {
     unlock_queue(queue, true);
 }
 
+/* Like a wait for a condition, it lets go of the lock for a while. */
+static void linger(VkQueue queue) {
+    os_unlock(queue->lock);
+    os_yield();
+    os_lock(queue->lock);
+}
+
 /* Called for a question whose answer is "not yet". */
 static void calm_spinning(VkQueue queue) {
     const uint64_t now = os_nanoseconds();
@@ -66,8 +76,11 @@ VkResult await(VkQueue queue, Awaited *has_come, const void *data, uint64_t time
     if (!timeout && !has_come(data))
         calm_spinning(queue);
     const uint64_t start = os_nanoseconds(), deadline = start + smaller(timeout, UINT64_MAX - start);
-    while (!queue->is_lost && !has_come(data) && os_nanoseconds() < deadline)
-        os_wait_until(queue->has_changed, queue->lock, deadline);
+    for (uint64_t now = start; !queue->is_lost && !has_come(data) && now < deadline; now = os_nanoseconds())
+        if (now - start < WAITER_LINGERS)
+            linger(queue);
+        else
+            os_wait_until(queue->has_changed, queue->lock, deadline);
     const VkResult result = queue->is_lost ? VK_ERROR_DEVICE_LOST : has_come(data) ? VK_SUCCESS : VK_TIMEOUT;
     if (result != VK_TIMEOUT)
         queue->quick_polls = 0;
@@ -116,13 +129,21 @@ static bool take_step(VkQueue queue, Step step) {
     return step.kind == STEP_SIGNAL;
 }
 
+static void wait_for_work(VkQueue queue) {
+    for (const uint64_t start = os_nanoseconds(); is_idle(queue) && !queue->is_lost;)
+        if (os_nanoseconds() - start < QUEUE_LINGERS)
+            linger(queue);
+        else
+            os_wait(queue->has_work, queue->lock);
+}
+
 /* Once the device is lost, waits return at once, and the program may free what the steps point at. */
 static void serve(void *data) {
     const VkQueue queue = data;
     os_lock(queue->lock);
     while (!queue->is_lost) {
         if (is_idle(queue)) {
-            os_wait(queue->has_work, queue->lock);
+            wait_for_work(queue);
             continue;
         }
         const bool has_signaled = take_step(queue, queue->ring[queue->finished % queue->capacity]);

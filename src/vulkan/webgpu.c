@@ -9,6 +9,19 @@ Engine recognize_engine(const VkApplicationInfo *application) {
                                            : ENGINE_OTHER;
 }
 
+/* wgpu passes over a device whose conformance version is 0. So it is shown Vulkan 1.1 without
+ * VK_KHR_driver_properties, where a device states none. Below 1.3 it would use zeroed workgroup memory
+ * without enabling it. */
+uint32_t shown_version(VkInstance instance) {
+    return instance->engine == ENGINE_WGPU ? VK_API_VERSION_1_1 : VK_API_VERSION_1_3;
+}
+
+ExtensionSet hidden_extensions(VkInstance instance) {
+    return instance->engine == ENGINE_WGPU ? EXTENSION_BIT(EXTENSION_KHR_DRIVER_PROPERTIES) |
+                                                 EXTENSION_BIT(EXTENSION_KHR_ZERO_INITIALIZE_WORKGROUP_MEMORY)
+                                           : 0;
+}
+
 void claim_drawing_features(VkPhysicalDeviceFeatures *features) {
     features->depthBiasClamp = true;
     features->fragmentStoresAndAtomics = true;
@@ -17,7 +30,9 @@ void claim_drawing_features(VkPhysicalDeviceFeatures *features) {
     features->sampleRateShading = true;
 }
 
-void claim_drawing_limits(VkPhysicalDeviceLimits *limits) {
+void claim_drawing_properties(Properties *properties) {
+    VkPhysicalDeviceLimits *const limits = &properties->core.limits;
+    properties->subgroupSupportedStages |= VK_SHADER_STAGE_FRAGMENT_BIT;
     limits->maxFramebufferWidth = limits->maxFramebufferHeight = LARGEST_IMAGE;
     limits->maxFramebufferLayers = MOST_LAYERS;
     limits->maxViewports = 1;
