@@ -1,4 +1,5 @@
-/* Cooperative matrices. The elements are dealt out row by row, an equal run to each invocation of the scope.
+/* Cooperative matrices. The elements are dealt out to the invocations of the scope in turn, column by column,
+ * as in native code.
  *
  * Loads, stores, products and functions of each element are as specified. A tensor layout is only a hash of
  * what made it, so a load through one is a stand-in, which still calls its decoding function. */
@@ -13,22 +14,24 @@ static const Type *matrix_type(const Machine *machine, Value matrix) {
     return matrix.type;
 }
 
-/* Which element the current invocation has in a cell. It may be past the last. */
-static uint64_t element_in(const Machine *machine, const Type *type, uint64_t cell) {
-    return machine->invocation % type->holders * type->cell_count + cell;
-}
-
 static bool is_element(const Type *type, uint64_t element) {
     return element < (uint64_t)type->rows * type->columns;
 }
 
-static Cell element_of(const Machine *machine, uint32_t operand, const Type *type, uint64_t element) {
-    const uint64_t holder =
-        machine->invocation - machine->invocation % type->holders + element / type->cell_count;
+/* Which element the current invocation has in a cell, counted row by row. It may be past the last. */
+static uint64_t element_in(const Machine *machine, const Type *type, uint64_t cell) {
+    const uint64_t turn = cell * type->holders + machine->invocation % type->holders;
+    return is_element(type, turn) ? turn % type->rows * type->columns + turn / type->rows : turn;
+}
+
+static Cell element_of(const Machine *machine, uint32_t operand, const Type *type, uint64_t row,
+                       uint64_t column) {
+    const uint64_t turn = column * type->rows + row;
+    const uint64_t holder = machine->invocation - machine->invocation % type->holders + turn % type->holders;
     if (holder >= machine->invocation_count)
         stop(machine, SPRY_FAULT, "a cooperative matrix is in a subgroup that is not full");
     return value_in(machine, value_at(machine->instruction, operand), (uint32_t)holder)
-        .cells[element % type->cell_count];
+        .cells[turn / type->holders];
 }
 
 /* The stride counts in what the pointer points to. */
@@ -64,6 +67,19 @@ static uint64_t integer_element(Cell cell, const Type *type, bool is_signed) {
     return is_signed ? (uint64_t)as_signed(cell.bits, type->width) : cell.bits;
 }
 
+/* With saturation, a product that does not fit by itself leaves the sum undefined. */
+static Cell accumulate(uint64_t product, uint64_t term, uint32_t width, uint32_t flags, bool undefined) {
+    const uint64_t sum = low_bits(product + term, width), ones = low_bits(UINT64_MAX, width);
+    if (!(flags & CooperativeMatrixOperandsSaturatingAccumulationKHR))
+        return make_cell(sum, width, undefined);
+    if (!(flags & CooperativeMatrixOperandsMatrixResultSignedComponentsKHR))
+        return make_cell(sum < low_bits(term, width) ? ones : sum, width, undefined || product > ones);
+    const bool passes_end = as_signed((sum ^ product) & (sum ^ term) & ones, width) < 0;
+    const uint64_t end = ones / 2 + (as_signed(term & ones, width) < 0);
+    return make_cell(passes_end ? end : sum, width,
+                     undefined || as_signed(product & ones, width) != (int64_t)product);
+}
+
 static void multiply_and_add(Machine *machine) {
     enum { LEFT, RIGHT, ADDEND, FLAGS };
     const Value result = result_of(machine), addend = argument(machine, ADDEND);
@@ -78,20 +94,20 @@ static void multiply_and_add(Machine *machine) {
         const uint64_t element = element_in(machine, type, cell);
         const Cell start = *cell_at(addend, cell);
         double real = real_element(machine, start, addend.type);
-        uint64_t integer =
-            integer_element(start, addend.type, flags & CooperativeMatrixOperandsMatrixCSignedComponentsKHR);
+        uint64_t integer = 0;
         bool undefined = start.undefined;
         for (uint32_t step = 0; is_element(type, element) && step < left->columns; step++) {
-            const Cell a = element_of(machine, LEFT, left, element / type->columns * left->columns + step);
-            const Cell b =
-                element_of(machine, RIGHT, right, (uint64_t)step * type->columns + element % type->columns);
+            const Cell a = element_of(machine, LEFT, left, element / type->columns, step);
+            const Cell b = element_of(machine, RIGHT, right, step, element % type->columns);
             undefined |= a.undefined || b.undefined;
             real += real_element(machine, a, left) * real_element(machine, b, right);
             integer += integer_element(a, left, flags & CooperativeMatrixOperandsMatrixASignedComponentsKHR) *
                        integer_element(b, right, flags & CooperativeMatrixOperandsMatrixBSignedComponentsKHR);
         }
+        const uint64_t term =
+            integer_element(start, addend.type, flags & CooperativeMatrixOperandsMatrixCSignedComponentsKHR);
         result.cells[cell] = type->is_float ? real_result(machine, real, type->width, undefined, true)
-                                            : make_cell(integer, type->width, undefined);
+                                            : accumulate(integer, term, type->width, flags, undefined);
     }
 }
 
@@ -211,6 +227,34 @@ static bool run_for_invocation(Machine *machine, uint32_t opcode) {
         derive_layout(machine, opcode);
     }
     return true;
+}
+
+/* Stops unless the holders of each matrix are all active, or none is. */
+static void require_all_holders(Machine *machine, uint32_t opcode) {
+    const Instruction *const instruction = machine->instruction;
+    const Type *const type = type_of(
+        machine, (opcode == OpCooperativeMatrixStoreKHR ? value_at(instruction, 1) : instruction)->type);
+    require(machine, type->rows);
+    const Words active = machine->active;
+    for (uint32_t first = 0; first < active.count; first += type->holders) {
+        const uint32_t last = first + type->holders - 1;
+        machine->invocation = active.items[first];
+        if (machine->invocation % type->holders || last >= active.count ||
+            active.items[last] != machine->invocation + type->holders - 1)
+            stop(machine, SPRY_FAULT, "not all of the %u invocations that hold a cooperative matrix are here",
+                 type->holders);
+    }
+}
+
+bool run_exact_cooperative(Machine *machine, uint32_t opcode) {
+    if (opcode == OpCooperativeMatrixLoadKHR || opcode == OpCooperativeMatrixStoreKHR ||
+        opcode == OpCooperativeMatrixMulAddKHR) {
+        require(machine, machine->is_running);
+        require_all_holders(machine, opcode);
+    } else if (opcode != OpCooperativeMatrixLengthKHR) {
+        return false;
+    }
+    return run_cooperative(machine, opcode);
 }
 
 bool run_cooperative(Machine *machine, uint32_t opcode) {

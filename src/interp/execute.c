@@ -147,8 +147,11 @@ static void run_operation(Machine *machine, const Instruction *instruction) {
         check_descriptors(machine);
     if (run_shortcut(machine, opcode) || run_modelled(machine, instruction))
         return;
-    if (!machine->world)
-        stop_unsupported(machine);
+    if (!machine->world) {
+        if (!run_exact_cooperative(machine, opcode))
+            stop_unsupported(machine);
+        return;
+    }
     if (opcode == OpKill || opcode == OpTerminateInvocation) {
         FOR_EACH_ACTIVE (machine)
             discard_fragment(machine);

@@ -98,6 +98,7 @@ const Type *type_of(Machine *machine, const Instruction *definition) {
     case OpTypeVectorIdEXT:
     case OpTypeMatrix:
     case OpTypeArray:
+    case OpTypeCooperativeMatrixKHR:
     case OpTypeRuntimeArray: lay_out_sequence(machine, type); break;
     case OpTypeStruct: lay_out_struct(machine, type); break;
     default:

@@ -371,6 +371,9 @@ bool run_shortcut(Machine *machine, uint32_t opcode);
 bool run_collective(Machine *machine, uint32_t opcode);
 bool run_cooperative(Machine *machine, uint32_t opcode);
 
+/* The same outside a world: only the instructions of SPV_KHR_cooperative_matrix, which need no stand-in. */
+bool run_exact_cooperative(Machine *machine, uint32_t opcode);
+
 /* Whether an instruction only describes the program. */
 static inline bool is_remark(const Instruction *instruction) {
     return is_debug_information(instruction) || instruction->set == SET_OTHER_NON_SEMANTIC ||

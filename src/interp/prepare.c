@@ -68,7 +68,8 @@ static void compute_global(Machine *machine, const Instruction *global, Value va
     default: break;
     }
     if (!run_composite(machine, opcode) && !run_arithmetic(machine, opcode) && !run_memory(machine, opcode) &&
-        !(machine->world && (run_cooperative(machine, opcode) || run_stand_in(machine, opcode))))
+        !(machine->world ? run_cooperative(machine, opcode) || run_stand_in(machine, opcode)
+                         : run_exact_cooperative(machine, opcode)))
         stop_unsupported(machine);
 }
 

@@ -125,6 +125,12 @@ typedef enum {
     X(ATOMIC, "atomic", MIR_WRITES) \
     X(BARRIER, "barrier", MIR_WRITES | MIR_CONVERGENT) \
     X(FENCE, "fence", MIR_WRITES) \
+    /* ---- Cooperative matrices: see matrix.h. A target has all of these if it has the product. ---- */ \
+    X(MATRIX_FILL, "matrix_fill", MIR_CONVERGENT)           /* a word for every element of any tuple */ \
+    X(MATRIX_TRANSPOSE, "matrix_transpose", MIR_CONVERGENT) /* a tuple, and how many lines it has */ \
+    X(MATRIX_LOAD, "matrix_load", MIR_READS | MIR_CONVERGENT) \
+    X(MATRIX_STORE, "matrix_store", MIR_WRITES | MIR_CONVERGENT) \
+    X(MATRIX_PRODUCT, "matrix_product", MIR_CONVERGENT | MIR_OPTIONAL) \
     /* ---- Subgroups. Within a block, pure operations and `shuffle` also run on inactive lanes. ---- */ \
     X(BALLOT, "ballot", MIR_CONVERGENT | MIR_OPTIONAL)      /* a bit for each active lane where it holds */ \
     X(FIRST_LANE, "first_lane", MIR_CONVERGENT | MIR_OPTIONAL)  /* the lowest active lane's value */ \

@@ -18,8 +18,8 @@ extern const struct Costs cpu_costs;
     {                                                                                                   \
         [MIR_UDIV] = true, [MIR_SDIV] = true, [MIR_CALL] = true, [MIR_HALF_TO_FLOAT] = true,            \
         [MIR_FLOAT_TO_HALF] = true, [MIR_BALLOT] = true, [MIR_FIRST_LANE] = true, [MIR_SHUFFLE] = true, \
-        [MIR_IF_ACTIVE] = true, [MIR_BYTE_PRODUCTS] = true, [MIR_NEGATED_BYTE_PRODUCTS] = true,         \
-        [MIR_ADD_PAIRS] = true, [MIR_SUM_PAIR] = true                                                   \
+        [MIR_IF_ACTIVE] = true, [MIR_MATRIX_PRODUCT] = true, [MIR_BYTE_PRODUCTS] = true,                \
+        [MIR_NEGATED_BYTE_PRODUCTS] = true, [MIR_ADD_PAIRS] = true, [MIR_SUM_PAIR] = true               \
     }
 
 /* What the final code holds. */

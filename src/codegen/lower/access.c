@@ -224,12 +224,13 @@ static void store_pieces(Access *access) {
 /* Whether a value moves to or from a variable as one tuple. */
 static bool moves_whole(const Pointer *pointer, const Layout *layout) {
     const Variable *const variable = pointer->variable;
-    return layout->words > MOST_SPLIT_WORDS && variable && variable->is_spread && !variable->words &&
+    return is_tuple_layout(layout) && variable && variable->is_spread && !variable->words &&
            !pointer->is_cast;
 }
 
 const Value *load_through(Lowering *lowering, const Pointer *pointer, const Layout *layout,
                           uint32_t alignment) {
+    layout = pointer->kept_as ? pointer->kept_as : layout;
     if (moves_whole(pointer, layout))
         return tuple_value(lowering, layout, read_variable(lowering, pointer, 0, 4 * layout->words));
     MirOperand *words;
@@ -239,10 +240,11 @@ const Value *load_through(Lowering *lowering, const Pointer *pointer, const Layo
     add_value(&access, layout, 0, pointer->order, NULL);
     load_pieces(&access);
     take_value(&access, layout, words);
-    return value;
+    return from_element(lowering, value);
 }
 
 void store_to(Lowering *lowering, const Pointer *pointer, const Value *value, uint32_t alignment) {
+    value = pointer->kept_as ? to_element(lowering, value, pointer->kept_as) : value;
     if (value->tuple.kind && moves_whole(pointer, value->layout)) {
         write_variable(lowering, pointer, 0, 4 * value->layout->words, value->tuple);
         return;

@@ -19,7 +19,7 @@ static const Value *extract(Lowering *lowering) {
     const Value *const whole = operand_value(lowering, 0);
     const Field part = follow_indices(lowering, whole->layout, 1);
     const uint32_t count = part.layout->words;
-    if (!whole->words && count > MOST_SPLIT_WORDS)
+    if (!whole->words && is_tuple_layout(part.layout))
         return tuple_value(lowering, part.layout,
                            emit_extract(out, whole->tuple, part.first_word, count, mir_immediate(0), count));
     MirOperand *words;
@@ -29,7 +29,7 @@ static const Value *extract(Lowering *lowering) {
                            ? whole->words[at]
                            : emit_truncation(out, emit_extract(out, whole->tuple, at, 1, mir_immediate(0), 1),
                                              word_width(part.layout, index));
-    return value;
+    return from_element(lowering, value);
 }
 
 static MirOperand insert_in_tuple(Lowering *lowering, MirOperand tuple, uint32_t first, const Value *part) {
@@ -44,10 +44,11 @@ static MirOperand insert_in_tuple(Lowering *lowering, MirOperand tuple, uint32_t
 }
 
 static const Value *insert(Lowering *lowering) {
-    const Value *const inserted = operand_value(lowering, 0), *const whole = operand_value(lowering, 1);
+    const Value *const whole = operand_value(lowering, 1);
     const Field part = follow_indices(lowering, whole->layout, 2);
+    const Value *const inserted = to_element(lowering, operand_value(lowering, 0), part.layout);
     expect(&lowering->out, part.layout->words == inserted->layout->words);
-    if (whole->layout->words > MOST_SPLIT_WORDS)
+    if (is_tuple_layout(whole->layout))
         return tuple_value(lowering, whole->layout,
                            insert_in_tuple(lowering, tuple_of(lowering, whole), part.first_word, inserted));
     MirOperand *words;
@@ -64,7 +65,8 @@ static const Value *construct(Lowering *lowering, bool replicates) {
     const uint32_t count = replicates ? layout->count : operand_count(lowering);
     bool has_tuple = false;
     for (uint32_t index = 0; index < operand_count(lowering); index++)
-        has_tuple |= operand_value(lowering, index)->tuple.kind && !is_global(out->source);
+        has_tuple |=
+            operand_value(lowering, index)->tuple.kind && (layout->has_matrix || !is_global(out->source));
     MirOperand *words;
     const Value *const value = new_value(lowering, layout, &words);
     MirOperand tuple = has_tuple ? emit_register(out, MIR_B32, layout->words) : mir_none();
@@ -108,7 +110,7 @@ static const Value *select_words(Lowering *lowering) {
     const MirOperand first = condition->words[0];
     if (is_scalar(condition->layout) && first.kind == MIR_IMMEDIATE)
         return first.value ? yes : no;
-    if (layout->words > MOST_SPLIT_WORDS)
+    if (is_tuple_layout(layout))
         return select_tuple(lowering, first, yes, no);
     const MirOperand *const left = words_of(lowering, yes), *const right = words_of(lowering, no);
     MirOperand *words;

@@ -35,14 +35,14 @@ static void leave_for(Lowering *lowering, Label *label, const Instruction *exit,
 }
 
 static uint32_t phi_count(const Layout *layout) {
-    return layout->words > MOST_SPLIT_WORDS ? 1 : layout->words;
+    return is_tuple_layout(layout) ? 1 : layout->words;
 }
 
 /* What an edge gives the phis for one of its arguments. */
 static const MirOperand *phi_sources(Lowering *lowering, Edge edge, uint32_t position) {
     const Value *const value = edge.arguments[position];
     lowering->out.block = edge.from;
-    if (value->layout->words <= MOST_SPLIT_WORDS)
+    if (!is_tuple_layout(value->layout))
         return words_of(lowering, value);
     MirOperand *const tuple = NEW(lowering->out.context, MirOperand);
     *tuple = tuple_of(lowering, value);
@@ -52,7 +52,7 @@ static const MirOperand *phi_sources(Lowering *lowering, Edge edge, uint32_t pos
 static MirInstruction *add_phi(Emitter *out, MirBlock *block, const Layout *layout, uint32_t word,
                                uint32_t count) {
     MirInstruction *const phi = mir_new_instruction(out->function, MIR_PHI, 1, count);
-    phi->results[0] = layout->words > MOST_SPLIT_WORDS
+    phi->results[0] = is_tuple_layout(layout)
                           ? emit_register(out, MIR_B32, layout->words)
                           : emit_register(out, class_of_width(word_width(layout, word)), 1);
     mir_insert(out->function, block, NULL, phi);
@@ -60,7 +60,7 @@ static MirInstruction *add_phi(Emitter *out, MirBlock *block, const Layout *layo
 }
 
 static const Value *value_of_phis(Lowering *lowering, const Layout *layout, const MirOperand *results) {
-    if (layout->words > MOST_SPLIT_WORDS)
+    if (is_tuple_layout(layout))
         return tuple_value(lowering, layout, *results);
     MirOperand *words;
     const Value *const value = new_value(lowering, layout, &words);
@@ -336,7 +336,8 @@ static bool may_contract(const Lowering *lowering, const Instruction *instructio
 
 const Value *lower_operation(Lowering *lowering, const Instruction *instruction) {
     static const Value *(*const families[])(Lowering *, uint32_t) = {
-        lower_access, lower_pointer, lower_composite, lower_atomic, lower_group, lower_arithmetic};
+        lower_access, lower_pointer, lower_matrix,    lower_composite,
+        lower_atomic, lower_group,   lower_arithmetic};
     Emitter *const out = &lowering->out;
     const bool was_exact = out->is_exact;
     out->source = instruction;

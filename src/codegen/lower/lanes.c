@@ -2,6 +2,8 @@
 #include "codegen/lower/lowering.h"
 
 const Value *map_lanes(Lowering *lowering, LaneRule *rule, uint32_t operation, const Layout *layout) {
+    if (layout->rows)
+        return map_elements(lowering, rule, operation, layout);
     Emitter *const out = &lowering->out;
     const Value *operands[MOST_LANE_OPERANDS] = {0};
     const uint32_t given = operand_count(lowering);

@@ -40,6 +40,7 @@ static void describe_sequence(Lowering *lowering, Layout *layout) {
     layout->words = checked(lowering, (uint64_t)layout->count * element->words * 4) / 4;
     layout->memory = sequence_layout(lowering->module, type, &element->memory, layout->count);
     layout->has_array = type->opcode == OpTypeArray || type->opcode == OpTypeRuntimeArray;
+    layout->has_matrix = element->has_matrix;
     if (layout->has_array)
         return;
     layout->kind = element->kind;
@@ -60,6 +61,7 @@ static void describe_struct(Lowering *lowering, Layout *layout) {
         layout->fields[index] = (Field){member, layout->words};
         layout->words = checked(lowering, ((uint64_t)layout->words + member->words) * 4) / 4;
         layout->has_array |= member->has_array;
+        layout->has_matrix |= member->has_matrix;
         places[index].layout = &member->memory;
     }
     layout->memory = struct_layout(type, places);
@@ -85,6 +87,7 @@ const Layout *layout_of(Lowering *lowering, const Instruction *type) {
     case OpTypeMatrix:
     case OpTypeArray:
     case OpTypeRuntimeArray: describe_sequence(lowering, layout); break;
+    case OpTypeCooperativeMatrixKHR: describe_matrix(lowering, layout); break;
     case OpTypeStruct: describe_struct(lowering, layout); break;
     default:
         reject(&lowering->out, SPRY_UNSUPPORTED, "%s does not support %s", lowering->out.target->name,

@@ -122,6 +122,8 @@ MirFunction *lower_entry_point(Module *module, const Instruction *entry_point, c
     mir_remove_dead_code(out->function);
     settle_regions(out);
     contract_products(out);
+    if (lowering.has_matrices)
+        share_matrices(out);
     mir_remove_dead_code(out->function);
     close_loops(out);
     return out->function;

@@ -34,8 +34,11 @@ struct Layout {
     uint32_t count;      /* of members; 0 for a scalar or a runtime array */
     MemoryLayout memory; /* under 2 GiB */
     bool has_array;
-    const Layout *element; /* of a vector, matrix or array */
-    Field *fields;         /* of a struct */
+    bool has_matrix;         /* a cooperative one */
+    uint32_t rows;           /* of a cooperative matrix, whose members are an invocation's share */
+    const Layout *component; /* of such a member, which is a word: the scalar that it stands for */
+    const Layout *element;   /* of a vector, matrix or array */
+    Field *fields;           /* of a struct */
 };
 
 /* A variable that is kept in registers. */
@@ -61,6 +64,7 @@ typedef struct {
     bool is_cast;
     const Instruction *owner; /* the variable, where how that is kept depends on how it is used */
     const Variable *variable;
+    const Layout *kept_as; /* what it points at, if that is a member of a cooperative matrix */
 } Pointer;
 
 typedef struct {
@@ -93,6 +97,7 @@ typedef struct {
     MirInstruction *private_start; /* multiplies the local index by the size of private memory */
     uint32_t sizes_offset;         /* of the regions' sizes among the arguments */
     bool reads_sizes;
+    bool has_matrices;
     bool has_shared_blocks; /* shared memory has an explicit layout */
     uint32_t group_scratch; /* 1 + the offset of the shared memory for group operations, or 0 */
 } Lowering;
@@ -119,6 +124,11 @@ uint32_t word_width(const Layout *layout, uint32_t index);
 
 static inline bool is_scalar(const Layout *layout) {
     return layout->lanes && !layout->element;
+}
+
+/* Whether a value that is not known is one tuple, and not a row of words. */
+static inline bool is_tuple_layout(const Layout *layout) {
+    return layout->words > MOST_SPLIT_WORDS || layout->has_matrix;
 }
 
 /* ---- value.c ---- */
@@ -214,6 +224,20 @@ const Value *value_from_reals(Lowering *lowering, const Reals *reals);
 MirOperand sum_of_products(Emitter *out, const MirOperand *left, uint32_t left_step, const MirOperand *right,
                            uint32_t right_step, uint32_t count);
 
+/* ---- matrix.c: cooperative matrices ---- */
+
+void describe_matrix(Lowering *lowering, Layout *layout);
+
+/* A scalar as it is kept in `layout`, and back. They change only what is a member of a matrix. */
+const Value *to_element(Lowering *lowering, const Value *value, const Layout *layout);
+const Value *from_element(Lowering *lowering, const Value *value);
+
+/* A matrix, or what holds one, with this for each of its words. */
+const Value *filled_value(Lowering *lowering, const Layout *layout, MirOperand word);
+
+/* What map_lanes does for a matrix. */
+const Value *map_elements(Lowering *lowering, LaneRule *rule, uint32_t operation, const Layout *layout);
+
 /* ---- pointer.c ---- */
 
 Pointer region_pointer(MirSpace space, MirOperand region, MirOperand offset);
@@ -305,6 +329,7 @@ void write_variable(Lowering *lowering, const Pointer *pointer, uint32_t offset,
 
 extern const Value no_value;
 
+const Value *lower_matrix(Lowering *lowering, uint32_t opcode);
 const Value *lower_composite(Lowering *lowering, uint32_t opcode);
 const Value *lower_pointer(Lowering *lowering, uint32_t opcode);
 const Value *lower_access(Lowering *lowering, uint32_t opcode);
@@ -341,6 +366,9 @@ void settle_regions(Emitter *out);
 
 /* Where all the uses of a product are sums that can take it in, makes each an `fmad`. */
 void contract_products(Emitter *out);
+
+/* Drops repeated loads of cooperative matrices, and pairs their products. In matrix_sharing.c. */
+void share_matrices(Emitter *out);
 
 /* Adds the phis through which values leave loops. */
 void close_loops(Emitter *out);

@@ -189,6 +189,7 @@ static const Value *access_chain(Lowering *lowering, bool has_element) {
             else if (step)
                 index_array(lowering, &pointer, index, step, layout->count);
             layout = layout->element;
+            pointer.kept_as = layout->component ? layout : NULL;
         }
     }
     return pointer_value(lowering, result_layout(lowering), &pointer);

@@ -128,8 +128,10 @@ const Value *value_from_pair(Lowering *lowering, const Value *first, const Value
 
 /* An undefined scalar is zero, so that it folds. */
 static const Value *blank_value(Lowering *lowering, const Layout *layout, bool is_undefined) {
-    if (is_undefined && layout->words > MOST_SPLIT_WORDS)
+    if (is_undefined && is_tuple_layout(layout))
         return tuple_value(lowering, layout, undefined_tuple(&lowering->out, layout->words));
+    if (layout->has_matrix)
+        return filled_value(lowering, layout, mir_immediate(0));
     MirOperand *words;
     const Value *const value = new_value(lowering, layout, &words);
     for (uint32_t index = 0; index < layout->words; index++)

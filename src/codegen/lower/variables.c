@@ -196,7 +196,7 @@ static Pointer place_in_registers(Lowering *lowering, const Instruction *definit
                           layout->kind == KIND_BOOL;
     variable->count = variable->is_spread ? layout->words : (layout->memory.size + 3) / 4;
     const bool is_indexed = layout->has_array && (lowering->demands[definition->order] & DEMAND_INDEXES);
-    if (variable->count > MOST_SPLIT_WORDS || (is_indexed && variable->count > 1)) {
+    if (variable->count > MOST_SPLIT_WORDS || layout->has_matrix || (is_indexed && variable->count > 1)) {
         variable->tuple = undefined_variable(out, variable->count);
     } else {
         variable->words = NEW_ARRAY(out->context, MirOperand, variable->count);
@@ -209,7 +209,7 @@ static Pointer place_in_registers(Lowering *lowering, const Instruction *definit
 static Pointer place_own(Lowering *lowering, const Instruction *variable, const Layout *layout) {
     const uint32_t demands = lowering->demands[variable->order];
     const Instruction *const initializer = initializer_of(variable);
-    if (initializer && is_constant(initializer) && layout->has_array &&
+    if (initializer && is_constant(initializer) && layout->has_array && !layout->has_matrix &&
         !(demands & (DEMAND_WRITES | DEMAND_ADDRESS))) {
         Pointer pointer = place_table(lowering, variable, layout);
         pointer.owner = variable;

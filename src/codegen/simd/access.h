@@ -27,6 +27,17 @@ typedef struct {
     MirOperand mask;
 } SimdScatter;
 
+typedef struct {
+    SimdAddress start;
+    MirOperand size; /* a b64, or an immediate */
+} SimdExtent;
+
+/* Where the region with this scalar for its number lies. */
+SimdExtent simd_find_region(Simd *simd, MirOperand number);
+
+/* Turns four vectors about, within each quad: lane L of vector N changes places with lane N of vector L. */
+void simd_transpose(SimdBuilder *out, MirOperand vectors[SIMD_MOST_WORDS]);
+
 /* Takes a lowered load, store or atomic apart. */
 SimdAccess simd_access(const MirInstruction *instruction);
 

@@ -7,11 +7,6 @@
 
 #include "codegen/simd/access.h"
 
-typedef struct {
-    SimdAddress start;
-    MirOperand size; /* a b64, or an immediate */
-} Region;
-
 static bool is_power_of_two(uint32_t value) {
     return value && !(value & (value - 1));
 }
@@ -114,14 +109,14 @@ static SimdAddress checked_entry(Simd *simd, MirOperand table, MirOperand number
     return entry;
 }
 
-static Region find_region(Simd *simd, MirOperand number) {
+SimdExtent simd_find_region(Simd *simd, MirOperand number) {
     const MirOperand worker = mir_physical(SIMD_WORKER);
     const MirOperand table = worker_field(simd, MIR_B64, offsetof(SimdWorker, regions));
     const uint32_t fixed = MIR_FIRST_BINDING + simd->interface->signature.bindings.count;
     const SimdAddress entry = number.kind == MIR_IMMEDIATE && number.value < fixed
                                   ? simd_at(table, number.value * (uint32_t)sizeof(SimdRegion))
                                   : checked_entry(simd, table, number);
-    Region region = {simd_at(worker, SIMD_WORKER_SHARED), known_size(simd->interface, number)};
+    SimdExtent region = {simd_at(worker, SIMD_WORKER_SHARED), known_size(simd->interface, number)};
     if (!mir_is_immediate(number, MIR_REGION_SHARED))
         region.start = simd_at(simd_load_invariant(simd->out, SIMD_LOAD64, MIR_B64, entry), 0);
     if (region.size.kind == MIR_NONE)
@@ -148,7 +143,7 @@ static bool is_trusted(const Simd *simd, const SimdAccess *access) {
 }
 
 /* The last multiple of `unit`, a power of two, at which `bytes` still fit; it may be negative. */
-static MirOperand last_position(Simd *simd, Region region, uint32_t bytes, uint32_t unit) {
+static MirOperand last_position(Simd *simd, SimdExtent region, uint32_t bytes, uint32_t unit) {
     const uint32_t shift = lowest_one(unit);
     if (region.size.kind == MIR_IMMEDIATE)
         return mir_immediate(region.size.value < bytes ? UINT32_MAX : (region.size.value - bytes) >> shift);
@@ -161,7 +156,7 @@ static uint32_t unit_of(const SimdAccess *access) {
     return access->extra.kind == MIR_NONE && is_power_of_two(access->stride) ? access->stride : 1;
 }
 
-static SimdAddress indexed(Simd *simd, Region region, const SimdAccess *access, MirOperand position) {
+static SimdAddress indexed(Simd *simd, SimdExtent region, const SimdAccess *access, MirOperand position) {
     enum { LARGEST_SCALE = 8 };
     const uint32_t unit = unit_of(access);
     const uint32_t scale = unit < LARGEST_SCALE ? unit : LARGEST_SCALE;
@@ -171,7 +166,7 @@ static SimdAddress indexed(Simd *simd, Region region, const SimdAccess *access, 
 
 static SimdReach reach(Simd *simd, const SimdAccess *access, const MirOperand scalars[3], uint32_t bytes,
                        bool is_checked) {
-    const Region region = find_region(simd, scalars[0]);
+    const SimdExtent region = simd_find_region(simd, scalars[0]);
     const uint32_t end = access->displacement + bytes;
     if (access->index.kind == MIR_NONE) {
         const MirOperand size = region.size.kind == MIR_IMMEDIATE
@@ -225,7 +220,7 @@ static MirOperand at_most(Simd *simd, MirOperand vector, uint64_t largest, uint3
 }
 
 SimdScatter simd_reach_each(Simd *simd, const SimdAccess *access) {
-    const Region region = find_region(simd, simd_scalar(simd, access->region));
+    const SimdExtent region = simd_find_region(simd, simd_scalar(simd, access->region));
     const bool is_checked = !is_trusted(simd, access);
     const uint32_t factor = access->stride / unit_of(access);
     uint64_t largest = is_checked ? simd_largest(simd, access->index) : 0;

@@ -8,6 +8,7 @@
  * a uniform access, or a barrier, never happens on behalf of no invocation. */
 #include "codegen/simd/vectorizer.h"
 #include "mir/graph.h"
+#include "mir/matrix.h"
 
 typedef struct {
     MirBlock *start;
@@ -209,6 +210,10 @@ static void make_instruction(Walk *walk, const MirInstruction *instruction) {
         return;
     default: break;
     }
+    if (mir_is_matrix_opcode(instruction->opcode)) {
+        simd_matrix(simd, instruction);
+        return;
+    }
     if (simd_is_guard(simd, instruction))
         return;
     Maker *const make = maker_for(simd, instruction);
@@ -345,6 +350,7 @@ Vectorized simd_vectorize(MirFunction *lowered, const MirInterface *interface, c
     function->names.items = lowered->names.items;
     function->names.count = function->names.capacity = lowered->names.count;
     function->frame_size = simd_scratch(simd, SIMD_SCRATCH_VECTORS).displacement;
+    simd_place_matrices(simd);
     make_workgroup(&walk, invocations);
     simd_finish(&out);
     return (Vectorized){function, simd->parts * simd->lanes};

@@ -55,9 +55,7 @@ static void end_slow_path(SimdBuilder *out, Detour detour) {
     simd_begin_block(out, detour.after);
 }
 
-/* Turns four vectors, of which number N holds the words of lane N of each quad, into a vector for each word;
- * or the other way round. */
-static void transpose(SimdBuilder *out, Columns vectors) {
+void simd_transpose(SimdBuilder *out, Columns vectors) {
     Columns pairs;
     for (uint32_t index = 0; index < SIMD_MOST_WORDS; index++)
         pairs[index] = EMIT_VECTOR(out, index & 1 ? SIMD_VZIP_HIGH : SIMD_VZIP_LOW, vectors[index & 2],
@@ -147,7 +145,7 @@ static void load_part(SimdBuilder *out, Run run, SimdAddress address, Columns ve
     for (uint32_t lane = 0; lane < SIMD_QUAD_LANES; lane++, address.displacement += run.stride)
         vectors[lane] = EMIT_VECTOR(out, SIMD_VLOAD_QUADS, ADDRESS_SOURCES(address),
                                     mir_immediate(SIMD_QUAD_LANES * run.stride));
-    transpose(out, vectors);
+    simd_transpose(out, vectors);
 }
 
 static void define_results(Simd *simd, const MirInstruction *instruction, const Columns vectors) {
@@ -263,7 +261,7 @@ static void store_part(Simd *simd, Run run, SimdAddress address, const Columns g
     } else if (access->count == SIMD_MOST_WORDS) {
         Columns rows;
         memcpy(rows, given, sizeof rows);
-        transpose(out, rows);
+        simd_transpose(out, rows);
         for (uint32_t lane = 0; lane < simd->lanes; lane++, address.displacement += run.stride)
             EMIT_EFFECT(out, SIMD_VSTORE_QUAD, ADDRESS_SOURCES(address), rows[lane % SIMD_QUAD_LANES],
                         mir_immediate(lane / SIMD_QUAD_LANES));

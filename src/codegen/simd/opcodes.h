@@ -132,6 +132,7 @@ typedef enum {
     X(VLOAD, "v.load", MIR_READS, "v:a") X(VLOAD_BROADCAST, "v.load_broadcast", MIR_READS, "v:a") \
     X(VLOAD8, "v.load8", MIR_READS, "v:a") X(VLOAD16, "v.load16", MIR_READS, "v:a") \
     X(VLOAD8_SIGNED, "v.load8_signed", MIR_READS, "v:a") X(VLOAD16_SIGNED, "v.load16_signed", MIR_READS, "v:a") \
+    X(VLOAD_HALVES, "v.load_halves", MIR_READS, "v:a") X(VSTORE_HALVES, "v.store_halves", MIR_WRITES, ":av") /* as floats */ \
     X(VLOAD_QUADS, "v.load_quads", MIR_READS, "v:ai")   /* each quad from so many bytes after the one before */ \
     X(VGATHER, "v.gather", MIR_READS | MIR_OPTIONAL, "v:gv") /* in the lanes of a mask; the others get zero */ \
     X(VSTORE, "v.store", MIR_WRITES, ":av") \

@@ -26,7 +26,7 @@ static Demand count_instructions(const MirFunction *lowered, const Uniformity *u
     MIR_FOR_EACH_BLOCK (block, lowered)
         MIR_FOR_EACH_INSTRUCTION (instruction, block) {
             const uint32_t properties = mir_facts(lowered->target, instruction->opcode)->properties;
-            demand.has_subgroups |= (properties & MIR_CONVERGENT) && instruction->result_count;
+            demand.has_subgroups |= (properties & MIR_CONVERGENT) && instruction->opcode != MIR_BARRIER;
             if (instruction->opcode == MIR_STORE ||
                 (instruction->result_count &&
                  operand_shape(uniformity, instruction->results[0]).kind != SHAPE_UNIFORM))

@@ -17,20 +17,28 @@ static uint32_t row_bytes(const Simd *simd) {
     return simd->parts * simd->vector_bytes;
 }
 
-static Place whole(Simd *simd, MirOperand tuple) {
-    const uint64_t bytes = (uint64_t)mir_register(simd->lowered, tuple)->count * row_bytes(simd);
+uint32_t simd_reserve_frame(Simd *simd, uint64_t bytes) {
+    const uint32_t offset = simd->out->function->frame_size;
+    if (offset + bytes > LARGEST_FRAME)
+        fail(simd->lowered->context, SPRY_UNSUPPORTED,
+             "module: its private arrays need over %u MiB an invocation",
+             LARGEST_FRAME / simd->lanes / simd->parts >> 20);
+    simd->out->function->frame_size += (uint32_t)bytes;
+    return offset;
+}
+
+SimdAddress simd_tuple_address(Simd *simd, MirOperand tuple) {
     uint32_t *const offset = &simd->facts[tuple.value].frame_offset;
-    if (!*offset) {
-        if (simd->out->function->frame_size + bytes > LARGEST_FRAME)
-            fail(simd->lowered->context, SPRY_UNSUPPORTED,
-                 "module: its private arrays need over %u MiB an invocation",
-                 LARGEST_FRAME / simd->lanes / simd->parts >> 20);
-        *offset = simd->out->function->frame_size;
-        simd->out->function->frame_size += (uint32_t)bytes;
-    }
-    return (Place){simd_at(mir_physical(SIMD_FRAME),
-                           *offset + simd->part * simd->vector_bytes + tuple.first * row_bytes(simd)),
-                   simd->active.is_whole ? mir_none() : simd_mask(simd), false};
+    if (!*offset)
+        *offset =
+            simd_reserve_frame(simd, (uint64_t)mir_register(simd->lowered, tuple)->count * row_bytes(simd));
+    return simd_at(mir_physical(SIMD_FRAME),
+                   *offset + simd->part * simd->vector_bytes + tuple.first * row_bytes(simd));
+}
+
+static Place whole(Simd *simd, MirOperand tuple) {
+    return (Place){simd_tuple_address(simd, tuple), simd->active.is_whole ? mir_none() : simd_mask(simd),
+                   false};
 }
 
 /* An index that the lanes agree on, as a b64 of at most `last`. The parts share it where they can. */

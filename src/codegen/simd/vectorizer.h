@@ -33,6 +33,7 @@ typedef struct {
     uint32_t largest;      /* no lane holds more, unsigned */
     uint32_t frame_offset; /* of a tuple, or 0 until it has a place */
     uint32_t reads;
+    bool is_in_first_frame; /* a matrix, whose place all the lane groups use */
 } SimdFacts;
 
 /* The active lanes of a lane group. */
@@ -144,6 +145,19 @@ MirOperand simd_read_lane(Simd *simd, MirOperand vector, uint32_t scratch, uint3
 /* Builds a vector from lane 0 up, on a machine that inserts. */
 MirOperand simd_add_lane(SimdBuilder *out, MirOperand vector, MirOperand word, uint32_t lane);
 
+/* ---- tuple.c ---- */
+
+/* The offset of so many new bytes in the frame. */
+uint32_t simd_reserve_frame(Simd *simd, uint64_t bytes);
+
+/* Where the current part of a tuple, or of a view of one, starts. */
+SimdAddress simd_tuple_address(Simd *simd, MirOperand tuple);
+
+/* ---- matrix_places.c ---- */
+
+/* Gives the cooperative matrices that live only briefly their places, before any code is made. */
+void simd_place_matrices(Simd *simd);
+
 /* ---- phi.c ---- */
 
 /* Makes a phi undefined, or gives it a value: in the lanes of a mask, or with none in all. */
@@ -173,6 +187,9 @@ bool simd_is_dot_step(uint32_t opcode);
 
 /* A load, store, atomic or fence, in all the parts. */
 void simd_memory(Simd *simd, const MirInstruction *instruction);
+
+/* An instruction on cooperative matrices, in all the parts, which must make one subgroup. */
+void simd_matrix(Simd *simd, const MirInstruction *instruction);
 
 /* The number of parts for a lane group, given the analysis for one. */
 uint32_t simd_choose_parts(const MirFunction *lowered, const Uniformity *uniformity,

@@ -219,6 +219,7 @@ static X86Form access_form(uint32_t opcode) {
     case X86_VLOAD16: return X86_FORM_VPMOVZXWD;
     case X86_VLOAD8_SIGNED: return X86_FORM_VPMOVSXBD;
     case X86_VLOAD16_SIGNED: return X86_FORM_VPMOVSXWD;
+    case X86_VLOAD_HALVES: return X86_FORM_VCVTPH2PS;
     case X86_VLOAD_LOW: return X86_FORM_VMOVUPS128;
     case X86_VSTORE: return X86_FORM_VSTORE;
     case X86_VSTORE64: return X86_FORM_VSTORE64;

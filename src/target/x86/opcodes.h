@@ -110,6 +110,7 @@ typedef enum {
     X(VLOAD, "vload", MIR_READS) X(VLOAD_BROADCAST, "vload_broadcast", MIR_READS) \
     X(VLOAD8, "vload8", MIR_READS) X(VLOAD16, "vload16", MIR_READS) /* eight, each widened */ \
     X(VLOAD8_SIGNED, "vload8_signed", MIR_READS) X(VLOAD16_SIGNED, "vload16_signed", MIR_READS) \
+    X(VLOAD_HALVES, "vload_halves", MIR_READS) /* eight, as floats */ \
     X(VLOAD_LOW, "vload_low", MIR_READS)    /* 16 bytes, to the low half */ \
     X(VLOAD_HIGH, "vload_high", MIR_READS)  /* address, vector: that, with 16 bytes as its high half */ \
     X(VGATHER, "vgather", MIR_READS)    /* address with a vector for an index, mask; other lanes get zero */ \

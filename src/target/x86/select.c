@@ -33,7 +33,7 @@ const uint16_t x86_direct[SIMD_AFTER_LAST_OPCODE] = {
     [SIMD_VSIGNED_TO_FLOAT] = X86_VCVTDQ2PS, [SIMD_VFLOAT_TO_SIGNED] = X86_VCVTTPS2DQ,
 
     [SIMD_VLOAD] = X86_VLOAD, [SIMD_VLOAD_BROADCAST] = X86_VLOAD_BROADCAST, [SIMD_VGATHER] = X86_VGATHER,
-    [SIMD_VLOAD8] = X86_VLOAD8, [SIMD_VLOAD16] = X86_VLOAD16,
+    [SIMD_VLOAD8] = X86_VLOAD8, [SIMD_VLOAD16] = X86_VLOAD16, [SIMD_VLOAD_HALVES] = X86_VLOAD_HALVES,
     [SIMD_VLOAD8_SIGNED] = X86_VLOAD8_SIGNED, [SIMD_VLOAD16_SIGNED] = X86_VLOAD16_SIGNED,
     [SIMD_VSTORE] = X86_VSTORE, [SIMD_VSTORE_QUAD] = X86_VSTORE128, [SIMD_VSTORE_MASKED] = X86_VSTORE_MASKED,
     [SIMD_BARRIER] = X86_BARRIER, [SIMD_CALL] = X86_CALL, [SIMD_INVOKE] = X86_INVOKE, [SIMD_PROBE] = X86_PROBE,
@@ -166,6 +166,11 @@ void x86_select(SimdBuilder *out, const MirInstruction *instruction) {
     case SIMD_VDOUBLE_TO_FLOAT: narrow(out, X86_VCVTPD2PS, sources); break;
     case SIMD_VLOAD_QUADS:
         load_quads(out, simd_address_of(instruction), sources[SIMD_AFTER_ADDRESS].value);
+        break;
+    case SIMD_VSTORE_HALVES:
+        EMIT_EFFECT(out, X86_VSTORE128, ADDRESS_SOURCES(simd_address_of(instruction)),
+                    EMIT_VECTOR(out, X86_VCVTPS2PH, sources[SIMD_AFTER_ADDRESS], mir_immediate(0)),
+                    mir_immediate(0));
         break;
     case SIMD_VSTORE8: store_narrow(out, 1, simd_address_of(instruction), sources[SIMD_AFTER_ADDRESS]); break;
     case SIMD_VSTORE16:
