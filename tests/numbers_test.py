@@ -216,6 +216,33 @@ class OnThisMachine(unittest.TestCase):
                     with self.subTest(seed=seed, which=which, level=level):
                         self.assertTrue(self.results(which, level, "--verify") == wanted, body)
 
+    def test_halves_are_rounded_where_they_must_be(self):
+        start = "float16_t big = float16_t(own + 2048), h = big, row[2] = float16_t[](big, big);"
+        signaling = "row[own] = uint16BitsToFloat16(uint16_t(own + 0x7C01)); row[1 - own] += 1.0hf;"
+        cases = (  # each with its result by default, and with --strict-float
+            ("own = uint(float(h + 1.0hf));", 2049, 2048),
+            ("for (uint k = own; k < 100; k++) h += 1.0hf; own = uint(float(h));", 2148, 2048),
+            ("for (uint k = own; k < 100; k++) row[own] += 1.0hf; own = uint(float(row[own]));", 2148, 2048),
+            ("precise float16_t sum = float16_t(i / 64 + 2048) + 1.0hf; own = uint(float(sum));", 2048, 2048),
+            ("own = uint(float(float16_t(float(own + 2049)) * 0.5hf) * 2);", 2048, 2048),
+            ("own = uint(float(float16_t((own & 4095) | 2049) * 0.5hf) * 2);", 2048, 2048),
+            ("h += 1.0hf; own = uint(float(h)) + uint(h == big);", 2049, 2049),
+            ("h += 1.0hf; own = uint(float(h - floor(h)));", 0, 0),
+            ("own = float16BitsToUint16(h + 3.0hf);", 0x6802, 0x6802),
+            (f"{signaling} own = float16BitsToUint16(row[own]);", 0x7C01, 0x7C01),
+        )
+        controls = "".join(
+            f'spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [{needs}], {mode}, 16);'
+            for needs, mode in ((4464, 4459), (4467, 4462))  # DenormPreserve and RoundingModeRTE
+        )
+        self.build(module_of(start + body for body, _, _ in cases) + controls)
+        for which, (body, loose, strict) in enumerate(cases):
+            with self.subTest(body):
+                found = (
+                    self.results(which, option, "--verify")[5] for option in ("-O", "-O0", "--strict-float")
+                )
+                self.assertEqual(list(found), [loose, loose, strict])
+
 
 class OnAArch64(aarch64_test.Emulated):
     def test_native_code_agrees_with_the_interpreter(self):

@@ -48,7 +48,7 @@ typedef struct {
 } MirOperand;
 
 typedef enum {
-    MIR_EXACT = 1 << 0,      /* not to be contracted */
+    MIR_EXACT = 1 << 0,      /* not to be contracted; or a conversion of a half that must stay */
     MIR_INVARIANT = 1 << 1,  /* a load that cannot fault, of memory that never changes: as good as pure */
     MIR_BUNDLED = 1 << 2,    /* issues together with the next instruction */
     MIR_PREDICATED = 1 << 3, /* may leave its results as they were */

@@ -140,8 +140,9 @@ static Bits float_rule(const Lane *lane, uint32_t opcode) {
     Emitter *const out = lane->out;
     switch (opcode) {
     case OpFNegate:
-        return lane->width == 16 ? integer_with(out, MIR_XOR, lane_bits(lane, 0), 0x8000)
-                                 : apply_to_reals(lane, MIR_FNEG, 1);
+        return lane->width == 16 && !out->keeps_precision
+                   ? integer_with(out, MIR_XOR, lane_bits(lane, 0), 0x8000)
+                   : apply_to_reals(lane, MIR_FNEG, 1);
     case OpFAdd: return apply_to_reals(lane, MIR_FADD, 2);
     case OpFSub: return apply_to_reals(lane, MIR_FSUB, 2);
     case OpFMul:

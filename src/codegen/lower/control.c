@@ -322,7 +322,8 @@ static void describe_value(Lowering *lowering, const Instruction *described) {
     }
 }
 
-static bool may_contract(const Lowering *lowering, const Instruction *instruction) {
+/* `liberty` is the bit of FPFastMathMode that allows it. */
+static bool may_rearrange(const Lowering *lowering, const Instruction *instruction, uint32_t liberty) {
     const Features *const features = &lowering->module->features;
     if (lowering->float_mode == SPRY_FLOAT_STRICT || features->exact_floats ||
         (instruction->flags & FLAG_NO_CONTRACTION))
@@ -330,7 +331,7 @@ static bool may_contract(const Lowering *lowering, const Instruction *instructio
     const uint32_t *const mode =
         instruction->flags & FLAG_DECORATED ? find_decoration(instruction, DecorationFPFastMathMode) : NULL;
     if (mode)
-        return *mode & (FPFastMathModeFast | FPFastMathModeAllowContract);
+        return *mode & (FPFastMathModeFast | liberty);
     return !features->kernel || lowering->float_mode == SPRY_FLOAT_FAST;
 }
 
@@ -339,9 +340,11 @@ const Value *lower_operation(Lowering *lowering, const Instruction *instruction)
         lower_access, lower_pointer, lower_matrix,    lower_composite,
         lower_atomic, lower_group,   lower_arithmetic};
     Emitter *const out = &lowering->out;
-    const bool was_exact = out->is_exact;
+    const bool was_exact = out->is_exact, kept_precision = out->keeps_precision;
     out->source = instruction;
-    out->is_exact = !may_contract(lowering, instruction);
+    out->is_exact = !may_rearrange(lowering, instruction, FPFastMathModeAllowContract);
+    out->keeps_precision = out->target->has_opcode[MIR_HALF_TO_FLOAT] && is_continuous(instruction) &&
+                           may_rearrange(lowering, instruction, FPFastMathModeAllowReassoc);
     const Value *value = NULL;
     if (instruction->opcode == OpExtInst && instruction->set == SET_GLSL)
         value = lower_glsl(lowering, literal_at(instruction, 1));
@@ -351,6 +354,7 @@ const Value *lower_operation(Lowering *lowering, const Instruction *instruction)
         value = families[index](lowering, instruction->opcode);
     expect(out, value == &no_value || value->layout == result_layout(lowering));
     out->is_exact = was_exact;
+    out->keeps_precision = kept_precision;
     return value;
 }
 

@@ -117,16 +117,22 @@ static MirOperand join_term(Emitter *out, MirOperand sum, const MirInstruction *
     return mir_none();
 }
 
+static MirOperand add_term(Emitter *out, MirOperand sum, const MirInstruction *term) {
+    const MirOperand joined = join_term(out, sum, term, MOST_DEPTH), sources[] = {sum, term->results[0]};
+    return joined.kind ? joined : emit_value(out, MIR_ADD, MIR_B32, sources, COUNT_OF(sources));
+}
+
+/* A dot product is one term, or two if it has a bias. */
 static MirOperand add_dot(Emitter *out, MirOperand sum, MirOperand dot) {
     const MirInstruction *const term = defined_by(out, dot, MIR_SUM_PAIR);
     if (term)
         return join_term(out, sum, term, MOST_DEPTH);
-    const MirInstruction *const biased = defined_by(out, dot, MIR_ADD);
-    if (sum.kind == MIR_VIRTUAL && biased && defined_by(out, biased->sources[0], MIR_SUM_PAIR) &&
-        defined_by(out, biased->sources[1], MIR_SUM_PAIR) &&
-        pair_bound(out, defined_by(out, biased->sources[1], MIR_SUM_PAIR)->sources[0]) == LEAST_PAIR_BOUND)
-        return binary(out, MIR_ADD, binary(out, MIR_ADD, sum, biased->sources[0]), biased->sources[1]);
-    return mir_none();
+    const MirInstruction *const both = defined_by(out, dot, MIR_ADD);
+    const MirInstruction *const first = both ? defined_by(out, both->sources[0], MIR_SUM_PAIR) : NULL;
+    const MirInstruction *const second = first ? defined_by(out, both->sources[1], MIR_SUM_PAIR) : NULL;
+    return second && !mir_same_operand(first->sources[1], second->sources[1])
+               ? add_term(out, add_term(out, sum, first), second)
+               : mir_none();
 }
 
 static MirOperand scale_dot(Emitter *out, MirOperand dot, MirOperand factor) {

@@ -56,6 +56,10 @@ MirInstruction *emit_instruction(Emitter *out, uint32_t opcode, const MirOperand
     instruction->line = out->line;
     if (out->is_exact && (opcode == MIR_FADD || opcode == MIR_FSUB || opcode == MIR_FMUL))
         instruction->flags = MIR_EXACT;
+    if (opcode == MIR_HALF_TO_FLOAT || opcode == MIR_FLOAT_TO_HALF) {
+        instruction->flags = out->keeps_precision ? 0 : MIR_EXACT;
+        out->has_halves = true;
+    }
     mir_insert(out->function, out->block, NULL, instruction);
     return instruction;
 }

@@ -17,6 +17,8 @@ typedef struct {
     const Instruction *source; /* what is being lowered, or NULL */
     uint32_t line;
     bool is_exact;                /* float arithmetic is not to be contracted */
+    bool keeps_precision;         /* a half need not be rounded between this operation and another such */
+    bool has_halves;              /* some have been converted */
     Words ones;                   /* by register: the bits that may be set */
     VECTOR(MirOperand) variables; /* the registers that are not yet in SSA */
 } Emitter;

@@ -40,8 +40,9 @@ static Bits float_rule(const Lane *lane, uint32_t number) {
     case GlslFloor: return apply_to_reals(lane, MIR_FLOOR, 1);
     case GlslCeil: return apply_to_reals(lane, MIR_CEIL, 1);
     case GlslFAbs:
-        return lane->width == 16 ? integer_with(out, MIR_AND, lane_bits(lane, 0), INT16_MAX)
-                                 : apply_to_reals(lane, MIR_FABS, 1);
+        return lane->width == 16 && !out->keeps_precision
+                   ? integer_with(out, MIR_AND, lane_bits(lane, 0), INT16_MAX)
+                   : apply_to_reals(lane, MIR_FABS, 1);
     case GlslSqrt: return apply_to_reals(lane, MIR_SQRT, 1);
     case GlslInverseSqrt: return apply_to_reals(lane, MIR_RSQRT, 1);
     case GlslFMin: return apply_to_reals(lane, MIR_FMIN, 2);

@@ -99,12 +99,21 @@ static Bits from_below(Emitter *out, Bits value, uint32_t distance, Bits otherwi
 
 static Bits reduce_subgroup(Lowering *lowering, uint32_t opcode, uint32_t operation, Bits value) {
     Emitter *const out = &lowering->out;
+    if (value.width == 16 && out->keeps_precision) {
+        const Bits wide = reduce_subgroup(lowering, opcode, operation, word_bits(real_from_bits(out, value)));
+        return real_to_bits(out, wide.low, value.width);
+    }
     const uint32_t size = subgroup_size(out);
     const uint32_t cluster =
         operation == GroupOperationClusteredReduce ? operand_constant(lowering, THIRD) : size;
     const bool scans = operation == GroupOperationInclusiveScan || operation == GroupOperationExclusiveScan;
     const Bits neutral = identity(out, opcode, value.width);
     value = across_lanes(out, MIR_IF_ACTIVE, value, neutral);
+    /* The extreme of nothing but NaNs is undefined, so each may become the identity at the start. */
+    if ((opcode == MIR_FMIN_NUMBER || opcode == MIR_FMAX_NUMBER) && !out->is_exact) {
+        opcode = opcode == MIR_FMIN_NUMBER ? MIR_FMIN : MIR_FMAX;
+        value = combine(out, opcode, value, neutral);
+    }
     for (uint32_t distance = 1; distance < size && distance < cluster; distance *= 2) {
         const Bits other = scans ? from_below(out, value, distance, neutral)
                                  : shuffle(out, value, with_constant(out, MIR_XOR, own_lane(out), distance));
@@ -112,7 +121,7 @@ static Bits reduce_subgroup(Lowering *lowering, uint32_t opcode, uint32_t operat
     }
     if (operation == GroupOperationExclusiveScan)
         return from_below(out, value, 1, neutral);
-    return !scans && cluster >= size ? first_lane(out, value) : value;
+    return !scans && cluster >= size ? shuffle(out, value, mir_immediate(0)) : value;
 }
 
 enum { SCRATCH_STRIDE = 8, MOST_SCRATCH_SLOTS = 1024 };
@@ -297,8 +306,8 @@ static Bits in_subgroup(Lowering *lowering, uint32_t opcode, uint32_t index) {
     default: {
         const MirOperand source = source_lane(lowering, opcode);
         const Bits value = shuffle(out, operand_lane(lowering, FIRST, index), source);
-        return opcode == OpGroupBroadcast || opcode == OpGroupNonUniformBroadcast ? first_lane(out, value)
-                                                                                  : value;
+        const bool broadcasts = opcode == OpGroupBroadcast || opcode == OpGroupNonUniformBroadcast;
+        return broadcasts && source.kind != MIR_IMMEDIATE ? first_lane(out, value) : value;
     }
     }
 }

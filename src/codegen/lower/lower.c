@@ -120,6 +120,8 @@ MirFunction *lower_entry_point(Module *module, const Instruction *entry_point, c
     mir_join_blocks(out->function);
     mir_number_values(out->function);
     mir_remove_dead_code(out->function);
+    if (out->has_halves)
+        widen_halves(out);
     settle_regions(out);
     contract_products(out);
     if (lowering.has_matrices)

@@ -359,6 +359,15 @@ const Value *lower_operation(Lowering *lowering, const Instruction *instruction)
 /* Lowers the entry point, from the current block to the return. */
 void lower_body(Lowering *lowering, const Function *entry);
 
+/* ---- halves.c ---- */
+
+/* Whether an instruction's result moves only a little when its operands do, so that halves need no rounding
+ * on the way in or out. */
+bool is_continuous(const Instruction *instruction);
+
+/* On the whole function, in SSA: drops the conversions between such instructions. */
+void widen_halves(Emitter *out);
+
 /* ---- finish.c: on the whole function, in SSA ---- */
 
 /* Gives each access the region and the space that its pointer turns out to have. */

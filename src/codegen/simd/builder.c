@@ -153,6 +153,19 @@ MirOperand simd_ramp(SimdBuilder *out, uint32_t first, uint32_t stride) {
     return simd_constant(out, words);
 }
 
+MirOperand simd_permute(SimdBuilder *out, MirOperand vector, const uint32_t *lanes) {
+    const uint32_t count = out->function->lanes;
+    if (count == SIMD_MOST_LANES)
+        return EMIT_VECTOR(out, SIMD_VSHUFFLE, vector, simd_constant(out, lanes));
+    uint32_t order = 0;
+    bool moves = false;
+    for (uint32_t lane = 0; lane < count; lane++) {
+        order |= lanes[lane] % count << 4 * lane;
+        moves |= lanes[lane] % count != lane;
+    }
+    return moves ? EMIT_VECTOR(out, SIMD_VPERMUTE, vector, mir_immediate(order)) : vector;
+}
+
 MirOperand simd_with_word(SimdBuilder *out, uint32_t opcode, MirOperand vector, uint32_t word) {
     const MirOperand words = simd_splat(out, word);
     return EMIT_VECTOR(out, opcode, vector, words);

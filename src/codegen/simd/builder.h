@@ -131,6 +131,9 @@ MirOperand simd_splat(SimdBuilder *out, uint32_t word);
 MirOperand simd_splat_pair(SimdBuilder *out, uint32_t low, uint32_t high);
 MirOperand simd_ramp(SimdBuilder *out, uint32_t first, uint32_t stride);
 
+/* For each lane, that of `vector` which `lanes` names. */
+MirOperand simd_permute(SimdBuilder *out, MirOperand vector, const uint32_t *lanes);
+
 /* An operation on a vector and one word in all lanes. */
 MirOperand simd_with_word(SimdBuilder *out, uint32_t opcode, MirOperand vector, uint32_t word);
 

@@ -224,6 +224,28 @@ static MirOperand from_doubles(Simd *simd, const MirInstruction *instruction) {
     }
 }
 
+/* Both halves of a word share most of the work. Where all lanes agree, they are as good as packed. */
+static MirOperand halves_to_floats(Simd *simd, MirOperand half) {
+    SimdBuilder *const out = simd->out;
+    const MirInstruction *const made =
+        half.kind == MIR_VIRTUAL ? mir_register(simd->lowered, half)->definition : NULL;
+    if (made && made->opcode == MIR_FLOAT_TO_HALF) {
+        const MirOperand packed =
+            EMIT_VECTOR(out, SIMD_VFLOAT_TO_PACKED, simd_vector(simd, made->sources[0]));
+        return EMIT_VECTOR(out, SIMD_VPACKED_TO_FLOAT, packed, mir_immediate(0));
+    }
+    const bool is_high = made && made->opcode == MIR_SHR && mir_is_immediate(made->sources[1], 16);
+    const MirOperand word = is_high ? made->sources[0] : half;
+    const MirOperand words = simd_vector(simd, word);
+    if (!lanes_agree(simd_shape(simd, word)))
+        return EMIT_VECTOR(out, SIMD_VPACKED_TO_FLOAT, EMIT_VECTOR(out, SIMD_VSORT_HALVES, words),
+                           mir_immediate(is_high));
+    uint32_t lanes[SIMD_MOST_LANES];
+    for (uint32_t lane = 0; lane < simd->lanes; lane++)
+        lanes[lane] = lane - lane % SIMD_QUAD_LANES + is_high;
+    return simd_permute(out, EMIT_VECTOR(out, SIMD_VPACKED_TO_FLOAT, words, mir_immediate(0)), lanes);
+}
+
 static MirOperand on_words(Simd *simd, const MirInstruction *instruction) {
     SimdBuilder *const out = simd->out;
     const MirOperand source = instruction->sources[0];
@@ -234,7 +256,7 @@ static MirOperand on_words(Simd *simd, const MirInstruction *instruction) {
     case MIR_UNSIGNED_TO_FLOAT: return integers_to_floats(simd, source, false);
     case MIR_FLOAT_TO_SIGNED: return EMIT_VECTOR(out, SIMD_VFLOAT_TO_SIGNED, simd_vector(simd, source));
     case MIR_FLOAT_TO_UNSIGNED: return EMIT_VECTOR(out, SIMD_VFLOAT_TO_UNSIGNED, simd_vector(simd, source));
-    case MIR_HALF_TO_FLOAT: return EMIT_VECTOR(out, SIMD_VHALF_TO_FLOAT, simd_vector(simd, source));
+    case MIR_HALF_TO_FLOAT: return halves_to_floats(simd, source);
     case MIR_FLOAT_TO_HALF: return EMIT_VECTOR(out, SIMD_VFLOAT_TO_HALF, simd_vector(simd, source));
     default: return arithmetic(simd, instruction, 0);
     }

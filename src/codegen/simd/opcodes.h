@@ -96,8 +96,9 @@ typedef enum {
     X(VPAIR_PRODUCTS, "v.pair_products", MIR_EXTRA, "v:vv")             /* a0 b0 + a1 b1, signed, as a word */ \
     X(VSIGNED_BYTE_PRODUCTS, "v.signed_byte_products", MIR_EXTRA, "v:vv") /* modulo 2^16 */ \
     X(VSUM_PAIR, "v.sum_pair", MIR_EXTRA, "v:v") \
-    /* ---- Moving lanes. All but the first work within each quad. ---- */ \
+    /* ---- Moving lanes. All but the first two work within each quad. ---- */ \
     X(VSHUFFLE, "v.shuffle", MIR_PURE, "v:vv")          /* the values, then for each lane its source, modulo */ \
+    X(VPERMUTE, "v.permute", MIR_PURE, "v:vi")          /* each lane's source in four bits; not for 16 lanes */ \
     X(VSHUFFLE_BYTES, "v.shuffle_bytes", MIR_PURE, "v:vv") /* each byte's source, or 128 and more for zero */ \
     X(VZIP_LOW, "v.zip_low", MIR_PURE, "v:vv")          /* a0 b0 a1 b1 */ \
     X(VZIP_HIGH, "v.zip_high", MIR_PURE, "v:vv")        /* a2 b2 a3 b3 */ \
@@ -124,6 +125,10 @@ typedef enum {
     X(VFLOAT_TO_SIGNED, "v.float_to_signed", MIR_PURE, "v:v") \
     X(VFLOAT_TO_UNSIGNED, "v.float_to_unsigned", MIR_PURE, "v:v") \
     X(VHALF_TO_FLOAT, "v.half_to_float", MIR_PURE, "v:v") X(VFLOAT_TO_HALF, "v.float_to_half", MIR_PURE, "v:v") \
+    /* Packed halves fill one side of a vector, which is its first or its second half. */ \
+    X(VSORT_HALVES, "v.sort_halves", MIR_PURE, "v:v")   /* each lane's low 16 bits to side 0, its high to side 1 */ \
+    X(VPACKED_TO_FLOAT, "v.packed_to_float", MIR_PURE, "v:vi") /* from that side */ \
+    X(VFLOAT_TO_PACKED, "v.float_to_packed", MIR_PURE, "v:v")  /* to side 0 */ \
     X(VSIGNED_TO_DOUBLE, "v.signed_to_double", MIR_PURE, "v:vi") \
     X(VFLOAT_TO_DOUBLE, "v.float_to_double", MIR_PURE, "v:vi") \
     X(VDOUBLE_TO_SIGNED, "v.double_to_signed", MIR_PURE, "v:vv") \

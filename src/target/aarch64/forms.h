@@ -82,6 +82,7 @@
     X(SXTL_2D, "sxtl.2d",  MIR_PURE,      0, 0x0F20A400, "sxtl %dv.2d, %nv.2s") \
     X(SXTL2,   "sxtl2",    MIR_PURE,      0, 0x4F20A400, "sxtl2 %dv.2d, %nv.4s") \
     X(FCVTL_4S, "fcvtl.4s", MIR_PURE,     0, 0x0E217800, "fcvtl %dv.4s, %nv.4h") \
+    X(FCVTL2_4S, "fcvtl2.4s", MIR_PURE,   0, 0x4E217800, "fcvtl2 %dv.4s, %nv.8h") \
     X(FCVTL_2D, "fcvtl.2d", MIR_PURE,     0, 0x0E617800, "fcvtl %dv.2d, %nv.2s") \
     X(FCVTL2,  "fcvtl2",   MIR_PURE,      0, 0x4E617800, "fcvtl2 %dv.2d, %nv.4s") \
     X(FCVTN_4H, "fcvtn.4h", MIR_PURE,     0, 0x0E216800, "fcvtn %dv.4h, %nv.4s") \

@@ -57,6 +57,7 @@
     X(VPSHUFD,    "vpshufd",    VEX_66,  0F,   0x70, 0, 0, "RyMyIb") \
     X(VPSHUFB,    "vpshufb",    VEX_66,  0F38, 0x00, 0, 0, "RyVyMy") \
     X(VPERMD,     "vpermd",     VEX_66,  0F38, 0x36, 0, 0, "RyVyMy") \
+    X(VPBROADCASTD, "vpbroadcastd", VEX_66, 0F38, 0x58, 0, 0, "RyMs") \
     X(VPERMQ,     "vpermq",     VEX_66,  0F3A, 0x00, 0, 1, "RyMyIb") \
     X(VPERM2I128, "vperm2i128", VEX_66,  0F3A, 0x46, 0, 0, "RyVyMyIb") \
     X(VPUNPCKLDQ, "vpunpckldq", VEX_66,  0F,   0x62, 0, 0, "RyVyMy") \
@@ -152,7 +153,6 @@
     X(VTESTPS,         "vtestps",      VEX_66,  0F38, 0x0E, 0, 0, "RyMy") \
     X(VPXOR128,        "vpxor",        VEX_66,  0F,   0xEF, 0, 0, "RxVxMx") \
     X(VMOVD_IN,        "vmovd",        VEX_66,  0F,   0x6E, 0, 0, "RxMd") \
-    X(VPBROADCASTD,    "vpbroadcastd", VEX_66,  0F38, 0x58, 0, 0, "RyMs") \
     X(VMOVUPS,         "vmovups",      VEX,     0F,   0x10, 0, 0, "RyMy") \
     X(VMOVUPS128,      "vmovups",      VEX,     0F,   0x10, 0, 0, "RxMx") \
     X(VMOVQ,           "vmovq",        VEX_F3,  0F,   0x7E, 0, 0, "RxMl") \

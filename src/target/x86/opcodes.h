@@ -88,6 +88,7 @@ typedef enum {
     X(VPBLENDD, "vpblendd", MIR_PURE) X(VSHUFPS, "vshufps", MIR_PURE) X(VPSHUFD, "vpshufd", MIR_PURE) \
     X(VPSHUFB, "vpshufb", MIR_PURE) X(VPERMD, "vpermd", MIR_PURE) /* the lanes, then the values */ \
     X(VPERMQ, "vpermq", MIR_PURE) X(VPERM2I128, "vperm2i128", MIR_PURE) \
+    X(VPBROADCASTD, "vpbroadcastd", MIR_PURE) /* lane 0 of a vector */ \
     X(VPUNPCKLDQ, "vpunpckldq", MIR_PURE) X(VPUNPCKHDQ, "vpunpckhdq", MIR_PURE) \
     X(VPMOVZXWD, "vpmovzxwd", MIR_PURE) /* here and below, a narrow side is the low half of a register */ \
     X(VADDPS, "vaddps", MIR_SYMMETRIC) X(VADDPD, "vaddpd", MIR_SYMMETRIC) \

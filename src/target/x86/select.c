@@ -113,6 +113,37 @@ static void halves_to_floats(SimdBuilder *out, MirOperand words) {
     EMIT_VECTOR(out, X86_VCVTPH2PS, EMIT_VECTOR(out, X86_VPERMQ, fours, mir_immediate(EVEN_PAIRS)));
 }
 
+static void sort_halves(SimdBuilder *out, MirOperand words) {
+    enum { HIGH_BYTES = 0x02020202 };
+    uint32_t order[X86_LANES];
+    for (uint32_t lane = 0; lane < X86_LANES; lane++)
+        order[lane] = (lane & 1 ? NEXT_PAIRS : FIRST_PAIRS) + (lane & 2 ? HIGH_BYTES : 0);
+    const MirOperand fours = EMIT_VECTOR(out, X86_VPSHUFB, words, simd_constant(out, order));
+    EMIT_VECTOR(out, X86_VPERMQ, fours, mir_immediate(MIDDLE_PAIRS_SWAPPED));
+}
+
+static MirOperand swap_quads(SimdBuilder *out, MirOperand vector) {
+    return EMIT_VECTOR(out, X86_VPERM2I128, vector, vector, mir_immediate(1));
+}
+
+/* What stays within quads, or moves them whole, is quicker than vpermd. */
+static void permute(SimdBuilder *out, MirOperand vector, uint32_t order) {
+    enum { QUADS_SWAPPED = 0x32107654, QUAD_BITS = 0x4444 };
+    uint32_t lanes[X86_LANES], within = 0;
+    for (uint32_t lane = 0; lane < X86_LANES; lane++) {
+        lanes[lane] = order >> 4 * lane & (X86_LANES - 1);
+        within |= lane < SIMD_QUAD_LANES ? lanes[lane] << 2 * lane : 0;
+    }
+    if (order == QUADS_SWAPPED)
+        swap_quads(out, vector);
+    else if (!(order & QUAD_BITS) && order >> 16 == ((order & UINT16_MAX) | QUAD_BITS))
+        EMIT_VECTOR(out, X86_VPSHUFD, vector, mir_immediate(within));
+    else if (!order)
+        EMIT_VECTOR(out, X86_VPBROADCASTD, vector);
+    else
+        EMIT_VECTOR(out, X86_VPERMD, simd_constant(out, lanes), vector);
+}
+
 static void load_quads(SimdBuilder *out, SimdAddress address, uint32_t step) {
     const MirOperand low = EMIT_VECTOR(out, X86_VLOAD_LOW, ADDRESS_SOURCES(address));
     EMIT_VECTOR(out, X86_VLOAD_HIGH, ADDRESS_SOURCES(simd_displaced(address, step)), low);
@@ -155,6 +186,12 @@ void x86_select(SimdBuilder *out, const MirInstruction *instruction) {
     case SIMD_VSAR: shift(out, X86_VPSRAD, X86_VPSRAVD, sources); break;
     case SIMD_VSELECT: EMIT_VECTOR(out, X86_VBLENDVPS, sources[2], sources[1], sources[0]); break;
     case SIMD_VSHUFFLE: EMIT_VECTOR(out, X86_VPERMD, sources[1], sources[0]); break;
+    case SIMD_VPERMUTE: permute(out, sources[0], sources[1].value); break;
+    case SIMD_VSORT_HALVES: sort_halves(out, sources[0]); break;
+    case SIMD_VPACKED_TO_FLOAT:
+        EMIT_VECTOR(out, X86_VCVTPH2PS, sources[1].value ? swap_quads(out, sources[0]) : sources[0]);
+        break;
+    case SIMD_VFLOAT_TO_PACKED: EMIT_VECTOR(out, X86_VCVTPS2PH, sources[0], mir_immediate(0)); break;
     case SIMD_VFLOAT_TO_UNSIGNED: floats_to_unsigned(out, sources[0]); break;
     case SIMD_VHALF_TO_FLOAT: halves_to_floats(out, sources[0]); break;
     case SIMD_VFLOAT_TO_HALF:
