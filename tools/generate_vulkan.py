@@ -39,7 +39,7 @@ EXTENSIONS = """
 """.split()  # noqa: SIM905
 
 # Those that came after Debian 12's headers, 1.3.239. They are offered too, whatever the headers' age.
-NEWER_EXTENSIONS: list[str] = []
+NEWER_EXTENSIONS = ["KHR_cooperative_matrix"]
 
 # The same property has a longer name in VkPhysicalDeviceVulkan11Properties.
 RENAMED = {

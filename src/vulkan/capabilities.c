@@ -69,6 +69,10 @@ static const Features features = {
     .shaderZeroInitializeWorkgroupMemory = true,
     .shaderIntegerDotProduct = true,
     .maintenance4 = true,
+
+    /* Extensions */
+    .cooperativeMatrix = true,
+    .cooperativeMatrixRobustBufferAccess = true,
 };
 
 enum { UNLIMITED_OBJECTS = 1 << 30, MOST_INVOCATIONS = 1024 };
@@ -184,6 +188,7 @@ static const Properties properties = {
     /* Extensions */
     .maxPushDescriptors = MOST_PUSHED_DESCRIPTORS,
     .minImportedHostPointerAlignment = PAGE_ALIGNMENT,
+    .cooperativeMatrixSupportedStages = VK_SHADER_STAGE_COMPUTE_BIT,
 };
 
 static void fill_chain(void *chain, const Member *members, size_t count, const void *source) {

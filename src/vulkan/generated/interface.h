@@ -15,6 +15,7 @@ typedef enum {
     EXTENSION_KHR_8BIT_STORAGE,
     EXTENSION_KHR_BIND_MEMORY2,
     EXTENSION_KHR_BUFFER_DEVICE_ADDRESS,
+    EXTENSION_KHR_COOPERATIVE_MATRIX,
     EXTENSION_KHR_COPY_COMMANDS2,
     EXTENSION_KHR_DEDICATED_ALLOCATION,
     EXTENSION_KHR_DESCRIPTOR_UPDATE_TEMPLATE,
@@ -130,6 +131,8 @@ typedef struct {
     VkBool32 shaderIntegerDotProduct;
     VkBool32 maintenance4;
     VkBool32 texelBufferAlignment;
+    VkBool32 cooperativeMatrix;
+    VkBool32 cooperativeMatrixRobustBufferAccess;
 } Features;
 
 typedef struct {
@@ -247,5 +250,6 @@ typedef struct {
     VkBool32 uniformTexelBufferOffsetSingleTexelAlignment;
     VkDeviceSize maxBufferSize;
     VkDeviceSize minImportedHostPointerAlignment;
+    VkShaderStageFlags cooperativeMatrixSupportedStages;
     uint32_t maxPushDescriptors;
 } Properties;

@@ -210,6 +210,7 @@ static const EntryPoint entry_points[] = {
     {"vkGetImageSubresourceLayout", (PFN_vkVoidFunction)vkGetImageSubresourceLayout, LEVEL_DEVICE, VK_API_VERSION_1_0, 0},
     {"vkGetInstanceProcAddr", (PFN_vkVoidFunction)vkGetInstanceProcAddr, LEVEL_GLOBAL, VK_API_VERSION_1_0, 0},
     {"vkGetMemoryHostPointerPropertiesEXT", (PFN_vkVoidFunction)vkGetMemoryHostPointerPropertiesEXT, LEVEL_DEVICE, UINT32_MAX, EXTENSION_BIT(EXTENSION_EXT_EXTERNAL_MEMORY_HOST)},
+    {"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR", (PFN_vkVoidFunction)vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR, LEVEL_PHYSICAL_DEVICE, UINT32_MAX, EXTENSION_BIT(EXTENSION_KHR_COOPERATIVE_MATRIX)},
     {"vkGetPhysicalDeviceExternalBufferProperties", (PFN_vkVoidFunction)vkGetPhysicalDeviceExternalBufferProperties, LEVEL_PHYSICAL_DEVICE, VK_API_VERSION_1_1, 0},
     {"vkGetPhysicalDeviceExternalBufferPropertiesKHR", (PFN_vkVoidFunction)vkGetPhysicalDeviceExternalBufferProperties, LEVEL_PHYSICAL_DEVICE, UINT32_MAX, EXTENSION_BIT(EXTENSION_KHR_EXTERNAL_MEMORY_CAPABILITIES)},
     {"vkGetPhysicalDeviceExternalFenceProperties", (PFN_vkVoidFunction)vkGetPhysicalDeviceExternalFenceProperties, LEVEL_PHYSICAL_DEVICE, VK_API_VERSION_1_1, 0},
@@ -300,6 +301,7 @@ static const ExtensionRow extensions[] = {
     {"VK_KHR_8bit_storage", 1, false},
     {"VK_KHR_bind_memory2", 1, false},
     {"VK_KHR_buffer_device_address", 1, false},
+    {"VK_KHR_cooperative_matrix", 2, false},
     {"VK_KHR_copy_commands2", 1, false},
     {"VK_KHR_dedicated_allocation", 3, false},
     {"VK_KHR_descriptor_update_template", 1, false},
@@ -482,6 +484,8 @@ static const Member feature_members[] = {
     MEMBER(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES, VkPhysicalDeviceShaderIntegerDotProductFeatures, shaderIntegerDotProduct, Features, shaderIntegerDotProduct),
     MEMBER(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES, VkPhysicalDeviceDynamicRenderingFeatures, dynamicRendering, Features, dynamicRendering),
     MEMBER(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TEXEL_BUFFER_ALIGNMENT_FEATURES_EXT, VkPhysicalDeviceTexelBufferAlignmentFeaturesEXT, texelBufferAlignment, Features, texelBufferAlignment),
+    MEMBER(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR, VkPhysicalDeviceCooperativeMatrixFeaturesKHR, cooperativeMatrix, Features, cooperativeMatrix),
+    MEMBER(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR, VkPhysicalDeviceCooperativeMatrixFeaturesKHR, cooperativeMatrixRobustBufferAccess, Features, cooperativeMatrixRobustBufferAccess),
 };
 static const Member property_members[] = {
     MEMBER(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROTECTED_MEMORY_PROPERTIES, VkPhysicalDeviceProtectedMemoryProperties, protectedNoFault, Properties, protectedNoFault),
@@ -707,6 +711,7 @@ static const Member property_members[] = {
     MEMBER(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TEXEL_BUFFER_ALIGNMENT_PROPERTIES, VkPhysicalDeviceTexelBufferAlignmentProperties, uniformTexelBufferOffsetAlignmentBytes, Properties, uniformTexelBufferOffsetAlignmentBytes),
     MEMBER(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TEXEL_BUFFER_ALIGNMENT_PROPERTIES, VkPhysicalDeviceTexelBufferAlignmentProperties, uniformTexelBufferOffsetSingleTexelAlignment, Properties, uniformTexelBufferOffsetSingleTexelAlignment),
     MEMBER(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT, VkPhysicalDeviceExternalMemoryHostPropertiesEXT, minImportedHostPointerAlignment, Properties, minImportedHostPointerAlignment),
+    MEMBER(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_PROPERTIES_KHR, VkPhysicalDeviceCooperativeMatrixPropertiesKHR, cooperativeMatrixSupportedStages, Properties, cooperativeMatrixSupportedStages),
     MEMBER(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PUSH_DESCRIPTOR_PROPERTIES_KHR, VkPhysicalDevicePushDescriptorPropertiesKHR, maxPushDescriptors, Properties, maxPushDescriptors),
 };
 #endif
