@@ -134,9 +134,10 @@ class Shaders(RunTest):
         self.expect(1, "fixes its local size at 4,1,1", *DATA, "--local", "2")
 
     def test_what_is_unsupported_is_named(self):
-        self.compile("""layout(binding = 1, r32ui) uniform uimage2D image;
-            void main() { data.w[0] = imageSize(image).x; }""")
-        self.expect(1, "does not support OpTypeImage", *DATA)
+                self.compile("""#extension GL_ARB_sparse_texture2 : require
+            layout(binding = 1) uniform usampler2D image;
+            void main() { uvec4 texel; data.w[0] = sparseTexelFetchARB(image, ivec2(0), 0, texel); }""")
+        self.expect(1, "OpImageSparseFetch", *DATA, "--engine=native")
         self.compile("#version 450\nvoid main() {}", header="", name="m.frag")
         self.expect(1, "it is a fragment shader", *DATA)
 

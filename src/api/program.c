@@ -2,9 +2,8 @@
 #include <stdlib.h>
 
 #include "api/program.h"
-#include "image/formats.h"
+#include "image/operation.h"
 #include "interp/interpreter.h"
-#include "ir/image.h"
 
 enum { MOST_OBJECT_ARGUMENTS = 256 };
 
@@ -65,11 +64,9 @@ static void note_declarations(spry_program *program, const Module *module) {
         if (!set || !binding)
             continue;
         const char *const name = keep_string(program, variable_name(module->context, variable));
-        const Instruction *const image =
-            variable->opcode == OpVariable ? image_type_in(pointee(variable->type)) : NULL;
+
         PUSH(&program->context, loaded->variables,
-             (Declaration){name, *set, *binding,
-                           image ? declared_format(literal_at(image, IMAGE_TYPE_FORMAT)) : NULL});
+             (Declaration){name, *set, *binding, format_of_variable(variable)});
     }
     for (uint32_t index = 0; index < module->globals.count; index++) {
         const uint32_t *const id = find_decoration(module->globals.items[index], DecorationSpecId);

@@ -71,6 +71,10 @@ const spry_texel_format *spry_format_named(const char *name) {
     return NULL;
 }
 
+bool is_in_table(const spry_texel_format *format) {
+    return (uintptr_t)format - (uintptr_t)formats < sizeof formats;
+}
+
 const spry_texel_format *declared_format(uint32_t image_format) {
     const uint32_t index = image_format - 1;
     return index < COUNT_OF(shader_formats) ? spry_format_numbered(shader_formats[index].number) : NULL;

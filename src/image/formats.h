@@ -7,6 +7,9 @@
 /* The format that SPIR-V's ImageFormat names, or NULL. */
 const spry_texel_format *declared_format(uint32_t image_format);
 
+/* Whether a pointer is to one of its rows. */
+bool is_in_table(const spry_texel_format *format);
+
 static inline bool holds_integers(const spry_texel_format *format) {
     return format->numeric == SPRY_NUMERIC_UINT || format->numeric == SPRY_NUMERIC_SINT;
 }

@@ -148,7 +148,7 @@ static void run_operation(Machine *machine, const Instruction *instruction) {
     if (run_shortcut(machine, opcode) || run_modelled(machine, instruction))
         return;
     if (!machine->world) {
-        if (!run_exact_cooperative(machine, opcode))
+        if (!run_exact_cooperative(machine, opcode) && !run_each(machine, run_image, opcode))
             stop_unsupported(machine);
         return;
     }

@@ -1,6 +1,6 @@
 /* How types lie in cells, and which of them the interpreter takes. */
 #include "interp/machine.h"
-#include "ir/type.h"
+#include "ir/descriptor.h"
 
 static const uint64_t LARGEST_TYPE = UINT32_MAX; /* in bytes, and in scalars */
 
@@ -102,7 +102,7 @@ const Type *type_of(Machine *machine, const Instruction *definition) {
     case OpTypeRuntimeArray: lay_out_sequence(machine, type); break;
     case OpTypeStruct: lay_out_struct(machine, type); break;
     default:
-        if (!machine->world)
+        if (!machine->world && (!is_image_or_sampler(definition) || machine->module->features.kernel))
             stop(machine, SPRY_UNSUPPORTED, "the interpreter does not support %s",
                  grammar_opcode_name(definition->opcode));
         type->is_opaque = !is_cooperative(definition);

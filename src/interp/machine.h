@@ -80,6 +80,11 @@ static inline bool is_mapping(const Region *region) {
     return region->owner == OWNER_CALLER && region->address >= mapping_address(0);
 }
 
+typedef struct {
+    spry_image_binding binding;
+    Cell start; /* points at its memory, if it may have atomics */
+} BoundImage;
+
 /* What the machine keeps for one instruction of the module. */
 typedef struct {
     const Type *type;  /* of a value; or the type that it defines */
@@ -117,6 +122,13 @@ typedef struct {
     bool watches_descriptors; /* there is an array of them, and nothing has been reported yet */
 
     Races *races; /* or NULL */
+
+    struct {
+        VECTOR(BoundImage) bound;
+        size_t cursor;
+        Cell outside; /* points at a word for each invocation, for atomics out of range */
+        bool has_warned;
+    } images;
 
     /* Where it is. */
     bool is_running;
@@ -286,6 +298,11 @@ void order_accesses(Machine *machine);
 void check_for_race(const Machine *machine, const Region *region, uint64_t address, uint64_t size,
                     const uint8_t *written);
 
+/* ---- image.c ---- */
+
+/* The pointer to the handles of what the caller bound to a variable of images or samplers. */
+Cell place_image_variable(Machine *machine, const Instruction *variable, const Type *type);
+
 /* ---- descriptors.c ---- */
 
 /* Adds an access to the world's demands, if it goes through a descriptor. */
@@ -363,6 +380,7 @@ bool run_composite(Machine *machine, uint32_t opcode);
 bool run_arithmetic(Machine *machine, uint32_t opcode);
 bool run_glsl(Machine *machine, uint32_t number);
 bool run_opencl(Machine *machine, uint32_t number);
+bool run_image(Machine *machine, uint32_t opcode);
 bool run_fragment(Machine *machine, uint32_t opcode);
 bool run_stand_in(Machine *machine, uint32_t opcode);
 

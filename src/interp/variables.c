@@ -1,4 +1,5 @@
 /* Where variables and kernel arguments get their memory and their first values. */
+#include "image/operation.h"
 #include "interp/machine.h"
 #include "ir/type.h"
 
@@ -127,6 +128,8 @@ Cell place_variable(Machine *machine, const Instruction *variable) {
     Site site = {0};
     if (machine->world && find_site(machine, variable, &site))
         return place_in_world(machine, variable, type, site);
+    if (!machine->world && is_image_variable(variable))
+        return place_image_variable(machine, variable, type);
     if (type == &unknown && !find_decoration(variable, DecorationBinding))
         stop(machine, SPRY_UNSUPPORTED, "%s has no type", describe(machine, variable));
     if (machine->world)

@@ -31,12 +31,10 @@ typedef struct {
 typedef struct {
     uint32_t set, binding, element;
     const char *name; /* or NULL */
-    bool is_optional;
+    bool is_in_array, is_optional;
     bool has_image, has_sampler;
-
-    /* What the image's type says. */
-    bool is_storage, is_arrayed, is_integer;
-    uint32_t dimension; /* a Dim */
+    bool is_storage, is_integer, is_cube; /* by the image's type */
+    uint32_t descriptor_offset;           /* among the arguments of compiled code */
 } KernelImage;
 
 typedef struct {

@@ -98,6 +98,9 @@ CpuRoutine build_routine(Build *build, const CpuTarget *cpu) {
 
 Text build_file(Build *build, const Target *target, spry_file file) {
     TargetJob job = start_job(build, target);
+    if (build->front.interface.signature.images.count && file != SPRY_FILE_LISTING)
+        fail(&build->context, SPRY_UNSUPPORTED,
+             "module: an object cannot take an image or a sampler, since the code depends on what is bound");
     const Text output = target->emit(&job, target, file);
     finish_job(build, &job);
     return output;

@@ -11,8 +11,9 @@ typedef struct {
     const spry_kernel *kernel;
     Scratch *scratch;
     Launch launch;
-    Text log;                     /* lines of warnings */
-    spry_kernel *passing_variant; /* that no kernel keeps, or NULL */
+    Text log;                         /* lines of warnings */
+    const spry_image_binding *images; /* for native code, in the order of the signature */
+    spry_kernel *passing_variant;     /* that no kernel keeps, or NULL */
 } Run;
 
 typedef struct {

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "runtime/images.h"
 #include "runtime/variants.h"
 #include "target/host.h"
 
@@ -49,9 +50,10 @@ static void build_native(Build *build, spry_kernel *kernel) {
 }
 
 /* What holds of a dispatch, in the words in which lowering guessed it. */
-static Words find_premises(const Run *run) {
-    (void)run;
-    return (Words){0};
+static Words find_premises(Run *run) {
+    Words premises = {0};
+    receive_images(run, &premises);
+    return premises;
 }
 
 static void run_native(Run *run) {

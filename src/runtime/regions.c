@@ -1,4 +1,5 @@
 /* From what the caller has bound to the regions and the arguments that native code expects. */
+#include "runtime/images.h"
 #include "runtime/native.h"
 
 enum { LOCAL_ALIGNMENT = 128 }; /* that of a double16 */
@@ -40,6 +41,14 @@ static void add_bindings(Gatherer *gatherer, const Signature *signature, const s
         if (binding->size_offset != UINT32_MAX)
             memcpy(gatherer->arguments + binding->size_offset, &(uint32_t){(uint32_t)memory.size},
                    sizeof(uint32_t));
+    }
+}
+
+static void add_images(Gatherer *gatherer, const Signature *signature, const spry_image_binding *bound) {
+    for (uint32_t index = 0; index < signature->images.count; index++) {
+        const uint32_t region =
+            bound[index].image ? add_region(gatherer, bound[index].image->memory) : MIR_REGION_NULL;
+        write_descriptor(&signature->images.items[index], &bound[index], region, gatherer->arguments);
     }
 }
 
@@ -108,7 +117,8 @@ Regions gather_regions(const Run *run) {
     if (signature->push_size)
         memcpy(gatherer.arguments, pushed, signature->push_size);
 
-    gatherer.regions.capacity = MIR_FIRST_BINDING + signature->bindings.count + signature->arguments.count;
+    gatherer.regions.capacity =
+        MIR_FIRST_BINDING + signature->bindings.count + signature->images.count + signature->arguments.count;
     gatherer.regions.items = allocate(context, gatherer.regions.capacity * sizeof(SimdRegion));
     add_empty_regions(&gatherer, MIR_FIRST_BINDING);
     SimdRegion *const fixed = gatherer.regions.items;
@@ -118,6 +128,7 @@ Regions gather_regions(const Run *run) {
     fixed[MIR_REGION_PRIVATE].size = code->private_size;
 
     add_bindings(&gatherer, signature, &launch->dispatch);
+    add_images(&gatherer, signature, run->images);
     count_arguments(context, &launch->dispatch, signature->arguments.count);
     for (uint32_t index = 0; index < signature->arguments.count; index++) {
         const KernelArgument *const argument = &signature->arguments.items[index];

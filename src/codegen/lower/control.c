@@ -337,8 +337,8 @@ static bool may_rearrange(const Lowering *lowering, const Instruction *instructi
 
 const Value *lower_operation(Lowering *lowering, const Instruction *instruction) {
     static const Value *(*const families[])(Lowering *, uint32_t) = {
-        lower_access, lower_pointer, lower_matrix,    lower_composite,
-        lower_atomic, lower_group,   lower_arithmetic};
+        lower_image,     lower_access, lower_pointer, lower_matrix,
+        lower_composite, lower_atomic, lower_group,   lower_arithmetic};
     Emitter *const out = &lowering->out;
     const bool was_exact = out->is_exact, kept_precision = out->keeps_precision;
     out->source = instruction;

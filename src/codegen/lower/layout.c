@@ -1,6 +1,6 @@
 /* How types lie in words, and which of them can be lowered. */
 #include "codegen/lower/lowering.h"
-#include "ir/type.h"
+#include "ir/descriptor.h"
 
 static uint32_t checked(const Lowering *lowering, uint64_t amount) {
     if (amount > INT32_MAX)
@@ -90,8 +90,10 @@ const Layout *layout_of(Lowering *lowering, const Instruction *type) {
     case OpTypeCooperativeMatrixKHR: describe_matrix(lowering, layout); break;
     case OpTypeStruct: describe_struct(lowering, layout); break;
     default:
-        reject(&lowering->out, SPRY_UNSUPPORTED, "%s does not support %s", lowering->out.target->name,
-               grammar_opcode_name(type->opcode));
+        if (!is_image_or_sampler(type) || !has_images(lowering))
+            reject(&lowering->out, SPRY_UNSUPPORTED, "%s does not support %s", lowering->out.target->name,
+                   grammar_opcode_name(type->opcode));
+        describe_scalar(layout, KIND_INTEGER, 64, 8); /* a handle, as in image.h */
     }
     checked(lowering, layout->memory.size);
     checked(lowering, layout->memory.extent);

@@ -16,6 +16,7 @@ enum {
 typedef enum { KIND_AGGREGATE, KIND_BOOL, KIND_INTEGER, KIND_FLOAT, KIND_POINTER } Kind;
 
 typedef struct Layout Layout;
+typedef struct ImageVariable ImageVariable;
 
 typedef struct {
     const Layout *layout;
@@ -64,7 +65,8 @@ typedef struct {
     bool is_cast;
     const Instruction *owner; /* the variable, where how that is kept depends on how it is used */
     const Variable *variable;
-    const Layout *kept_as; /* what it points at, if that is a member of a cooperative matrix */
+    const Layout *kept_as;       /* what it points at, if that is a member of a cooperative matrix */
+    const ImageVariable *images; /* if it points at images or samplers */
 } Pointer;
 
 typedef struct {
@@ -100,6 +102,13 @@ typedef struct {
     bool has_matrices;
     bool has_shared_blocks; /* shared memory has an explicit layout */
     uint32_t group_scratch; /* 1 + the offset of the shared memory for group operations, or 0 */
+
+    struct {
+        const ImageVariable *latest;
+        uint32_t offset; /* of the descriptors, among the arguments */
+        uint32_t next_premise;
+        uint32_t srgb_table_end; /* or 0 */
+    } images;
 } Lowering;
 
 /* Bounds recursion. Each call is paired with a `lowering->depth--`. */
@@ -282,6 +291,18 @@ uint32_t reserve_shared(Lowering *lowering, uint32_t size, uint32_t alignment);
 /* The size in bytes of a region that is a binding. */
 MirOperand region_size(Lowering *lowering, MirOperand region);
 
+/* ---- handles.c ---- */
+
+static inline bool has_images(const Lowering *lowering) {
+    return lowering->out.target->has_regions && !lowering->module->features.kernel;
+}
+
+/* Adds room for the module's images and samplers to the arguments. */
+void reserve_descriptors(Lowering *lowering);
+
+/* Adds a variable of images or samplers to the signature. */
+Pointer place_images(Lowering *lowering, const Instruction *definition);
+
 /* ---- builtins.c ---- */
 
 MirOperand emit_builtin(Emitter *out, MirBuiltin builtin, uint32_t axis);
@@ -333,6 +354,7 @@ const Value *lower_matrix(Lowering *lowering, uint32_t opcode);
 const Value *lower_composite(Lowering *lowering, uint32_t opcode);
 const Value *lower_pointer(Lowering *lowering, uint32_t opcode);
 const Value *lower_access(Lowering *lowering, uint32_t opcode);
+const Value *lower_image(Lowering *lowering, uint32_t opcode);
 const Value *lower_atomic(Lowering *lowering, uint32_t opcode);
 const Value *lower_group(Lowering *lowering, uint32_t opcode);
 

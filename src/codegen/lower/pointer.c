@@ -32,8 +32,8 @@ static MirOperand add_scaled(Emitter *out, MirOperand sum, MirOperand index, uin
 
 Bits address_of(Lowering *lowering, const Pointer *pointer) {
     Emitter *const out = &lowering->out;
-    if (pointer->descriptors || (pointer->variable && pointer->variable->is_fixed))
-        reject(out, SPRY_UNSUPPORTED, "a built-in variable or an array of buffers has no address");
+    if (pointer->descriptors || pointer->images || (pointer->variable && pointer->variable->is_fixed))
+        reject(out, SPRY_UNSUPPORTED, "a built-in variable, an image or an array of buffers has no address");
     demand(lowering, pointer, DEMAND_ADDRESS);
     const MirOperand offset = add_scaled(out, pointer->offset, pointer->element, pointer->stride);
     return wide_bits(with_constant(out, MIR_ADD, offset, pointer->constant), pointer->region);

@@ -3,6 +3,7 @@
  * An invocation's own variable is kept in the best way that its known demands allow: as a table if it is a
  * constant that is indexed, in registers unless its address is needed, and else in private memory. */
 #include "codegen/lower/lowering.h"
+#include "image/operation.h"
 #include "ir/effect.h"
 #include "ir/names.h"
 #include "ir/tree.h"
@@ -269,7 +270,9 @@ static Pointer place(Lowering *lowering, const Instruction *variable, const Layo
             reject(&lowering->out, SPRY_UNSUPPORTED, "%s does not support a variable in global memory",
                    lowering->out.target->name);
         return place_table(lowering, variable, layout);
-    case StorageClassUniformConstant: return place_table(lowering, variable, layout);
+    case StorageClassUniformConstant:
+        return is_image_variable(variable) ? place_images(lowering, variable)
+                                           : place_table(lowering, variable, layout);
     default:
         reject(&lowering->out, SPRY_UNSUPPORTED, "%s does not support storage class %u",
                lowering->out.target->name, storage_class(variable->type));
@@ -358,6 +361,7 @@ void start_interface(Lowering *lowering, const Function *entry) {
     for (uint32_t index = 0; index < entry->parameters.count; index++)
         bind_value(lowering, entry->parameters.items[index],
                    receive_argument(lowering, entry->parameters.items[index]));
+    reserve_descriptors(lowering);
     lowering->sizes_offset = align_up(interface->arguments_size, 4);
 
     bool clears = false;
