@@ -134,7 +134,7 @@ class Shaders(RunTest):
         self.expect(1, "fixes its local size at 4,1,1", *DATA, "--local", "2")
 
     def test_what_is_unsupported_is_named(self):
-                self.compile("""#extension GL_ARB_sparse_texture2 : require
+        self.compile("""#extension GL_ARB_sparse_texture2 : require
             layout(binding = 1) uniform usampler2D image;
             void main() { uvec4 texel; data.w[0] = sparseTexelFetchARB(image, ivec2(0), 0, texel); }""")
         self.expect(1, "OpImageSparseFetch", *DATA, "--engine=native")
