@@ -64,6 +64,9 @@ typedef struct {
     const spry_image_binding *images;
     size_t image_count;
 
+    /* A buffer may be shorter than its block, as in Vulkan. What it lacks is out of range. */
+    bool takes_short_buffers;
+
 } spry_dispatch;
 
 /* A dispatch runs on up to `threads`, the caller's included, unless it says otherwise; 0 is one for each

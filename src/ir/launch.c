@@ -38,7 +38,7 @@ spry_memory bound_memory(Context *context, const spry_dispatch *dispatch, const 
     if (!bound || (!bound->memory.bytes && bound->memory.size))
         fail(context, SPRY_INVALID_OPTION, "variable%s: no buffer is bound at %s",
              quoted(context, "", wanted->name), place_of(context, wanted));
-    if (bound->memory.size < wanted->least_size)
+    if (bound->memory.size < wanted->least_size && !dispatch->takes_short_buffers)
         fail(context, SPRY_INVALID_OPTION, "variable%s: it needs %u bytes, and was given %zu at %s",
              quoted(context, "", wanted->name), wanted->least_size, bound->memory.size,
              place_of(context, wanted));

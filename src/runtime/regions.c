@@ -32,12 +32,22 @@ static void add_empty_regions(Gatherer *gatherer, uint32_t end) {
     gatherer->regions.count = end;
 }
 
+/* The code reads a uniform block without checking the range. */
+static spry_memory padded(Context *context, spry_memory memory, uint32_t size) {
+    if (memory.size >= size)
+        return memory;
+    void *const copy = allocate_zeroed(context, (size_t)size + REGION_PADDING);
+    return (spry_memory){memory.size ? memcpy(copy, memory.bytes, memory.size) : copy, size};
+}
+
 static void add_bindings(Gatherer *gatherer, const Signature *signature, const spry_dispatch *dispatch) {
     size_t cursor = 0;
     for (uint32_t index = 0; index < signature->bindings.count; index++) {
         const KernelBinding *const binding = &signature->bindings.items[index];
         const spry_memory memory = bound_memory(gatherer->context, dispatch, binding, &cursor);
-        add_region(gatherer, memory);
+        add_region(gatherer, binding->is_uniform && !binding->is_optional
+                                 ? padded(gatherer->context, memory, binding->least_size)
+                                 : memory);
         if (binding->size_offset != UINT32_MAX)
             memcpy(gatherer->arguments + binding->size_offset, &(uint32_t){(uint32_t)memory.size},
                    sizeof(uint32_t));

@@ -1,6 +1,5 @@
 /* Binding, and dispatches. No descriptor may change once it is bound, so a dispatch reads them as it is
  * recorded, and the queue's thread has only to hand its record to the runtime. */
-#include <stdlib.h>
 
 #include "vulkan/commands.h"
 #include "vulkan/images.h"
@@ -11,7 +10,7 @@ typedef struct {
     VkPipeline pipeline;
     uint32_t first_group[3], groups[3];
     const void *indirect; /* where the counts are instead, or NULL */
-    bool has_short_buffers;
+
     uint8_t push_constants[MOST_PUSHED_BYTES];
     spry_binding bindings[]; /* of the pipeline's buffers; those of its images follow */
 } Dispatch;
@@ -78,10 +77,11 @@ static void pass_on_message(void *data, spry_status status, const char *line) {
     tell(speaker->device->instance, status ? SEVERITY_ERROR : SEVERITY_WARNING, "%s: %s", label.text, line);
 }
 
-static bool run_kernel(VkDevice device, const Dispatch *recorded, const spry_binding *bindings) {
+static bool perform_dispatch(VkDevice device, const void *data) {
+    const Dispatch *const recorded = data;
     const VkPipeline pipeline = recorded->pipeline;
     Speaker speaker = {device, pipeline};
-    spry_dispatch dispatch = {.bindings = bindings,
+    spry_dispatch dispatch = {.bindings = recorded->bindings,
                               .binding_count = pipeline->buffer_count,
                               .images =
                                   (const spry_image_binding *)(recorded->bindings + pipeline->buffer_count),
@@ -89,7 +89,8 @@ static bool run_kernel(VkDevice device, const Dispatch *recorded, const spry_bin
                               .push_constants = recorded->push_constants,
                               .push_size = sizeof recorded->push_constants,
                               .on_message = pass_on_message,
-                              .message_data = &speaker};
+                              .message_data = &speaker,
+                              .takes_short_buffers = true};
     memcpy(dispatch.first_group, recorded->first_group, sizeof dispatch.first_group);
     memcpy(dispatch.groups, recorded->indirect ? recorded->indirect : recorded->groups,
            sizeof dispatch.groups);
@@ -102,75 +103,27 @@ static bool run_kernel(VkDevice device, const Dispatch *recorded, const spry_bin
     return status == SPRY_OK;
 }
 
-static bool is_short(const Use *use, spry_memory memory) {
-    return memory.size < use->binding.memory.size;
-}
-
-/* Vulkan lets a buffer be shorter than its block, which the runtime does not. So the kernel gets a copy that
- * is padded with zeros, behind which is a second one that shows what it has changed. */
-static bool run_with_padding(VkDevice device, const Dispatch *recorded) {
-    const Use *const uses = recorded->pipeline->uses;
-    const uint32_t count = recorded->pipeline->buffer_count;
-    spry_binding *const padded = calloc(count, sizeof *padded);
-    uint32_t ready = 0;
-    for (; padded && ready < count; ready++) {
-        const spry_memory given = recorded->bindings[ready].memory;
-        padded[ready] = recorded->bindings[ready];
-        if (!is_short(&uses[ready], given))
-            continue;
-        const size_t size = uses[ready].binding.memory.size;
-        uint8_t *const copy = calloc(1, size + given.size);
-        if (!copy)
-            break;
-        if (given.size)
-            memcpy(copy + size, memcpy(copy, given.bytes, given.size), given.size);
-        padded[ready].memory = (spry_memory){copy, size};
-    }
-    if (ready < count)
-        tell(device->instance, SEVERITY_ERROR, "there is no memory for a dispatch");
-    const bool has_run = ready == count && run_kernel(device, recorded, padded);
-    for (uint32_t index = 0; index < ready; index++) {
-        const spry_memory given = recorded->bindings[index].memory;
-        if (!is_short(&uses[index], given))
-            continue;
-        uint8_t *const copy = padded[index].memory.bytes;
-        for (size_t byte = 0; byte < given.size; byte++)
-            if (copy[byte] != copy[padded[index].memory.size + byte])
-                ((uint8_t *)given.bytes)[byte] = copy[byte];
-        free(copy);
-    }
-    free(padded);
-    return has_run;
-}
-
-static bool perform_dispatch(VkDevice device, const void *data) {
-    const Dispatch *const recorded = data;
-    return recorded->has_short_buffers ? run_with_padding(device, recorded)
-                                       : run_kernel(device, recorded, recorded->bindings);
-}
-
 /* ---- Recording ---- */
 
 static spry_binding resolve(const Bound *bound, const Use *use) {
-    spry_binding binding = use->binding;
-    const Descriptor *const set = bound->sets[binding.set];
+    spry_binding binding = {use->set, use->binding, .element = use->element};
+    const Descriptor *const set = bound->sets[use->set];
     if (!set)
-        binding.memory = (spry_memory){0};
-    else if (use->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK)
+        return binding;
+    if (use->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK)
         binding.memory = (spry_memory){(void *)&set[use->descriptor], use->inline_size};
     else
         binding.memory = set[use->descriptor].buffer;
     if (is_dynamic(use->type) && binding.memory.bytes)
         binding.memory.bytes =
-            (uint8_t *)binding.memory.bytes + bound->dynamic_offsets[binding.set][use->dynamic_offset];
+            (uint8_t *)binding.memory.bytes + bound->dynamic_offsets[use->set][use->dynamic_offset];
     return binding;
 }
 
 static spry_image_binding resolve_image(const Bound *bound, const Use *use) {
-    const Descriptor *const set = bound->sets[use->binding.set];
+    const Descriptor *const set = bound->sets[use->set];
     const Descriptor descriptor = set ? set[use->descriptor] : (Descriptor){0};
-    return (spry_image_binding){use->binding.set, use->binding.binding, use->binding.element, descriptor.view,
-                                descriptor.sampler};
+    return (spry_image_binding){use->set, use->binding, use->element, descriptor.view, descriptor.sampler};
 }
 
 static void record_dispatch(VkCommandBuffer commands, const uint32_t first_group[3], const uint32_t groups[3],
@@ -184,14 +137,12 @@ static void record_dispatch(VkCommandBuffer commands, const uint32_t first_group
         return;
     dispatch->pipeline = pipeline;
     dispatch->indirect = indirect;
-    dispatch->has_short_buffers = false;
+
     memcpy(dispatch->first_group, first_group, sizeof dispatch->first_group);
     memcpy(dispatch->groups, groups, sizeof dispatch->groups);
     memcpy(dispatch->push_constants, bound->push_constants, sizeof dispatch->push_constants);
-    for (uint32_t index = 0; index < pipeline->buffer_count; index++) {
+    for (uint32_t index = 0; index < pipeline->buffer_count; index++)
         dispatch->bindings[index] = resolve(bound, &pipeline->uses[index]);
-        dispatch->has_short_buffers |= is_short(&pipeline->uses[index], dispatch->bindings[index].memory);
-    }
     spry_image_binding *const images = (spry_image_binding *)(dispatch->bindings + pipeline->buffer_count);
     for (uint32_t index = 0; index < pipeline->image_count; index++)
         images[index] = resolve_image(bound, &pipeline->uses[pipeline->buffer_count + index]);

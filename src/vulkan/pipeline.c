@@ -136,7 +136,12 @@ static VkResult add_use(const Compilation *compilation, VkPipeline pipeline, spr
         return refuse_binding(compilation, &wanted);
     if (wanted.element < (is_inline ? 1 : found->count)) {
         pipeline->uses[pipeline->buffer_count + pipeline->image_count] =
-            (Use){wanted, found->type, found->first + wanted.element, found->first_dynamic + wanted.element,
+            (Use){wanted.set,
+                  wanted.binding,
+                  wanted.element,
+                  found->type,
+                  found->first + wanted.element,
+                  found->first_dynamic + wanted.element,
                   found->count};
         ++*(is_image ? &pipeline->image_count : &pipeline->buffer_count);
     }

@@ -13,7 +13,7 @@ struct VkShaderModule_T {
 
 /* Where a dispatch finds something that the kernel uses. */
 typedef struct {
-    spry_binding binding; /* for a buffer, with the least size that the kernel takes */
+    uint32_t set, binding, element;
     VkDescriptorType type;
     uint32_t descriptor;     /* in its set */
     uint32_t dynamic_offset; /* among those of its set, if the type has one */
