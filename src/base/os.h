@@ -35,6 +35,9 @@ uint64_t os_physical_memory(void);
 void *os_map_zeros(size_t size);
 void os_unmap_zeros(void *memory, size_t size);
 
+/* Sets a part of such memory to zeros again. Large parts that are not in use stay so. */
+void os_restore_zeros(void *memory, size_t size);
+
 /* Makes an executable copy, which is never writable at the same time. ENOMEM, or another value if the system
  * forbids it. */
 int os_map_code(const void *code, size_t size, void **copy);

@@ -90,6 +90,29 @@ void os_unmap_zeros(void *memory, size_t size) {
     munmap(memory, size);
 }
 
+/* To drop a page is right whether or not it is in memory, and is quicker than to write it only if it is not.
+ */
+static bool drop_if_absent(char *huge_page) {
+#ifdef __linux__
+    unsigned char is_present = true;
+    return mincore(huge_page, 1, &is_present) == 0 && !(is_present & 1) &&
+           madvise(huge_page, OS_HUGE_PAGE, MADV_DONTNEED) == 0;
+#else
+    (void)huge_page;
+    return false;
+#endif
+}
+
+void os_restore_zeros(void *memory, size_t size) {
+    for (char *start = memory, *const end = start + size; start < end;) {
+        const size_t to_next_page = OS_HUGE_PAGE - (uintptr_t)start % OS_HUGE_PAGE;
+        const size_t step = to_next_page < (size_t)(end - start) ? to_next_page : (size_t)(end - start);
+        if (step < OS_HUGE_PAGE || !drop_if_absent(start))
+            memset(start, 0, step);
+        start += step;
+    }
+}
+
 int os_map_code(const void *code, size_t size, void **copy) {
 #ifdef __wasm__
     (void)code, (void)size, (void)copy;

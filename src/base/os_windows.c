@@ -90,6 +90,10 @@ void os_unmap_zeros(void *memory, size_t size) {
     VirtualFree(memory, 0, MEM_RELEASE);
 }
 
+void os_restore_zeros(void *memory, size_t size) {
+    memset(memory, 0, size);
+}
+
 int os_map_code(const void *code, size_t size, void **copy) {
     void *const start = VirtualAlloc(NULL, size, MEM_COMMIT | MEM_RESERVE, PAGE_READWRITE);
     if (!start)

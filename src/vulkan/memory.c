@@ -120,6 +120,7 @@ VkResult vkBindBufferMemory(VkDevice device, VkBuffer buffer, VkDeviceMemory mem
     (void)device;
     buffer->bytes = memory->bytes + offset;
     buffer->address = memory->address + offset;
+    buffer->is_imported = memory->is_imported;
     return VK_SUCCESS;
 }
 

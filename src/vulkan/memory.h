@@ -17,6 +17,7 @@ struct VkBuffer_T {
     uint8_t *bytes; /* once it is bound */
     size_t size;
     uint64_t address;
+    bool is_imported;
 };
 
 /* `size` may be VK_WHOLE_SIZE. What is past the buffer's end is left out. */

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <threads.h>
 
 #include "base/printable.h"
 #include "vulkan/pipeline.h"
@@ -23,13 +22,24 @@ struct Account {
 };
 
 static struct {
-    OsLock *lock; /* over all that follows */
-    bool prints_table;
+    SharedCounter tickets, served; /* a lock over all that follows, which needs no creating */
+    bool is_started, prints_table;
     char *statistics_path;
     Account **accounts; /* in the order of their fingerprints */
     size_t count;
-    Account *transfers;
 } profile;
+
+static Account transfers;
+
+static void lock_profile(void) {
+    const uint64_t ticket = fetch_and_add(&profile.tickets, 1);
+    while (fetch_and_add(&profile.served, 0) != ticket)
+        os_yield();
+}
+
+static void unlock_profile(void) {
+    fetch_and_add(&profile.served, 1);
+}
 
 static double milliseconds(uint64_t nanoseconds) {
     return (double)nanoseconds / 1e6;
@@ -53,7 +63,7 @@ static void print_row(const Account *account, uint64_t total_time, const char *l
 }
 
 static void print_table(void) {
-    Account total = {.runs = profile.transfers->runs, .run_time = profile.transfers->run_time};
+    Account total = {.runs = transfers.runs, .run_time = transfers.run_time};
     for (size_t index = 0; index < profile.count; index++) {
         total.runs += profile.accounts[index]->runs;
         total.run_time += profile.accounts[index]->run_time;
@@ -66,7 +76,7 @@ static void print_table(void) {
         snprintf(label, sizeof label, "%016" PRIx64, profile.accounts[index]->fingerprint);
         print_row(profile.accounts[index], total.run_time, label);
     }
-    print_row(profile.transfers, total.run_time, "copies, fills and clears");
+    print_row(&transfers, total.run_time, "copies, fills and clears");
     snprintf(label, sizeof label, "all %zu", profile.count);
     print_row(&total, total.run_time, label);
 }
@@ -100,7 +110,7 @@ static void write_statistics(void) {
 }
 
 static void report_profile(void) {
-    os_lock(profile.lock);
+    lock_profile();
     if (profile.count) {
         qsort(profile.accounts, profile.count, sizeof(Account *), compare_times);
         if (profile.prints_table)
@@ -109,25 +119,13 @@ static void report_profile(void) {
             write_statistics();
         qsort(profile.accounts, profile.count, sizeof(Account *), compare_fingerprints);
     }
-    os_unlock(profile.lock);
-}
-
-static void start_profile(void) {
-    profile.transfers = calloc(1, sizeof(Account));
-    profile.lock = profile.transfers ? os_create_lock() : NULL;
-    if (profile.lock)
-        atexit(report_profile);
-}
-
-static bool lock_profile(void) {
-    static once_flag once = ONCE_FLAG_INIT;
-    call_once(&once, start_profile);
-    if (profile.lock)
-        os_lock(profile.lock);
-    return profile.lock;
+    unlock_profile();
 }
 
 static bool note_wishes(const Environment *environment) {
+    if (!profile.is_started && atexit(report_profile) != 0)
+        return false;
+    profile.is_started = true;
     profile.prints_table |= environment->prints_profile;
     if (profile.statistics_path || !environment->statistics_path)
         return true;
@@ -176,30 +174,28 @@ static Account *find_account(uint64_t fingerprint, const spry_program *program) 
 
 Account *open_account(VkInstance instance, uint64_t fingerprint, const spry_program *program,
                       uint64_t nanoseconds) {
-    if (!lock_profile())
-        return NULL;
+    lock_profile();
     Account *const account = note_wishes(&instance->environment) ? find_account(fingerprint, program) : NULL;
     if (account) {
         account->compilations++;
         account->compile_time += nanoseconds;
     }
-    os_unlock(profile.lock);
+    unlock_profile();
     return account;
 }
 
 void name_account(Account *account, const char *name) {
-    os_lock(profile.lock);
+    lock_profile();
     snprintf(account->name, sizeof account->name, "%s", name);
     make_printable(account->name);
-    os_unlock(profile.lock);
+    unlock_profile();
 }
 
 void charge_account(Account *account, uint64_t workgroups, uint64_t nanoseconds) {
-    if (!lock_profile())
-        return;
-    account = account ? account : profile.transfers;
+    lock_profile();
+    account = account ? account : &transfers;
     account->runs++;
     account->workgroups += workgroups;
     account->run_time += nanoseconds;
-    os_unlock(profile.lock);
+    unlock_profile();
 }

@@ -13,6 +13,7 @@ typedef struct {
     Command command;
     spry_memory target;
     uint32_t word;
+    bool is_imported;
 } Fill;
 
 static bool perform_copy(VkDevice device, const void *data) {
@@ -66,13 +67,14 @@ void fill_with_pattern(spry_memory target, const void *pattern, size_t pattern_s
     }
 }
 
+/* Programs clear whole buffers of which they then use little. */
 static bool perform_fill(VkDevice device, const void *data) {
     (void)device;
     const Fill *const fill = data;
-    if (fill->word)
+    if (fill->word || fill->is_imported)
         fill_with_pattern(fill->target, &fill->word, sizeof fill->word);
     else
-        memset(fill->target.bytes, 0, fill->target.size);
+        os_restore_zeros(fill->target.bytes, fill->target.size);
     return true;
 }
 
@@ -84,4 +86,5 @@ void vkCmdFillBuffer(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize off
     fill->target = buffer_range(buffer, offset, size);
     fill->target.size -= fill->target.size % sizeof word;
     fill->word = word;
+    fill->is_imported = buffer->is_imported;
 }
