@@ -1,6 +1,6 @@
 # The front door to the CMake build. Each target first installs what it lacks, and says so.
 #
-#   make                     build/spry, build/spry-opt and the libraries
+#   make                     build/spry, build/spry-opt, the libraries and the Vulkan driver
 #   make demo                optimize the examples
 #   make test                every test; PRESET=sanitize runs them under ASan and UBSan, and PRESET=threads
 #                            those of the runtime under ThreadSanitizer

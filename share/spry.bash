@@ -6,7 +6,9 @@ _spry() {
         [[ $word == -* ]] && choices=$("$program" --help | grep -oE '^  -[[:alnum:]-]+=?')
     elif ((COMP_CWORD == 1)); then
         choices="--help --version $("$program" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p')"
-    elif [[ $word == -* ]]; then
+    elif [[ ${COMP_WORDS[1]} == vulkan && ${COMP_WORDS[COMP_CWORD - 1]} == -- ]]; then
+        choices=$(compgen -c -- "$word")
+    elif [[ $word == -* && " ${COMP_WORDS[*]:0:COMP_CWORD} " != *" -- "* ]]; then
         choices=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -E '^  -' | grep -oE ' --?[[:alpha:]][[:alnum:]-]*=?')
     fi
     mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word" | sort -u)

@@ -9,6 +9,13 @@ if [[ $service == spry ]]; then
         return
     fi
     command=($words[2])
+    local dashes=$words[(ie)--]
+    if [[ $command == vulkan ]] && ((dashes < CURRENT)); then
+        shift $dashes words
+        ((CURRENT -= dashes))
+        _normal
+        return
+    fi
 fi
 if [[ $PREFIX == -* ]]; then
     choices=($($words[1] $command --help 2>/dev/null | grep -E '^  -' | grep -oE ' --?[[:alpha:]][[:alnum:]-]*'))

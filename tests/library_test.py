@@ -113,7 +113,7 @@ class Library(unittest.TestCase):
 
     def test_the_manual_pages_have_every_command(self):
         page = installed("spry.1").read_text()
-        for command in ("opt", "run", "check", "compile", "dis", "mir"):
+        for command in ("opt", "run", "check", "compile", "vulkan", "dis", "mir"):
             self.assertIn(f"usage: spry {command} ", page)
         self.assertIn(r"\-\-legalize\-hlsl", installed("spry-opt.1").read_text())
 
@@ -128,6 +128,8 @@ class Library(unittest.TestCase):
 
         self.assertEqual(complete("spry", "c"), ["check", "compile"])
         self.assertEqual(complete("spry", "opt", "--keep"), ["--keep-reflection"])
+        self.assertEqual(complete("spry", "vulkan", "--prof"), ["--profile"])
+        self.assertEqual(complete("spry", "vulkan", "--", "spry-o"), ["spry-opt"])
         self.assertEqual(complete("spry-opt", "--legalize-h"), ["--legalize-hlsl"])
 
 

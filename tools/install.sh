@@ -86,6 +86,23 @@ extract_piglit() {
     mv "$piglit.part" "$piglit"
 }
 
+# Only the Vulkan driver needs these, so a build goes on without them.
+try_to_install_vulkan_headers() {
+    local prefix
+    for prefix in "${VULKAN_SDK-}" "$judges" /usr /usr/local; do
+        [[ -f $prefix/include/vulkan/vk_icd.h ]] && return 0
+    done
+    [[ $(uname) == Linux ]] || return 0
+    (
+        if command -v micromamba >/dev/null; then
+            install_from_conda_forge libvulkan-headers
+        else
+            lacking=(libvulkan-dev)
+            install_from_debian
+        fi
+    ) || echo "Going on without the Vulkan driver" >&2
+}
+
 task=${1-}
 conda_forge=("spirv-tools>=2026.2" "spirv-headers>=1.4.350" glslang shaderc "mesa-lavapipe>=26"
     libvulkan-loader libvulkan-headers)
@@ -152,6 +169,7 @@ elif [[ ! -d $judges/conda-meta ]]; then
     want_from_debian "${debian_instead[@]}"
 fi
 install_from_debian
+if [[ $task == build ]]; then try_to_install_vulkan_headers; fi
 # PoCL has a prefix of its own, because it and lavapipe each pin a version of LLVM.
 if [[ $task == bench ]] && command -v micromamba >/dev/null; then
     judges=$judges-pocl install_from_conda_forge "pocl>=7" ocl-icd opencl-headers
