@@ -398,7 +398,7 @@ void settle_regions(Emitter *out);
 /* Where all the uses of a product are sums that can take it in, makes each an `fmad`. */
 void contract_products(Emitter *out);
 
-/* Drops repeated loads of cooperative matrices, and pairs their products. In matrix_sharing.c. */
+/* Drops repeated loads of cooperative matrices, and needless transpositions. In matrix_sharing.c. */
 void share_matrices(Emitter *out);
 
 /* Adds the phis through which values leave loops. */

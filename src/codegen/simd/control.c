@@ -341,6 +341,7 @@ Vectorized simd_vectorize(MirFunction *lowered, const MirInterface *interface, c
                           .vector_bytes = machine->lanes * SIMD_WORD_BYTES}};
     Simd *const simd = &walk.simd;
     simd_expand_builtins(lowered, size);
+    simd_pair_products(lowered);
     analyse(simd, invocations);
     simd->values = NEW_ARRAY(context, SimdValue, (size_t)lowered->registers.count * simd->parts);
     walk.states = NEW_ARRAY(context, StepState, simd->uniformity.step_count);

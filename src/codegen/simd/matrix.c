@@ -114,9 +114,7 @@ static bool spoils_a_source(const MirFunction *lowered, const MirInstruction *in
     const MirOperand result = instruction->results[which];
     for (uint32_t index = 0; index < instruction->source_count; index++) {
         const MirOperand source = instruction->sources[index];
-        if (source.kind == MIR_VIRTUAL && source.value == result.value &&
-            source.first < result.first + mir_element_count(lowered, result) &&
-            result.first < source.first + mir_element_count(lowered, source) &&
+        if (simd_tuples_overlap(lowered, result, source) &&
             (index != MIR_PRODUCT_ADDEND + which * MIR_PRODUCT_NEXT || source.first != result.first))
             return true;
     }

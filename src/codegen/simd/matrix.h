@@ -39,6 +39,13 @@ static inline uint32_t simd_matrix_words(const Simd *simd, MirOperand tuple) {
     return mir_element_count(simd->lowered, tuple) * simd->parts * simd->lanes;
 }
 
+/* Whether two lowered operands name any of the same elements of a tuple. */
+static inline bool simd_tuples_overlap(const MirFunction *lowered, MirOperand left, MirOperand right) {
+    return mir_is_tuple(lowered, left) && right.kind == MIR_VIRTUAL && left.value == right.value &&
+           left.first < right.first + mir_element_count(lowered, right) &&
+           right.first < left.first + mir_element_count(lowered, left);
+}
+
 /* Writes each result at its address, which no source has but perhaps its own addend. */
 void simd_matrix_product(Simd *simd, const MirInstruction *product, const SimdAddress *results);
 

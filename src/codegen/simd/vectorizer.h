@@ -153,7 +153,10 @@ uint32_t simd_reserve_frame(Simd *simd, uint64_t bytes);
 /* Where the current part of a tuple, or of a view of one, starts. */
 SimdAddress simd_tuple_address(Simd *simd, MirOperand tuple);
 
-/* ---- matrix_places.c ---- */
+/* ---- matrix_pairs.c and matrix_places.c ---- */
+
+/* Makes one instruction of two products of cooperative matrices, where that is quicker. */
+void simd_pair_products(MirFunction *lowered);
 
 /* Gives the cooperative matrices that live only briefly their places, before any code is made. */
 void simd_place_matrices(Simd *simd);
