@@ -42,7 +42,8 @@ static int32_t some_number(char letter, bool is_wide) {
     case 's': return below(is_wide ? 64 : 32);
     case 'L': return below(32);
     case 'R': return 1 + below(32);
-    case 'e': return below(A64_LANES);
+    case 'e':
+    case 'E': return below(A64_LANES);
     case 'c':
     case 'C': return below(A64_LE + 1);
     default: return (letter - '0') * below(4096);

@@ -10,7 +10,7 @@ enum {
     TALLEST_BLOCK = 16,
     MOST_STRIPS = TALLEST_BLOCK / SIMD_QUAD_LANES,
     MOST_SUMS = BLOCK_SUMS / SIMD_QUAD_LANES,
-    INNER_STEPS = 4 /* in one trip of the innermost loop */
+    INNER_STEPS = SIMD_QUAD_LANES /* in one trip of the innermost loop */
 };
 
 /* The rows of a block that one vector holds. */
@@ -31,28 +31,65 @@ typedef struct {
     uint32_t strip_count, width; /* of a block */
 } Kernel;
 
-static MirOperand multiply_add(const Kernel *kernel, MirOperand left, MirOperand right, MirOperand sum) {
-    SimdBuilder *const out = kernel->out;
-    if (kernel->format == MIR_MATRIX_FLOATS || kernel->format == MIR_MATRIX_HALVES)
-        return EMIT_VECTOR(out, SIMD_VFMUL_ADD, left, right, sum);
-    return EMIT_VECTOR(out, SIMD_VADD, sum, EMIT_VECTOR(out, SIMD_VMUL, left, right));
+static bool has_floats(const Kernel *kernel) {
+    return kernel->format == MIR_MATRIX_FLOATS || kernel->format == MIR_MATRIX_HALVES;
 }
 
-/* Adds to each sum its term for one value of the inner index. */
-static void add_terms(const Kernel *kernel, const SimdCursor *cursors, uint32_t step, MirOperand *sums) {
+/* An element of the right factor: in every lane of a vector, or else in one lane of it. */
+typedef struct {
+    MirOperand vector, lane;
+} Factor;
+
+/* The quads of the right factor that a trip has loaded, on a machine that multiplies by a lane. */
+typedef struct {
+    uint32_t offsets[MIR_MATRIX_TILE], count;
+    MirOperand vectors[MIR_MATRIX_TILE];
+} Quads;
+
+static Factor load_factor(const Kernel *kernel, SimdCursor cursor, uint32_t offset, Quads *quads) {
     SimdBuilder *const out = kernel->out;
-    MirOperand lefts[MOST_STRIPS];
-    for (uint32_t strip = 0; strip < kernel->strip_count; strip++) {
-        const SimdAddress at =
-            simd_at_cursor(kernel->strips[strip].left, cursors[0], step * kernel->column_bytes);
-        lefts[strip] = EMIT_VECTOR(out, SIMD_VLOAD, ADDRESS_SOURCES(at));
+    if (!has_floats(kernel) || !simd_has(out, SIMD_VFMUL_ADD_LANE)) {
+        const SimdAddress at = simd_at_cursor(kernel->right, cursor, offset);
+        return (Factor){EMIT_VECTOR(out, SIMD_VLOAD_BROADCAST, ADDRESS_SOURCES(at)), mir_none()};
     }
-    for (uint32_t column = 0; column < kernel->width; column++) {
-        const SimdAddress at = simd_at_cursor(
-            kernel->right, cursors[1], step * kernel->right_row_bytes + column * kernel->right_column_bytes);
-        const MirOperand right = EMIT_VECTOR(out, SIMD_VLOAD_BROADCAST, ADDRESS_SOURCES(at));
-        for (uint32_t strip = 0; strip < kernel->strip_count; strip++, sums++)
-            *sums = multiply_add(kernel, lefts[strip], right, *sums);
+    const uint32_t within = offset % SIMD_QUAD_BYTES;
+    uint32_t index = 0;
+    while (index < quads->count && quads->offsets[index] != offset - within)
+        index++;
+    if (index == quads->count) {
+        const SimdAddress at = simd_at_cursor(kernel->right, cursor, offset - within);
+        quads->offsets[quads->count++] = offset - within;
+        quads->vectors[index] = EMIT_VECTOR(out, SIMD_VLOAD_QUADS, ADDRESS_SOURCES(at), mir_immediate(0));
+    }
+    return (Factor){quads->vectors[index], mir_immediate(within / SIMD_WORD_BYTES)};
+}
+
+static MirOperand multiply_add(const Kernel *kernel, MirOperand left, Factor right, MirOperand sum) {
+    SimdBuilder *const out = kernel->out;
+    if (right.lane.kind)
+        return EMIT_VECTOR(out, SIMD_VFMUL_ADD_LANE, left, right.vector, right.lane, sum);
+    if (has_floats(kernel))
+        return EMIT_VECTOR(out, SIMD_VFMUL_ADD, left, right.vector, sum);
+    return EMIT_VECTOR(out, SIMD_VADD, sum, EMIT_VECTOR(out, SIMD_VMUL, left, right.vector));
+}
+
+/* Adds to each sum its terms for one trip. */
+static void add_terms(const Kernel *kernel, const SimdCursor *cursors, MirOperand *sums) {
+    Quads quads = {0};
+    for (uint32_t step = 0; step < INNER_STEPS; step++) {
+        MirOperand lefts[MOST_STRIPS], *sum = sums;
+        for (uint32_t strip = 0; strip < kernel->strip_count; strip++) {
+            const SimdAddress at =
+                simd_at_cursor(kernel->strips[strip].left, cursors[0], step * kernel->column_bytes);
+            lefts[strip] = EMIT_VECTOR(kernel->out, SIMD_VLOAD, ADDRESS_SOURCES(at));
+        }
+        for (uint32_t column = 0; column < kernel->width; column++) {
+            const Factor right =
+                load_factor(kernel, cursors[1],
+                            step * kernel->right_row_bytes + column * kernel->right_column_bytes, &quads);
+            for (uint32_t strip = 0; strip < kernel->strip_count; strip++, sum++)
+                *sum = multiply_add(kernel, lefts[strip], right, *sum);
+        }
     }
 }
 
@@ -76,8 +113,7 @@ static void make_block(const Kernel *kernel, SimdCursor left, SimdCursor right, 
     simd_open_counted(out, &inner);
     for (uint32_t index = 0; index < count; index++)
         sums[index] = EMIT_VECTOR(out, MIR_COPY, variables[index]);
-    for (uint32_t step = 0; step < INNER_STEPS; step++)
-        add_terms(kernel, inner.cursors, step, sums);
+    add_terms(kernel, inner.cursors, sums);
     for (uint32_t index = 0; index < count; index++)
         simd_assign(out, variables[index], sums[index]);
     simd_close_counted(out, &inner);

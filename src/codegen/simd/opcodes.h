@@ -113,6 +113,7 @@ typedef enum {
     SIMD_FLOAT_PAIR(X, MUL_ADD, "mul_add", MIR_SYMMETRIC, "v:vvv")                    /* a * b + c */ \
     SIMD_FLOAT_PAIR(X, SUB_MUL, "sub_mul", MIR_SYMMETRIC, "v:vvv")                    /* c - a * b */ \
     SIMD_FLOAT_PAIR(X, MUL_SUB, "mul_sub", MIR_SYMMETRIC | MIR_OPTIONAL, "v:vvv")     /* a * b - c */ \
+    X(VFMUL_ADD_LANE, "v.fmul_add_lane", MIR_EXTRA, "v:vviv")    /* a * that lane of each quad of b + c */ \
     SIMD_FLOAT_PAIR(X, NEG, "neg", MIR_EXTRA, "v:v") SIMD_FLOAT_PAIR(X, ABS, "abs", MIR_EXTRA, "v:v") \
     SIMD_FLOAT_PAIR(X, SQRT, "sqrt", MIR_PURE, "v:v") SIMD_FLOAT_PAIR(X, FLOOR, "floor", MIR_PURE, "v:v") \
     SIMD_FLOAT_PAIR(X, CEIL, "ceil", MIR_PURE, "v:v") SIMD_FLOAT_PAIR(X, TRUNC, "trunc", MIR_PURE, "v:v") \

@@ -162,6 +162,9 @@ static uint32_t encode_register(Context *context, const A64Instruction *instruct
 static uint32_t encode_number(Context *context, const A64Instruction *instruction, char letter,
                               int32_t number) {
     enum { WORD_LANES = 1 << 18, WIDE_FIELD = 1 << 22 };
+    if (letter == 'E') /* its two bits lie apart */
+        return fill(context, instruction, (Field){0, 2, 1, 0, 1, 11}, number / 2) | (uint32_t)(number % 2)
+                                                                                        << 21;
     if (letter == 'l')
         number = encode_mask(mask_bits(number, instruction->is_wide));
     return fill(context, instruction, number_fields[(uint8_t)letter], number) |

@@ -73,6 +73,7 @@ const CpuTarget aarch64_cpu = {
                             [SIMD_VUGT] = true,
                             [SIMD_VSIGNED_BYTE_PRODUCTS] = true,
                             [SIMD_VSUM_PAIR] = true,
+                            [SIMD_VFMUL_ADD_LANE] = true,
                             [SIMD_VFNEG] = true,
                             [SIMD_VDNEG] = true,
                             [SIMD_VFABS] = true,

@@ -117,7 +117,7 @@ static void encode_direct(A64Encoder *encoder, const Operands *operands) {
     if (a64_registers.constraints[instruction->opcode].tied_sources)
         move(encoder, false, operands->result, sources[instruction->source_count - 1]);
     A64_EMIT_SIZED(encoder->assembler, a64_shapes[instruction->opcode].form, operands->wide, operands->result,
-                   sources[0], sources[1]);
+                   sources[0], sources[1], sources[2]);
 }
 
 /* ---- Memory ---- */

@@ -3,13 +3,19 @@
  *
  * A register is `%`, its field and its kind; a number is `#` and a letter; and a label is `@` and a letter.
  *
- *     d  bits 0-4       w x      a general register; 31 is zero     #u  12 bits         #1 #2 #4 #8 #q  the
- * same, scaled n  bits 5-9       r        `w` or `x`, and bit 31 says which  #9  9 bits, signed  #p #P  7
- * bits, signed and scaled a  bits 10-14     p        an `x`; 31 is the stack pointer    #h  16 bits #H  their
- * shift m  bits 16-20     v q d s  a vector register, or its low end  #l  a logical mask  #r #s  a bit
- * field's two numbers #L #R  a lane's shift to the left or to the right
- *     @b  26 bits    @c  19 bits    @a  21 bits, of bytes           #e  a lane          #c #C  a condition;
- * of a branch */
+ *     d  bits 0-4      w x      a general register; 31 is zero
+ *     n  bits 5-9      r        `w` or `x`, and bit 31 says which
+ *     a  bits 10-14    p        an `x`; 31 is the stack pointer
+ *     m  bits 16-20    v q d s  a vector register, or its low end
+ *
+ *     #u  12 bits           #1 #2 #4 #8 #q  the same, scaled
+ *     #9  9 bits, signed    #p #P  7 bits, signed and scaled
+ *     #h  16 bits           #H     their shift
+ *     #l  a logical mask    #r #s  a bit field's two numbers
+ *     #e  a lane            #E     a factor's lane
+ *     #c  a condition       #C     that of a branch
+ *     #L #R  a lane's shift to the left or to the right
+ *     @b  26 bits    @c  19 bits    @a  21 bits, of bytes */
 #ifndef SPRY_TARGET_AARCH64_FORMS_H
 #define SPRY_TARGET_AARCH64_FORMS_H
 
@@ -97,6 +103,7 @@
     A64_FLOAT_PAIR(X, FMUL,   "fmul",   MIR_SYMMETRIC, 0, 0x6E20DC00, A64_BINARY) \
     A64_FLOAT_PAIR(X, FDIV,   "fdiv",   MIR_PURE,      0, 0x6E20FC00, A64_BINARY) \
     A64_FLOAT_PAIR(X, FMLA,   "fmla",   MIR_SYMMETRIC, 4, 0x4E20CC00, A64_BINARY) \
+    X(FMLA_LANE, "fmla.lane", MIR_PURE,   8, 0x4F801000, "fmla" A64_UNARY("4s") ", %mv.s[#E]") \
     A64_FLOAT_PAIR(X, FMLS,   "fmls",   MIR_SYMMETRIC, 4, 0x4EA0CC00, A64_BINARY) \
     A64_FLOAT_PAIR(X, FNEG,   "fneg",   MIR_PURE,      0, 0x6EA0F800, A64_UNARY) \
     A64_FLOAT_PAIR(X, FABS,   "fabs",   MIR_PURE,      0, 0x4EA0F800, A64_UNARY) \
