@@ -314,6 +314,20 @@ class Memory(MatrixTest):
                     "out of range", tools.run(*self.run_command("--engine=interp"), cwd=self.folder).stderr
                 )
 
+    def test_buffer_addresses(self):
+        before = """layout(buffer_reference) buffer Floats { float at[]; };
+            layout(push_constant) uniform Push { Floats source; };"""
+        body = """C(float, 8, 8) m; coopMatLoad(m, source.at, uint(given[0]), 8, COLUMNS);
+            coopMatStore(m, results, 0, 8, ROWS);"""
+        self.build(shader(body, before=before))
+        given = numbers(68)
+        files = {"given": pack("f", [4]), "source": pack("f", given), "zeros": bytes(256), "push": bytes(8)}
+        for name, data in files.items():
+            (self.folder / name).write_bytes(data)
+        for engine in ("native", "interp"):
+            self.check(*self.run_command(f"--engine={engine}", "--push=push", "--address=0=source"))
+            self.assertEqual((self.folder / "results").read_bytes(), pack("f", flat(turned(tile(given, 4)))))
+
 
 class Refusals(MatrixTest):
     def test_what_native_code_lacks_is_named(self):

@@ -56,10 +56,16 @@ static bool is_signed_type(const Layout *component) {
     return component->kind == KIND_INTEGER && literal_at(component->type, 1);
 }
 
+/* A half is rounded here, since a product or a conversion reads the float as it is. */
 static MirOperand kept_word(Emitter *out, const Layout *element, Bits bits) {
     expect(out, bits.width == element->component->width);
-    return element->kind == KIND_FLOAT ? real_from_bits(out, bits)
-                                       : integer_word(out, bits, is_signed_type(element->component));
+    if (element->kind != KIND_FLOAT)
+        return integer_word(out, bits, is_signed_type(element->component));
+    const bool kept_precision = out->keeps_precision;
+    out->keeps_precision = false;
+    const MirOperand word = real_from_bits(out, bits);
+    out->keeps_precision = kept_precision;
+    return word;
 }
 
 static Bits component_bits(Emitter *out, const Layout *element, MirOperand word) {
