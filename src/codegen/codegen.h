@@ -3,6 +3,7 @@
 #define SPRY_CODEGEN_CODEGEN_H
 
 #include "base/text.h"
+#include "codegen/interface.h"
 #include "mir/target.h"
 
 typedef enum {
@@ -59,6 +60,7 @@ typedef struct {
 typedef struct {
     Context *context;
     const CodegenSettings *settings;
+    MirAssumptions *assumptions; /* or NULL, where the code must suit any dispatch */
     Text log;
     uint64_t counters[MIR_COUNTER_COUNT];
 } Codegen;

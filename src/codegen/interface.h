@@ -33,6 +33,21 @@ typedef struct {
     void (*address)(void);
 } MirImport;
 
+/* A word of the arguments or of a uniform buffer, in which the code takes so many low bits to be clear. */
+typedef struct {
+    uint32_t region, offset;
+    uint32_t zeros;
+} MirAssumption;
+
+enum { MIR_MOST_ASSUMPTIONS = 16 };
+
+/* The first compilation of a kernel lists what it would like, and assumes it all. If a dispatch finds that
+ * too much, another is given the same list with fewer zeros. */
+typedef struct {
+    VECTOR(MirAssumption) list;
+    bool are_given;
+} MirAssumptions;
+
 typedef struct {
     const char *name; /* of the entry point */
     bool is_kernel;

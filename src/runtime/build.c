@@ -91,6 +91,8 @@ static void finish_job(Build *build, const TargetJob *job) {
 
 CpuRoutine build_routine(Build *build, const CpuTarget *cpu) {
     TargetJob job = start_job(build, find_target(cpu->mir->name));
+    build->assumptions = build->request->assumptions;
+    build->codegen.assumptions = &build->assumptions;
     const CpuRoutine routine = compile_for_cpu(&job, cpu, NULL);
     finish_job(build, &job);
     return routine;

@@ -24,8 +24,9 @@ typedef struct {
     VECTOR(SpecValue) specializations;
     uint32_t dimensions; /* 0 leaves the local size to the module */
     uint32_t local_size[3];
-    uint32_t subgroup_size; /* 0 leaves it to the engine or the target */
-    Words premises;         /* of a variant, as codegen/interface.h has them */
+    uint32_t subgroup_size;     /* 0 leaves it to the engine or the target */
+    Words premises;             /* of a variant, as codegen/interface.h has them */
+    MirAssumptions assumptions; /* likewise */
 } BuildRequest;
 
 /* All that it makes lives in its context, where it also fails. Even then the two logs have what was said. */
@@ -35,6 +36,7 @@ typedef struct {
     Optimizer optimizer; /* its counters and its log */
     FrontResult front;
     Codegen codegen;
+    MirAssumptions assumptions; /* that native code makes */
     VECTOR(Statistic) statistics;
 } Build;
 

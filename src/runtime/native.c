@@ -45,8 +45,9 @@ static void build_native(Build *build, spry_kernel *kernel) {
     keep_signature(kernel, &interface->signature);
     kernel->uses_addresses = interface->uses_addresses;
     kernel->code = keep_in_kernel(kernel, &code, sizeof code, 0);
-    if (interface->premises.count && !build->request->premises.count)
-        allow_variants(kernel, build->request, interface->premises);
+    if ((interface->premises.count || build->assumptions.list.count) &&
+        !build->request->assumptions.are_given)
+        allow_variants(kernel, build->request, interface->premises, build->assumptions);
 }
 
 /* What holds of a dispatch, in the words in which lowering guessed it. */

@@ -1,8 +1,14 @@
 #include "runtime/variants.h"
 
+#include "runtime/assumptions.h"
+
+/* With so many variants, no more are made for the sake of speed alone. */
+enum { MOST_ASSUMING = 8 };
+
 typedef struct {
     spry_kernel *kernel;
-    Words premises; /* kept by that kernel */
+    Words premises; /* this and the next are kept by that kernel */
+    MirAssumptions assumptions;
 } Variant;
 
 struct Variants {
@@ -13,12 +19,16 @@ struct Variants {
     Variant all[MOST_VARIANTS]; /* the first is the kernel itself */
 };
 
-static Variant keep_variant(spry_kernel *kernel, Words premises) {
-    premises.items = keep_in_kernel(kernel, premises.items, premises.count * sizeof *premises.items, 0);
-    return (Variant){kernel, premises};
+static Variant keep_variant(Variant variant) {
+    variant.premises.items =
+        keep_in_kernel(variant.kernel, variant.premises.items, variant.premises.count * sizeof(uint32_t), 0);
+    variant.assumptions.list.items =
+        keep_in_kernel(variant.kernel, variant.assumptions.list.items,
+                       variant.assumptions.list.count * sizeof(MirAssumption), 0);
+    return variant;
 }
 
-void allow_variants(spry_kernel *kernel, const BuildRequest *request, Words guess) {
+void allow_variants(spry_kernel *kernel, const BuildRequest *request, Words guess, MirAssumptions hoped) {
     Variants *const variants = kernel->variants = keep_in_kernel(kernel, NULL, 0, sizeof(Variants));
     BuildRequest *const kept = &variants->request;
     variants->options = *request->options;
@@ -29,53 +39,67 @@ void allow_variants(spry_kernel *kernel, const BuildRequest *request, Words gues
         kept->entry_name = keep_in_kernel(kernel, request->entry_name, strlen(request->entry_name), 1);
     kept->specializations.items = keep_in_kernel(kernel, request->specializations.items,
                                                  request->specializations.count * sizeof(SpecValue), 0);
-    variants->all[0] = keep_variant(kernel, guess);
+    variants->all[0] = keep_variant((Variant){kernel, guess, hoped});
     variants->count.value = 1;
     variants->lock = os_create_lock();
     if (!variants->lock)
         fail(&kernel->context, SPRY_OUT_OF_MEMORY, "module: out of memory");
 }
 
-static spry_kernel *find_variant(Variants *variants, Words premises) {
+static bool are_same(const void *left, const void *right, size_t size) {
+    return !size || !memcmp(left, right, size);
+}
+
+static spry_kernel *find_variant(Variants *variants, const Variant *wanted) {
     const uint64_t count = read_shared(&variants->count);
     for (const Variant *variant = variants->all; variant < variants->all + count; variant++)
-        if (variant->premises.count == premises.count &&
-            memcmp(variant->premises.items, premises.items, premises.count * sizeof *premises.items) == 0)
+        if (variant->premises.count == wanted->premises.count &&
+            are_same(variant->premises.items, wanted->premises.items,
+                     wanted->premises.count * sizeof(uint32_t)) &&
+            are_same(variant->assumptions.list.items, wanted->assumptions.list.items,
+                     wanted->assumptions.list.count * sizeof(MirAssumption)))
             return variant->kernel;
     return NULL;
 }
 
 /* False if there is no room for it, or no memory. */
-static bool add_variant(Variants *variants, spry_kernel *kernel, Words premises) {
+static bool add_variant(Variants *variants, const Variant *variant) {
     if (read_shared(&variants->count) == MOST_VARIANTS)
         return false;
-    if (setjmp(kernel->context.on_failure) != 0)
+    if (setjmp(variant->kernel->context.on_failure) != 0)
         return false;
-    variants->all[read_shared(&variants->count)] = keep_variant(kernel, premises);
+    variants->all[read_shared(&variants->count)] = keep_variant(*variant);
     fetch_and_add(&variants->count, 1);
     return true;
 }
 
-static spry_kernel *make_variant(Run *run, Build *build, Words premises) {
+static spry_kernel *make_variant(Run *run, Build *build, Variant variant) {
     Variants *const variants = run->kernel->variants;
     BuildRequest request = variants->request;
-    request.premises = premises;
+    request.premises = variant.premises;
+    request.assumptions = variant.assumptions;
     start_build(build, &request);
-    spry_kernel *const kernel = build_kernel(build, run->kernel->engine);
-    if (kernel && !add_variant(variants, kernel, premises))
-        run->passing_variant = kernel;
+    variant.kernel = build_kernel(build, run->kernel->engine);
+    if (variant.kernel && !add_variant(variants, &variant))
+        run->passing_variant = variant.kernel;
     context_free(&build->context);
-    return kernel;
+    return variant.kernel;
 }
 
 void choose_variant(Run *run, Words premises) {
     Variants *const variants = run->kernel->variants;
-    const spry_kernel *found = find_variant(variants, premises);
+    const Variant wanted = {NULL, premises, weaken_assumptions(run, variants->all[0].assumptions)};
+    const spry_kernel *found = find_variant(variants, &wanted);
+    if (!found && read_shared(&variants->count) >= MOST_ASSUMING) {
+        for (uint32_t index = 0; index < wanted.assumptions.list.count; index++)
+            wanted.assumptions.list.items[index].zeros = 0;
+        found = find_variant(variants, &wanted);
+    }
     if (!found) {
         Build build = {0};
         os_lock(variants->lock);
-        found = find_variant(variants, premises);
-        found = found ? found : make_variant(run, &build, premises);
+        found = find_variant(variants, &wanted);
+        found = found ? found : make_variant(run, &build, wanted);
         os_unlock(variants->lock);
         if (!found)
             fail(&run->scratch->context, build.context.status, "%s", build.context.error);

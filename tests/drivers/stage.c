@@ -46,7 +46,7 @@ static Text run(const char *path, const char *stage, const char *name, uint32_t 
     Text text = {0};
     if (lanes) {
         cpu.simd.lanes = target.subgroup_size = lanes;
-        const MirFunction *const made = simd_vectorize(function, &interface, &cpu.simd, false).function;
+        const MirFunction *const made = simd_vectorize(function, &interface, &cpu.simd, false, NULL).function;
         mir_verify(made, stage);
         mir_print(made, &text);
         return text;

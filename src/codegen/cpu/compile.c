@@ -54,7 +54,8 @@ CpuRoutine cpu_compile(Codegen *codegen, const CpuTarget *target, MirFunction *l
     run_mir_pass(codegen, lowered, MIR_PASS_REUSE_EXT);
     run_mir_pass(codegen, lowered, MIR_PASS_ALIAS_INSERTS);
     begin_mir_step(codegen, lowered, MIR_STAGE_SIMD);
-    const Vectorized made = simd_vectorize(lowered, interface, &target->simd, codegen->settings->unchecked);
+    const Vectorized made =
+        simd_vectorize(lowered, interface, &target->simd, codegen->settings->unchecked, codegen->assumptions);
     end_mir_step(codegen, made.function, MIR_STAGE_SIMD);
     cpu_select_and_allocate(codegen, target, made.function);
 

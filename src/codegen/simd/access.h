@@ -6,10 +6,16 @@
 
 enum { SIMD_MOST_WORDS = 4 };
 
-/* It reaches byte index * stride + extra + displacement of a region. */
+/* A vector for each value of an access. */
+typedef MirOperand SimdColumns[SIMD_MOST_WORDS];
+
+/* The operands of an address, in the order of any array of them. */
+enum { SIMD_REGION, SIMD_ELEMENT, SIMD_EXTRA, SIMD_ADDRESS_OPERANDS };
+
+/* It reaches byte element * stride + extra + displacement of a region. */
 typedef struct {
     const MirInstruction *instruction;
-    MirOperand region, index, extra; /* lowered; the last two may be none, and `extra` is if `index` is */
+    MirOperand operands[SIMD_ADDRESS_OPERANDS]; /* lowered; the extra is none if the element is */
     uint32_t stride, displacement;
     uint32_t bytes, count; /* of each value, and how many values follow one another */
 } SimdAccess;
@@ -32,34 +38,38 @@ typedef struct {
     MirOperand size; /* a b64, or an immediate */
 } SimdExtent;
 
+/* ---- address.c ---- */
+
 /* Where the region with this scalar for its number lies. */
 SimdExtent simd_find_region(Simd *simd, MirOperand number);
-
-/* Turns four vectors about, within each quad: lane L of vector N changes places with lane N of vector L. */
-void simd_transpose(SimdBuilder *out, MirOperand vectors[SIMD_MOST_WORDS]);
 
 /* Takes a lowered load, store or atomic apart. */
 SimdAccess simd_access(const MirInstruction *instruction);
 
-/* The bytes from one lane's address to the next's, if that is a modest constant; else SIMD_IRREGULAR. */
-enum { SIMD_IRREGULAR = 1 << 20 };
-uint32_t simd_lane_stride(const Simd *simd, const SimdAccess *access);
+static inline uint32_t simd_access_size(const SimdAccess *access) {
+    return access->bytes * access->count;
+}
 
-/* Whether that stride also leads from each part's last lane to the next part's first. */
-bool simd_spans_parts(const Simd *simd, const SimdAccess *access);
+/* Whether what an access reaches is in range in every lane, active or not; and whether it is in the active
+ * ones. */
+bool simd_always_fits(const Simd *simd, const SimdAccess *access);
+bool simd_is_trusted(const Simd *simd, const SimdAccess *access);
 
-/* For an access that is not irregular: lane 0's address, from which `bytes` are touched in every lane of
- * `parts` parts, active or not. */
-SimdReach simd_reach_all(Simd *simd, const SimdAccess *access, uint32_t bytes, uint32_t parts);
+/* The address of `bytes` for one lane, given its operands as scalars. An immediate 0 is as good as none. */
+SimdReach simd_reach(Simd *simd, const SimdAccess *access, const MirOperand scalars[SIMD_ADDRESS_OPERANDS],
+                     uint32_t bytes, bool is_checked);
 
-/* For one active lane, given its region, index and extra offset as scalars. */
-SimdReach simd_reach_one(Simd *simd, const SimdAccess *access, const MirOperand scalars[3]);
+/* That of an access on whose address the lanes of the current part agree. */
+SimdReach simd_reach_agreed(Simd *simd, const SimdAccess *access);
 
-/* For the active lanes of an access whose lanes agree on the region. */
-SimdScatter simd_reach_each(Simd *simd, const SimdAccess *access);
+/* The address for each lane, given the region as a scalar and the others as vectors or none. The mask has the
+ * lanes that are in range. */
+SimdScatter simd_reach_each(Simd *simd, const SimdAccess *access,
+                            const MirOperand operands[SIMD_ADDRESS_OPERANDS], uint32_t bytes,
+                            bool is_checked);
 
-/* Whether the first element of such an access is in range; if it is not, no lane is. */
-SimdReach simd_reach_first(Simd *simd, const SimdAccess *access);
+/* That of an access's own operands, in the current part, with only the active lanes in its mask. */
+SimdScatter simd_reach_active(Simd *simd, const SimdAccess *access);
 
 /* The reach's address if it is in range, and otherwise that of this offset in the worker. */
 SimdAddress simd_safe_address(Simd *simd, SimdReach reach, uint32_t spare);
@@ -67,7 +77,19 @@ SimdAddress simd_safe_address(Simd *simd, SimdReach reach, uint32_t spare);
 /* The instruction that loads one of an access's values into a general register, or stores it from one. */
 uint32_t simd_scalar_opcode(const SimdAccess *access);
 
+/* ---- lanes.c ---- */
+
 /* Does any access, one active lane after another. `results` gets a vector for each result that is read. */
-void simd_access_by_lane(Simd *simd, const SimdAccess *access, MirOperand results[SIMD_MOST_WORDS]);
+void simd_access_by_lane(Simd *simd, const SimdAccess *access, SimdColumns results);
+
+/* ---- gather.c ---- */
+
+/* Loads from any addresses in one region. The lanes that are not in the mask get zero. */
+void simd_gather(Simd *simd, const SimdAccess *access, SimdScatter lanes, SimdColumns results);
+
+/* ---- load.c and store.c: in all the parts ---- */
+
+void simd_load(Simd *simd, const SimdAccess *access);
+void simd_store(Simd *simd, const SimdAccess *access);
 
 #endif

@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "codegen/simd/access.h"
+#include "codegen/simd/sum.h"
 
 static bool is_power_of_two(uint32_t value) {
     return value && !(value & (value - 1));
@@ -20,42 +21,29 @@ static uint32_t value_count(const MirInstruction *instruction) {
 
 SimdAccess simd_access(const MirInstruction *instruction) {
     const MirOperand *const sources = instruction->sources;
-    SimdAccess access = {instruction, sources[MIR_REGION], .stride = sources[MIR_STRIDE].value,
-                         .bytes = sources[MIR_BYTES].value, .count = value_count(instruction)};
+    SimdAccess access = {instruction,
+                         {sources[MIR_REGION]},
+                         .stride = sources[MIR_STRIDE].value,
+                         .bytes = sources[MIR_BYTES].value,
+                         .count = value_count(instruction)};
     uint64_t displacement = 0;
     if (sources[MIR_ELEMENT].kind == MIR_VIRTUAL && access.stride)
-        access.index = sources[MIR_ELEMENT];
+        access.operands[SIMD_ELEMENT] = sources[MIR_ELEMENT];
     else
         displacement = (uint64_t)sources[MIR_ELEMENT].value * access.stride;
     if (sources[MIR_OFFSET].kind != MIR_VIRTUAL) {
         displacement += sources[MIR_OFFSET].value;
-    } else if (access.index.kind == MIR_NONE) {
-        access.index = sources[MIR_OFFSET];
+    } else if (access.operands[SIMD_ELEMENT].kind == MIR_NONE) {
+        access.operands[SIMD_ELEMENT] = sources[MIR_OFFSET];
         access.stride = 1;
     } else {
-        access.extra = sources[MIR_OFFSET];
+        access.operands[SIMD_EXTRA] = sources[MIR_OFFSET];
     }
     if (displacement + (uint64_t)access.bytes * access.count > INT32_MAX || access.stride > INT32_MAX)
-        return (SimdAccess){instruction, mir_immediate(MIR_REGION_NULL), .bytes = access.bytes,
-                            .count = access.count};
+        return (SimdAccess){
+            instruction, {mir_immediate(MIR_REGION_NULL)}, .bytes = access.bytes, .count = access.count};
     access.displacement = (uint32_t)displacement;
     return access;
-}
-
-uint32_t simd_lane_stride(const Simd *simd, const SimdAccess *access) {
-    const Shape index = simd_shape(simd, access->index);
-    const Shape extra = simd_shape(simd, access->extra);
-    const uint64_t stride = (uint64_t)index.stride * access->stride + extra.stride;
-    const bool is_regular = lanes_agree(simd_shape(simd, access->region)) && index.kind != SHAPE_VARYING &&
-                            extra.kind != SHAPE_VARYING && stride < SIMD_IRREGULAR &&
-                            (!stride || access->displacement < INT32_MAX / 2);
-    return is_regular ? (uint32_t)stride : SIMD_IRREGULAR;
-}
-
-bool simd_spans_parts(const Simd *simd, const SimdAccess *access) {
-    return simd_group_shape(simd, access->region).kind <= SHAPE_UNIFORM &&
-           simd_group_shape(simd, access->index).kind != SHAPE_VARYING &&
-           simd_group_shape(simd, access->extra).kind != SHAPE_VARYING;
 }
 
 /* The size of a region if it is known now, and otherwise none. */
@@ -125,21 +113,20 @@ SimdExtent simd_find_region(Simd *simd, MirOperand number) {
     return region;
 }
 
-/* Whether `bytes` from the address of any lane, active or not, are in range. */
-static bool always_fits(const Simd *simd, const SimdAccess *access, uint32_t bytes) {
-    const MirOperand size = known_size(simd->interface, access->region);
-    return size.kind != MIR_NONE && (uint64_t)simd_largest(simd, access->index) * access->stride +
-                                            simd_largest(simd, access->extra) + access->displacement +
-                                            bytes <=
-                                        size.value;
+bool simd_always_fits(const Simd *simd, const SimdAccess *access) {
+    const MirOperand size = known_size(simd->interface, access->operands[SIMD_REGION]);
+    return size.kind != MIR_NONE &&
+           (uint64_t)simd_largest(simd, access->operands[SIMD_ELEMENT]) * access->stride +
+                   simd_largest(simd, access->operands[SIMD_EXTRA]) + access->displacement +
+                   simd_access_size(access) <=
+               size.value;
 }
 
-/* Whether an active lane needs no check. */
-static bool is_trusted(const Simd *simd, const SimdAccess *access) {
+bool simd_is_trusted(const Simd *simd, const SimdAccess *access) {
     const uint32_t space = access->instruction->sources[MIR_SPACE].value;
     const bool is_buffer = space == MIR_SPACE_GLOBAL || space == MIR_SPACE_UNIFORM;
     return (simd->unchecked && is_buffer) || access->instruction->flags & MIR_INVARIANT ||
-           always_fits(simd, access, access->bytes * access->count);
+           simd_always_fits(simd, access);
 }
 
 /* The last multiple of `unit`, a power of two, at which `bytes` still fit; it may be negative. */
@@ -151,66 +138,63 @@ static MirOperand last_position(Simd *simd, SimdExtent region, uint32_t bytes, u
     return shift ? EMIT_LONG(simd->out, MIR_SAR, room, mir_immediate(shift)) : room;
 }
 
-/* An index is compared before it is scaled where it can be. */
-static uint32_t unit_of(const SimdAccess *access) {
-    return access->extra.kind == MIR_NONE && is_power_of_two(access->stride) ? access->stride : 1;
+static bool is_absent(MirOperand operand) {
+    return operand.kind == MIR_NONE || mir_is_immediate(operand, 0);
 }
 
-static SimdAddress indexed(Simd *simd, SimdExtent region, const SimdAccess *access, MirOperand position) {
+/* An element is compared before it is scaled where it can be. */
+static uint32_t unit_of(const SimdAccess *access, const MirOperand operands[SIMD_ADDRESS_OPERANDS]) {
+    return is_absent(operands[SIMD_EXTRA]) && is_power_of_two(access->stride) ? access->stride : 1;
+}
+
+static SimdAddress indexed(Simd *simd, SimdExtent region, const SimdAccess *access, MirOperand position,
+                           uint32_t unit) {
     enum { LARGEST_SCALE = 8 };
-    const uint32_t unit = unit_of(access);
     const uint32_t scale = unit < LARGEST_SCALE ? unit : LARGEST_SCALE;
     return (SimdAddress){region.start.base, simd_scale(simd->out, position, unit / scale), scale,
                          region.start.displacement + access->displacement};
 }
 
-static SimdReach reach(Simd *simd, const SimdAccess *access, const MirOperand scalars[3], uint32_t bytes,
-                       bool is_checked) {
-    const SimdExtent region = simd_find_region(simd, scalars[0]);
-    const uint32_t end = access->displacement + bytes;
-    if (access->index.kind == MIR_NONE) {
-        const MirOperand size = region.size.kind == MIR_IMMEDIATE
-                                    ? simd_in_register(simd->out, region.size, MIR_B32)
-                                    : region.size;
-        return (SimdReach){simd_displaced(region.start, access->displacement),
-                           is_checked,
-                           {SIMD_ABOVE_EQUAL, size, mir_immediate(end)}};
+SimdReach simd_reach(Simd *simd, const SimdAccess *access, const MirOperand scalars[SIMD_ADDRESS_OPERANDS],
+                     uint32_t bytes, bool is_checked) {
+    SimdBuilder *const out = simd->out;
+    const SimdExtent region = simd_find_region(simd, scalars[SIMD_REGION]);
+    const uint32_t end = access->displacement + bytes, unit = unit_of(access, scalars);
+    MirOperand position = mir_none();
+    if (!is_absent(scalars[SIMD_ELEMENT]))
+        position =
+            simd_scale(out, simd_in_register(out, scalars[SIMD_ELEMENT], MIR_B64), access->stride / unit);
+    if (!is_absent(scalars[SIMD_EXTRA])) {
+        const MirOperand extra = simd_in_register(out, scalars[SIMD_EXTRA], MIR_B64);
+        position = position.kind == MIR_NONE ? extra : EMIT_LONG(out, MIR_ADD, position, extra);
     }
-    const uint32_t unit = unit_of(access);
-    MirOperand position =
-        simd_scale(simd->out, simd_in_register(simd->out, scalars[1], MIR_B64), access->stride / unit);
-    if (access->extra.kind != MIR_NONE) {
-        const MirOperand extra = simd_in_register(simd->out, scalars[2], MIR_B64);
-        position = EMIT_LONG(simd->out, MIR_ADD, position, extra);
-    }
+    if (position.kind == MIR_NONE)
+        return (SimdReach){
+            simd_displaced(region.start, access->displacement),
+            is_checked,
+            {SIMD_ABOVE_EQUAL, simd_in_register(out, region.size, MIR_B32), mir_immediate(end)}};
     const MirOperand last = is_checked ? last_position(simd, region, end, unit) : mir_none();
     return (SimdReach){
-        indexed(simd, region, access, position), is_checked, {SIMD_LESS_EQUAL, position, last}};
+        indexed(simd, region, access, position, unit), is_checked, {SIMD_LESS_EQUAL, position, last}};
 }
 
-SimdReach simd_reach_one(Simd *simd, const SimdAccess *access, const MirOperand scalars[3]) {
-    return reach(simd, access, scalars, access->bytes * access->count, !is_trusted(simd, access));
-}
-
-SimdReach simd_reach_first(Simd *simd, const SimdAccess *access) {
-    const SimdAccess first = {access->instruction, access->region, .displacement = access->displacement};
-    const uint32_t bytes = access->bytes * access->count;
-    return reach(simd, &first, (MirOperand[3]){simd_scalar(simd, access->region)}, bytes,
-                 !always_fits(simd, &first, bytes));
-}
-
-SimdReach simd_reach_all(Simd *simd, const SimdAccess *access, uint32_t bytes, uint32_t parts) {
-    const MirOperand operands[] = {access->region, access->index, access->extra};
-    MirOperand scalars[COUNT_OF(operands)];
-    bool is_uniform = true;
-    for (uint32_t index = 0; index < COUNT_OF(operands); index++) {
-        scalars[index] = simd_scalar(simd, operands[index]);
-        is_uniform &= simd_shape(simd, operands[index]).kind <= SHAPE_UNIFORM;
+/* A part may have no active lane, but the lane group has one. */
+SimdReach simd_reach_agreed(Simd *simd, const SimdAccess *access) {
+    SimdAccess base = *access;
+    const bool fits = simd_always_fits(simd, access);
+    MirOperand scalars[SIMD_ADDRESS_OPERANDS];
+    bool is_wanted = true;
+    for (uint32_t index = 0; index < SIMD_ADDRESS_OPERANDS; index++) {
+        const MirOperand operand = access->operands[index];
+        uint32_t constant = 0;
+        scalars[index] = fits && index != SIMD_REGION
+                             ? simd_lane_without_constant(simd, operand, 0, &constant)
+                             : simd_scalar(simd, operand);
+        base.displacement += constant * (index == SIMD_ELEMENT ? access->stride : 1);
+        is_wanted &= simd_shape(simd, operand).kind <= SHAPE_UNIFORM || !simd_is_masked(simd);
     }
-    const bool all_want_it = (is_uniform || !simd_is_masked(simd)) && bytes == access->bytes * access->count;
-    const bool is_safe = (all_want_it && is_trusted(simd, access)) || always_fits(simd, access, bytes);
-    return reach(simd, access, scalars, (parts * simd->lanes - 1) * simd_lane_stride(simd, access) + bytes,
-                 !is_safe);
+    return simd_reach(simd, &base, scalars, simd_access_size(access),
+                      !fits && !(is_wanted && simd_is_trusted(simd, access)));
 }
 
 static MirOperand at_most(Simd *simd, MirOperand vector, uint64_t largest, uint32_t limit) {
@@ -219,35 +203,48 @@ static MirOperand at_most(Simd *simd, MirOperand vector, uint64_t largest, uint3
     return simd_with_word(simd->out, SIMD_VUMIN, vector, limit);
 }
 
-SimdScatter simd_reach_each(Simd *simd, const SimdAccess *access) {
-    const SimdExtent region = simd_find_region(simd, simd_scalar(simd, access->region));
-    const bool is_checked = !is_trusted(simd, access);
-    const uint32_t factor = access->stride / unit_of(access);
-    uint64_t largest = is_checked ? simd_largest(simd, access->index) : 0;
-    MirOperand position = simd_vector(simd, access->index);
-    if (factor > 1) {
-        position = simd_scale(simd->out, at_most(simd, position, largest, INT32_MAX / factor + 1), factor);
+SimdScatter simd_reach_each(Simd *simd, const SimdAccess *access,
+                            const MirOperand operands[SIMD_ADDRESS_OPERANDS], uint32_t bytes,
+                            bool is_checked) {
+    SimdBuilder *const out = simd->out;
+    const SimdExtent region = simd_find_region(simd, operands[SIMD_REGION]);
+    const uint32_t unit = unit_of(access, operands), factor = access->stride / unit;
+    uint64_t largest = is_checked ? simd_largest(simd, access->operands[SIMD_ELEMENT]) : 0;
+    MirOperand position = operands[SIMD_ELEMENT];
+    if (position.kind != MIR_NONE && factor > 1) {
+        position = simd_scale(out, at_most(simd, position, largest, INT32_MAX / factor + 1), factor);
         largest *= factor;
     }
-    if (access->extra.kind != MIR_NONE) {
-        const uint32_t largest_extra = is_checked ? simd_largest(simd, access->extra) : 0;
-        const MirOperand extra = at_most(simd, simd_vector(simd, access->extra), largest_extra, INT32_MAX);
-        position = at_most(simd, position, largest, INT32_MAX);
-        position = EMIT_VECTOR(simd->out, SIMD_VADD, position, extra);
+    if (operands[SIMD_EXTRA].kind != MIR_NONE) {
+        const uint32_t largest_extra = is_checked ? simd_largest(simd, access->operands[SIMD_EXTRA]) : 0;
+        const MirOperand extra = at_most(simd, operands[SIMD_EXTRA], largest_extra, INT32_MAX);
+        position = position.kind == MIR_NONE
+                       ? extra
+                       : EMIT_VECTOR(out, SIMD_VADD, at_most(simd, position, largest, INT32_MAX), extra);
         largest += largest_extra;
     }
-    SimdScatter scatter = {.address = indexed(simd, region, access, position)};
-    scatter.mask = simd_mask(simd);
+    position = position.kind == MIR_NONE ? simd_splat(out, 0) : position;
+    SimdScatter scatter = {.address = indexed(simd, region, access, position, unit)};
     if (is_checked) {
-        MirOperand last = last_position(simd, region, access->displacement + access->bytes * access->count,
-                                        unit_of(access));
+        MirOperand last = last_position(simd, region, access->displacement + bytes, unit);
         last.low_bits = last.kind == MIR_VIRTUAL ? 32 : 0;
-        last = last.kind == MIR_VIRTUAL ? EMIT_VECTOR(simd->out, SIMD_VBROADCAST, last)
-                                        : simd_splat(simd->out, last.value);
-        const MirOperand clamped = at_most(simd, position, largest, INT32_MAX);
-        const MirOperand beyond = EMIT_VECTOR(simd->out, SIMD_VSGT, clamped, last);
-        scatter.mask = simd_and(simd->out, scatter.mask, simd_not(simd->out, beyond));
+        last =
+            last.kind == MIR_VIRTUAL ? EMIT_VECTOR(out, SIMD_VBROADCAST, last) : simd_splat(out, last.value);
+        scatter.mask =
+            simd_not(out, EMIT_VECTOR(out, SIMD_VSGT, at_most(simd, position, largest, INT32_MAX), last));
     }
+    return scatter;
+}
+
+SimdScatter simd_reach_active(Simd *simd, const SimdAccess *access) {
+    MirOperand operands[SIMD_ADDRESS_OPERANDS] = {simd_scalar(simd, access->operands[SIMD_REGION])};
+    for (uint32_t index = SIMD_ELEMENT; index < SIMD_ADDRESS_OPERANDS; index++)
+        if (access->operands[index].kind != MIR_NONE)
+            operands[index] = simd_vector(simd, access->operands[index]);
+    SimdScatter scatter =
+        simd_reach_each(simd, access, operands, simd_access_size(access), !simd_is_trusted(simd, access));
+    const MirOperand active = simd_mask(simd);
+    scatter.mask = scatter.mask.kind == MIR_NONE ? active : simd_and(simd->out, active, scatter.mask);
     return scatter;
 }
 

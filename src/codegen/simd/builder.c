@@ -49,6 +49,10 @@ void simd_assign(SimdBuilder *out, MirOperand variable, MirOperand value) {
         append(out, MIR_COPY, variable, &value, 1);
 }
 
+void simd_clear_before(SimdBuilder *out, MirBlock *block, MirOperand variable) {
+    mir_insert_copy(out->function, block->last, variable, mir_none());
+}
+
 void simd_begin_block(SimdBuilder *out, MirBlock *block) {
     mir_place_block(out->function, block);
     block->loop = out->loop;
@@ -116,8 +120,17 @@ static void grow_constants(SimdBuilder *out) {
             *find_constant(out, &out->function->pool.items[old[row].place - 1]) = old[row];
 }
 
+static bool is_filled_with(const SimdBuilder *out, const uint32_t *words, uint32_t word) {
+    for (uint32_t lane = 0; lane < out->function->lanes; lane++)
+        if (words[lane] != word)
+            return false;
+    return true;
+}
+
 MirOperand simd_constant(SimdBuilder *out, const uint32_t *words) {
     MirFunction *const function = out->function;
+    if (is_filled_with(out, words, 0) || is_filled_with(out, words, UINT32_MAX))
+        return simd_emit(out, words[0] ? SIMD_VONES : SIMD_VZERO, SIMD_VECTOR, NULL, 0);
     if (2 * out->constants.count >= out->constants.capacity)
         grow_constants(out);
     SimdConstant *const constant = find_constant(out, words);
@@ -141,8 +154,7 @@ MirOperand simd_splat_pair(SimdBuilder *out, uint32_t low, uint32_t high) {
 }
 
 MirOperand simd_splat(SimdBuilder *out, uint32_t word) {
-    if (word == 0 || word == UINT32_MAX)
-        return simd_emit(out, word ? SIMD_VONES : SIMD_VZERO, SIMD_VECTOR, NULL, 0);
+
     return simd_splat_pair(out, word, word);
 }
 
@@ -166,6 +178,11 @@ MirOperand simd_permute(SimdBuilder *out, MirOperand vector, const uint32_t *lan
     return moves ? EMIT_VECTOR(out, SIMD_VPERMUTE, vector, mir_immediate(order)) : vector;
 }
 
+MirOperand simd_add_constant(SimdBuilder *out, MirOperand vector, const uint32_t *words) {
+    return is_filled_with(out, words, 0) ? vector
+                                         : EMIT_VECTOR(out, SIMD_VADD, vector, simd_constant(out, words));
+}
+
 MirOperand simd_with_word(SimdBuilder *out, uint32_t opcode, MirOperand vector, uint32_t word) {
     const MirOperand words = simd_splat(out, word);
     return EMIT_VECTOR(out, opcode, vector, words);
@@ -175,6 +192,12 @@ MirOperand simd_in_register(SimdBuilder *out, MirOperand word, uint32_t class) {
     if (word.kind == MIR_IMMEDIATE)
         word = EMIT_WORD(out, MIR_COPY, word);
     return class == MIR_B64 ? EMIT_LONG(out, MIR_ZEXT, word) : word;
+}
+
+MirOperand simd_plus(SimdBuilder *out, MirOperand word, uint32_t constant) {
+    if (word.kind == MIR_IMMEDIATE)
+        return mir_immediate(word.value + constant);
+    return constant ? EMIT_WORD(out, MIR_ADD, word, mir_immediate(constant)) : word;
 }
 
 MirOperand simd_scale(SimdBuilder *out, MirOperand value, uint32_t factor) {
@@ -202,6 +225,16 @@ static MirOperand negated(const SimdBuilder *out, MirOperand vector) {
         return mir_none();
     const MirOperand *const sources = mir_definition(out->function, vector)->sources;
     return is_made_by(out, sources[1], SIMD_VONES) ? sources[0] : mir_none();
+}
+
+void simd_go_on_if_set(SimdBuilder *out, MirOperand mask, const MirBlock *other) {
+    MirBlock *const next = mir_new_block(out->function);
+    const MirOperand plain = negated(out, mask);
+    if (plain.kind != MIR_NONE)
+        EMIT_EFFECT(out, SIMD_JUMP_ANY, plain, mir_label(other), mir_label(next));
+    else
+        EMIT_EFFECT(out, SIMD_JUMP_ALL, mask, mir_label(next), mir_label(other));
+    simd_begin_block(out, next);
 }
 
 MirOperand simd_not(SimdBuilder *out, MirOperand condition) {
@@ -247,4 +280,25 @@ SimdComparison simd_test(SimdBuilder *out, MirOperand truth) {
         return opposite;
     }
     return (SimdComparison){SIMD_NOT_EQUAL, simd_in_register(out, truth, MIR_B32), mir_immediate(0)};
+}
+
+MirOperand simd_load_quads(SimdBuilder *out, SimdAddress address, uint32_t step) {
+    const uint32_t quads = out->function->lanes / SIMD_QUAD_LANES;
+    if (quads == 1 || step == SIMD_QUAD_BYTES)
+        return EMIT_VECTOR(out, SIMD_VLOAD, ADDRESS_SOURCES(address));
+    MirOperand vector = EMIT_VECTOR(out, SIMD_VLOAD_QUAD, ADDRESS_SOURCES(address));
+    for (uint32_t quad = 1; step && quad < quads; quad++)
+        vector = EMIT_VECTOR(out, SIMD_VLOAD_INTO_QUAD, ADDRESS_SOURCES(simd_displaced(address, quad * step)),
+                             vector, mir_immediate(quad));
+    return vector;
+}
+
+void simd_transpose(SimdBuilder *out, MirOperand vectors[SIMD_QUAD_LANES]) {
+    MirOperand pairs[SIMD_QUAD_LANES];
+    for (uint32_t index = 0; index < SIMD_QUAD_LANES; index++)
+        pairs[index] = EMIT_VECTOR(out, index & 1 ? SIMD_VZIP_HIGH : SIMD_VZIP_LOW, vectors[index & 2],
+                                   vectors[index | 1]);
+    for (uint32_t index = 0; index < SIMD_QUAD_LANES; index++)
+        vectors[index] = EMIT_VECTOR(out, index & 1 ? SIMD_VHIGH_PAIRS : SIMD_VLOW_PAIRS, pairs[index / 2],
+                                     pairs[index / 2 + 2]);
 }

@@ -106,6 +106,9 @@ MirOperand simd_load_invariant(SimdBuilder *out, uint32_t opcode, uint32_t class
 MirOperand simd_new_variable(SimdBuilder *out, uint32_t class);
 void simd_assign(SimdBuilder *out, MirOperand variable, MirOperand value);
 
+/* Makes a variable undefined at the end of an earlier block, so that SSA gives it no phi beyond that. */
+void simd_clear_before(SimdBuilder *out, MirBlock *block, MirOperand variable);
+
 /* Goes on in a block, which joins the layout. */
 void simd_begin_block(SimdBuilder *out, MirBlock *block);
 
@@ -115,6 +118,9 @@ void simd_jump_if(SimdBuilder *out, SimdComparison comparison, const MirBlock *t
 
 /* Goes on in a new block if a comparison holds, and jumps to `other` if not. */
 void simd_go_on_if(SimdBuilder *out, SimdComparison comparison, const MirBlock *other);
+
+/* The same, if every lane of a mask is set. */
+void simd_go_on_if_set(SimdBuilder *out, MirOperand mask, const MirBlock *other);
 
 /* A loop within a step: its body follows the first, and the second repeats it while a comparison holds. */
 MirBlock *simd_begin_loop(SimdBuilder *out);
@@ -134,11 +140,23 @@ MirOperand simd_ramp(SimdBuilder *out, uint32_t first, uint32_t stride);
 /* For each lane, that of `vector` which `lanes` names. */
 MirOperand simd_permute(SimdBuilder *out, MirOperand vector, const uint32_t *lanes);
 
+/* Loads each quad from so many bytes after the one before. */
+MirOperand simd_load_quads(SimdBuilder *out, SimdAddress address, uint32_t step);
+
+/* Turns four vectors about, within each quad: lane L of vector N changes places with lane N of vector L. */
+void simd_transpose(SimdBuilder *out, MirOperand vectors[SIMD_QUAD_LANES]);
+
+/* A vector plus a word for each lane, which may all be zero. */
+MirOperand simd_add_constant(SimdBuilder *out, MirOperand vector, const uint32_t *words);
+
 /* An operation on a vector and one word in all lanes. */
 MirOperand simd_with_word(SimdBuilder *out, uint32_t opcode, MirOperand vector, uint32_t word);
 
 /* A word, which may be an immediate, in a register of this class; a b64 has zeros above it. */
 MirOperand simd_in_register(SimdBuilder *out, MirOperand word, uint32_t class);
+
+/* A word, which may be an immediate, plus a constant. */
+MirOperand simd_plus(SimdBuilder *out, MirOperand word, uint32_t constant);
 
 /* A general register, or a vector, times a constant. */
 MirOperand simd_scale(SimdBuilder *out, MirOperand value, uint32_t factor);

@@ -216,6 +216,11 @@ static void make_instruction(Walk *walk, const MirInstruction *instruction) {
     }
     if (simd_is_guard(simd, instruction))
         return;
+    if (instruction->result_count && is_known(simd_shape(simd, instruction->results[0]))) {
+        simd_define(simd, instruction->results[0],
+                    mir_immediate(simd_shape(simd, instruction->results[0]).constant));
+        return;
+    }
     Maker *const make = maker_for(simd, instruction);
     const uint32_t parts = make == simd_tuple ? simd->parts : simd_parts_of(simd, instruction->results[0]);
     for (; simd->part < parts; simd->part++)
@@ -302,36 +307,28 @@ static void make_workgroup(Walk *walk, uint32_t invocations) {
     simd_emit(out, MIR_RETURN, SIMD_NO_RESULT, NULL, 0);
 }
 
-/* A value that is not affine in each part has no base there to go by. */
-static const Shape *find_group_shapes(const Simd *simd) {
-    Shape *const shapes =
-        analyse_uniformity(simd->lowered, (LaneGroup){lowest_one(simd->parts * simd->lanes), 1}).shapes;
-    for (uint32_t number = 0; number < simd->lowered->registers.count; number++) {
-        const Shape own = simd->uniformity.shapes[number];
-        if (own.kind != SHAPE_AFFINE)
-            shapes[number] = own;
-        else if (own.stride != shapes[number].stride)
-            shapes[number] = (Shape){.kind = SHAPE_VARYING};
-    }
-    return shapes;
+static LaneGroup lane_group(const Simd *simd, uint32_t invocations) {
+    return (LaneGroup){lowest_one(simd->lanes), simd->parts, invocations <= simd->parts * simd->lanes};
 }
 
-static void analyse(Simd *simd, uint32_t invocations) {
-    const MirFunction *const lowered = simd->lowered;
-    const uint32_t lane_bits = lowest_one(simd->lanes);
-    simd->uniformity = analyse_uniformity(lowered, (LaneGroup){lane_bits, 1});
-    simd->group_shapes = simd->uniformity.shapes;
+/* The number of parts is chosen for what is hoped, since the assumptions depend on it. */
+static void analyse(Simd *simd, MirFunction *lowered, uint32_t invocations, MirAssumptions *assumptions) {
+    const uint32_t hoped_zeros = assumptions && simd_may_assume(lowered) ? SIMD_HOPED_ZEROS : 0;
+    simd->parts = 1;
+    simd->uniformity = analyse_uniformity(lowered, lane_group(simd, invocations), hoped_zeros);
     simd->parts = simd_choose_parts(lowered, &simd->uniformity, simd->out->machine, invocations);
-    if (simd->parts > 1) {
-        simd->uniformity = analyse_uniformity(lowered, (LaneGroup){lane_bits, simd->parts});
-        simd->group_shapes = find_group_shapes(simd);
+    if (simd->parts > 1)
+        simd->uniformity = analyse_uniformity(lowered, lane_group(simd, invocations), hoped_zeros);
+    if (hoped_zeros) {
+        simd_assume(lowered, &simd->uniformity, assumptions);
+        simd->uniformity = analyse_uniformity(lowered, lane_group(simd, invocations), 0);
     }
     const uint32_t group_size = simd->parts * simd->lanes;
     simd_find_facts(simd, (invocations + group_size - 1) / group_size * group_size);
 }
 
 Vectorized simd_vectorize(MirFunction *lowered, const MirInterface *interface, const SimdMachine *machine,
-                          bool unchecked) {
+                          bool unchecked, MirAssumptions *assumptions) {
     Context *const context = lowered->context;
     const uint32_t *const size = interface->local_size;
     const uint32_t invocations = size[0] * size[1] * size[2];
@@ -342,7 +339,7 @@ Vectorized simd_vectorize(MirFunction *lowered, const MirInterface *interface, c
     Simd *const simd = &walk.simd;
     simd_expand_builtins(lowered, size);
     simd_pair_products(lowered);
-    analyse(simd, invocations);
+    analyse(simd, lowered, invocations, assumptions);
     simd->values = NEW_ARRAY(context, SimdValue, (size_t)lowered->registers.count * simd->parts);
     walk.states = NEW_ARRAY(context, StepState, simd->uniformity.step_count);
     walk.edges = mir_edges(lowered);

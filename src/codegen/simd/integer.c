@@ -176,7 +176,7 @@ static bool suits_general_register(const Simd *simd, const MirInstruction *instr
     if (shape.kind == SHAPE_VARYING || opcode == MIR_UMUL_HIGH || opcode == MIR_SMUL_HIGH)
         return false;
     MIR_FOR_EACH_SOURCE (source, instruction)
-        if (!shape.stride && !simd_is_scalar(simd, *source))
+        if (!shape.offsets && !simd_is_scalar(simd, *source))
             return false;
     return true;
 }

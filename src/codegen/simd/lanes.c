@@ -4,14 +4,12 @@
 
 #include "codegen/simd/access.h"
 
-enum { ADDRESS_OPERANDS = 3 };
-
 typedef struct {
     Simd *simd;
     const SimdAccess *access;
     uint32_t count; /* of operands: those of the address, then the data */
-    MirOperand
-        agreed[ADDRESS_OPERANDS + SIMD_MOST_WORDS]; /* each as a scalar, or none if it is in the scratch */
+    MirOperand agreed[SIMD_ADDRESS_OPERANDS +
+                      SIMD_MOST_WORDS]; /* each as a scalar, or none if it is in the scratch */
     bool has_results;
 } Lanes;
 
@@ -100,10 +98,11 @@ static void access_one(const Lanes *lanes, SimdAddress lane) {
                              : lanes->agreed[index];
     }
     const bool writes = instruction->opcode == MIR_STORE || instruction->opcode == MIR_ATOMIC;
-    const SimdReach reach = simd_reach_one(simd, access, scalars);
+    const SimdReach reach =
+        simd_reach(simd, access, scalars, simd_access_size(access), !simd_is_trusted(simd, access));
     SimdAddress address =
         simd_safe_address(simd, reach, writes ? offsetof(SimdWorker, sink) : offsetof(SimdWorker, zeros));
-    MirOperand *const data = scalars + ADDRESS_OPERANDS;
+    MirOperand *const data = scalars + SIMD_ADDRESS_OPERANDS;
     for (uint32_t index = 0; index < access->count; index++, address.displacement += access->bytes) {
         if (instruction->opcode == MIR_ATOMIC) {
             atomic_results(simd, reach, atomic(simd, access, address, data), data);
@@ -115,7 +114,7 @@ static void access_one(const Lanes *lanes, SimdAddress lane) {
         }
     }
     for (uint32_t index = 0; lanes->has_results && index < instruction->result_count; index++) {
-        const SimdAddress place = simd_displaced(lane, (ADDRESS_OPERANDS + index) * simd->vector_bytes);
+        const SimdAddress place = simd_displaced(lane, (SIMD_ADDRESS_OPERANDS + index) * simd->vector_bytes);
         EMIT_EFFECT(simd->out, SIMD_STORE32, ADDRESS_SOURCES(place), data[index]);
     }
 }
@@ -157,12 +156,11 @@ static void add_operand(Lanes *lanes, MirOperand operand) {
     lanes->count++;
 }
 
-void simd_access_by_lane(Simd *simd, const SimdAccess *access, MirOperand results[SIMD_MOST_WORDS]) {
+void simd_access_by_lane(Simd *simd, const SimdAccess *access, SimdColumns results) {
     const MirInstruction *const instruction = access->instruction;
     Lanes lanes = {simd, access, .count = 0};
-    add_operand(&lanes, access->region);
-    add_operand(&lanes, access->index);
-    add_operand(&lanes, access->extra);
+    for (uint32_t index = 0; index < SIMD_ADDRESS_OPERANDS; index++)
+        add_operand(&lanes, access->operands[index]);
     for (uint32_t index = MIR_DATA + (instruction->opcode == MIR_ATOMIC); index < instruction->source_count;
          index++)
         add_operand(&lanes, instruction->sources[index]);
@@ -171,14 +169,14 @@ void simd_access_by_lane(Simd *simd, const SimdAccess *access, MirOperand result
 
     /* A copy for each lane repays its size only where it is a few instructions. */
     if (!simd_is_masked(simd) && !simd->out->is_cold && access->count == 1 &&
-        mir_is_immediate(access->region, MIR_REGION_SHARED))
+        mir_is_immediate(access->operands[SIMD_REGION], MIR_REGION_SHARED))
         for (uint32_t lane = 0; lane < simd->lanes; lane++)
             access_one(&lanes, simd_displaced(simd_scratch(simd, 0), lane * SIMD_WORD_BYTES));
     else
         loop_over_lanes(&lanes);
 
     for (uint32_t index = 0; index < instruction->result_count; index++) {
-        const SimdAddress place = simd_scratch(simd, ADDRESS_OPERANDS + index);
+        const SimdAddress place = simd_scratch(simd, SIMD_ADDRESS_OPERANDS + index);
         results[index] = EMIT_VECTOR(simd->out, SIMD_VLOAD, ADDRESS_SOURCES(place));
     }
 }
@@ -195,13 +193,7 @@ MirOperand simd_read_lane(Simd *simd, MirOperand vector, uint32_t scratch, uint3
     return EMIT_WORD(simd->out, SIMD_LOAD32, ADDRESS_SOURCES(place));
 }
 
-MirOperand simd_add_lane(SimdBuilder *out, MirOperand vector, MirOperand word, uint32_t lane) {
-    return lane ? EMIT_VECTOR(out, SIMD_VINSERT, vector, word, mir_immediate(lane))
-                : EMIT_VECTOR(out, SIMD_VBROADCAST, word);
-}
-
-/* One lane's address, where the vector of indices is open in the first scratch vector. */
-static SimdAddress address_in_lane(Simd *simd, SimdAddress address, uint32_t lane) {
+SimdAddress simd_address_in_lane(Simd *simd, SimdAddress address, uint32_t lane) {
     address.index = simd_in_register(simd->out, simd_read_lane(simd, address.index, 0, lane), MIR_B64);
     return address;
 }
@@ -213,9 +205,10 @@ MirOperand simd_gather_all(Simd *simd, uint32_t opcode, SimdAddress address) {
     MirOperand vector = mir_none();
     simd_open_lanes(simd, address.index, 0);
     for (uint32_t lane = 0; lane < simd->lanes; lane++) {
-        const SimdAddress own = address_in_lane(simd, address, lane);
+        const SimdAddress own = simd_address_in_lane(simd, address, lane);
         const MirOperand word = EMIT_WORD(out, opcode, ADDRESS_SOURCES(own));
-        vector = simd_add_lane(out, vector, word, lane);
+        vector = lane ? EMIT_VECTOR(out, SIMD_VINSERT, vector, word, mir_immediate(lane))
+                      : EMIT_VECTOR(out, SIMD_VBROADCAST, word);
     }
     return vector;
 }
@@ -224,7 +217,7 @@ void simd_scatter_all(Simd *simd, uint32_t opcode, SimdAddress address, MirOpera
     simd_open_lanes(simd, address.index, 0);
     simd_open_lanes(simd, vector, 1);
     for (uint32_t lane = 0; lane < simd->lanes; lane++) {
-        const SimdAddress own = address_in_lane(simd, address, lane);
+        const SimdAddress own = simd_address_in_lane(simd, address, lane);
         EMIT_EFFECT(simd->out, opcode, ADDRESS_SOURCES(own), simd_read_lane(simd, vector, 1, lane));
     }
 }

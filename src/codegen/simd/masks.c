@@ -20,12 +20,19 @@ MirOperand simd_as_vector(SimdBuilder *out, MirOperand mask) {
     return mask.kind == MIR_NONE ? simd_splat(out, UINT32_MAX) : mask;
 }
 
-/* What the last lane of the group has more than the first, if that never carries into the base; otherwise 0.
- */
+/* What the last lane of the group has more than the first, if no lane has less than the one before, and none
+ * carries into what is unknown; otherwise 0. */
 static uint32_t rise_of(const Simd *simd, MirOperand operand) {
-    const Shape shape = simd_group_shape(simd, operand);
-    const uint64_t rise = (uint64_t)shape.stride * (simd->parts * simd->lanes - 1);
-    return shape.kind == SHAPE_AFFINE && rise <= INT32_MAX && !(rise >> shape.low_zeros) ? (uint32_t)rise : 0;
+    const Shape shape = simd_shape(simd, operand);
+    const uint32_t last = simd->parts * simd->lanes - 1;
+    if (shape.cluster <= last || !shape.offsets)
+        return 0;
+    for (uint32_t lane = 0; lane < last; lane++)
+        if (known_part(shape, lane) > known_part(shape, lane + 1))
+            return 0;
+    return known_part(shape, last) <= INT32_MAX && !((uint64_t)known_part(shape, last) >> shape.known_bits)
+               ? shape.offsets[last]
+               : 0;
 }
 
 bool simd_is_guard(const Simd *simd, const MirInstruction *instruction) {
@@ -34,7 +41,8 @@ bool simd_is_guard(const Simd *simd, const MirInstruction *instruction) {
     if ((opcode != MIR_ULT && opcode != MIR_ULE && opcode != MIR_SLT && opcode != MIR_SLE) ||
         simd_is_masked(simd) || terminator->opcode != MIR_BRANCH ||
         !mir_same_operand(terminator->sources[0], instruction->results[0]) ||
-        simd->facts[instruction->results[0].value].reads != 1)
+        simd->facts[instruction->results[0].value].reads != 1 ||
+        simd_shape(simd, instruction->results[0]).cluster == simd->parts * simd->lanes)
         return false;
     const bool left_rises = rise_of(simd, instruction->sources[0]);
     return rise_of(simd, instruction->sources[!left_rises]) &&

@@ -80,8 +80,7 @@ static void transpose_quads(SimdBuilder *out, SimdAddress to, uint32_t to_line, 
                             uint32_t from_line) {
     MirOperand vectors[SIMD_QUAD_LANES];
     for (uint32_t line = 0; line < SIMD_QUAD_LANES; line++, from.displacement += from_line)
-        vectors[line] = EMIT_VECTOR(out, SIMD_VLOAD_QUADS, ADDRESS_SOURCES(from),
-                                    mir_immediate(SIMD_QUAD_LANES * from_line));
+        vectors[line] = simd_load_quads(out, from, SIMD_QUAD_LANES * from_line);
     simd_transpose(out, vectors);
     for (uint32_t line = 0; line < SIMD_QUAD_LANES; line++, to.displacement += to_line)
         EMIT_EFFECT(out, SIMD_VSTORE, ADDRESS_SOURCES(to), vectors[line]);

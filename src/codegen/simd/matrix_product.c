@@ -59,7 +59,7 @@ static Factor load_factor(const Kernel *kernel, SimdCursor cursor, uint32_t offs
     if (index == quads->count) {
         const SimdAddress at = simd_at_cursor(kernel->right, cursor, offset - within);
         quads->offsets[quads->count++] = offset - within;
-        quads->vectors[index] = EMIT_VECTOR(out, SIMD_VLOAD_QUADS, ADDRESS_SOURCES(at), mir_immediate(0));
+        quads->vectors[index] = simd_load_quads(out, at, 0);
     }
     return (Factor){quads->vectors[index], mir_immediate(within / SIMD_WORD_BYTES)};
 }

@@ -96,9 +96,10 @@ typedef enum {
     X(VPAIR_PRODUCTS, "v.pair_products", MIR_EXTRA, "v:vv")             /* a0 b0 + a1 b1, signed, as a word */ \
     X(VSIGNED_BYTE_PRODUCTS, "v.signed_byte_products", MIR_EXTRA, "v:vv") /* modulo 2^16 */ \
     X(VSUM_PAIR, "v.sum_pair", MIR_EXTRA, "v:v") \
-    /* ---- Moving lanes. All but the first two work within each quad. ---- */ \
+    /* ---- Moving lanes. All but the first three work within each quad. ---- */ \
     X(VSHUFFLE, "v.shuffle", MIR_PURE, "v:vv")          /* the values, then for each lane its source, modulo */ \
     X(VPERMUTE, "v.permute", MIR_PURE, "v:vi")          /* each lane's source in four bits; not for 16 lanes */ \
+    X(VQUAD, "v.quad", MIR_PURE, "v:vi")                /* with that quad as its first */ \
     X(VSHUFFLE_BYTES, "v.shuffle_bytes", MIR_PURE, "v:vv") /* each byte's source, or 128 and more for zero */ \
     X(VZIP_LOW, "v.zip_low", MIR_PURE, "v:vv")          /* a0 b0 a1 b1 */ \
     X(VZIP_HIGH, "v.zip_high", MIR_PURE, "v:vv")        /* a2 b2 a3 b3 */ \
@@ -139,11 +140,13 @@ typedef enum {
     X(VLOAD8, "v.load8", MIR_READS, "v:a") X(VLOAD16, "v.load16", MIR_READS, "v:a") \
     X(VLOAD8_SIGNED, "v.load8_signed", MIR_READS, "v:a") X(VLOAD16_SIGNED, "v.load16_signed", MIR_READS, "v:a") \
     X(VLOAD_HALVES, "v.load_halves", MIR_READS, "v:a") X(VSTORE_HALVES, "v.store_halves", MIR_WRITES, ":av") /* as floats */ \
-    X(VLOAD_QUADS, "v.load_quads", MIR_READS, "v:ai")   /* each quad from so many bytes after the one before */ \
+    X(VLOAD_QUAD, "v.load_quad", MIR_READS, "v:a")      /* the same one into all */ \
+    X(VLOAD_INTO_QUAD, "v.load_into_quad", MIR_READS, "v:avi") /* the vector, with that quad replaced */ \
     X(VGATHER, "v.gather", MIR_READS | MIR_OPTIONAL, "v:gv") /* in the lanes of a mask; the others get zero */ \
     X(VSTORE, "v.store", MIR_WRITES, ":av") \
     X(VSTORE8, "v.store8", MIR_WRITES, ":av") X(VSTORE16, "v.store16", MIR_WRITES, ":av") \
     X(VSTORE_QUAD, "v.store_quad", MIR_WRITES, ":avi") \
+    X(VSTORE_PIECE, "v.store_piece", MIR_WRITES, ":avii") /* of the first quad: from this byte, 1, 2, 4 or 8, aligned */ \
     X(VSTORE_MASKED, "v.store_masked", MIR_WRITES | MIR_OPTIONAL, ":avv") /* the values, then the mask */ \
     /* ---- These lose every register, and find their operands at SIMD_FRAME_CALL. ---- */ \
     X(BARRIER, "s.barrier", MIR_WRITES, ":")            /* lets the workgroup's other lane groups catch up */ \

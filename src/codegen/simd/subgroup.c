@@ -22,7 +22,7 @@ static MirOperand ballot(Simd *simd, MirOperand truth) {
 static MirOperand shuffle(Simd *simd, MirOperand value, MirOperand sources) {
     SimdBuilder *const out = simd->out;
     const uint32_t part = simd->part;
-    const uint32_t parts = simd_group_shape(simd, value).kind == SHAPE_UNIFORM ? 1 : simd->parts;
+    const uint32_t parts = simd_shape(simd, value).kind == SHAPE_UNIFORM ? 1 : simd->parts;
     MirOperand result = mir_none();
     for (simd->part = 0; simd->part < parts; simd->part++) {
         const MirOperand values = simd_vector(simd, value);

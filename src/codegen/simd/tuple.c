@@ -46,7 +46,7 @@ static MirOperand row_number(Simd *simd, MirOperand index, uint32_t last) {
     SimdBuilder *const out = simd->out;
     if (index.kind != MIR_VIRTUAL)
         return simd_in_register(out, mir_immediate(last), MIR_B64);
-    SimdKnown *const known = &simd_value(simd, index)->extended;
+    SimdKnown *const known = &simd_own_value(simd, index)->extended;
     const MirOperand row =
         simd_is_at_hand(out, *known)
             ? known->operand

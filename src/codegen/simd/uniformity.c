@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     const MirFunction *function;
-    LaneGroup group;
+    uint32_t hoped_zeros;
     Uniformity result;
     Arrivals *arrivals;
     bool changed; /* something that an earlier step depends on */
@@ -102,28 +102,43 @@ static void leave_block(Analysis *analysis, uint32_t number, bool may_be_empty) 
 
 static bool lower_shape(Analysis *analysis, MirOperand result, Shape shape) {
     Shape *const old = &analysis->result.shapes[result.value];
-    const Shape met = meet_shapes(*old, shape);
-    const bool changed = met.kind != old->kind || met.low_zeros != old->low_zeros;
+    const Shape met = meet_shapes(analysis->function->context, analysis->result.group, *old, shape);
+    const bool changed =
+        met.kind != old->kind || met.cluster != old->cluster || met.known_bits != old->known_bits;
     *old = met;
     return changed;
 }
 
 static bool shape_phis(Analysis *analysis, const MirBlock *block, bool is_join) {
+    Context *const context = analysis->function->context;
+    const LaneGroup group = analysis->result.group;
     bool changed = false;
     MIR_FOR_EACH_PHI (phi, block) {
-        Shape shape = {.kind = is_join ? SHAPE_VARYING : SHAPE_UNKNOWN};
+        Shape shape = {is_join ? SHAPE_VARYING : SHAPE_UNKNOWN, .cluster = 1};
         bool may_be_undefined = false;
         MIR_FOR_EACH_SOURCE (source, phi) {
-            shape = meet_shapes(shape, operand_shape(&analysis->result, *source));
+            shape = meet_shapes(context, group, shape, operand_shape(&analysis->result, *source));
             may_be_undefined |= source->kind == MIR_NONE;
         }
-        if (may_be_undefined)
-            shape.low_zeros = 0; /* the base is then any bits, and range checks must hold for those too */
         if (shape.kind == SHAPE_UNKNOWN)
-            shape.kind = SHAPE_UNIFORM;
+            shape = uniform_shape(group, 0);
+        /* What is undefined is any bits, and range checks must hold for those too. */
+        if (may_be_undefined)
+            shape = shape.kind == SHAPE_VARYING ? (Shape){SHAPE_VARYING, .cluster = 1}
+                                                : forget_bits(context, group, shape, 0);
         changed |= lower_shape(analysis, phi->results[0], shape);
     }
     return changed;
+}
+
+bool loads_parameters(const MirInstruction *instruction) {
+    if (instruction->opcode != MIR_LOAD || !(instruction->flags & MIR_INVARIANT))
+        return false;
+    MIR_FOR_EACH_SOURCE (source, instruction)
+        if (source->kind != MIR_IMMEDIATE)
+            return false;
+    return instruction->sources[MIR_BYTES].value == sizeof(uint32_t) &&
+           instruction->sources[MIR_SPACE].value != MIR_SPACE_TABLES;
 }
 
 static void shape_block(Analysis *analysis, const Step *step) {
@@ -131,7 +146,11 @@ static void shape_block(Analysis *analysis, const Step *step) {
     MIR_FOR_EACH_INSTRUCTION (instruction, step->block) {
         if (instruction->opcode == MIR_PHI || !instruction->result_count)
             continue;
-        const Shape shape = result_shape(analysis->function, &analysis->result, analysis->group, instruction);
+        const LaneGroup group = analysis->result.group;
+        const Shape shape =
+            loads_parameters(instruction)
+                ? uniform_shape(group, analysis->hoped_zeros)
+                : result_shape(analysis->function, group, analysis->result.shapes, instruction);
         MIR_FOR_EACH_RESULT (result, instruction)
             lower_shape(analysis, *result, shape);
     }
@@ -191,9 +210,9 @@ static void visit(Analysis *analysis, uint32_t number) {
     }
 }
 
-Uniformity analyse_uniformity(const MirFunction *function, LaneGroup group) {
+Uniformity analyse_uniformity(const MirFunction *function, LaneGroup group, uint32_t hoped_zeros) {
     Context *const context = function->context;
-    Analysis analysis = {function, group, .changed = true};
+    Analysis analysis = {function, hoped_zeros, .result.group = group, .changed = true};
     order_steps(function, &analysis.result);
     const uint32_t count = analysis.result.step_count;
     analysis.result.shapes = NEW_ARRAY(context, Shape, function->registers.count);

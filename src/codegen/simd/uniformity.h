@@ -6,28 +6,7 @@
 #ifndef SPRY_CODEGEN_SIMD_UNIFORMITY_H
 #define SPRY_CODEGEN_SIMD_UNIFORMITY_H
 
-#include "mir/mir.h"
-
-/* Invocations that run together: `parts` registers side by side, each of 1 << `lane_bits` lanes. If the
- * function has subgroup operations, they are one subgroup. */
-typedef struct {
-    uint32_t lane_bits;
-    uint32_t parts;
-} LaneGroup;
-
-typedef enum {
-    SHAPE_UNKNOWN, /* undefined, and so whatever suits */
-    SHAPE_UNIFORM,
-    SHAPE_AFFINE, /* base + stride * lane, with a base for each part; the stride may be 0 */
-    SHAPE_VARYING
-} ShapeKind;
-
-/* A uniform or affine shape holds in every lane, active or not. */
-typedef struct {
-    uint8_t kind;      /* ShapeKind */
-    uint8_t low_zeros; /* so many low bits of the base are clear */
-    uint32_t stride;
-} Shape;
+#include "codegen/simd/shape.h"
 
 /* Steps at which lanes may be waiting, by rising number. Lists share their tails. */
 typedef struct Waiting {
@@ -55,6 +34,7 @@ typedef struct {
 } Step;
 
 typedef struct {
+    LaneGroup group;
     Shape *shapes; /* by register */
     Step *steps;
     uint32_t step_count;
@@ -62,15 +42,16 @@ typedef struct {
 } Uniformity;
 
 /* Analyses a function in the form that lowering gives it. Of the builtins, only MIR_LOCAL_INDEX may differ
- * between lanes. */
-Uniformity analyse_uniformity(const MirFunction *function, LaneGroup group);
+ * between lanes. To see what assumptions might gain, `hoped_zeros` low bits are taken to be clear in every
+ * word that one could be made about. */
+Uniformity analyse_uniformity(const MirFunction *function, LaneGroup group, uint32_t hoped_zeros);
+
+/* Whether an instruction loads words that are fixed, and may be read, before a dispatch starts. */
+bool loads_parameters(const MirInstruction *instruction);
 
 /* The shape of any source operand. */
-Shape operand_shape(const Uniformity *uniformity, MirOperand operand);
-
-/* Whether the lanes of each part agree on a value. */
-static inline bool lanes_agree(Shape shape) {
-    return shape.kind != SHAPE_VARYING && !shape.stride;
+static inline Shape operand_shape(const Uniformity *uniformity, MirOperand operand) {
+    return shape_among(uniformity->shapes, uniformity->group, operand);
 }
 
 /* The step that the lanes of step `from` go to by its successor number `index`; a return has one. */
@@ -85,10 +66,7 @@ static inline uint32_t next_step(const Waiting *waiting, uint32_t wanted) {
     return waiting && waiting->step < wanted ? waiting->step : wanted;
 }
 
-/* The parts of the analysis. */
+/* The part of the analysis that fills in the order of the steps. */
 void order_steps(const MirFunction *function, Uniformity *uniformity);
-Shape meet_shapes(Shape left, Shape right);
-Shape result_shape(const MirFunction *function, const Uniformity *uniformity, LaneGroup group,
-                   const MirInstruction *instruction);
 
 #endif

@@ -5,9 +5,16 @@ SimdValue *simd_value(const Simd *simd, MirOperand operand) {
     return &simd->values[operand.value * simd->parts + (simd_parts_of(simd, operand) == 1 ? 0 : simd->part)];
 }
 
-/* How far the current part's base is from the one that was computed. */
+SimdValue *simd_own_value(const Simd *simd, MirOperand operand) {
+    return &simd->values[operand.value * simd->parts +
+                         (simd_shape(simd, operand).kind == SHAPE_UNIFORM ? 0 : simd->part)];
+}
+
+/* What the current part's lane 0 has more than the one that was computed. */
 static uint32_t offset_of(const Simd *simd, MirOperand operand) {
-    return simd->part * simd->lanes * simd_group_shape(simd, operand).stride;
+    return simd_parts_of(simd, operand) == 1
+               ? lane_difference(simd_shape(simd, operand), simd_first_lane(simd), 0)
+               : 0;
 }
 
 MirOperand simd_scalar(Simd *simd, MirOperand operand) {
@@ -17,11 +24,7 @@ MirOperand simd_scalar(Simd *simd, MirOperand operand) {
     SimdValue *const value = simd_value(simd, operand);
     if (!simd_is_at_hand(out, value->scalar))
         return simd_remember(out, &value->scalar, EMIT_WORD(out, SIMD_VFIRST, value->vector.operand));
-    const MirOperand base = value->scalar.operand;
-    const uint32_t offset = offset_of(simd, operand);
-    if (base.kind == MIR_IMMEDIATE)
-        return mir_immediate(base.value + offset);
-    return offset ? EMIT_WORD(out, MIR_ADD, base, mir_immediate(offset)) : base;
+    return simd_plus(out, value->scalar.operand, offset_of(simd, operand));
 }
 
 MirOperand simd_vector(Simd *simd, MirOperand operand) {
@@ -29,18 +32,21 @@ MirOperand simd_vector(Simd *simd, MirOperand operand) {
     if (operand.kind != MIR_VIRTUAL)
         return simd_splat(out, operand.value);
     SimdValue *const value = simd_value(simd, operand);
-    const uint32_t offset = offset_of(simd, operand);
-    SimdKnown *const known = &value[offset ? simd->part : 0].vector;
+    const Shape shape = simd_shape(simd, operand);
+    const bool is_shared = simd_parts_of(simd, operand) == 1;
+    SimdKnown *const known = &simd_own_value(simd, operand)->vector;
     if (simd_is_at_hand(out, *known))
         return known->operand;
     const MirOperand base = value->scalar.operand;
-    const uint32_t stride = simd_shape(simd, operand).stride;
-    if (base.kind == MIR_IMMEDIATE)
-        return simd_remember(
-            out, known, stride ? simd_ramp(out, base.value + offset, stride) : simd_splat(out, base.value));
-    const MirOperand bases = EMIT_VECTOR(out, SIMD_VBROADCAST, base);
+    const uint32_t first = simd_first_lane(simd);
+    uint32_t words[SIMD_MOST_LANES];
+    for (uint32_t lane = 0; lane < simd->lanes; lane++)
+        words[lane] = lane_difference(shape, first + lane, is_shared ? 0 : first) +
+                      (base.kind == MIR_IMMEDIATE ? base.value : 0);
     return simd_remember(out, known,
-                         stride ? EMIT_VECTOR(out, SIMD_VADD, bases, simd_ramp(out, offset, stride)) : bases);
+                         base.kind == MIR_IMMEDIATE
+                             ? simd_constant(out, words)
+                             : simd_add_constant(out, EMIT_VECTOR(out, SIMD_VBROADCAST, base), words));
 }
 
 SimdDoubles simd_doubles(const Simd *simd, MirOperand operand) {

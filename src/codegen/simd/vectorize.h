@@ -14,8 +14,8 @@ typedef struct {
 
 /* Takes lowered code that has been through alias-inserts, and whose local size is known. A subgroup of its
  * target is one vector or several. With `unchecked`, active lanes are trusted to stay within their buffers.
- */
+ * `assumptions` is NULL where the code must suit any dispatch. */
 Vectorized simd_vectorize(MirFunction *lowered, const MirInterface *interface, const SimdMachine *machine,
-                          bool unchecked);
+                          bool unchecked, MirAssumptions *assumptions);
 
 #endif

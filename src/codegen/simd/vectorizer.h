@@ -1,6 +1,6 @@
 /* What the files that make vector machine IR share.
  *
- * A lowered value becomes a general register if it is uniform, or the base of an affine one, and otherwise a
+ * A lowered value becomes a general register if it is uniform, or lane 0 of a pattern, and otherwise a
  * vector register; the other form is made where something asks for it. The active lanes are a mask like any
  * other value. Where a lane group has several parts, each instruction that is not uniform is made once for
  * each, so that their latencies overlap. */
@@ -34,6 +34,7 @@ typedef struct {
     uint32_t frame_offset; /* of a tuple, or 0 until it has a place */
     uint32_t reads;
     bool is_in_first_frame; /* a matrix, whose place all the lane groups use */
+    bool is_loaded;         /* together with an earlier value */
 } SimdFacts;
 
 /* The active lanes of a lane group. */
@@ -53,13 +54,15 @@ typedef struct {
     uint32_t lanes, vector_bytes; /* of one part */
     uint32_t parts;
     Uniformity uniformity;
-    const Shape *group_shapes; /* by lowered register, with all the parts taken for one long vector */
-    SimdValue *values;         /* by lowered register, then by part */
-    SimdFacts *facts;          /* by lowered register */
-    MirOperand first_index;    /* the local index of the lane group's first lane */
+
+    SimdValue *values;      /* by lowered register, then by part */
+    SimdFacts *facts;       /* by lowered register */
+    MirOperand first_index; /* the local index of the lane group's first lane */
 
     SimdLanes active;
+
     uint32_t part;
+    struct SimdNeighbours *waiting_stores[MIR_SPACE_ANY + 1]; /* for the last of them to be reached */
 } Simd;
 
 static inline SimdAddress simd_scratch(const Simd *simd, uint32_t vector) {
@@ -72,18 +75,20 @@ static inline Shape simd_shape(const Simd *simd, MirOperand operand) {
     return operand_shape(&simd->uniformity, operand);
 }
 
-/* Its shape over the whole lane group, whose base is that of the first part. */
-static inline Shape simd_group_shape(const Simd *simd, MirOperand operand) {
-    return operand.kind == MIR_VIRTUAL ? simd->group_shapes[operand.value] : simd_shape(simd, operand);
+/* The number, in the lane group, of the current part's first lane. */
+static inline uint32_t simd_first_lane(const Simd *simd) {
+    return simd->part * simd->lanes;
 }
 
 /* How many times a value has to be computed: once, if its other parts follow from the first. */
 static inline uint32_t simd_parts_of(const Simd *simd, MirOperand value) {
-    return simd_group_shape(simd, value).kind == SHAPE_VARYING ? simd->parts : 1;
+    return simd_shape(simd, value).cluster < simd->parts * simd->lanes ? simd->parts : 1;
 }
 
-/* The record of a virtual register, as it was computed. */
+/* The record of a virtual register, as it was computed; and that of the forms which the current part has made
+ * of it. They differ where the part follows from the first. */
 SimdValue *simd_value(const Simd *simd, MirOperand operand);
+SimdValue *simd_own_value(const Simd *simd, MirOperand operand);
 
 /* Lane 0 of a value that is not varying, as a register or an immediate. */
 MirOperand simd_scalar(Simd *simd, MirOperand operand);
@@ -142,8 +147,8 @@ void simd_scatter_all(Simd *simd, uint32_t opcode, SimdAddress address, MirOpera
 void simd_open_lanes(Simd *simd, MirOperand vector, uint32_t scratch);
 MirOperand simd_read_lane(Simd *simd, MirOperand vector, uint32_t scratch, uint32_t lane);
 
-/* Builds a vector from lane 0 up, on a machine that inserts. */
-MirOperand simd_add_lane(SimdBuilder *out, MirOperand vector, MirOperand word, uint32_t lane);
+/* One lane's address, where the vector of indices is open in the first scratch vector. */
+SimdAddress simd_address_in_lane(Simd *simd, SimdAddress address, uint32_t lane);
 
 /* ---- tuple.c ---- */
 
@@ -197,6 +202,14 @@ void simd_matrix(Simd *simd, const MirInstruction *instruction);
 /* The number of parts for a lane group, given the analysis for one. */
 uint32_t simd_choose_parts(const MirFunction *lowered, const Uniformity *uniformity,
                            const SimdMachine *machine, uint32_t invocations);
+
+/* Whether a function has anything to make assumptions about. */
+bool simd_may_assume(const MirFunction *lowered);
+
+/* Given the analysis with SIMD_HOPED_ZEROS, finds the assumptions that its loops gain by, or takes those that
+ * are given; and clears those bits in the code, where any analysis sees it. */
+enum { SIMD_HOPED_ZEROS = 10 };
+void simd_assume(MirFunction *lowered, const Uniformity *hoped, MirAssumptions *assumptions);
 
 /* Writes local ids and lanes in terms of the local index, from which their shapes follow. */
 void simd_expand_builtins(MirFunction *lowered, const uint32_t local_size[3]);

@@ -38,7 +38,7 @@ static const struct {
     [SIMD_LOAD8_SIGNED] = {A64_LDRSB, {0}}, [SIMD_LOAD16_SIGNED] = {A64_LDRSH, {0}},
     [SIMD_STORE8] = {A64_STRB, {0}}, [SIMD_STORE16] = {A64_STRH, {0}},
     [SIMD_STORE32] = {A64_STR_W, {0}}, [SIMD_STORE64] = {A64_STR_X, {0}},
-    [SIMD_VLOAD] = {A64_LDR_Q, {0}}, [SIMD_VLOAD_QUADS] = {A64_LDR_Q, {0}},
+    [SIMD_VLOAD] = {A64_LDR_Q, {0}}, 
     [SIMD_VLOAD8] = {A64_LDR_S, {A64_UXTL_8H, A64_UXTL_4S}}, [SIMD_VLOAD16] = {A64_LDR_D, {A64_UXTL_4S}},
     [SIMD_VLOAD8_SIGNED] = {A64_LDR_S, {A64_SXTL_8H, A64_SXTL_4S}}, [SIMD_VLOAD16_SIGNED] = {A64_LDR_D, {A64_SXTL_4S}},
     [SIMD_VLOAD_HALVES] = {A64_LDR_D, {A64_FCVTL_4S}}, [SIMD_VSTORE_HALVES] = {A64_STR_D, {A64_FCVTN_4H}},
@@ -131,6 +131,23 @@ static void access(SimdBuilder *out, const MirInstruction *instruction) {
     else
         EMIT_EFFECT(out, opcode, ADDRESS_SOURCES(address),
                     resize(out, steps, instruction->sources[SIMD_AFTER_ADDRESS]));
+}
+
+static void store_piece(SimdBuilder *out, const MirInstruction *instruction) {
+    MirOperand value = instruction->sources[SIMD_AFTER_ADDRESS];
+    const uint32_t first = instruction->sources[SIMD_AFTER_ADDRESS + 1].value;
+    const uint32_t bytes = instruction->sources[SIMD_AFTER_ADDRESS + 2].value;
+    uint32_t opcode = bytes == SIMD_WORD_BYTES ? A64_STR_S : A64_STR_D;
+    if (bytes > SIMD_WORD_BYTES && first) {
+        value = EMIT_VECTOR(out, A64_ZIP2_2D, value, value);
+    } else if (bytes < SIMD_WORD_BYTES || first) {
+        opcode = accesses[SIMD_STORE8 + bytes / 2].opcode;
+        value = EMIT_WORD(out, A64_UMOV, value, mir_immediate(first / SIMD_WORD_BYTES));
+        if (first % SIMD_WORD_BYTES)
+            value = EMIT_WORD(out, A64_LSR, value, mir_immediate(first % SIMD_WORD_BYTES * 8));
+    }
+    const SimdAddress address = fit_address(out, simd_address_of(instruction), bytes);
+    EMIT_EFFECT(out, opcode, ADDRESS_SOURCES(address), value);
 }
 
 static void atomic(SimdBuilder *out, uint32_t opcode, const MirInstruction *instruction) {
@@ -266,6 +283,7 @@ static void select_vector(SimdBuilder *out, const MirInstruction *instruction) {
     const MirOperand *const sources = instruction->sources;
     switch (instruction->opcode) {
     case SIMD_VINSERT: EMIT_VECTOR(out, A64_INS, sources[2], sources[1], sources[0]); break;
+    case SIMD_VSTORE_PIECE: store_piece(out, instruction); break;
     case SIMD_VBITS: mask_bits(out, sources[0]); break;
     case SIMD_JUMP_ANY: jump_by_mask(out, false, sources); break;
     case SIMD_JUMP_ALL: jump_by_mask(out, true, sources); break;

@@ -220,11 +220,21 @@ static X86Form access_form(uint32_t opcode) {
     case X86_VLOAD8_SIGNED: return X86_FORM_VPMOVSXBD;
     case X86_VLOAD16_SIGNED: return X86_FORM_VPMOVSXWD;
     case X86_VLOAD_HALVES: return X86_FORM_VCVTPH2PS;
-    case X86_VLOAD_LOW: return X86_FORM_VMOVUPS128;
+    case X86_VLOAD_LOW: return X86_FORM_VBROADCASTI128;
     case X86_VSTORE: return X86_FORM_VSTORE;
     case X86_VSTORE64: return X86_FORM_VSTORE64;
     default: return X86_FORM_NONE;
     }
+}
+
+static void store_piece(X86Assembler *assembler, X86Operand address, X86Operand vector, int64_t first,
+                        int64_t bytes) {
+    if (bytes == sizeof(uint64_t))
+        X86_EMIT(assembler, first ? X86_FORM_VSTORE_HIGH64 : X86_FORM_VSTORE64, address, vector);
+    else if (bytes == sizeof(uint32_t) && !first)
+        X86_EMIT(assembler, X86_FORM_VMOVD, address, vector);
+    else
+        X86_EMIT(assembler, X86_FORM_VPEXTRB + bytes / 2, address, vector, x86_number(first / bytes));
 }
 
 /* False if the instruction has no address. */
@@ -250,6 +260,9 @@ static bool encode_access(X86Encoder *encoder, uint32_t opcode, bool wide, X86Op
         X86_EMIT(assembler, X86_FORM_VINSERTI128, result, value, address, x86_number(1));
         return true;
     case X86_VSTORE_MASKED: X86_EMIT(assembler, X86_FORM_VSTORE_MASKED, address, last, value); return true;
+    case X86_VSTORE_PIECE:
+        store_piece(assembler, address, value, last.number, sources[SIMD_AFTER_ADDRESS + 2].number);
+        return true;
     case X86_VSTORE128:
         X86_EMIT(assembler, last.number ? X86_FORM_VEXTRACTI128 : X86_FORM_VSTORE128, address, value, last);
         return true;

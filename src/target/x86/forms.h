@@ -60,6 +60,7 @@
     X(VPBROADCASTD, "vpbroadcastd", VEX_66, 0F38, 0x58, 0, 0, "RyMs") \
     X(VPERMQ,     "vpermq",     VEX_66,  0F3A, 0x00, 0, 1, "RyMyIb") \
     X(VPERM2I128, "vperm2i128", VEX_66,  0F3A, 0x46, 0, 0, "RyVyMyIb") \
+    X(VEXTRACTI128, "vextracti128", VEX_66, 0F3A, 0x39, 0, 0, "MxRyIb") \
     X(VPUNPCKLDQ, "vpunpckldq", VEX_66,  0F,   0x62, 0, 0, "RyVyMy") \
     X(VPUNPCKHDQ, "vpunpckhdq", VEX_66,  0F,   0x6A, 0, 0, "RyVyMy") \
     X(VPMOVZXWD,  "vpmovzxwd",  VEX_66,  0F38, 0x33, 0, 0, "RyMx") \
@@ -155,6 +156,7 @@
     X(VMOVD_IN,        "vmovd",        VEX_66,  0F,   0x6E, 0, 0, "RxMd") \
     X(VMOVUPS,         "vmovups",      VEX,     0F,   0x10, 0, 0, "RyMy") \
     X(VMOVUPS128,      "vmovups",      VEX,     0F,   0x10, 0, 0, "RxMx") \
+    X(VBROADCASTI128,  "vbroadcasti128", VEX_66, 0F38, 0x5A, 0, 0, "RyMx") \
     X(VMOVQ,           "vmovq",        VEX_F3,  0F,   0x7E, 0, 0, "RxMl") \
     X(VPMOVZXBD,       "vpmovzxbd",    VEX_66,  0F38, 0x31, 0, 0, "RyMl") \
     X(VPMOVSXBD,       "vpmovsxbd",    VEX_66,  0F38, 0x21, 0, 0, "RyMl") \
@@ -164,7 +166,10 @@
     X(VSTORE,          "vmovups",      VEX,     0F,   0x11, 0, 0, "MyRy") \
     X(VSTORE128,       "vmovups",      VEX,     0F,   0x11, 0, 0, "MxRx") \
     X(VSTORE64,        "vmovq",        VEX_66,  0F,   0xD6, 0, 0, "MlRx") \
-    X(VEXTRACTI128,    "vextracti128", VEX_66,  0F3A, 0x39, 0, 0, "MxRyIb") \
+    X(VSTORE_HIGH64,   "vmovhps",      VEX,     0F,   0x17, 0, 0, "MlRx") \
+    X(VPEXTRB,         "vpextrb",      VEX_66,  0F3A, 0x14, 0, 0, "MbRxIb") \
+    X(VPEXTRW,         "vpextrw",      VEX_66,  0F3A, 0x15, 0, 0, "MwRxIb") \
+    X(VPEXTRD,         "vpextrd",      VEX_66,  0F3A, 0x16, 0, 0, "MdRxIb") \
     X(VSTORE_MASKED,   "vpmaskmovd",   VEX_66,  0F38, 0x8E, 0, 0, "MyVyRy") \
     X86_FUSED_FORMS(X, VFMADDPS, "vfmadd", "ps", 0x98, 0) \
     X86_FUSED_FORMS(X, VFMADDPD, "vfmadd", "pd", 0x98, 1) \

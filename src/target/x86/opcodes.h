@@ -87,7 +87,7 @@ typedef enum {
     X(VBLENDVPS, "vblendvps", MIR_PURE) /* vector if clear, vector if set, mask */ \
     X(VPBLENDD, "vpblendd", MIR_PURE) X(VSHUFPS, "vshufps", MIR_PURE) X(VPSHUFD, "vpshufd", MIR_PURE) \
     X(VPSHUFB, "vpshufb", MIR_PURE) X(VPERMD, "vpermd", MIR_PURE) /* the lanes, then the values */ \
-    X(VPERMQ, "vpermq", MIR_PURE) X(VPERM2I128, "vperm2i128", MIR_PURE) \
+    X(VPERMQ, "vpermq", MIR_PURE) X(VPERM2I128, "vperm2i128", MIR_PURE) X(VEXTRACTI128, "vextracti128", MIR_PURE) \
     X(VPBROADCASTD, "vpbroadcastd", MIR_PURE) /* lane 0 of a vector */ \
     X(VPUNPCKLDQ, "vpunpckldq", MIR_PURE) X(VPUNPCKHDQ, "vpunpckhdq", MIR_PURE) \
     X(VPMOVZXWD, "vpmovzxwd", MIR_PURE) /* here and below, a narrow side is the low half of a register */ \
@@ -112,12 +112,13 @@ typedef enum {
     X(VLOAD8, "vload8", MIR_READS) X(VLOAD16, "vload16", MIR_READS) /* eight, each widened */ \
     X(VLOAD8_SIGNED, "vload8_signed", MIR_READS) X(VLOAD16_SIGNED, "vload16_signed", MIR_READS) \
     X(VLOAD_HALVES, "vload_halves", MIR_READS) /* eight, as floats */ \
-    X(VLOAD_LOW, "vload_low", MIR_READS)    /* 16 bytes, to the low half */ \
+    X(VLOAD_LOW, "vload_low", MIR_READS)    /* 16 bytes, to the low half and the high one too */ \
     X(VLOAD_HIGH, "vload_high", MIR_READS)  /* address, vector: that, with 16 bytes as its high half */ \
     X(VGATHER, "vgather", MIR_READS)    /* address with a vector for an index, mask; other lanes get zero */ \
     X(VSTORE, "vstore", MIR_WRITES) \
     X(VSTORE_MASKED, "vstore_masked", MIR_WRITES)   /* address, vector, mask */ \
     X(VSTORE64, "vstore64", MIR_WRITES)     /* the low 8 bytes */ \
+    X(VSTORE_PIECE, "vstore_piece", MIR_WRITES) /* address, vector, first byte, bytes */ \
     X(VSTORE128, "vstore128", MIR_WRITES)   /* address, vector, which half */ \
     /* ---- These lose every register but X86_WORKER and X86_FRAME, as in vector machine IR. ---- */ \
     X(BARRIER, "barrier", MIR_WRITES) X(CALL, "call", MIR_WRITES) \

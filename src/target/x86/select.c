@@ -27,6 +27,7 @@ const uint16_t x86_direct[SIMD_AFTER_LAST_OPCODE] = {
     [SIMD_VADD16] = X86_VPADDW, [SIMD_VSUB16] = X86_VPSUBW, [SIMD_VSHUFFLE_BYTES] = X86_VPSHUFB,
     [SIMD_VMIXED_BYTE_PRODUCTS] = X86_VPMADDUBSW, [SIMD_VPAIR_PRODUCTS] = X86_VPMADDWD,
     [SIMD_VZIP_LOW] = X86_VPUNPCKLDQ, [SIMD_VZIP_HIGH] = X86_VPUNPCKHDQ,
+    [SIMD_VQUAD] = X86_VEXTRACTI128,
 
     BOTH(ADD, VADD), BOTH(SUB, VSUB), BOTH(MUL, VMUL), BOTH(DIV, VDIV), BOTH(MIN, VMIN), BOTH(MAX, VMAX),
     BOTH(MUL_ADD, VFMADD), BOTH(SUB_MUL, VFNMADD), BOTH(MUL_SUB, VFMSUB), BOTH(SQRT, VSQRT),
@@ -35,6 +36,7 @@ const uint16_t x86_direct[SIMD_AFTER_LAST_OPCODE] = {
     [SIMD_VLOAD] = X86_VLOAD, [SIMD_VLOAD_BROADCAST] = X86_VLOAD_BROADCAST, [SIMD_VGATHER] = X86_VGATHER,
     [SIMD_VLOAD8] = X86_VLOAD8, [SIMD_VLOAD16] = X86_VLOAD16, [SIMD_VLOAD_HALVES] = X86_VLOAD_HALVES,
     [SIMD_VLOAD8_SIGNED] = X86_VLOAD8_SIGNED, [SIMD_VLOAD16_SIGNED] = X86_VLOAD16_SIGNED,
+    [SIMD_VLOAD_QUAD] = X86_VLOAD_LOW, [SIMD_VSTORE_PIECE] = X86_VSTORE_PIECE,
     [SIMD_VSTORE] = X86_VSTORE, [SIMD_VSTORE_QUAD] = X86_VSTORE128, [SIMD_VSTORE_MASKED] = X86_VSTORE_MASKED,
     [SIMD_BARRIER] = X86_BARRIER, [SIMD_CALL] = X86_CALL, [SIMD_INVOKE] = X86_INVOKE, [SIMD_PROBE] = X86_PROBE,
     [SIMD_SYMBOL] = X86_SYMBOL, [SIMD_POOL] = X86_POOL, [SIMD_FLOAT_CONTROL] = X86_SWAP_MXCSR,
@@ -144,11 +146,6 @@ static void permute(SimdBuilder *out, MirOperand vector, uint32_t order) {
         EMIT_VECTOR(out, X86_VPERMD, simd_constant(out, lanes), vector);
 }
 
-static void load_quads(SimdBuilder *out, SimdAddress address, uint32_t step) {
-    const MirOperand low = EMIT_VECTOR(out, X86_VLOAD_LOW, ADDRESS_SOURCES(address));
-    EMIT_VECTOR(out, X86_VLOAD_HIGH, ADDRESS_SOURCES(simd_displaced(address, step)), low);
-}
-
 /* Packs the low bytes, or pairs of bytes, of each half of a vector, and then the two halves. */
 static void store_narrow(SimdBuilder *out, uint32_t bytes, SimdAddress address, MirOperand vector) {
     const MirOperand byte_order = simd_splat_pair(out, bytes == 1 ? LOW_BYTES : FIRST_PAIRS, NEXT_PAIRS);
@@ -201,8 +198,8 @@ void x86_select(SimdBuilder *out, const MirInstruction *instruction) {
     case SIMD_VFLOAT_TO_DOUBLE: widen(out, X86_VCVTPS2PD, sources); break;
     case SIMD_VDOUBLE_TO_SIGNED: narrow(out, X86_VCVTTPD2DQ, sources); break;
     case SIMD_VDOUBLE_TO_FLOAT: narrow(out, X86_VCVTPD2PS, sources); break;
-    case SIMD_VLOAD_QUADS:
-        load_quads(out, simd_address_of(instruction), sources[SIMD_AFTER_ADDRESS].value);
+    case SIMD_VLOAD_INTO_QUAD:
+        simd_emit(out, X86_VLOAD_HIGH, X86_YMM, sources, SIMD_AFTER_ADDRESS + 1);
         break;
     case SIMD_VSTORE_HALVES:
         EMIT_EFFECT(out, X86_VSTORE128, ADDRESS_SOURCES(simd_address_of(instruction)),

@@ -1,0 +1,208 @@
+"""Seeded loads and stores with patterned addresses, in range and out of it, agree with plain Python.
+
+Each program runs with sizes that are multiples of much, as its code hopes, and with others.
+ACCESSES_SEEDS=FIRST:COUNT tries other programs.
+"""
+
+import operator
+import os
+import random
+import struct
+import tempfile
+import unittest
+from pathlib import Path
+
+from support import tools
+
+PROGRAMS_PER_MODULE, GROUPS, SHARED_BYTES, WORD = 10, 2, 768, 0xFFFFFFFF
+SIZES = ((8, 1), (32, 1), (16, 4), (16, 1), (64, 1), (4, 8), (12, 1), (24, 2))
+# The bytes of each value, how many of them an element has, and whether they are signed.
+TYPES = {
+    "uint": (4, 1, False),
+    "uvec2": (4, 2, False),
+    "uvec3": (4, 3, False),
+    "uvec4": (4, 4, False),
+    "uint16_t": (2, 1, False),
+    "int16_t": (2, 1, True),
+    "uint8_t": (1, 1, False),
+    "int8_t": (1, 1, True),
+}
+OPERATORS = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.floordiv,
+    "%": operator.mod,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<": operator.lt,
+}
+HEADER = """#version 450
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+#extension GL_EXT_scalar_block_layout : require
+layout(local_size_x = {}, local_size_y = {}) in;
+const uint N = gl_WorkGroupSize.x * gl_WorkGroupSize.y;
+layout(constant_id = 0) const uint which = 0;
+layout(push_constant) uniform Sizes {{ uint p, q; }};
+layout(binding = 1) buffer Sums {{ uint sums[]; }};
+layout(binding = 3) readonly buffer Random {{ uint random[]; }};
+#define i gl_LocalInvocationIndex
+uint x = gl_LocalInvocationID.x, y = gl_LocalInvocationID.y;
+#define g gl_WorkGroupID.x
+"""
+
+
+def evaluate(tree, names):
+    if not isinstance(tree, tuple):
+        return names.get(tree, tree)
+    return OPERATORS[tree[0]](evaluate(tree[1], names), evaluate(tree[2], names)) & WORD
+
+
+def spell(tree):
+    if not isinstance(tree, tuple):
+        return tree if isinstance(tree, str) else f"{tree}u"
+    return f"uint({spell(tree[1])} {tree[0]} {spell(tree[2])})"
+
+
+class Program:
+    """A loop that loads from, or stores to, a few places near one another."""
+
+    def __init__(self, chance, number):
+        self.chance, self.name = chance, f"memory{number}"
+        self.type = chance.choice(tuple(TYPES))
+        self.bytes, self.count, self.is_signed = TYPES[self.type]
+        self.is_store, self.is_shared = chance.random() < 0.45, chance.random() < 0.3
+        self.row = chance.choice((0, 0, 4, 9))  # the elements of each row, if there are two indices
+        self.first, self.step, self.limit = chance.choice(((0, 1, 3), (0, 8, "q"), ("i", 16, "q")))
+        self.condition = chance.choice((1, 1, 1, ("<", "i", "p"), ("<", "r", 12), ("<", self.index(1), 9)))
+        outer, inner = self.index(3), ("&", self.index(1), 3) if self.row else 0
+        steps = chance.choice(((0,), (0, 1), (0, 1, 2, 3), (1, 0, 4), (0, 2), (0, WORD), (0, 1, 8, 9)))
+        self.places = [
+            (outer, ("+", inner, step & 7)) if self.row and number % 2 else (("+", outer, step), inner)
+            for step in steps
+        ]
+
+    def index(self, depth):
+        chance = self.chance
+        if not depth:
+            return chance.choice(("i", "i", "i", "x", "y", "g", "k", "k", "p", "r"))
+        left = self.index(depth - 1)
+        return chance.choice(
+            (
+                ("+", left, self.index(depth - 1)),
+                ("+", left, ("*", chance.choice("gky"), "p")),
+                ("+", ("*", ("/", left, 4), chance.choice((5, 8, "p"))), ("%", left, 4)),
+                (chance.choice("+*^|-"), left, chance.choice((1, 2, 3, 4, 8, 16))),
+                (chance.choice("/%"), left, chance.choice((2, 3, 4, 8, 16, ("+", "q", 8)))),
+                ("&", left, chance.choice((5, 12, 31, WORD - 1, WORD - 7))),
+                left,
+            )
+        )
+
+    @property
+    def stride(self):
+        return self.bytes * self.count * (self.row or 1)
+
+    def text(self):
+        name, row = self.name, f"[{self.row}]" if self.row else ""
+        buffer = f"layout(binding = 0, scalar) buffer B{name} {{ {self.type} {name}[]{row}; }};\n"
+        start = end = ""
+        if self.is_shared:
+            length = SHARED_BYTES // self.stride
+            buffer += f"shared {self.type} {name}s[{length}]{row};\n"
+            each = f"for (uint e = i; e < {length}; e += N)"
+            start = f"{each} {name}s[e] = {name}[e]; barrier();"
+            end = f"barrier(); if (g == 0) {each} {name}[e] = {name}s[e];" if self.is_store else ""
+        body = ""
+        for outer, inner in self.places:
+            place = f"{name}{'s' * self.is_shared}[{spell(outer)}]" + (f"[{spell(inner)}]" if row else "")
+            if self.is_store:
+                number = f"({spell(outer)} * {self.row or 1} + {spell(inner)}) * 4"
+                values = ", ".join(f"({number} + {each}) * 2654435761u" for each in range(self.count))
+                body += f"{place} = {self.type}({values});\n"
+            else:
+                body += f"{{ {self.type} v = {place};"
+                body += "".join(f"sum = sum * 31 + uint(v.{'xyzw'[each]});" for each in range(self.count))
+                body += "}\n"
+        loop = f"for (uint k = {spell(self.first)}; k < {spell(self.limit)}; k += {self.step})"
+        return f"""{buffer}void {name}run() {{
+uint sum = 0, r = random[g * N + i] & 15; {start}
+{loop} if ({spell(self.condition)} != 0) {{\n{body}}}
+sums[g * N + i] = sum; {end} }}\n"""
+
+    def access(self, memory, names, total):
+        for outer, inner in self.places:
+            outer, inner = evaluate(outer, names), evaluate(inner, names)
+            start = outer * self.stride + inner * self.bytes * self.count
+            fits = start + self.bytes * self.count <= len(memory)
+            for each in range(self.count):
+                place = slice(start + each * self.bytes, start + (each + 1) * self.bytes)
+                if not self.is_store:
+                    value = int.from_bytes(memory[place], "little", signed=self.is_signed) if fits else 0
+                    total = total * 31 + value & WORD
+                elif fits:
+                    value = ((outer * (self.row or 1) + inner) * 4 + each) * 2654435761 & WORD
+                    memory[place] = struct.pack("<I", value)[: self.bytes]
+        return total
+
+    def run(self, given, randoms, width, height, sizes):
+        """Returns the sums, and the buffer afterwards."""
+        buffer, sums = bytearray(given), b""
+        for group in range(GROUPS):
+            memory = (
+                bytearray(given[: SHARED_BYTES // self.stride * self.stride]) if self.is_shared else buffer
+            )
+            for index in range(width * height):
+                names = {"i": index, "x": index % width, "y": index // width, "g": group, **sizes}
+                names["r"] = randoms[4 * (group * width * height + index)] & 15
+                total = 0
+                for names["k"] in range(evaluate(self.first, names), evaluate(self.limit, names), self.step):
+                    if evaluate(self.condition, names):
+                        total = self.access(memory, names, total)
+                sums += struct.pack("<I", total)
+            if self.is_shared and not group:
+                buffer[: len(memory)] = memory
+        return sums, bytes(buffer)
+
+
+class Accesses(unittest.TestCase):
+    def setUp(self):
+        tools.need("glslang")
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def results(self, module, which, sizes):
+        (self.folder / "push").write_bytes(struct.pack("<II", sizes["p"], sizes["q"]))
+        buffers = ("0:0=given:after", "0:1=random:sums", "0:3=random")
+        launch = ("--groups", f"{GROUPS},1,1", "--spec", f"0={which}", "--push", "push", "--threads", "1")
+        flags = [word for buffer in buffers for word in ("--buffer", buffer)]
+        tools.check("spry", "run", module, *launch, *flags, cwd=self.folder)
+        return (self.folder / "sums").read_bytes(), (self.folder / "after").read_bytes()
+
+    def test_native_code_agrees_with_python(self):
+        first, count = map(int, os.environ.get("ACCESSES_SEEDS", "0:8").split(":"))
+        for seed in range(first, first + count):
+            chance = random.Random(seed)
+            width, height = SIZES[seed % len(SIZES)]
+            programs = [Program(chance, number) for number in range(PROGRAMS_PER_MODULE)]
+            for program in programs:
+                # The layout of shared memory is not the shader's to choose, so no index may pass its row.
+                program.is_shared &= program.count != 3 and not program.row
+            calls = "".join(f"if (which == {n}) {each.name}run();" for n, each in enumerate(programs))
+            functions = "".join(program.text() for program in programs)
+            source = self.folder / "test.comp"
+            source.write_text(f"{HEADER.format(width, height)}{functions}void main() {{ {calls} }}")
+            module = tools.build_module(source, self.folder / "test.spv", "vulkan1.2")
+            given = chance.randbytes(chance.choice((SHARED_BYTES + 2, 1000, 4099)))
+            randoms = chance.randbytes(4 * GROUPS * width * height)
+            (self.folder / "given").write_bytes(given)
+            (self.folder / "random").write_bytes(randoms)
+            for which, program in enumerate(programs):
+                for sizes in ({"p": 64, "q": 64}, {"p": chance.randrange(40), "q": chance.choice((24, 29))}):
+                    with self.subTest(seed=seed, which=which, sizes=sizes):
+                        wanted = program.run(given, randoms, width, height, sizes)
+                        self.assertTrue(self.results(module, which, sizes) == wanted, program.text())
+
+
+if __name__ == "__main__":
+    tools.main()
