@@ -28,6 +28,10 @@ HEADER = (
 #define MIXED extensions = ["SPV_VALVE_mixed_float_dot_product"]
 spirv_instruction(MIXED, capabilities = [6912], id = 6916) float mixed(f16vec2 a, f16vec2 b, float c);
 spirv_instruction(MIXED, capabilities = [6913], id = 6917) float16_t mixed(f16vec2 a, f16vec2 b, float16_t c);
+layout(binding = 0) readonly buffer Bytes { uint8_t given_bytes[]; };
+layout(binding = 0) readonly buffer Shorts { uint16_t given_shorts[]; };
+layout(binding = 0) readonly buffer Signed { int16_t given_signed[]; };
+layout(binding = 0) readonly buffer Halves { float16_t given_halves[]; };
 const uint EDGES[8] = uint[](0x80808080, 0x7F7F7F7F, 0xFFFFFFFF, 0, 0x807F807F, 0x7F7F8080, 0x01FF0080, 1);
 uint word(uint n) { return i < 16 ? EDGES[(n % 2 == 0 ? i : i / 2 + n / 2) % 8] : given[(i * 7 + n) & 255]; }
 #define KEEP(value) own = own * 31 + uint(value);
@@ -112,6 +116,30 @@ class Shader:
     def fields(self):
         return f"KEEP({self.field()})"
 
+    def quotients(self):
+        """Of dividends next to a multiple, where an error shows."""
+        chance = self.chance
+        agreed = f"given[{chance.randrange(256)}]"
+        limit = chance.choice((0xFF, 0xFFFF, 0x7FFFFF, 0xFFFFFF, 0xFFFFFFFF))
+        varied = f"(({chance.choice((agreed, self.word()))} >> {chance.randrange(32)}) | 1)"
+        divisor = chance.choice((varied, varied, f"{chance.randrange(3, 1 << chance.choice((4, 8, 16)))}u"))
+        near = f"(({self.word()} & {limit}u) / {divisor} * {divisor} - (i & 1) & {limit}u)"
+        high = f"{{ uint high, low; umulExtended({agreed}, {varied}, high, low); KEEP(high) }}"
+        signed = f"{{ int high, low; imulExtended(int({agreed}), int({varied}), high, low); KEEP(high) }}"
+        return f"KEEP({near} / {divisor}) KEEP({agreed} % {divisor}) {chance.choice((high, signed))}"
+
+    def loads(self):
+        """Narrow values from patterns of addresses, put together."""
+        chance = self.chance
+        name = chance.choice(("given_bytes", "given_shorts", "given_shorts", "given_signed"))
+        lane = chance.choice(("i", "i * 2", "i * 4", "i / 4 * 9 + i % 4 * 2", "i / 2 * 17", "i * 9"))
+        start = f"{lane} + gl_WorkGroupID.x * {chance.choice((1, 64, 200))}"
+        a, b = (f"uint({name}[{start} + {step}])" for step in (0, chance.choice((1, 1, 2, 5))))
+        forms = (f"{a} | {b} << 16", f"{a} << 8 | {b} & 255", f"int8_t({a} >> 8)", f"{a} & 0xFF00 | {b} >> 8")
+        number = f"float(given_halves[{start}])"
+        half = f"isnan({number}) ? 0 : floatBitsToUint({number})"
+        return f"KEEP(given[i]) KEEP({chance.choice((*forms, half))})"  # the first block names the binding
+
     def half(self, depth=2):
         """A whole number of at most 256, so that no way of rounding changes it."""
         chance = self.chance
@@ -172,7 +200,7 @@ class Shader:
         return f"KEEP({chance.choice(reductions + shuffles)})"
 
 
-FAMILIES = (Shader.dots, Shader.fields, Shader.halves, Shader.subgroups)
+FAMILIES = (Shader.dots, Shader.fields, Shader.quotients, Shader.loads, Shader.halves, Shader.subgroups)
 
 
 def module_of(bodies):

@@ -87,6 +87,15 @@ static MirOperand fold_shift(Emitter *out, uint32_t opcode, MirOperand a, uint32
     return mir_none();
 }
 
+/* Whether a choice between two constants is a third. */
+static MirOperand compare_choice(Emitter *out, MirOperand choice, uint32_t constant, bool is_equal) {
+    const MirInstruction *const select = defined_by(out, choice, MIR_SELECT);
+    if (!select || !is_immediate(select->sources[1]) || !is_immediate(select->sources[2]))
+        return mir_none();
+    return choose(out, select->sources[0], truth((select->sources[1].value == constant) == is_equal),
+                  truth((select->sources[2].value == constant) == is_equal));
+}
+
 static MirOperand fold_with_constant(Emitter *out, uint32_t opcode, MirOperand a, uint32_t constant) {
     const bool is_power = constant && !(constant & (constant - 1));
     const uint32_t ones = possible_ones(out, a);
@@ -120,7 +129,7 @@ static MirOperand fold_with_constant(Emitter *out, uint32_t opcode, MirOperand a
             return truth(opcode == MIR_NE);
         if (!constant && has_constant(out, a, MIR_AND, &x, &inner) && is_compared(out, x))
             return opcode == MIR_NE ? x : invert(out, x);
-        return mir_none();
+        return compare_choice(out, a, constant, opcode == MIR_EQ);
     case MIR_ULT: return ones < constant || !constant ? truth(constant) : mir_none();
     case MIR_ULE: return ones <= constant ? truth(true) : mir_none();
     case MIR_SLT: return !(ones & SIGN) && !constant ? truth(false) : mir_none();
@@ -137,6 +146,61 @@ static MirOperand fold_funnel(Emitter *out, MirOperand left, MirOperand right) {
         has_constant(out, right, MIR_SHR, &low, &down) && up + down == 32)
         return emit_operation(out, MIR_FUNNEL, high, low, mir_immediate(down));
     return mir_none();
+}
+
+/* The bits of `word` under a mask, after a shift to the left; or if that is negative, to the right. */
+typedef struct {
+    MirOperand word;
+    int32_t shift;
+    uint32_t mask;
+} BitField;
+
+static BitField field_of_word(const Emitter *out, MirOperand operand, uint32_t depth) {
+    const MirInstruction *const definition = depth ? mir_definition(out->function, operand) : NULL;
+    const BitField whole = {operand, 0, UINT32_MAX};
+    if (!definition || !definition->source_count || definition->sources[0].kind != MIR_VIRTUAL)
+        return whole;
+    const MirOperand inner = mir_virtual(definition->sources[0].value),
+                     last = definition->sources[definition->source_count - 1];
+    const uint32_t opcode = definition->opcode;
+    if (operand_class(out, inner) != MIR_B32 ||
+        !(opcode == MIR_ZEXT ||
+          ((opcode == MIR_AND || opcode == MIR_SHL || opcode == MIR_SHR) && is_immediate(last))))
+        return whole;
+    const BitField field = field_of_word(out, inner, depth - 1);
+    switch (opcode) {
+    case MIR_SHL: return (BitField){field.word, field.shift + (int32_t)last.value, field.mask << last.value};
+    case MIR_SHR: return (BitField){field.word, field.shift - (int32_t)last.value, field.mask >> last.value};
+    default:
+        return (BitField){field.word, field.shift,
+                          field.mask &
+                              (opcode == MIR_AND ? last.value : (uint32_t)width_mask(last.low_bits))};
+    }
+}
+
+/* Puts together again what was taken apart. */
+static MirOperand join_fields(Emitter *out, MirOperand a, MirOperand b) {
+    enum { MOST_DEPTH = 6 };
+    const BitField left = field_of_word(out, a, MOST_DEPTH), right = field_of_word(out, b, MOST_DEPTH);
+    if (!mir_same_operand(left.word, right.word) || left.shift != right.shift)
+        return mir_none();
+    const MirOperand shifted = left.shift < 0 ? with_constant(out, MIR_SHR, left.word, (uint32_t)-left.shift)
+                                              : with_constant(out, MIR_SHL, left.word, (uint32_t)left.shift);
+    return with_constant(out, MIR_AND, shifted, left.mask | right.mask);
+}
+
+static MirOperand fold_or(Emitter *out, MirOperand a, MirOperand b) {
+    MirOperand folded = join_fields(out, a, b);
+    folded = folded.kind ? folded : fold_funnel(out, a, b);
+    return folded.kind ? folded : fold_funnel(out, b, a);
+}
+
+static MirOperand fold_sum(Emitter *out, MirOperand a, MirOperand b) {
+    MirOperand x;
+    uint32_t mask;
+    if (has_constant(out, b, MIR_AND, &x, &mask) && mask == 1 && is_compared(out, x))
+        return binary(out, MIR_SUB, a, x);
+    return fold_dots(out, MIR_ADD, a, b);
 }
 
 static MirOperand fold_equal_operands(uint32_t opcode, MirOperand a) {
@@ -168,13 +232,11 @@ static MirOperand fold_integers(Emitter *out, uint32_t opcode, MirOperand a, Mir
     if (is_immediate(b))
         return fold_with_constant(out, opcode, a, b.value);
     if (opcode == MIR_ADD || opcode == MIR_MUL)
-        return fold_dots(out, opcode, a, b);
+        return opcode == MIR_ADD ? fold_sum(out, a, b) : fold_dots(out, opcode, a, b);
     if (!left && (opcode == MIR_ULE || opcode == MIR_ULT))
         return opcode == MIR_ULE ? truth(true) : with_constant(out, MIR_NE, b, 0);
-    if (opcode == MIR_OR && !mir_same_operand(a, b)) {
-        const MirOperand funnel = fold_funnel(out, a, b);
-        return funnel.kind ? funnel : fold_funnel(out, b, a);
-    }
+    if (opcode == MIR_OR && !mir_same_operand(a, b))
+        return fold_or(out, a, b);
     return mir_same_operand(a, b) ? fold_equal_operands(opcode, a) : mir_none();
 }
 
@@ -185,6 +247,9 @@ static MirOperand fold_select(Emitter *out, MirOperand condition, MirOperand yes
         return mir_is_immediate(condition, 0) ? no : yes;
     if (has_constant(out, condition, MIR_XOR, &x, &mask) && mask == UINT32_MAX)
         return choose(out, x, no, yes);
+    const MirInstruction *const inner = defined_by(out, no, MIR_SELECT);
+    if (inner && mir_same_operand(inner->sources[0], condition))
+        return choose(out, condition, yes, inner->sources[2]);
     if (is_immediate(yes) && mir_is_immediate(no, 0))
         return binary(out, MIR_AND, condition, yes);
     if (mir_is_immediate(yes, 0) && mir_is_immediate(no, UINT32_MAX))
@@ -201,6 +266,11 @@ static MirOperand undo(const Emitter *out, MirOperand operand, uint32_t opcode, 
 static MirOperand fold_floats(Emitter *out, uint32_t opcode, uint32_t class, MirOperand a, MirOperand b) {
     switch (opcode) {
     case MIR_FNEG: return undo(out, a, MIR_FNEG, 0);
+    case MIR_FMUL: {
+        const MirOperand plain = undo(out, a, MIR_FNEG, 0);
+        return plain.kind && is_immediate(b) ? with_constant(out, MIR_FMUL, plain, b.value ^ SIGN)
+                                             : mir_none();
+    }
     case MIR_FLOAT_TO_HALF: return undo(out, a, MIR_HALF_TO_FLOAT, 0);
     case MIR_DOUBLE_TO_FLOAT: return undo(out, a, MIR_FLOAT_TO_DOUBLE, 0);
     case MIR_LOW:
@@ -310,9 +380,16 @@ MirOperand emit_extension(Emitter *out, MirOperand value, uint32_t width, bool i
     if (width == 32)
         return value;
     const MirOperand whole = mir_virtual(value.value);
-    if (operand_class(out, whole) == MIR_B32 && possible_ones(out, whole) <= mask >> is_signed)
+    const uint32_t ones = operand_class(out, whole) == MIR_B32 ? possible_ones(out, whole) : UINT32_MAX;
+    if (ones <= mask >> is_signed)
         return whole;
+    is_signed &= ones >> (width - 1) & 1;
+    MirOperand x;
+    uint32_t count;
+    if (is_signed && operand_class(out, whole) == MIR_B32 && has_constant(out, whole, MIR_SHR, &x, &count) &&
+        count + width <= 32)
+        return with_constant(out, MIR_SAR, with_constant(out, MIR_SHL, x, 32 - width - count), 32 - width);
     const MirOperand result = emit_value(out, is_signed ? MIR_SEXT : MIR_ZEXT, MIR_B32, &value, 1);
-    out->ones.items[result.value] = is_signed ? UINT32_MAX : mask;
+    out->ones.items[result.value] = is_signed ? UINT32_MAX : ones & mask;
     return result;
 }

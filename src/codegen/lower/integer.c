@@ -137,11 +137,25 @@ static Bits wide_op(Emitter *out, uint32_t opcode, Bits a, Bits b) {
     return wide_bits(low, binary(out, opcode, high, carry));
 }
 
+/* Where a narrow integer is the low part of a word, working on that word keeps track of its bits. */
+static bool is_in_word(const Emitter *out, Bits value) {
+    return value.low.kind == MIR_IMMEDIATE || mir_register(out->function, value.low)->class == MIR_B32;
+}
+
+static MirOperand whole_word(Bits value) {
+    value.low.low_bits = 0;
+    return value.low;
+}
+
 Bits integer_op(Emitter *out, uint32_t opcode, Bits a, Bits b) {
     expect(out, a.width == b.width);
     if (a.width == 64)
         return wide_op(out, opcode, a, b);
     const bool ignores_high_bits = opcode <= MIR_MUL || (opcode >= MIR_AND && opcode <= MIR_XOR);
+    if (a.width < 32 && ignores_high_bits && is_in_word(out, a) && is_in_word(out, b))
+        return cut(out, binary(out, opcode, whole_word(a), whole_word(b)), a.width);
+    if (a.width < 32 && opcode == MIR_AND && b.low.kind == MIR_IMMEDIATE)
+        return cut(out, binary(out, opcode, integer_word(out, a, false), b.low), a.width);
     if (a.width == 32 || ignores_high_bits)
         return cut(out, binary(out, opcode, a.low, b.low), a.width);
     const bool is_signed =
@@ -159,7 +173,11 @@ Bits integer_remainder(Emitter *out, uint32_t opcode, Bits a, Bits b) {
         return integer_with(out, MIR_AND, a, (UINT64_C(1) << exponent) - 1);
     if (a.width == 64 && are_extended_words(out, a, b, false))
         return wide_bits(integer_remainder(out, MIR_UDIV, word_bits(a.low), word_bits(b.low)).low, a.high);
-    return integer_op(out, MIR_SUB, a, integer_op(out, MIR_MUL, integer_op(out, opcode, a, b), b));
+    const Bits rest = integer_op(out, MIR_SUB, a, integer_op(out, MIR_MUL, integer_op(out, opcode, a, b), b));
+    if (opcode == MIR_UDIV && a.width == 32 && rest.low.kind == MIR_VIRTUAL && b.low.kind == MIR_IMMEDIATE &&
+        b.low.value)
+        out->ones.items[rest.low.value] &= ones_up_to(b.low.value - 1);
+    return rest;
 }
 
 static Bits shift_wide(Emitter *out, uint32_t opcode, Bits value, MirOperand count) {
@@ -189,7 +207,8 @@ Bits integer_shift(Emitter *out, uint32_t opcode, Bits value, MirOperand count) 
     if (value.width == 64)
         return shift_wide(out, opcode, value, count);
     if (opcode == MIR_SHL && count.kind == MIR_IMMEDIATE)
-        return cut(out, binary(out, opcode, value.low, count), value.width);
+        return cut(out, binary(out, opcode, is_in_word(out, value) ? whole_word(value) : value.low, count),
+                   value.width);
     return cut(out, binary(out, opcode, integer_word(out, value, opcode == MIR_SAR), count), value.width);
 }
 

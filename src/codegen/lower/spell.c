@@ -10,6 +10,13 @@ static MirOperand divide_unsigned_by(Emitter *out, MirOperand dividend, uint32_t
     const uint32_t bits = highest_one(divisor);
     if (!(divisor & (divisor - 1)))
         return with_constant(out, MIR_SHR, dividend, bits);
+    /* A small dividend needs only the low word of the product. */
+    for (uint64_t shift = bits + 1, largest = possible_ones(out, dividend); shift < 32; shift++) {
+        const uint64_t power = UINT64_C(1) << shift, factor = power / divisor + 1;
+        if (factor * largest <= UINT32_MAX && (factor * divisor - power) * largest < power)
+            return with_constant(out, MIR_SHR, with_constant(out, MIR_MUL, dividend, (uint32_t)factor),
+                                 (uint32_t)shift);
+    }
     for (uint32_t shift = 0; shift <= bits; shift++) {
         const uint64_t power = UINT64_C(1) << (32 + shift);
         const uint64_t factor = power / divisor + 1;

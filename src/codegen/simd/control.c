@@ -6,6 +6,7 @@
  * The lanes that have come to a step, and the values of its phis, are variables. Each edge adds to them, and
  * SSA is built for them at the end. A step runs only if some lane has come, unless it is slight and pure; so
  * a uniform access, or a barrier, never happens on behalf of no invocation. */
+#include "codegen/simd/bytes.h"
 #include "codegen/simd/vectorizer.h"
 #include "mir/graph.h"
 #include "mir/matrix.h"
@@ -184,6 +185,9 @@ static Maker *maker_for(const Simd *simd, const MirInstruction *instruction) {
         return simd_subgroup;
     if (simd_is_dot_step(instruction->opcode))
         return simd_dot_step;
+    if (instruction->opcode == MIR_UDIV && simd_bits(simd, instruction->results[0]) == 32 &&
+        lanes_agree(simd_shape(simd, instruction->results[0])))
+        return simd_divide_once;
     return simd_is_float_arithmetic(instruction->opcode) || instruction->opcode == MIR_UDIV ||
                    instruction->opcode == MIR_SDIV || simd_bits(simd, instruction->results[0]) == 64
                ? simd_float
@@ -351,5 +355,6 @@ Vectorized simd_vectorize(MirFunction *lowered, const MirInterface *interface, c
     simd_place_matrices(simd);
     make_workgroup(&walk, invocations);
     simd_finish(&out);
+    simd_join_byte_moves(&out);
     return (Vectorized){function, simd->parts * simd->lanes};
 }

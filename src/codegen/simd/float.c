@@ -80,13 +80,6 @@ static MirOperand doubles_to_integers(SimdBuilder *out, SimdDoubles doubles, boo
     return narrow(out, SIMD_VEVEN, with_bias(out, SIMD_VDADD, doubles));
 }
 
-/* A double has bits enough that rounding the quotient never reaches the next integer. */
-static MirOperand divide(Simd *simd, const MirOperand *sources, bool is_signed) {
-    const SimdDoubles dividends = integers_to_doubles(simd, sources[0], is_signed);
-    const SimdDoubles divisors = integers_to_doubles(simd, sources[1], is_signed);
-    return doubles_to_integers(simd->out, by_halves(simd->out, SIMD_VDDIV, dividends, divisors), is_signed);
-}
-
 static MirOperand integers_to_floats(Simd *simd, MirOperand operand, bool is_signed) {
     SimdBuilder *const out = simd->out;
     const MirOperand words = simd_vector(simd, operand);
@@ -99,6 +92,38 @@ static MirOperand integers_to_floats(Simd *simd, MirOperand operand, bool is_sig
     const MirOperand high =
         EMIT_VECTOR(out, SIMD_VSIGNED_TO_FLOAT, EMIT_VECTOR(out, SIMD_VSHR, words, mir_immediate(16)));
     return EMIT_VECTOR(out, SIMD_VFMUL_ADD, high, simd_splat(out, FLOAT_2_16), low);
+}
+
+/* The dividend's further half outweighs the error of the reciprocal, which is the same in all lanes. */
+static MirOperand divide_by_agreed(Simd *simd, const MirOperand *sources) {
+    enum { HIGH_WORD_OF_ONE = 0x3FF00000 };
+    SimdBuilder *const out = simd->out;
+    const MirOperand divisor = integers_to_doubles(simd, sources[1], false).halves[0];
+    const MirOperand inverse =
+        EMIT_VECTOR(out, SIMD_VDDIV, simd_splat_pair(out, 0, HIGH_WORD_OF_ONE), divisor);
+    const MirOperand words = simd_vector(simd, sources[0]);
+    const SimdDoubles biased = pack(out, words, simd_splat(out, HIGH_WORD_OF_2_52));
+    const MirOperand bias =
+        simd_splat_pair(out, UINT32_MAX, HIGH_WORD_OF_2_52 - 1); /* a half less than that */
+    const SimdDoubles dividends = by_halves(out, SIMD_VDSUB, biased, (SimdDoubles){{bias, bias}});
+    return doubles_to_integers(out, by_halves(out, SIMD_VDMUL, dividends, (SimdDoubles){{inverse, inverse}}),
+                               false);
+}
+
+/* With bits to spare in the dividend, rounding the quotient never reaches the next integer. */
+static MirOperand divide(Simd *simd, const MirOperand *sources, bool is_signed) {
+    enum { LARGEST_FOR_FLOATS = (1 << 23) - 1 };
+    SimdBuilder *const out = simd->out;
+    if (simd_largest(simd, sources[0]) <= LARGEST_FOR_FLOATS) {
+        const MirOperand dividends = integers_to_floats(simd, sources[0], true);
+        const MirOperand divisors = integers_to_floats(simd, sources[1], is_signed);
+        return EMIT_VECTOR(out, SIMD_VFLOAT_TO_SIGNED, EMIT_VECTOR(out, SIMD_VFDIV, dividends, divisors));
+    }
+    if (!is_signed && lanes_agree(simd_shape(simd, sources[1])))
+        return divide_by_agreed(simd, sources);
+    const SimdDoubles dividends = integers_to_doubles(simd, sources[0], is_signed);
+    const SimdDoubles divisors = integers_to_doubles(simd, sources[1], is_signed);
+    return doubles_to_integers(out, by_halves(out, SIMD_VDDIV, dividends, divisors), is_signed);
 }
 
 /* Stores the b64 sources of an instruction, from number `first`, where a call finds them. */
@@ -224,6 +249,18 @@ static MirOperand from_doubles(Simd *simd, const MirInstruction *instruction) {
     }
 }
 
+/* Packs each lane's low 16 bits into side 0, and its high ones into side 1. */
+static MirOperand sort_halves(SimdBuilder *out, MirOperand words) {
+    static const uint32_t within_quad[SIMD_QUAD_LANES] = {0x05040100, 0x0D0C0908, 0x07060302, 0x0F0E0B0A};
+    const uint32_t side = out->function->lanes / 2;
+    uint32_t bytes[SIMD_MOST_LANES] = {0}, lanes[SIMD_MOST_LANES];
+    for (uint32_t lane = 0; lane < out->function->lanes; lane++) {
+        bytes[lane] = within_quad[lane % SIMD_QUAD_LANES];
+        lanes[lane] = lane % side / 2 * SIMD_QUAD_LANES + lane / side * 2 + lane % 2;
+    }
+    return simd_permute(out, EMIT_VECTOR(out, SIMD_VSHUFFLE_BYTES, words, simd_constant(out, bytes)), lanes);
+}
+
 /* Both halves of a word share most of the work. Where all lanes agree, they are as good as packed. */
 static MirOperand halves_to_floats(Simd *simd, MirOperand half) {
     SimdBuilder *const out = simd->out;
@@ -238,8 +275,7 @@ static MirOperand halves_to_floats(Simd *simd, MirOperand half) {
     const MirOperand word = is_high ? made->sources[0] : half;
     const MirOperand words = simd_vector(simd, word);
     if (!lanes_agree(simd_shape(simd, word)))
-        return EMIT_VECTOR(out, SIMD_VPACKED_TO_FLOAT, EMIT_VECTOR(out, SIMD_VSORT_HALVES, words),
-                           mir_immediate(is_high));
+        return EMIT_VECTOR(out, SIMD_VPACKED_TO_FLOAT, sort_halves(out, words), mir_immediate(is_high));
     uint32_t lanes[SIMD_MOST_LANES];
     for (uint32_t lane = 0; lane < simd->lanes; lane++)
         lanes[lane] = lane - lane % SIMD_QUAD_LANES + is_high;

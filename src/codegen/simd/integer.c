@@ -70,6 +70,24 @@ static MirOperand scalar_binary(Simd *simd, uint32_t opcode, MirOperand left, Mi
     return EMIT_WORD(simd->out, opcode, left, right);
 }
 
+static MirOperand multiply_high(Simd *simd, const MirInstruction *instruction) {
+    const uint32_t extension = instruction->opcode == MIR_SMUL_HIGH ? MIR_SEXT : MIR_ZEXT;
+    const MirOperand left = EMIT_LONG(simd->out, extension, word_register(simd, instruction->sources[0]));
+    const MirOperand right = EMIT_LONG(simd->out, extension, word_register(simd, instruction->sources[1]));
+    MirOperand high =
+        EMIT_LONG(simd->out, MIR_SHR, EMIT_LONG(simd->out, MIR_MUL, left, right), mir_immediate(32));
+    high.low_bits = 32;
+    return EMIT_WORD(simd->out, MIR_COPY, high);
+}
+
+/* A divisor of zero becomes one. */
+void simd_divide_once(Simd *simd, const MirInstruction *instruction) {
+    const MirOperand dividend = word_register(simd, instruction->sources[0]);
+    const MirOperand divisor =
+        scalar_binary(simd, MIR_UMAX, simd_scalar(simd, instruction->sources[1]), mir_immediate(1));
+    simd_define(simd, instruction->results[0], EMIT_WORD(simd->out, MIR_UDIV, dividend, divisor));
+}
+
 static MirOperand builtin(Simd *simd, MirBuiltin which, uint32_t axis) {
     size_t offset = offsetof(SimdWorker, dimensions);
     switch (which) {
@@ -94,6 +112,8 @@ static MirOperand in_general_register(Simd *simd, const MirInstruction *instruct
     case MIR_UNDEF: return mir_immediate(0);
     case MIR_COPY: return simd_scalar(simd, sources[0]);
     case MIR_BUILTIN: return builtin(simd, (MirBuiltin)sources[0].value, sources[1].value);
+    case MIR_UMUL_HIGH:
+    case MIR_SMUL_HIGH: return multiply_high(simd, instruction);
     case MIR_SEXT:
     case MIR_ZEXT: return extend(simd, instruction, word_register(simd, sources[0]));
     case MIR_SELECT: {
@@ -171,9 +191,8 @@ static MirOperand from_vectors(Simd *simd, const MirInstruction *instruction) {
 
 /* A uniform value whose sources are already in vector registers stays there. */
 static bool suits_general_register(const Simd *simd, const MirInstruction *instruction) {
-    const uint32_t opcode = instruction->opcode;
     const Shape shape = simd_shape(simd, instruction->results[0]);
-    if (shape.kind == SHAPE_VARYING || opcode == MIR_UMUL_HIGH || opcode == MIR_SMUL_HIGH)
+    if (shape.kind == SHAPE_VARYING)
         return false;
     MIR_FOR_EACH_SOURCE (source, instruction)
         if (!shape.offsets && !simd_is_scalar(simd, *source))

@@ -128,7 +128,6 @@ typedef enum {
     X(VFLOAT_TO_UNSIGNED, "v.float_to_unsigned", MIR_PURE, "v:v") \
     X(VHALF_TO_FLOAT, "v.half_to_float", MIR_PURE, "v:v") X(VFLOAT_TO_HALF, "v.float_to_half", MIR_PURE, "v:v") \
     /* Packed halves fill one side of a vector, which is its first or its second half. */ \
-    X(VSORT_HALVES, "v.sort_halves", MIR_PURE, "v:v")   /* each lane's low 16 bits to side 0, its high to side 1 */ \
     X(VPACKED_TO_FLOAT, "v.packed_to_float", MIR_PURE, "v:vi") /* from that side */ \
     X(VFLOAT_TO_PACKED, "v.float_to_packed", MIR_PURE, "v:v")  /* to side 0 */ \
     X(VSIGNED_TO_DOUBLE, "v.signed_to_double", MIR_PURE, "v:vi") \

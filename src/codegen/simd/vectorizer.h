@@ -177,6 +177,7 @@ void simd_assign_phi(Simd *simd, const MirInstruction *phi, MirOperand source, M
 void simd_phi(Simd *simd, const MirInstruction *phi);
 void simd_integer(Simd *simd, const MirInstruction *instruction);
 void simd_float(Simd *simd, const MirInstruction *instruction);
+void simd_divide_once(Simd *simd, const MirInstruction *instruction); /* a `udiv` that the lanes agree on */
 void simd_dot_step(Simd *simd, const MirInstruction *instruction);
 void simd_subgroup(Simd *simd, const MirInstruction *instruction);
 void simd_tuple(Simd *simd, const MirInstruction *instruction);

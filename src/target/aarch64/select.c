@@ -188,11 +188,6 @@ static void permute(SimdBuilder *out, MirOperand vector, uint32_t order) {
     EMIT_VECTOR(out, A64_TBL, vector, simd_constant(out, bytes));
 }
 
-static void sort_halves(SimdBuilder *out, MirOperand words) {
-    static const uint32_t order[A64_LANES] = {0x05040100, 0x0D0C0908, 0x07060302, 0x0F0E0B0A};
-    EMIT_VECTOR(out, A64_TBL, words, simd_constant(out, order));
-}
-
 static void shift_right(SimdBuilder *out, uint32_t by_immediate, uint32_t by_vector,
                         const MirOperand *sources) {
     if (sources[1].kind == MIR_IMMEDIATE)
@@ -302,7 +297,7 @@ static void select_vector(SimdBuilder *out, const MirInstruction *instruction) {
     case SIMD_VSHR64: shift_right(out, 0, A64_USHL_2D, sources); break;
     case SIMD_VSHUFFLE: shuffle(out, sources); break;
     case SIMD_VPERMUTE: permute(out, sources[0], sources[1].value); break;
-    case SIMD_VSORT_HALVES: sort_halves(out, sources[0]); break;
+
     case SIMD_VPACKED_TO_FLOAT:
         EMIT_VECTOR(out, sources[1].value ? A64_FCVTL2_4S : A64_FCVTL_4S, sources[0]);
         break;

@@ -115,22 +115,13 @@ static void halves_to_floats(SimdBuilder *out, MirOperand words) {
     EMIT_VECTOR(out, X86_VCVTPH2PS, EMIT_VECTOR(out, X86_VPERMQ, fours, mir_immediate(EVEN_PAIRS)));
 }
 
-static void sort_halves(SimdBuilder *out, MirOperand words) {
-    enum { HIGH_BYTES = 0x02020202 };
-    uint32_t order[X86_LANES];
-    for (uint32_t lane = 0; lane < X86_LANES; lane++)
-        order[lane] = (lane & 1 ? NEXT_PAIRS : FIRST_PAIRS) + (lane & 2 ? HIGH_BYTES : 0);
-    const MirOperand fours = EMIT_VECTOR(out, X86_VPSHUFB, words, simd_constant(out, order));
-    EMIT_VECTOR(out, X86_VPERMQ, fours, mir_immediate(MIDDLE_PAIRS_SWAPPED));
-}
-
 static MirOperand swap_quads(SimdBuilder *out, MirOperand vector) {
     return EMIT_VECTOR(out, X86_VPERM2I128, vector, vector, mir_immediate(1));
 }
 
 /* What stays within quads, or moves them whole, is quicker than vpermd. */
 static void permute(SimdBuilder *out, MirOperand vector, uint32_t order) {
-    enum { QUADS_SWAPPED = 0x32107654, QUAD_BITS = 0x4444 };
+    enum { QUADS_SWAPPED = 0x32107654, QUAD_BITS = 0x4444, PAIRS_SORTED = 0x76325410 };
     uint32_t lanes[X86_LANES], within = 0;
     for (uint32_t lane = 0; lane < X86_LANES; lane++) {
         lanes[lane] = order >> 4 * lane & (X86_LANES - 1);
@@ -138,6 +129,8 @@ static void permute(SimdBuilder *out, MirOperand vector, uint32_t order) {
     }
     if (order == QUADS_SWAPPED)
         swap_quads(out, vector);
+    else if (order == PAIRS_SORTED)
+        EMIT_VECTOR(out, X86_VPERMQ, vector, mir_immediate(MIDDLE_PAIRS_SWAPPED));
     else if (!(order & QUAD_BITS) && order >> 16 == ((order & UINT16_MAX) | QUAD_BITS))
         EMIT_VECTOR(out, X86_VPSHUFD, vector, mir_immediate(within));
     else if (!order)
@@ -184,7 +177,7 @@ void x86_select(SimdBuilder *out, const MirInstruction *instruction) {
     case SIMD_VSELECT: EMIT_VECTOR(out, X86_VBLENDVPS, sources[2], sources[1], sources[0]); break;
     case SIMD_VSHUFFLE: EMIT_VECTOR(out, X86_VPERMD, sources[1], sources[0]); break;
     case SIMD_VPERMUTE: permute(out, sources[0], sources[1].value); break;
-    case SIMD_VSORT_HALVES: sort_halves(out, sources[0]); break;
+
     case SIMD_VPACKED_TO_FLOAT:
         EMIT_VECTOR(out, X86_VCVTPH2PS, sources[1].value ? swap_quads(out, sources[0]) : sources[0]);
         break;
