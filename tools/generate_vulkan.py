@@ -25,7 +25,7 @@ EXTENSIONS = """
 
     EXT_external_memory_host EXT_host_query_reset EXT_image_robustness EXT_inline_uniform_block
     EXT_pipeline_creation_cache_control EXT_pipeline_creation_feedback EXT_private_data
-    EXT_scalar_block_layout EXT_subgroup_size_control EXT_texel_buffer_alignment
+    EXT_scalar_block_layout EXT_shader_atomic_float EXT_subgroup_size_control EXT_texel_buffer_alignment
     KHR_16bit_storage KHR_8bit_storage KHR_bind_memory2 KHR_buffer_device_address KHR_copy_commands2
     KHR_dedicated_allocation KHR_descriptor_update_template KHR_device_group KHR_driver_properties
     KHR_external_memory KHR_format_feature_flags2 KHR_get_memory_requirements2 KHR_image_format_list

@@ -104,7 +104,7 @@ void spry_kernel_destroy(spry_kernel *kernel);
 
 /* Buffer number `index` of those that the code uses, with the least size that it takes and NULL for its
  * bytes; false past the last. Variables that share a buffer may each list it. An array of unknown length has
- * 64 elements, of which only the first must be bound. */
+ * the elements of `spry_program_set_array_length`, of which only the first must be bound. */
 bool spry_kernel_binding(const spry_kernel *kernel, size_t index, spry_binding *binding);
 
 /* The same for images, texel buffers and samplers, with NULL for both pointers. */

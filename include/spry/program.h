@@ -94,6 +94,10 @@ spry_status spry_program_set_range(spry_program *program, uint32_t dimensions, c
 /* A power of two up to 64. The interpreter's default is 32, and native code has only 8. */
 spry_status spry_program_set_subgroup_size(spry_program *program, uint32_t size);
 
+/* How many elements an array of buffers, images or samplers has where the module does not say: up to 4,096,
+ * and by default 64. */
+spry_status spry_program_set_array_length(spry_program *program, uint32_t length);
+
 /* The most instructions that the interpreter or the simulator lets one workgroup run, added up over its
  * invocations. The default is 200 million. Native code has no limit. */
 spry_status spry_program_set_step_limit(spry_program *program, uint64_t steps);

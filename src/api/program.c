@@ -94,8 +94,8 @@ spry_status spry_program_compile(spry_program *program, spry_engine engine, cons
     unmap_program(program);
     forget_kernel(program);
     context_reset(&program->context);
-    *loaded =
-        (Loaded){.request.options = &program->options, .dispatch.argument_count = MOST_OBJECT_ARGUMENTS};
+    *loaded = (Loaded){.request = {.options = &program->options, .array_length = USUAL_ARRAY_LENGTH},
+                       .dispatch.argument_count = MOST_OBJECT_ARGUMENTS};
     start_build(&program->build, &loaded->request);
     BEGIN_ANY_TIME(program);
     loaded->request.input = keep_in_program(program, (spry_memory){0}, input, size);
@@ -195,6 +195,15 @@ spry_status spry_program_set_subgroup_size(spry_program *program, uint32_t size)
         fail(&program->context, SPRY_INVALID_OPTION,
              "program: a subgroup size is a power of two up to %d, not %u", LARGEST_SUBGROUP, size);
     change_setting(program, &program->loaded.request.subgroup_size, size);
+    return SPRY_OK;
+}
+
+spry_status spry_program_set_array_length(spry_program *program, uint32_t length) {
+    BEGIN(program);
+    if (!length || length > LARGEST_ARRAY_LENGTH)
+        fail(&program->context, SPRY_INVALID_OPTION, "program: an array has 1 to %d descriptors, not %u",
+             LARGEST_ARRAY_LENGTH, length);
+    change_setting(program, &program->loaded.request.array_length, length);
     return SPRY_OK;
 }
 

@@ -62,6 +62,7 @@ static void lower(FrontResult *result, const Instruction *entry_point) {
     const FrontRequest *const request = &result->request;
     memcpy(result->interface.local_size, request->local_size, sizeof request->local_size);
     result->interface.premises = request->premises;
+    result->interface.array_length = request->array_length;
     result->entry_point = entry_point;
     result->function = lower_entry_point(request->module, entry_point, request->target, request->float_mode,
                                          &result->interface);

@@ -11,7 +11,8 @@ typedef struct {
     uint32_t local_size[3];  /* zeros leave it to the module; one that the module contradicts is an error */
     spry_float_mode float_mode;
     const MirTarget *target;
-    Words premises; /* as in interface.h; with none, lowering guesses */
+    Words premises;        /* as in interface.h; with none, lowering guesses */
+    uint32_t array_length; /* as in interface.h */
 } FrontRequest;
 
 typedef struct {

@@ -52,6 +52,7 @@ typedef struct {
     const char *name; /* of the entry point */
     bool is_kernel;
     uint32_t local_size[3]; /* zeros if only the launch will tell */
+    uint32_t array_length;  /* of an array of descriptors that states none */
 
     /* Its bindings are region MIR_FIRST_BINDING and on. The push constants start MIR_REGION_ARGUMENTS, where
      * a kernel's arguments are at their natural alignment. Local memory is the launcher's to place, after the

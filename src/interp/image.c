@@ -14,7 +14,7 @@ static bool has_element(const Machine *machine, const Type *type, const KernelIm
     size_t cursor = machine->images.cursor;
     if (!type->element || type->member_count)
         return element->element < type->member_count;
-    return machine->signature ? element->element < UNBOUNDED_DESCRIPTORS
+    return machine->signature ? element->element < machine->code->array_length
                               : find_image(&machine->launch->dispatch, element, &cursor) != NULL;
 }
 

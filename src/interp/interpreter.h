@@ -21,8 +21,9 @@ typedef struct {
     const Instruction *entry_point; /* OpEntryPoint */
     VECTOR(SpecValue) specializations;
     uint32_t subgroup_size;
-    bool finds_races; /* on workgroup memory, as warnings */
-    World *world;     /* if not NULL, it takes the place of all memory of a launch, and one workgroup runs */
+    uint32_t array_length; /* in the signature, of an array of descriptors that states none */
+    bool finds_races;      /* on workgroup memory, as warnings */
+    World *world; /* if not NULL, it takes the place of all memory of a launch, and one workgroup runs */
 } Interpreted;
 
 /* Runs every workgroup, and appends warnings to `log`. */

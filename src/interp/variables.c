@@ -33,7 +33,7 @@ static bool has_element(const Machine *machine, const Type *type, const KernelBi
     size_t cursor = machine->binding_cursor;
     if (!type->element || type->member_count)
         return type->element && element->element < type->member_count;
-    return machine->signature ? element->element < UNBOUNDED_DESCRIPTORS
+    return machine->signature ? element->element < machine->code->array_length
                               : find_binding(&machine->launch->dispatch, element, &cursor) != NULL;
 }
 

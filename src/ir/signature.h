@@ -5,8 +5,8 @@
 #include "base/vector.h"
 #include "spry/device.h"
 
-/* The elements that are listed of an array of buffers of unknown length. */
-enum { UNBOUNDED_DESCRIPTORS = 64 };
+/* The elements that are listed of an array of descriptors of unknown length. */
+enum { USUAL_ARRAY_LENGTH = 64, LARGEST_ARRAY_LENGTH = 1 << 12 };
 
 typedef struct {
     uint32_t set, binding, element;

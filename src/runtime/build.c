@@ -71,8 +71,9 @@ static TargetJob start_job(Build *build, const Target *target) {
              mir->name, mir->subgroup_size, request->subgroup_size);
     Module *const module = finish_for_back_end(
         finish_request(build), mir->costs, request->specializations.items, request->specializations.count);
-    FrontRequest front = {module, request->entry_name, .float_mode = request->options->optimizer.float_mode,
-                          .target = mir, .premises = request->premises};
+    FrontRequest front = {
+        module,        request->entry_name,           .float_mode = request->options->optimizer.float_mode,
+        .target = mir, .premises = request->premises, .array_length = request->array_length};
     memcpy(front.local_size, request->local_size, sizeof front.local_size);
     run_front_end(&front, &build->front);
     build->front.interface.uses_addresses = can_use_addresses(module);

@@ -25,6 +25,7 @@ typedef struct {
     uint32_t dimensions; /* 0 leaves the local size to the module */
     uint32_t local_size[3];
     uint32_t subgroup_size;     /* 0 leaves it to the engine or the target */
+    uint32_t array_length;      /* of an array of descriptors that states none */
     Words premises;             /* of a variant, as codegen/interface.h has them */
     MirAssumptions assumptions; /* likewise */
 } BuildRequest;

@@ -14,6 +14,7 @@ static void build_with_subgroups(Build *build, spry_kernel *kernel, uint32_t usu
     code->module = read_whole_module(&kernel->context, &binary);
     code->entry_point = find_compute_entry_point(code->module, request->entry_name);
     code->subgroup_size = request->subgroup_size ? request->subgroup_size : usual_size;
+    code->array_length = request->array_length;
     code->finds_races = finds_races;
     for (uint32_t index = 0; index < request->specializations.count; index++)
         PUSH(&kernel->context, code->specializations, request->specializations.items[index]);

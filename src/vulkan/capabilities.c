@@ -48,6 +48,16 @@ static const Features features = {
     .shaderSharedInt64Atomics = true,
     .shaderFloat16 = true,
     .shaderInt8 = true,
+    .shaderUniformTexelBufferArrayDynamicIndexing = true,
+    .shaderStorageTexelBufferArrayDynamicIndexing = true,
+    .shaderUniformBufferArrayNonUniformIndexing = true,
+    .shaderSampledImageArrayNonUniformIndexing = true,
+    .shaderStorageBufferArrayNonUniformIndexing = true,
+    .shaderStorageImageArrayNonUniformIndexing = true,
+    .shaderUniformTexelBufferArrayNonUniformIndexing = true,
+    .shaderStorageTexelBufferArrayNonUniformIndexing = true,
+
+    .runtimeDescriptorArray = true,
     .scalarBlockLayout = true,
     .uniformBufferStandardLayout = true,
     .shaderSubgroupExtendedTypes = true,
@@ -71,6 +81,15 @@ static const Features features = {
     .maintenance4 = true,
 
     /* Extensions */
+    .shaderBufferFloat32Atomics = true,
+    .shaderBufferFloat32AtomicAdd = true,
+    .shaderBufferFloat64Atomics = true,
+    .shaderBufferFloat64AtomicAdd = true,
+    .shaderSharedFloat32Atomics = true,
+    .shaderSharedFloat32AtomicAdd = true,
+    .shaderSharedFloat64Atomics = true,
+    .shaderSharedFloat64AtomicAdd = true,
+
     .cooperativeMatrix = true,
     .cooperativeMatrixRobustBufferAccess = true,
 };

@@ -91,6 +91,18 @@ typedef struct {
     spry_kernel *kernel;
 } Compilation;
 
+/* No array that leaves its length to the layout is longer. */
+static uint32_t longest_array(VkPipelineLayout layout) {
+    uint32_t longest = 1;
+    for (uint32_t set = 0; set < layout->set_count; set++)
+        for (uint32_t index = 0; index < layout->sets[set]->binding_count; index++) {
+            const LayoutBinding *const binding = &layout->sets[set]->bindings[index];
+            if (binding->type != VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK && binding->count > longest)
+                longest = binding->count;
+        }
+    return (uint32_t)smaller(longest, MOST_DESCRIPTORS);
+}
+
 static spry_status make_kernel(Compilation *compilation) {
     const VkInstance instance = compilation->device->instance;
     const Environment *const environment = &instance->environment;
@@ -105,6 +117,8 @@ static spry_status make_kernel(Compilation *compilation) {
     dump_pipeline(instance, stage, compilation->fingerprint, status ? NULL : program);
     if (!status)
         status = spry_program_set_subgroup_size(program, SUBGROUP_SIZE);
+    if (!status)
+        status = spry_program_set_array_length(program, longest_array(compilation->info->layout));
     for (uint32_t entry = 0; !status && constants && entry < constants->mapEntryCount; entry++)
         status = spry_program_set_spec_constant(program, constants->pMapEntries[entry].constantID,
                                                 specialization_bits(constants, entry));

@@ -14,7 +14,7 @@ static uint32_t count_descriptors(Lowering *lowering, const Instruction *variabl
     if (layout->count > MOST_IMAGES_IN_ARRAY)
         reject(&lowering->out, SPRY_UNSUPPORTED, "an array has over %d images or samplers",
                MOST_IMAGES_IN_ARRAY);
-    return !layout->element ? 1 : layout->count ? layout->count : UNBOUNDED_DESCRIPTORS;
+    return !layout->element ? 1 : layout->count ? layout->count : lowering->out.interface->array_length;
 }
 
 void reserve_descriptors(Lowering *lowering) {

@@ -97,6 +97,7 @@ MirFunction *lower_entry_point(Module *module, const Instruction *entry_point, c
     Context *const context = module->context;
     MirInterface blank = {.name = entry_point_name(context, entry_point),
                           .is_kernel = literal_at(entry_point, ENTRY_POINT_MODEL) == ExecutionModelKernel,
+                          .array_length = interface->array_length,
                           .premises = interface->premises};
     memcpy(blank.local_size, interface->local_size, sizeof blank.local_size);
     Lowering fresh = {.out = {.context = context, .target = target, .interface = interface},

@@ -87,7 +87,9 @@ static Pointer place_buffer(Lowering *lowering, const Instruction *variable, con
     if (!set || !number)
         reject(out, SPRY_INVALID_INPUT, "a buffer lacks a DescriptorSet or a Binding");
     const Layout *const block = layout->element ? layout->element : layout;
-    const uint32_t count = !layout->element ? 1 : layout->count ? layout->count : UNBOUNDED_DESCRIPTORS;
+    const uint32_t count = !layout->element ? 1
+                           : layout->count  ? layout->count
+                                            : out->interface->array_length;
     if (count > MOST_DESCRIPTORS)
         reject(out, SPRY_UNSUPPORTED, "an array has over %d buffers", MOST_DESCRIPTORS);
     KernelBinding added = {*set,

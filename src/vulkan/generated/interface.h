@@ -9,6 +9,7 @@ typedef enum {
     EXTENSION_EXT_PIPELINE_CREATION_FEEDBACK,
     EXTENSION_EXT_PRIVATE_DATA,
     EXTENSION_EXT_SCALAR_BLOCK_LAYOUT,
+    EXTENSION_EXT_SHADER_ATOMIC_FLOAT,
     EXTENSION_EXT_SUBGROUP_SIZE_CONTROL,
     EXTENSION_EXT_TEXEL_BUFFER_ALIGNMENT,
     EXTENSION_KHR_16BIT_STORAGE,
@@ -130,6 +131,18 @@ typedef struct {
     VkBool32 dynamicRendering;
     VkBool32 shaderIntegerDotProduct;
     VkBool32 maintenance4;
+    VkBool32 shaderBufferFloat32Atomics;
+    VkBool32 shaderBufferFloat32AtomicAdd;
+    VkBool32 shaderBufferFloat64Atomics;
+    VkBool32 shaderBufferFloat64AtomicAdd;
+    VkBool32 shaderSharedFloat32Atomics;
+    VkBool32 shaderSharedFloat32AtomicAdd;
+    VkBool32 shaderSharedFloat64Atomics;
+    VkBool32 shaderSharedFloat64AtomicAdd;
+    VkBool32 shaderImageFloat32Atomics;
+    VkBool32 shaderImageFloat32AtomicAdd;
+    VkBool32 sparseImageFloat32Atomics;
+    VkBool32 sparseImageFloat32AtomicAdd;
     VkBool32 texelBufferAlignment;
     VkBool32 cooperativeMatrix;
     VkBool32 cooperativeMatrixRobustBufferAccess;
