@@ -67,6 +67,8 @@ typedef struct {
     /* A buffer may be shorter than its block, as in Vulkan. What it lacks is out of range. */
     bool takes_short_buffers;
 
+    /* The simulator adds to this the instructions that it runs, over all invocations. It may be NULL. */
+    uint64_t *executed;
 } spry_dispatch;
 
 /* A dispatch runs on up to `threads`, the caller's included, unless it says otherwise; 0 is one for each

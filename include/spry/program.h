@@ -122,7 +122,8 @@ spry_status spry_program_emit(spry_program *program, const char *target, spry_fi
 const char *spry_program_device(const spry_program *program);
 
 /* Statistic number `index` of the code that was made last; false past the last. Names are static strings:
- * "PASS.COUNTER" for what a pass did, and "code.COUNTER" for what the result holds. */
+ * "PASS.COUNTER" for what a pass did, and "code.COUNTER" for what the result holds. After a dispatch on the
+ * simulator the last is "run.instructions", those that it ran, over all invocations. */
 bool spry_program_statistic(const spry_program *program, size_t index, const char **name, uint64_t *value);
 
 /* One line, "PLACE: CAUSE" without a newline, if the latest call failed; else "". */

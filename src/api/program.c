@@ -286,6 +286,11 @@ const char *spry_program_device(const spry_program *program) {
 }
 
 bool spry_program_statistic(const spry_program *program, size_t index, const char **name, uint64_t *value) {
+    if (index == program->loaded.statistics.count && program->loaded.executed) {
+        *name = "run.instructions";
+        *value = program->loaded.executed;
+        return true;
+    }
     if (index >= program->loaded.statistics.count)
         return false;
     *name = program->loaded.statistics.items[index].name;

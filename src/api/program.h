@@ -41,6 +41,7 @@ typedef struct {
     VECTOR(Mapping) mappings;
 
     VECTOR(Statistic) statistics;
+    uint64_t executed; /* by the latest dispatch, if it was simulated */
     Text log;
 } Loaded;
 

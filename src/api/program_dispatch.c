@@ -190,6 +190,8 @@ spry_status spry_program_dispatch(spry_program *program, uint32_t x, uint32_t y,
     dispatch.threads = program->threads;
     dispatch.on_message = note_message;
     dispatch.message_data = program;
+    dispatch.executed = &program->loaded.executed;
+    program->loaded.executed = 0;
     const spry_status status = spry_device_dispatch(device_of(program), program->kernel, &dispatch);
     return !status && program->context.error[0] ? SPRY_OUT_OF_MEMORY : status;
 }

@@ -20,7 +20,8 @@ const Costs cpu_costs = {.work = {[WORK_SIMPLE] = 1,
 
 const char *cpu_counter_name(CpuCounter counter) {
     static const char *const names[] = {"code.instructions", "code.moves",          "code.spills",
-                                        "code.reloads",      "code.constant-loads", "code.extensions"};
+                                        "code.reloads",      "code.constant-loads", "code.extensions",
+                                        "code.branches"};
     return names[counter];
 }
 

@@ -30,6 +30,7 @@ typedef enum {
     CPU_COUNT_RELOADS, /* whether by themselves or as an operand */
     CPU_COUNT_CONSTANT_LOADS,
     CPU_COUNT_EXTENSIONS,
+    CPU_COUNT_BRANCHES, /* conditional */
     CPU_COUNTER_COUNT
 } CpuCounter;
 

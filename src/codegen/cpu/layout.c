@@ -28,6 +28,7 @@ static void branch(const Layout *layout, const MirInstruction *terminator, MirBl
     const MirBlock *const if_true = destination(layout, successors[0]);
     const MirBlock *const if_false = destination(layout, successors[1]);
     const bool is_negated = if_true == layout->next || (if_false != layout->next && if_true->is_cold);
+    layout->counters[CPU_COUNT_BRANCHES]++;
     layout->writer->branch(layout->encoder, terminator, is_negated, (is_negated ? if_false : if_true)->id);
     go_to(layout, is_negated ? if_true : if_false);
 }

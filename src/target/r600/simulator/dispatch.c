@@ -89,6 +89,8 @@ void r600_simulate(Context *context, const R600Decoded *code, const Launch *laun
             for (group[0] = 0; group[0] < launch->dispatch.groups[0]; group[0]++) {
                 machine.steps_left = launch->dispatch.step_limit;
                 run_workgroup(&machine, waves, count);
+                if (launch->dispatch.executed)
+                    *launch->dispatch.executed += launch->dispatch.step_limit - machine.steps_left;
             }
         }
     }
