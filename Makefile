@@ -10,6 +10,7 @@
 # These take minutes or more:
 #
 #   make bench [DIR=folder] [PARTS=...]  compare with the peers; docs/performance.md lists the parts
+#   make clients [ROWS=...] [CLIENTS_FLAGS=--help]  llama.cpp, WebGPU, VkFFT and FFmpeg on the driver, beside lavapipe
 #   make conformance [SUITES=...]        others' tests on the interpreter, natively and on the simulator
 #   make conformance-r600                piglit on the Evergreen simulator, from llc and from Spry
 #   make soak [COUNT=1000 | SECONDS=60] [SEED=0]  try generated programs; SOAK_FLAGS=--help lists more
@@ -27,7 +28,7 @@ BUILD_TYPE ?= Release
 MACHINES ?= host $(if $(SOAK_FLAGS),,aarch64)
 CONFIGURE = cmake --log-level=WARNING --preset
 
-.PHONY: all demo test conformance conformance-r600 bench soak fuzz cross cross-builds packages lint install clean
+.PHONY: all demo test conformance conformance-r600 bench clients soak fuzz cross cross-builds packages lint install clean
 .NOTPARALLEL:
 
 all:
@@ -59,12 +60,19 @@ conformance-r600: all
 
 bench:
 	@tools/install.sh bench
+	@$(if $(filter clients,$(PARTS)),tools/install.sh clients)
 	@$(CONFIGURE) release -DSPRY_BENCH=ON >/dev/null
 	@cmake --build --preset release
 	@for part in $(patsubst scaling,scaling compile_scaling,$(subst optimizer,bench,$(PARTS))); do \
 	    python3 bench/$$part.py $(BENCH_FLAGS) $(if $(DIR),"$(DIR)") || exit; \
 	done
 	@python3 bench/chart.py
+
+clients:
+	@tools/install.sh clients
+	@$(CONFIGURE) release -DSPRY_BENCH=ON >/dev/null
+	@cmake --build --preset release
+	@python3 bench/show_clients.py $(CLIENTS_FLAGS) $(ROWS)
 
 SOAK_OPTIONS = $(if $(COUNT),--count $(COUNT)) $(if $(SECONDS),--seconds $(SECONDS)) $(if $(SEED),--seed $(SEED)) $(SOAK_FLAGS)
 soak:

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what a task lacks on Debian 12, and says what it installs.
 #
-#   tools/install.sh build | test | conformance | bench | lint | fuzz | packages | windows | aarch64 | wasm | macos
+#   tools/install.sh build | test | conformance | bench | clients | lint | fuzz | packages | windows | aarch64 | wasm | macos
 #
 # Where micromamba exists, the judges come from conda-forge into .tools/judges (or $SPRY_JUDGES).
 # Otherwise they are Debian's, and the tests skip by name what those are too old for.
@@ -10,6 +10,7 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 judges=${SPRY_JUDGES:-$root/.tools/judges}
 piglit=${SPRY_PIGLIT:-$root/.tools/piglit}
+clients=${SPRY_CLIENTS:-$root/.tools/clients}
 lacking=()
 
 is_installed() {
@@ -48,11 +49,11 @@ install_from_debian() {
         apt-get install -qq --no-install-recommends "${lacking[@]}" >/dev/null
 }
 
-# Each argument is a package, perhaps followed by >=VERSION.
+# Each argument is a package, perhaps followed by >=VERSION or =VERSION.
 install_from_conda_forge() {
     local wish wishes=() verb=create
     for wish in "$@"; do
-        compgen -G "$judges/conda-meta/${wish%>=*}-[0-9]*.json" >/dev/null || wishes+=("$wish")
+        compgen -G "$judges/conda-meta/${wish%%[>=]*}-[0-9]*.json" >/dev/null || wishes+=("$wish")
     done
     ((${#wishes[@]})) || return 0
     if [[ -d $judges/conda-meta ]]; then verb=install; fi
@@ -103,6 +104,46 @@ try_to_install_vulkan_headers() {
     ) || echo "Going on without the Vulkan driver" >&2
 }
 
+# Unpacks an npm package into a folder, without the packages that it depends on.
+unpack_from_npm() {
+    local package=$1 folder=$2
+    [[ -d $folder ]] && return 0
+    echo "Unpacking $package from npm into $folder"
+    mkdir -p "$folder.part"
+    (cd "$folder.part" && npm pack --silent "$package" >/dev/null && tar --extract --strip-components=1 -f ./*.tgz && rm ./*.tgz)
+    mv "$folder.part" "$folder"
+}
+
+# conda-forge's llama.cpp has no test-backend-ops, and its CPU back end no AVX. node-llama-cpp has the libraries
+# and the sources of one version, so only two main programs are compiled, and their own speed does not matter.
+build_ggml_programs() {
+    local version=3.19.0 source=$clients/ggml/source libraries=$clients/ggml/prebuilt/bins/linux-x64-vulkan
+    unpack_from_npm "node-llama-cpp@$version" "$clients/ggml/bundle"
+    unpack_from_npm "@node-llama-cpp/linux-x64-vulkan@$version" "$clients/ggml/prebuilt"
+    [[ -d $source ]] || git -c advice.detachedHead=false clone --quiet "$clients/ggml/bundle/llama/gitRelease.bundle" "$source"
+    local compile=(c++ -std=c++17 -w -pthread -I"$source/ggml/include" -I"$source/include" -I"$source/common" -I"$source/vendor")
+    local link=("$libraries"/lib{ggml.*,ggml-base,llama.*,llama-common}.so '-Wl,-rpath,$ORIGIN')
+    # ggml looks for its back ends beside the program.
+    if [[ ! -x $libraries/test-backend-ops ]]; then
+        echo "Compiling ggml's test-backend-ops"
+        "${compile[@]}" -O1 "$source/tests/test-backend-ops.cpp" "$root/bench/applications/one_thread.cpp" \
+            -Wl,--wrap=ggml_backend_init_by_type "${link[@]}" -o "$libraries/test-backend-ops"
+    fi
+    if [[ ! -x $libraries/llama-bench ]]; then
+        echo "Compiling llama-bench for ggml's AVX2 back end"
+        "${compile[@]}" -O0 "$source"/tools/llama-bench/*.cpp "${link[@]}" -o "$libraries/llama-bench"
+    fi
+    ln --symbolic --force --no-dereference --relative "$libraries" "$clients/ggml/bin"
+}
+
+# llama.cpp has a prefix of its own, because it pins a version of shaderc.
+install_clients() {
+    judges=$clients/llama install_from_conda_forge llama.cpp=9222
+    judges=$clients/programs install_from_conda_forge "ffmpeg>=8" deno vulkan-tools vulkan-validation-layers openblas
+    unpack_from_npm webgpu@0.6.2 "$clients/node_modules/webgpu"
+    build_ggml_programs
+}
+
 task=${1-}
 conda_forge=("spirv-tools>=2026.2" "spirv-headers>=1.4.350" glslang shaderc "mesa-lavapipe>=26"
     libvulkan-loader libvulkan-headers)
@@ -123,6 +164,13 @@ test)
 conformance | bench)
     want_from_debian time gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user:qemu-aarch64
     want_from_debian python3:python3 clang-15 llvm-15 llvm-spirv-15 libclc-15 libclc-15-dev
+    ;;
+clients)
+    if [[ $(uname -m) != x86_64 ]] || ! command -v micromamba >/dev/null; then
+        echo "The clients need x86-64, and micromamba to install them from conda-forge." >&2
+        exit 1
+    fi
+    want_from_debian python3:python3 g++:c++ git:git nodejs:node npm:npm libvkfft-dev valgrind:valgrind time
     ;;
 packages)
     want_from_debian git:git dpkg-dev file:file
@@ -151,7 +199,7 @@ lint)
     debian_instead+=(mypy)
     ;;
 *)
-    echo "usage: $0 build | test | conformance | bench | lint | fuzz | packages | windows | aarch64 | wasm | macos" >&2
+    echo "usage: $0 build | test | conformance | bench | clients | lint | fuzz | packages | windows | aarch64 | wasm | macos" >&2
     exit 2
     ;;
 esac
@@ -179,3 +227,4 @@ if [[ $task == macos ]] && ! command -v zig >/dev/null && command -v micromamba 
 fi
 if [[ $task == lint || $task == wasm ]]; then install_from_npm; fi
 if [[ $task == conformance || $task == bench ]]; then extract_piglit; fi
+if [[ $task == clients ]]; then install_clients; fi

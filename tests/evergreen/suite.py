@@ -25,8 +25,8 @@ def case_name(path: Path, number: int, case: piglit.Case) -> str:
     return f"{path.name}, {number}, {case.settings.get('name')}"
 
 
-def run_case(case: piglit.Case, program: Path, way: Sequence[str] = ()) -> None:
-    """Takes an object, or a module and the options to compile it with."""
+def run_case(case: piglit.Case, program: Path, way: Sequence[str] = ()) -> str:
+    """Takes an object, or a module and the options to compile it with. Returns what was printed."""
     inputs = {argument.position: argument for argument in map(piglit.parse_argument, case.inputs)}
     outputs = {argument.position: argument for argument in map(piglit.parse_argument, case.outputs)}
     options = ["--entry", case.settings["kernel_name"], *piglit.range_options(case.settings)]
@@ -41,10 +41,11 @@ def run_case(case: piglit.Case, program: Path, way: Sequence[str] = ()) -> None:
                 argument.layout.pack(argument.numbers) if position in inputs else unwritten
             )
             options += ["--arg", f"buffer:{name}:{name}" if argument.is_buffer else f"bytes:{name}"]
-        tools.check("spry", "run", program, "--engine=r600", *way, *options, cwd=Path(folder))
+        printed = tools.check("spry", "run", program, "--engine=r600", *way, *options, cwd=Path(folder))
         for position, argument in outputs.items():
             data = Path(folder, str(position)).read_bytes()
             argument.layout.expect(f"argument {position}", data, argument.numbers or [], argument.tolerance)
+    return printed
 
 
 def build_options(config: piglit.Case) -> list[str]:

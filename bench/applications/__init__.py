@@ -1,0 +1,1 @@
+"""Programs written for Vulkan, and how to run and judge each on a driver."""
