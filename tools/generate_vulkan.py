@@ -39,7 +39,10 @@ EXTENSIONS = """
 """.split()  # noqa: SIM905
 
 # Those that came after Debian 12's headers, 1.3.239. They are offered too, whatever the headers' age.
-NEWER_EXTENSIONS = ["KHR_cooperative_matrix"]
+NEWER_EXTENSIONS = ["EXT_host_image_copy", "KHR_cooperative_matrix"]
+
+# What those share with an extension that the old headers do have.
+ALREADY_DECLARED = ("VkImageSubresource2EXT", "VkSubresourceLayout2EXT", "vkGetImageSubresourceLayout2EXT")
 
 # The same property has a longer name in VkPhysicalDeviceVulkan11Properties.
 RENAMED = {
@@ -47,7 +50,7 @@ RENAMED = {
     "supportedOperations": "subgroupSupportedOperations",
     "quadOperationsInAllStages": "subgroupQuadOperationsInAllStages",
 }
-# Of the commands for a graphics queue, the driver has those that clear. Ending a render pass leaves nothing to do.
+# Of the commands for a graphics queue, the driver has those that clear. Ending a pass leaves nothing to do.
 CLEARING = ("vkCmdBeginRenderPass", "vkCmdBeginRenderPass2", "vkCmdClearDepthStencilImage")
 ENDING = ("vkCmdEndRenderPass", "vkCmdEndRenderPass2")
 GLOBAL_COMMANDS = re.compile(r"vkCreateInstance|vkEnumerateInstance\w+|vkGetInstanceProcAddr")
@@ -91,6 +94,7 @@ class Registry:
         self.offered = {name_of(each) for each in self.versions + self.extensions}
 
     def required(self, source: Element, tag: str) -> Iterator[Element]:
+        """What a version or an extension brings, given what else is offered."""
         for block in children(source, "require"):
             condition = re.sub(
                 r"[\w:]+", lambda name: str(name[0] in self.offered), block.get("depends", "1")
@@ -113,7 +117,10 @@ class Registry:
         return self.commands[self.commands[command].get("alias", command)]
 
     def structs(self, extended: str) -> Iterator[tuple[str, str, list[Element]]]:
-        """The name, type and members of each that extends a struct, under the names that we know it by."""
+        """The name, type and members of each that extends a struct, under the names that we know it by.
+
+        One that points at the application's arrays is left to the driver.
+        """
         seen = set()
         for source in self.versions + self.extensions:
             aliases = {each.get("alias"): name_of(each) for each in self.required(source, "enum")}
@@ -123,7 +130,8 @@ class Registry:
                     seen.add(struct)
                     first, _, *members = children(struct, "member")
                     tag = first.attrib["values"]
-                    yield name, tag if name == name_of(struct) else aliases[tag], members
+                    if not any("*" in declaration(member) for member in members):
+                        yield name, tag if name == name_of(struct) else aliases[tag], members
 
 
 def extension_number(name: str) -> str:
@@ -158,27 +166,56 @@ def prototype(registry: Registry, name: str) -> str:
     return f"VKAPI_ATTR {command.findtext('proto/type')} VKAPI_CALL {name}({parameters})"
 
 
+def enum_value(registry: Registry, enum: Element, extension: Element) -> int:
+    if alias := enum.get("alias"):
+        [enum, *_] = (
+            each for each in registry.root.iterfind(f".//enum[@name='{alias}']") if len(each.attrib) > 1
+        )
+    if "offset" not in enum.attrib:
+        return 1 << int(enum.attrib["bitpos"])
+    number = int(enum.get("extnumber", extension.attrib["number"]))
+    return 1_000_000_000 + 1000 * (number - 1) + int(enum.attrib["offset"])
+
+
 def newer_declarations(registry: Registry, extension: Element) -> Iterator[str]:
     for enum in registry.required(extension, "enum"):
-        if "offset" in enum.attrib:
-            number = int(enum.get("extnumber", extension.attrib["number"]))
-            value = 1_000_000_000 + 1000 * (number - 1) + int(enum.attrib["offset"])
-            yield f"#define {name_of(enum)} (({enum.get('extends')}){value})"
-    types = [registry.types[name_of(each)] for each in registry.required(extension, "type")]
-    for name in (name_of(each) for each in types if each.get("category") == "enum"):
-        values = (each for each in registry.root.findall(f"enums[@name='{name}']/enum") if each.get("value"))
-        lines = "".join(f"    {name_of(each)} = {each.get('value')},\n" for each in values)
-        yield f"typedef enum {{\n{lines}}} {name};"
-    for struct in (each for each in types if each.get("category") == "struct"):
-        lines = "".join(f"    {declaration(member)};\n" for member in children(struct, "member"))
-        yield f"typedef struct {{\n{lines}}} {name_of(struct)};"
-    for command in registry.required(extension, "command"):
-        yield prototype(registry, name_of(command)) + ";"
+        if kind := enum.get("extends"):
+            value = enum_value(registry, enum, extension)
+            yield f"#define {name_of(enum)} " + (
+                f"(({kind}){value})" if kind == "VkStructureType" else f"{value:#x}U"
+            )
+    names = [
+        name for name in map(name_of, registry.required(extension, "type")) if name not in ALREADY_DECLARED
+    ]
+    types = {name: registry.types[registry.types[name].get("alias", name)] for name in names}
+    for name, definition in types.items():
+        values = [each for each in registry.root.findall(f"enums[@name='{name}']/enum") if each.get("value")]
+        if values:
+            lines = "".join(f"    {name_of(each)} = {each.get('value')},\n" for each in values)
+            yield f"typedef enum {{\n{lines}}} {name};"
+        elif definition.get("category") == "bitmask":
+            yield f"typedef VkFlags {name};"
+    for name, definition in types.items():
+        if definition.get("category") == "struct":
+            lines = "".join(f"    {declaration(member)};\n" for member in children(definition, "member"))
+            yield f"typedef struct {{\n{lines}}} {name};"
+    for name in map(name_of, registry.required(extension, "command")):
+        if name not in ALREADY_DECLARED:
+            yield prototype(registry, name) + ";"
+
+
+def under_own_names(registry: Registry, extension: Element) -> str:
+    """The registry writes an extension that is part of Vulkan 1.4 with the names that it has there."""
+    own = {
+        registry.types[name].get("alias"): name for name in map(name_of, registry.required(extension, "type"))
+    }
+    text = "\n".join(newer_declarations(registry, extension))
+    return re.sub(r"\w+", lambda word: own.get(word[0], word[0]), text)
 
 
 def newer(registry: Registry) -> str:
     return "".join(
-        "\n".join((f"#ifndef {name_of(each)}", *newer_declarations(registry, each), "#endif\n"))
+        f"#ifndef {name_of(each)}\n{under_own_names(registry, each)}\n#endif\n"
         for each in registry.extensions
         if name_of(each).removeprefix("VK_") in NEWER_EXTENSIONS
     )

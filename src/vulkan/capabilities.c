@@ -81,6 +81,7 @@ static const Features features = {
     .maintenance4 = true,
 
     /* Extensions */
+    .hostImageCopy = true,
     .shaderBufferFloat32Atomics = true,
     .shaderBufferFloat32AtomicAdd = true,
     .shaderBufferFloat64Atomics = true,
@@ -89,12 +90,13 @@ static const Features features = {
     .shaderSharedFloat32AtomicAdd = true,
     .shaderSharedFloat64Atomics = true,
     .shaderSharedFloat64AtomicAdd = true,
+    .shaderImageFloat32Atomics = true,
 
     .cooperativeMatrix = true,
     .cooperativeMatrixRobustBufferAccess = true,
 };
 
-enum { UNLIMITED_OBJECTS = 1 << 30, MOST_INVOCATIONS = 1024 };
+enum { MOST_OBJECTS = 1 << 15, MOST_INVOCATIONS = 1024 };
 
 static const Properties properties = {
     .core = {.driverVersion = SPRY_DRIVER_VERSION,
@@ -109,8 +111,8 @@ static const Properties properties = {
                         .maxUniformBufferRange = LARGEST_ALLOCATION,
                         .maxStorageBufferRange = LARGEST_ALLOCATION,
                         .maxPushConstantsSize = MOST_PUSHED_BYTES,
-                        .maxMemoryAllocationCount = 1 << 15,
-                        .maxSamplerAllocationCount = UNLIMITED_OBJECTS,
+                        .maxMemoryAllocationCount = MOST_OBJECTS,
+                        .maxSamplerAllocationCount = MOST_OBJECTS,
                         .bufferImageGranularity = 1,
                         .maxBoundDescriptorSets = MOST_SETS,
                         .maxPerStageDescriptorSamplers = MOST_DESCRIPTORS,
@@ -245,6 +247,10 @@ void vkGetPhysicalDeviceProperties2(VkPhysicalDevice physical_device, VkPhysical
     const Properties shown = shown_properties(physical_device->instance);
     answer->properties = shown.core;
     fill_chain(answer->pNext, property_members, LENGTH(property_members), &shown);
+    VkPhysicalDeviceHostImageCopyPropertiesEXT *const host_copies =
+        find_in_chain(answer->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_IMAGE_COPY_PROPERTIES_EXT);
+    if (host_copies)
+        describe_host_copies(host_copies);
 }
 
 /* Both are rows of VkBool32, `size` bytes long. */

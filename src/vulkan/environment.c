@@ -41,10 +41,12 @@ static VkResult try_options(VkInstance instance) {
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     const spry_status status =
         spry_program_set_options(program, environment->options, environment->option_count);
-    if (status)
+    if (status == SPRY_INVALID_OPTION)
         tell(instance, SEVERITY_ERROR, "SPRY_VULKAN_OPTIONS: %s", spry_program_error(program));
     spry_program_destroy(program);
-    return status ? VK_ERROR_INITIALIZATION_FAILED : VK_SUCCESS;
+    return status == SPRY_OUT_OF_MEMORY ? VK_ERROR_OUT_OF_HOST_MEMORY
+           : status                     ? VK_ERROR_INITIALIZATION_FAILED
+                                        : VK_SUCCESS;
 }
 
 static VkResult split_options(VkInstance instance) {

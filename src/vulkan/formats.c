@@ -10,6 +10,7 @@ typedef struct {
 static const Need needs[] = {
     {VK_IMAGE_USAGE_TRANSFER_SRC_BIT, VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT},
     {VK_IMAGE_USAGE_TRANSFER_DST_BIT, VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT},
+    {VK_IMAGE_USAGE_HOST_TRANSFER_BIT_EXT, VK_FORMAT_FEATURE_2_HOST_IMAGE_TRANSFER_BIT_EXT},
     {VK_IMAGE_USAGE_SAMPLED_BIT, VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT},
     {VK_IMAGE_USAGE_STORAGE_BIT, VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT},
     {VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT},
@@ -40,6 +41,7 @@ static VkFormatFeatureFlags2 image_features(VkInstance instance, const spry_texe
     if (!format)
         return 0;
     return VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT |
+           VK_FORMAT_FEATURE_2_HOST_IMAGE_TRANSFER_BIT_EXT |
            (claims_graphics(instance) ? attachment_features(format) : 0) |
            where(format, SPRY_FEATURE_SAMPLED, VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT) |
            where(format, SPRY_FEATURE_FILTERED, VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT) |
@@ -128,6 +130,10 @@ VkResult vkGetPhysicalDeviceImageFormatProperties2(VkPhysicalDevice physical_dev
                                                    VkImageFormatProperties2 *answer) {
     const VkPhysicalDeviceExternalImageFormatInfo *const external =
         find_in_chain(info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO);
+    VkHostImageCopyDevicePerformanceQueryEXT *const speed =
+        find_in_chain(answer->pNext, VK_STRUCTURE_TYPE_HOST_IMAGE_COPY_DEVICE_PERFORMANCE_QUERY_EXT);
+    if (speed)
+        speed->optimalDeviceAccess = speed->identicalMemoryLayout = true;
     if (external && external->handleType) {
         answer->imageFormatProperties = (VkImageFormatProperties){0};
         return VK_ERROR_FORMAT_NOT_SUPPORTED;

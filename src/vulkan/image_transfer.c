@@ -47,9 +47,13 @@ static bool perform_box_copy(VkDevice device, const void *data) {
     return true;
 }
 
-static void record_box_copy(VkCommandBuffer commands, Corner source, Corner target, BoxSize size) {
+static void copy_box(VkCommandBuffer commands, Corner source, Corner target, BoxSize size) {
     if (size.row_bytes == source.row_pitch && size.row_bytes == target.row_pitch)
         size = as_one_row(size);
+    if (!commands) {
+        perform_box_copy(NULL, &(BoxCopy){.source = source, target, size});
+        return;
+    }
     BoxCopy *const copy = record_transfer(commands, perform_box_copy, sizeof *copy);
     if (copy)
         *copy = (BoxCopy){copy->command, source, target, size};
@@ -79,9 +83,9 @@ static void copy_between_images(VkCommandBuffer commands, VkImage source, VkImag
         const VkImageAspectFlags aspect = left & (0 - left), wanted = region.dstSubresource.aspectMask;
         const spry_image *const from = &source->planes[plane_with(source, aspect)];
         const spry_image *const to = &target->planes[plane_with(target, wanted & aspect ? aspect : wanted)];
-        record_box_copy(commands, corner_in(from, region.srcSubresource, region.srcOffset),
-                        corner_in(to, region.dstSubresource, region.dstOffset),
-                        size_in(from, region.srcSubresource, region.extent));
+        copy_box(commands, corner_in(from, region.srcSubresource, region.srcOffset),
+                 corner_in(to, region.dstSubresource, region.dstOffset),
+                 size_in(from, region.srcSubresource, region.extent));
     }
 }
 
@@ -92,28 +96,31 @@ void vkCmdCopyImage(VkCommandBuffer commands, VkImage source, VkImageLayout sour
         copy_between_images(commands, source, target, regions[index]);
 }
 
-void vkCmdCopyImage2(VkCommandBuffer commands, const VkCopyImageInfo2 *info) {
-    for (const VkImageCopy2 *region = info->pRegions; region < info->pRegions + info->regionCount; region++)
-        copy_between_images(commands, info->srcImage, info->dstImage,
+void copy_image_regions(VkCommandBuffer commands, VkImage source, VkImage target, uint32_t count,
+                        const VkImageCopy2 *regions) {
+    for (const VkImageCopy2 *region = regions; region < regions + count; region++)
+        copy_between_images(commands, source, target,
                             (VkImageCopy){region->srcSubresource, region->srcOffset, region->dstSubresource,
                                           region->dstOffset, region->extent});
 }
 
-typedef enum { TO_IMAGE, TO_BUFFER } Direction;
+void vkCmdCopyImage2(VkCommandBuffer commands, const VkCopyImageInfo2 *info) {
+    copy_image_regions(commands, info->srcImage, info->dstImage, info->regionCount, info->pRegions);
+}
 
-static void copy_with_buffer(VkCommandBuffer commands, VkBuffer buffer, VkImage image, Direction direction,
-                             VkBufferImageCopy region) {
+void copy_with_memory(VkCommandBuffer commands, uint8_t *bytes, VkImage image, Direction direction,
+                      VkBufferImageCopy region) {
     const spry_image *const plane = &image->planes[plane_with(image, region.imageSubresource.aspectMask)];
     const VkExtent3D whole = {region.bufferRowLength ? region.bufferRowLength : region.imageExtent.width,
                               region.bufferImageHeight ? region.bufferImageHeight : region.imageExtent.height,
                               1};
     const BoxSize pitches = size_in(plane, region.imageSubresource, whole);
-    const Corner in_buffer = {buffer->bytes + region.bufferOffset, pitches.row_bytes,
+    const Corner in_memory = {bytes + region.bufferOffset, pitches.row_bytes,
                               pitches.row_bytes * pitches.rows};
     const Corner in_image = corner_in(plane, region.imageSubresource, region.imageOffset);
-    record_box_copy(commands, direction == TO_IMAGE ? in_buffer : in_image,
-                    direction == TO_IMAGE ? in_image : in_buffer,
-                    size_in(plane, region.imageSubresource, region.imageExtent));
+    copy_box(commands, direction == TO_IMAGE ? in_memory : in_image,
+             direction == TO_IMAGE ? in_image : in_memory,
+             size_in(plane, region.imageSubresource, region.imageExtent));
 }
 
 static VkBufferImageCopy plain_region(const VkBufferImageCopy2 *region) {
@@ -125,25 +132,25 @@ void vkCmdCopyBufferToImage(VkCommandBuffer commands, VkBuffer buffer, VkImage i
                             uint32_t count, const VkBufferImageCopy *regions) {
     (void)layout;
     for (uint32_t index = 0; index < count; index++)
-        copy_with_buffer(commands, buffer, image, TO_IMAGE, regions[index]);
+        copy_with_memory(commands, buffer->bytes, image, TO_IMAGE, regions[index]);
 }
 
 void vkCmdCopyImageToBuffer(VkCommandBuffer commands, VkImage image, VkImageLayout layout, VkBuffer buffer,
                             uint32_t count, const VkBufferImageCopy *regions) {
     (void)layout;
     for (uint32_t index = 0; index < count; index++)
-        copy_with_buffer(commands, buffer, image, TO_BUFFER, regions[index]);
+        copy_with_memory(commands, buffer->bytes, image, FROM_IMAGE, regions[index]);
 }
 
 void vkCmdCopyBufferToImage2(VkCommandBuffer commands, const VkCopyBufferToImageInfo2 *info) {
     for (uint32_t index = 0; index < info->regionCount; index++)
-        copy_with_buffer(commands, info->srcBuffer, info->dstImage, TO_IMAGE,
+        copy_with_memory(commands, info->srcBuffer->bytes, info->dstImage, TO_IMAGE,
                          plain_region(&info->pRegions[index]));
 }
 
 void vkCmdCopyImageToBuffer2(VkCommandBuffer commands, const VkCopyImageToBufferInfo2 *info) {
     for (uint32_t index = 0; index < info->regionCount; index++)
-        copy_with_buffer(commands, info->dstBuffer, info->srcImage, TO_BUFFER,
+        copy_with_memory(commands, info->dstBuffer->bytes, info->srcImage, FROM_IMAGE,
                          plain_region(&info->pRegions[index]));
 }
 

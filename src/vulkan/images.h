@@ -48,6 +48,16 @@ static inline uint32_t in_blocks(const spry_texel_format *format, uint32_t texel
 /* The number of the plane that has the first of these aspects. */
 uint32_t plane_with(VkImage image, VkImageAspectFlags aspects);
 
+typedef enum { TO_IMAGE, FROM_IMAGE } Direction;
+
+/* Each records its copy, or makes it now if `commands` is NULL. */
+void copy_with_memory(VkCommandBuffer commands, uint8_t *bytes, VkImage image, Direction direction,
+                      VkBufferImageCopy region);
+void copy_image_regions(VkCommandBuffer commands, VkImage source, VkImage target, uint32_t count,
+                        const VkImageCopy2 *regions);
+
+void describe_host_copies(VkPhysicalDeviceHostImageCopyPropertiesEXT *answer);
+
 /* Clears those of the aspects that the image has, in an area or else all over. A color is packed as `format`.
  * The layers of a 3D image are its slices. */
 void record_clear(VkCommandBuffer commands, VkImage image, const spry_texel_format *format,

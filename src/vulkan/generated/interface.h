@@ -2,6 +2,7 @@
 typedef enum {
     EXTENSION_EXT_DEBUG_UTILS,
     EXTENSION_EXT_EXTERNAL_MEMORY_HOST,
+    EXTENSION_EXT_HOST_IMAGE_COPY,
     EXTENSION_EXT_HOST_QUERY_RESET,
     EXTENSION_EXT_IMAGE_ROBUSTNESS,
     EXTENSION_EXT_INLINE_UNIFORM_BLOCK,
@@ -131,6 +132,7 @@ typedef struct {
     VkBool32 dynamicRendering;
     VkBool32 shaderIntegerDotProduct;
     VkBool32 maintenance4;
+    VkBool32 hostImageCopy;
     VkBool32 shaderBufferFloat32Atomics;
     VkBool32 shaderBufferFloat32AtomicAdd;
     VkBool32 shaderBufferFloat64Atomics;
