@@ -7,7 +7,7 @@
  * SSA is built for them at the end. A step runs only if some lane has come, unless it is slight and pure; so
  * a uniform access, or a barrier, never happens on behalf of no invocation. */
 #include "codegen/simd/bytes.h"
-#include "codegen/simd/vectorizer.h"
+#include "codegen/simd/prefetch.h"
 #include "mir/graph.h"
 #include "mir/matrix.h"
 
@@ -353,6 +353,7 @@ Vectorized simd_vectorize(MirFunction *lowered, const MirInterface *interface, c
     function->names.count = function->names.capacity = lowered->names.count;
     function->frame_size = simd_scratch(simd, SIMD_SCRATCH_VECTORS).displacement;
     simd_place_matrices(simd);
+    simd_find_tiled_loops(simd);
     make_workgroup(&walk, invocations);
     simd_finish(&out);
     simd_join_byte_moves(&out);

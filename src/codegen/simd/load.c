@@ -5,6 +5,7 @@
  *     anything else                  the same for two words or more; or else a gather */
 #include <stddef.h>
 
+#include "codegen/simd/prefetch.h"
 #include "codegen/simd/windows.h"
 
 /* Neighbours are loaded early, so they must be near, and not take many registers. */
@@ -197,6 +198,7 @@ static uint32_t load_neighbours(Simd *simd, const SimdNeighbours *neighbours) {
     simd_reach_footprint(simd, &footprint, reader.end, &detour);
     for (uint32_t index = 0; index < results.count; index++)
         read_result(simd, &reader, &results.items[index]);
+    simd_prefetch(simd, &footprint);
     if (detour.slow)
         load_slowly(simd, neighbours, detour, &results);
     for (const Loaded *loaded = results.items; loaded < results.items + results.count; loaded++) {

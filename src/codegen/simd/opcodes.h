@@ -65,6 +65,7 @@ typedef enum {
     X(LOAD8_SIGNED, "s.load8_signed", MIR_READS, "n:a") X(LOAD16_SIGNED, "s.load16_signed", MIR_READS, "n:a") \
     X(STORE8, "s.store8", MIR_WRITES, ":aw") X(STORE16, "s.store16", MIR_WRITES, ":aw") \
     X(STORE32, "s.store32", MIR_WRITES, ":aw") X(STORE64, "s.store64", MIR_WRITES, ":al") \
+    X(PREFETCH, "s.prefetch", MIR_WRITES, ":a")         /* into the second cache; any address will do */ \
     /* These give the old value, and order nothing: that takes a fence. */ \
     X(ATOMIC_ADD, "s.atomic_add", MIR_WRITES, "n:an") X(ATOMIC_SWAP, "s.atomic_swap", MIR_WRITES, "n:an") \
     X(ATOMIC_COMPARE, "s.atomic_compare", MIR_WRITES, "n:ann") /* the value expected, then the new one */ \

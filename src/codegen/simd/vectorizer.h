@@ -57,6 +57,7 @@ typedef struct {
 
     SimdValue *values;      /* by lowered register, then by part */
     SimdFacts *facts;       /* by lowered register */
+    bool *loop_has_barrier; /* by the id of its header */
     MirOperand first_index; /* the local index of the lane group's first lane */
 
     SimdLanes active;

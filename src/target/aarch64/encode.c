@@ -114,6 +114,10 @@ static void encode_select(A64Encoder *encoder, int32_t result, int32_t mask, int
 static void encode_direct(A64Encoder *encoder, const Operands *operands) {
     const MirInstruction *const instruction = operands->instruction;
     const int32_t *const sources = operands->sources;
+    if (!instruction->result_count) {
+        A64_EMIT(encoder->assembler, a64_shapes[instruction->opcode].form, sources[0]);
+        return;
+    }
     if (a64_registers.constraints[instruction->opcode].tied_sources)
         move(encoder, false, operands->result, sources[instruction->source_count - 1]);
     A64_EMIT_SIZED(encoder->assembler, a64_shapes[instruction->opcode].form, operands->wide, operands->result,

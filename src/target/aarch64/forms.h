@@ -115,6 +115,7 @@
     A64_FLOAT_PAIR(X, FCMEQ,  "fcmeq",  MIR_SYMMETRIC, 0, 0x4E20E400, A64_BINARY) \
     A64_FLOAT_PAIR(X, FCMGE,  "fcmge",  MIR_PURE,      0, 0x6E20E400, A64_BINARY) \
     A64_FLOAT_PAIR(X, FCMGT,  "fcmgt",  MIR_PURE,      0, 0x6EA0E400, A64_BINARY) \
+    X(PRFM,    "prfm",     MIR_WRITES,    0, 0xF9800002, "prfm pldl2keep, [%np]") \
     X(LD1R,    "ld1r",     MIR_READS,     0, 0x4D40C800, "ld1r {%dv.4s}, [%np]") \
     X(MUL,     "mul",      MIR_SYMMETRIC, 0, 0x1B007C00, "mul %dr, %nr, %mr") \
     X(UDIV,    "udiv",     MIR_PURE,      0, 0x1AC00800, "udiv %dr, %nr, %mr") \

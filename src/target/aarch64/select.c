@@ -351,6 +351,7 @@ void a64_select(SimdBuilder *out, const MirInstruction *instruction) {
     case SIMD_ATOMIC_ADD: atomic(out, A64_ATOMIC_ADD, instruction); break;
     case SIMD_ATOMIC_SWAP: atomic(out, A64_ATOMIC_SWAP, instruction); break;
     case SIMD_ATOMIC_COMPARE: atomic(out, A64_ATOMIC_COMPARE, instruction); break;
+    case SIMD_PREFETCH: EMIT_EFFECT(out, A64_PRFM, in_one_register(out, simd_address_of(instruction))); break;
     case SIMD_PROBE:
         EMIT_EFFECT(out, A64_STR_W, ADDRESS_SOURCES(simd_at(mir_physical(A64_FRAME), SIMD_FRAME_CALL)),
                     EMIT_WORD(out, MIR_COPY, mir_immediate(1)));

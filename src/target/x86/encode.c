@@ -255,6 +255,7 @@ static bool encode_access(X86Encoder *encoder, uint32_t opcode, bool wide, X86Op
         move(encoder, wide, result, value);
         X86_EMIT_SIZED(assembler, X86_FORM_CMPXCHG, wide, address, last);
         return true;
+    case X86_PREFETCH: X86_EMIT(assembler, X86_FORM_PREFETCHT1, address); return true;
     case X86_VGATHER: encode_gather(encoder, result, sources); return true;
     case X86_VLOAD_HIGH:
         X86_EMIT(assembler, X86_FORM_VINSERTI128, result, value, address, x86_number(1));

@@ -147,6 +147,7 @@
     X(RET,             "ret",          NONE,    NONE, 0xC3, 0, 0, "") \
     X(CPUID,           "cpuid",        NONE,    0F,   0xA2, 0, 0, "") \
     X(XGETBV,          "xgetbv",       NONE,    0F,   0x01, 2, 0, "") \
+    X(PREFETCHT1,      "prefetcht1",   NONE,    0F,   0x18, 2, 0, "Ma") \
     X(MFENCE,          "mfence",       NONE,    0F,   0xAE, 6, 0, "") \
     X(VZEROUPPER,      "vzeroupper",   VEX,     0F,   0x77, 0, 0, "") \
     X(VLDMXCSR,        "vldmxcsr",     VEX,     0F,   0xAE, 2, 0, "Md") \
