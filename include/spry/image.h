@@ -45,7 +45,7 @@ typedef struct {
     spry_numeric numeric;
 
     /* Red, green, blue and alpha, in a texel that is read as one little-endian number. Depth and stencil are
-     * red. One that is missing has no bits. */
+     * red. One that is missing has no bits, and of a compressed format that is all they tell. */
     struct {
         uint8_t first_bit, bits;
     } channels[4];
@@ -53,7 +53,7 @@ typedef struct {
     /* A format with planes has no texels of its own: each plane is an image. They are those of YUV, or depth
      * and then stencil. All but the first are smaller by these shifts, rounding up. */
     uint8_t plane_count, plane_shift_x, plane_shift_y;
-    uint32_t planes[3]; /* VkFormats */
+    uint32_t planes[3]; /* VkFormats; for a compressed format, first the one that it expands to */
 } spry_texel_format;
 
 /* Each gives a row of the one table, or NULL. A name may also be GLSL's, such as "rgba8". */

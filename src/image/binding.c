@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "image/blocks.h"
 #include "image/formats.h"
 #include "image/operation.h"
 
@@ -44,12 +45,13 @@ static const char *level_flaw(const spry_image *image, uint32_t level) {
 
 /* Why no shader can have an image, or NULL. */
 static const char *image_flaw(const spry_image *image) {
+    if (!image->memory.bytes)
+        return "no image is bound";
     if (!is_in_table(image->format) || image->format->plane_count)
         return "its image needs a format from the table, and one without planes";
     if (!is_within_image_limits(image) || image->memory.size > INT32_MAX)
         return "its image is too large";
-    if (!image->memory.bytes)
-        return "its image has no memory";
+
     for (uint32_t channel = 0; channel < 4; channel++)
         if ((uint32_t)image->swizzle[channel] > SPRY_SWIZZLE_ALPHA)
             return "its image has an unknown swizzle";
@@ -101,6 +103,11 @@ spry_image_binding bound_image(Context *context, const spry_dispatch *dispatch, 
     const char *const cause = flaw ? flaw : misfit(bound->image, wanted);
     if (flaw || (cause && !wanted->is_in_array))
         refuse(context, wanted, cause);
-    taken.image = cause ? NULL : bound->image;
+    if (cause)
+        return taken;
+    taken.image = bound->image->format->block > 1 ? expand_image(context, bound->image) : bound->image;
+    if (!taken.image)
+        refuse(context, wanted, "its image is too large to expand");
+
     return taken;
 }

@@ -8,9 +8,10 @@
 const spry_image_binding *find_image(const spry_dispatch *dispatch, const KernelImage *wanted,
                                      size_t *cursor);
 
-/* What the code gets: an image whose texels are all in its memory, or NULL for an empty one; and a sampler,
- * or NULL if it wants none or an optional one is missing. Fails with SPRY_INVALID_OPTION at what is missing
- * or does not fit. But an element of an array may be meant for another variable, and is then empty. */
+/* What the code gets: an image whose texels are all in its memory and not compressed, or NULL for an empty
+ * one; and a sampler, or NULL if it wants none or an optional one is missing. Fails with SPRY_INVALID_OPTION
+ * at what is missing or does not fit. But an element of an array may be meant for another variable, and is
+ * then empty. */
 spry_image_binding bound_image(Context *context, const spry_dispatch *dispatch, const KernelImage *wanted,
                                size_t *cursor);
 

@@ -5,6 +5,7 @@
  *   PACKED             what its bits mean, its bytes, and the first bit and the bits of each channel from red on
  *   ASPECT             what its bits mean, whether it is depth or stencil, its bytes, and how many low bits count
  *   DEPTH_AND_STENCIL  the format of its depth
+ *   BLOCKS             what its bits mean, the bytes of a block, how many channels, and the format that it expands to
  *   YUV                how far chroma is shifted across and down, how many planes, and their formats */
 PACKED("r4g4b4a4_unorm_pack16", 2, UNORM, 2, {12, 4}, {8, 4}, {4, 4}, {0, 4})
 PACKED("b4g4r4a4_unorm_pack16", 3, UNORM, 2, {4, 4}, {8, 4}, {12, 4}, {0, 4})
@@ -72,6 +73,22 @@ ASPECT("s8_uint", 127, UINT, STENCIL, 1, 8)
 DEPTH_AND_STENCIL("d16_unorm_s8_uint", 128, 124)
 DEPTH_AND_STENCIL("d24_unorm_s8_uint", 129, 125)
 DEPTH_AND_STENCIL("d32_sfloat_s8_uint", 130, 126)
+BLOCKS("bc1_rgb_unorm_block", 131, UNORM, 8, 3, 37)
+BLOCKS("bc1_rgb_srgb_block", 132, SRGB, 8, 3, 43)
+BLOCKS("bc1_rgba_unorm_block", 133, UNORM, 8, 4, 37)
+BLOCKS("bc1_rgba_srgb_block", 134, SRGB, 8, 4, 43)
+BLOCKS("bc2_unorm_block", 135, UNORM, 16, 4, 37)
+BLOCKS("bc2_srgb_block", 136, SRGB, 16, 4, 43)
+BLOCKS("bc3_unorm_block", 137, UNORM, 16, 4, 37)
+BLOCKS("bc3_srgb_block", 138, SRGB, 16, 4, 43)
+BLOCKS("bc4_unorm_block", 139, UNORM, 8, 1, 70)
+BLOCKS("bc4_snorm_block", 140, SNORM, 8, 1, 71)
+BLOCKS("bc5_unorm_block", 141, UNORM, 16, 2, 77)
+BLOCKS("bc5_snorm_block", 142, SNORM, 16, 2, 78)
+BLOCKS("bc6h_ufloat_block", 143, UFLOAT, 16, 3, 97)
+BLOCKS("bc6h_sfloat_block", 144, SFLOAT, 16, 3, 97)
+BLOCKS("bc7_unorm_block", 145, UNORM, 16, 4, 37)
+BLOCKS("bc7_srgb_block", 146, SRGB, 16, 4, 43)
 YUV("g8_b8_r8_3plane_420_unorm", 1000156002, 1, 1, 3, 9, 9, 9)
 YUV("g8_b8r8_2plane_420_unorm", 1000156003, 1, 1, 2, 9, 16)
 YUV("g8_b8_r8_3plane_422_unorm", 1000156004, 1, 0, 3, 9, 9, 9)

@@ -28,6 +28,9 @@
 #define DEPTH_AND_STENCIL(name, number, depth) \
     {name, number, SPRY_FEATURE_SAMPLED | SPRY_FEATURE_FILTERED | SPRY_FEATURE_DEPTH | SPRY_FEATURE_STENCIL, .block = 1, \
      .plane_count = 2, .planes = {depth, 127}},
+#define BLOCKS(name, number, numeric, bytes, count, expanded) \
+    {name, number, FOR_SAMPLING(SPRY_NUMERIC_##numeric), bytes, 4, SPRY_NUMERIC_##numeric, \
+     .channels = {{0, 8}, {0, (count) > 1 ? 8 : 0}, {0, (count) > 2 ? 8 : 0}, {0, (count) > 3 ? 8 : 0}}, .planes = {expanded}},
 #define YUV(name, number, across, down, count, ...) {name, number, .block = 1, .plane_count = count, across, down, {__VA_ARGS__}},
 // clang-format on
 
