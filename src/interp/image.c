@@ -171,7 +171,7 @@ static void store_color(Lookup *lookup) {
     require(machine, image->format->features & SPRY_FEATURE_STORAGE);
     spry_color color = {0};
     for (uint32_t channel = 0; channel < 4 && image->format->channels[channel].bits; channel++) {
-        if (holds_integers(image->format))
+        if (holds_integers(image->format) || argument(machine, lookup->operation.texel).type->width == 32)
             color.integers[channel] = (int32_t)integer_argument(lookup, lookup->operation.texel, channel);
         else
             color.words[channel] =

@@ -263,8 +263,11 @@ static Bits operand_handle(Lowering *lowering, uint32_t position) {
     return lane_of(lowering, value, 0);
 }
 
+/* Nothing is contracted unasked, so that equal texels give equal values, and all targets take the same ones.
+ */
 static const Value *lower_use(Lowering *lowering) {
     ImageUse use = {.lowering = lowering};
+    lowering->out.is_exact = true;
     if (!decode_image_operation(lowering->out.source, &use.operation))
         reject_instruction(&lowering->out);
     const ImageAction action = use.operation.action;

@@ -415,9 +415,8 @@ static Sampling read_operands(const ImageUse *use) {
     return sampling;
 }
 
-/* Nothing is contracted unasked, so that every target takes the same texels. */
 Texel sample_image(const ImageUse *use) {
-    use->lowering->out.is_exact = true;
+
     Sampling sampling = read_operands(use);
     if (use->operation.is_cube)
         project_onto_cube(&sampling);
