@@ -149,7 +149,7 @@ conda_forge=("spirv-tools>=2026.2" "spirv-headers>=1.4.350" glslang shaderc "mes
     libvulkan-loader libvulkan-headers)
 debian_instead=(spirv-tools spirv-headers glslang-tools glslc mesa-vulkan-drivers libvulkan-dev)
 
-want_from_debian gcc:cc libc6-dev binutils:ar cmake:cmake ninja-build:ninja
+want_from_debian gcc:cc libc6-dev binutils:ar cmake:cmake ninja-build:ninja libpng-dev
 case $task in
 build)
     conda_forge=()

@@ -1,6 +1,7 @@
 /* `spry run`: reads the files, dispatches the module on them, and writes the results. */
 #include "cli/command.h"
 #include "cli/memory.h"
+#include "cli/run_images.h"
 #include "cli/run_program.h"
 
 #include <stdio.h>
@@ -52,10 +53,16 @@ static spry_status give_address(spry_program *program, Buffer memory, size_t off
 static spry_status give_input(spry_program *program, const Input *input, Buffer memory, Buffer *push) {
     const uint32_t first = (uint32_t)input->numbers[0];
     const uint64_t second = input->numbers[1];
+    static const spry_image missing = {
+        .width = 1}; /* an error if the variable needs one, as an empty one is not */
     switch (input->kind) {
     case INPUT_BINDING:
         return spry_program_bind_buffer(program, first, (uint32_t)second, (uint32_t)input->numbers[2],
                                         memory.bytes, memory.size);
+    case INPUT_IMAGE:
+        return spry_program_bind_image(
+            program, &(spry_image_binding){first, (uint32_t)second, (uint32_t)input->numbers[2],
+                                           input->has_image ? &input->image : &missing, &input->sampler});
     case INPUT_ADDRESS: return give_address(program, memory, first, push);
     case INPUT_VALUE:
         return input->in ? spry_program_set_value_argument(program, first, input->original.bytes,
@@ -99,13 +106,18 @@ static spry_status dispatch_repeatedly(spry_program *program, const RunOptions *
 }
 
 static bool run_on_inputs(spry_program *program, const RunOptions *options, Buffer module, Buffer *push) {
-    const double start = milliseconds();
+    double start = milliseconds();
     spry_status status = load_program(program, options->engine, options, module);
+    const double load_time = milliseconds() - start;
+    if (!status && !prepare_images(program, options))
+        return false;
+    start = milliseconds();
+
     if (!status)
         status = configure(program, options, push);
     if (!status)
         status = spry_program_prepare(program);
-    const double compile_time = milliseconds() - start;
+    const double compile_time = load_time + milliseconds() - start;
     print_log(program, options);
     double run_time = 0;
     if (status || dispatch_repeatedly(program, options, &run_time))
@@ -115,7 +127,9 @@ static bool run_on_inputs(spry_program *program, const RunOptions *options, Buff
         const Input *const input = &options->inputs[index];
         const Buffer memory = memory_of(options, input);
         if (input->out && memory.bytes == input->memory.bytes &&
-            !file_worked(input->out, "write", write_file(input->out, memory.bytes, memory.size)))
+            !(input->kind == INPUT_IMAGE
+                  ? write_image(input)
+                  : file_worked(input->out, "write", write_file(input->out, memory.bytes, memory.size))))
             return false;
         report = input->out && is_standard_stream(input->out) ? stderr : report;
     }

@@ -3,6 +3,7 @@
 
 #include "cli/memory.h"
 #include "cli/messages.h"
+#include "cli/run_images.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -13,7 +14,7 @@
 static const char run_help[] =
     "usage: spry run MODULE --groups X,Y,Z [OPTION...]\n"
     "\n"
-    "Runs a compute shader or an OpenCL kernel on files of raw bytes.\n"
+    "Runs a compute shader or an OpenCL kernel on files of raw bytes, and on PNG files.\n"
     "A buffer is as large as its IN file, and OUT gets what it holds afterwards.\n"
     "Buffers with the same IN and the same OUT are one.\n"
     "\n"
@@ -34,6 +35,14 @@ static const char run_help[] =
     "  --uniform SET:BINDING=IN       a uniform buffer\n"
     "  --push FILE                    the push constants\n"
     "  --address OFFSET=IN[:OUT]      a buffer whose address goes into the push constants\n"
+    "  --image SET:BINDING=[IN][:OUT] an image or a texel buffer, from and to PNG or raw texels;\n"
+    "                                 without IN, zeros as large as the first image\n"
+    "  --view SET:BINDING=WORD,...    its format, such as rgba16f or r8g8b8a8_srgb; its size,\n"
+    "                                 W[xH[xD]]; layers=N; levels=N\n"
+    "  --sampler SET:BINDING=WORD,... nearest or linear; repeat, mirror, clamp, border or\n"
+    "                                 mirror-once; transparent, black or white; unnormalized;\n"
+    "                                 a comparison such as less-or-equal\n"
+
     "\n"
     "Kernels:\n"
     "  --local X[,Y[,Z]]          the size of a workgroup, and the number of dimensions\n"
@@ -44,6 +53,7 @@ static const char run_help[] =
     "\n"
     "Examples:\n"
     "  spry run blur.spv --groups 8,8,1 --buffer 0:0=in.bin --buffer 0:1=zeros.bin:out.bin\n"
+    "  spry run edges.spv --groups 80,60,1 --image 0:0=in.png --image 0:1=:out.png\n"
     "  spry run scale.spv --groups 4,1,1 --local 64,1,1 --arg buffer:x.bin:y.bin --arg float:2\n";
 
 static const char compile_help[] =
@@ -132,11 +142,16 @@ static bool parse_paths(char *text, Input *input) {
     return *input->in && (!input->out || *input->out);
 }
 
+/* SET:BINDING[.N]= */
+static bool take_place(char **text, uint64_t numbers[3]) {
+    return take_number(text, UINT32_MAX, &numbers[0]) && take(text, ":") &&
+           take_number(text, UINT32_MAX, &numbers[1]) &&
+           (!take(text, ".") || take_number(text, UINT32_MAX, &numbers[2])) && take(text, "=");
+}
+
 static bool parse_binding(char *text, const RunOptions *options, Input *input) {
     uint64_t *const numbers = input->numbers;
-    if (!take_number(&text, UINT32_MAX, &numbers[0]) || !take(&text, ":") ||
-        !take_number(&text, UINT32_MAX, &numbers[1]) ||
-        (take(&text, ".") && !take_number(&text, UINT32_MAX, &numbers[2])) || !take(&text, "="))
+    if (!take_place(&text, numbers))
         return false;
     for (const Input *other = options->inputs; other < input; other++)
         if (other->kind == INPUT_BINDING && memcmp(other->numbers, numbers, sizeof other->numbers) == 0)
@@ -216,6 +231,47 @@ static Input *add_input(RunOptions *options, InputKind kind) {
     options->inputs = with_room(options->inputs, options->input_count, sizeof(Input));
     options->inputs[options->input_count] = (Input){.kind = kind};
     return &options->inputs[options->input_count++];
+}
+
+/* The one that all options for this place describe; NULL if the text does not start with a place. */
+static Input *take_image(char **text, RunOptions *options) {
+    uint64_t numbers[3] = {0};
+    if (!take_place(text, numbers))
+        return NULL;
+    for (Input *input = options->inputs; options->inputs && input < options->inputs + options->input_count;
+         input++)
+        if (input->kind == INPUT_IMAGE && memcmp(input->numbers, numbers, sizeof numbers) == 0)
+            return input;
+    Input *const input = add_input(options, INPUT_IMAGE);
+    memcpy(input->numbers, numbers, sizeof numbers);
+    input->sampler.max_lod = SPRY_MOST_LEVELS;
+    return input;
+}
+
+static bool parse_image(char *text, RunOptions *options) {
+    Input *const input = take_image(&text, options);
+    if (!input || input->has_image)
+        return false;
+    input->has_image = true;
+    if (!take(&text, ":"))
+        return !*text || parse_paths(text, input);
+    input->out = text;
+    return *text;
+}
+
+static bool parse_image_words(char *text, bool is_sampler, RunOptions *options) {
+    Input *const input = take_image(&text, options);
+    if (!input)
+        return false;
+    input->has_view |= !is_sampler;
+    for (char *next; text; text = next) {
+        next = strchr(text, ',');
+        if (next)
+            *next++ = '\0';
+        if (is_sampler ? !parse_sampler_word(text, &input->sampler) : !parse_view_word(text, &input->image))
+            return false;
+    }
+    return true;
 }
 
 /* Whether `word` is one of `words`, which has a space on each side of each. */
@@ -314,6 +370,15 @@ static const char *parse_run_option(const char *name, char *value, RunOptions *o
             return "needs SET:BINDING=FILE, once for each binding";
         return input->out && strcmp(name, "--uniform") == 0 ? "takes no OUT" : NULL;
     }
+    if (strcmp(name, "--image") == 0)
+        return parse_image(value, options) ? NULL : "needs SET:BINDING=[IN][:OUT], once for each binding";
+    if (strcmp(name, "--view") == 0)
+        return parse_image_words(value, false, options)
+                   ? NULL
+                   : "needs SET:BINDING= and a format, a size, layers=N or levels=N";
+    if (strcmp(name, "--sampler") == 0)
+        return parse_image_words(value, true, options) ? NULL
+                                                       : "needs SET:BINDING= and words such as linear,clamp";
     if (strcmp(name, "--address") == 0) {
         Input *const input = add_input(options, INPUT_ADDRESS);
         const bool is_good =
@@ -392,7 +457,8 @@ static bool are_apart(const Command *command, const char *output, const char *ot
 }
 
 bool are_one_buffer(const Input *left, const Input *right) {
-    return left->out && right->out && strcmp(left->in, right->in) == 0 && strcmp(left->out, right->out) == 0;
+    return left->kind != INPUT_IMAGE && right->kind != INPUT_IMAGE && left->out && right->out &&
+           strcmp(left->in, right->in) == 0 && strcmp(left->out, right->out) == 0;
 }
 
 static bool buffers_lose_nothing(const Command *command, const RunOptions *options) {
@@ -417,6 +483,9 @@ bool parse_run_options(int argument_count, char **arguments, RunOptions *options
     for (uint32_t axis = options->dimensions; axis < 3; axis++)
         if (options->global_offset[axis])
             return complain(&command, "--offset", "needs a --local with as many dimensions");
+    for (size_t index = 0; index < options->input_count; index++)
+        if (options->inputs[index].has_view && !options->inputs[index].has_image)
+            return complain(&command, "--view", "needs an --image at the same binding");
     if (options->step_limit && options->engine == SPRY_ENGINE_NATIVE)
         return complain(&command, "--max-steps", "needs --engine=interp or r600");
     return options->groups[0] ? buffers_lose_nothing(&command, options)

@@ -9,6 +9,7 @@ enum { LARGEST_VALUE = 16 * 8 }; /* a double16 */
 
 typedef enum {
     INPUT_BINDING, /* numbers: set, binding, element */
+    INPUT_IMAGE,   /* the same; it may be a sampler, or both */
     INPUT_PUSH,
     INPUT_ADDRESS, /* numbers: where in the push constants its address goes */
     INPUT_SPEC,    /* numbers: id, bits */
@@ -24,6 +25,10 @@ typedef struct {
     const char *in, *out; /* either path may be NULL */
     uint8_t value[LARGEST_VALUE];
     Buffer original, memory; /* the file, and the copy that a dispatch changes */
+
+    bool has_image, has_view; /* which options named it */
+    spry_image image;
+    spry_sampler sampler;
 } Input;
 
 typedef struct {
