@@ -32,6 +32,9 @@ layout(binding = 0) readonly buffer Bytes { uint8_t given_bytes[]; };
 layout(binding = 0) readonly buffer Shorts { uint16_t given_shorts[]; };
 layout(binding = 0) readonly buffer Signed { int16_t given_signed[]; };
 layout(binding = 0) readonly buffer Halves { float16_t given_halves[]; };
+shared int8_t bytes[32];
+shared uint16_t shorts[32];
+shared uint words[32];
 const uint EDGES[8] = uint[](0x80808080, 0x7F7F7F7F, 0xFFFFFFFF, 0, 0x807F807F, 0x7F7F8080, 0x01FF0080, 1);
 uint word(uint n) { return i < 16 ? EDGES[(n % 2 == 0 ? i : i / 2 + n / 2) % 8] : given[(i * 7 + n) & 255]; }
 #define KEEP(value) own = own * 31 + uint(value);
@@ -134,11 +137,27 @@ class Shader:
         name = chance.choice(("given_bytes", "given_shorts", "given_shorts", "given_signed"))
         lane = chance.choice(("i", "i * 2", "i * 4", "i / 4 * 9 + i % 4 * 2", "i / 2 * 17", "i * 9"))
         start = f"{lane} + gl_WorkGroupID.x * {chance.choice((1, 64, 200))}"
-        a, b = (f"uint({name}[{start} + {step}])" for step in (0, chance.choice((1, 1, 2, 5))))
-        forms = (f"{a} | {b} << 16", f"{a} << 8 | {b} & 255", f"int8_t({a} >> 8)", f"{a} & 0xFF00 | {b} >> 8")
+        a, b = (f"uint({name}[{start} + {step}])" for step in (0, chance.choice((1, 1, 1, 2, 5))))
+        forms = (
+            *[f"{a} | {b} << 16"] * 3,
+            f"{a} << 8 | {b} & 255",
+            f"int8_t({a} >> 8)",
+            f"{a} & 0xFF00 | {b} >> 8",
+        )
         number = f"float(given_halves[{start}])"
         half = f"isnan({number}) ? 0 : floatBitsToUint({number})"
-        return f"KEEP(given[i]) KEEP({chance.choice((*forms, half))})"  # the first block names the binding
+        return f"KEEP({chance.choice((*forms, half))})"
+
+    def lookups(self):
+        chance = self.chance
+        table = chance.choice(("bytes", "shorts", "words", "EDGES", "bytes", "words"))
+        limit = 7 if table == "EDGES" else chance.choice((3, 7, 15, 15, 31))
+        index = chance.choice(
+            (f"{self.word()} & {limit}", f"unpack8({self.word()} & {limit * 0x01010101}u).z")
+        )
+        x = f"float({table}[{index}] & 255)"
+        signed = f"({self.word()} & {1 << chance.randrange(32)}u) {chance.choice(('==', '!='))} 0 ? -x : x"
+        return f"KEEP({table}[{index}]) {{ float x = {x}; KEEP(floatBitsToUint({signed})) }}"
 
     def half(self, depth=2):
         """A whole number of at most 256, so that no way of rounding changes it."""
@@ -200,14 +219,24 @@ class Shader:
         return f"KEEP({chance.choice(reductions + shuffles)})"
 
 
-FAMILIES = (Shader.dots, Shader.fields, Shader.quotients, Shader.loads, Shader.halves, Shader.subgroups)
+FAMILIES = (
+    Shader.dots,
+    Shader.fields,
+    Shader.quotients,
+    Shader.loads,
+    Shader.lookups,
+    Shader.halves,
+    Shader.subgroups,
+)
 
 
 def module_of(bodies):
     """Spec constant 0 chooses a body."""
     words = ", ".join(f"word({n})" for n in range(8))
     chosen = "".join(f"if (which == {n}) {{\n{body}\n}}\n" for n, body in enumerate(bodies))
-    return f"{HEADER}void main() {{\nuint w[8] = uint[]({words});\n{chosen}}}\n"
+    tables = "bytes[i] = int8_t(given[i]); shorts[i] = uint16_t(words[i] = given[i + 1]); barrier();"
+    naming = "KEEP(given[i])"  # an object's header calls a binding after the first block that is used
+    return f"{HEADER}void main() {{\n{naming}\n{tables}\nuint w[8] = uint[]({words});\n{chosen}}}\n"
 
 
 def seeded_bodies():
@@ -245,13 +274,17 @@ class OnThisMachine(unittest.TestCase):
                         self.assertTrue(self.results(which, level, "--verify") == wanted, body)
 
     def test_halves_are_rounded_where_they_must_be(self):
-        start = "float16_t big = float16_t(own + 2048), h = big, row[2] = float16_t[](big, big);"
+        start = "own = uint(given[0] == 1); float16_t big = float16_t(own + 2048), h = big, row[2] = float16_t[](big, big);"
         signaling = "row[own] = uint16BitsToFloat16(uint16_t(own + 0x7C01)); row[1 - own] += 1.0hf;"
         cases = (  # each with its result by default, and with --strict-float
             ("own = uint(float(h + 1.0hf));", 2049, 2048),
             ("for (uint k = own; k < 100; k++) h += 1.0hf; own = uint(float(h));", 2148, 2048),
             ("for (uint k = own; k < 100; k++) row[own] += 1.0hf; own = uint(float(row[own]));", 2148, 2048),
-            ("precise float16_t sum = float16_t(i / 64 + 2048) + 1.0hf; own = uint(float(sum));", 2048, 2048),
+            (
+                "precise float16_t sum = float16_t(uint(given[0] == 1) + 2048) + 1.0hf; own = uint(float(sum));",
+                2048,
+                2048,
+            ),
             ("own = uint(float(float16_t(float(own + 2049)) * 0.5hf) * 2);", 2048, 2048),
             ("own = uint(float(float16_t((own & 4095) | 2049) * 0.5hf) * 2);", 2048, 2048),
             ("h += 1.0hf; own = uint(float(h)) + uint(h == big);", 2049, 2049),

@@ -1,6 +1,7 @@
 /* Loads, stores and copies. A value is cut into pieces of at most a word, and pieces that are neighbours in
  * memory share an instruction. */
 #include "codegen/lower/lowering.h"
+#include "ir/effect.h"
 
 enum { MOST_JOINED = 4, LONGEST_UNROLLED_COPY = 256 /* pieces */, FEW_PIECES = 32 };
 
@@ -348,6 +349,11 @@ const Value *lower_access(Lowering *lowering, uint32_t opcode) {
     const Pointer pointer = pointer_of(lowering, operand_value(lowering, 0));
     if (opcode == OpLoad)
         return load_through(lowering, &pointer, result_layout(lowering), stated_alignment(lowering, 1, 4));
+    const Instruction *const stored = value_at(lowering->out.source, 1);
+    /* glslang fills a constant array again before each use. */
+    if (opcode == OpStore && pointer.space == MIR_SPACE_TABLES &&
+        pointer.owner == value_at(lowering->out.source, 0) && stored == initializer_of(pointer.owner))
+        return &no_value;
     const Value *value = operand_value(lowering, 1);
     if (opcode == OpCopyMemorySized) {
         const MirOperand size =

@@ -92,8 +92,12 @@ static MirOperand compare_choice(Emitter *out, MirOperand choice, uint32_t const
     const MirInstruction *const select = defined_by(out, choice, MIR_SELECT);
     if (!select || !is_immediate(select->sources[1]) || !is_immediate(select->sources[2]))
         return mir_none();
-    return choose(out, select->sources[0], truth((select->sources[1].value == constant) == is_equal),
-                  truth((select->sources[2].value == constant) == is_equal));
+    const bool if_true = (select->sources[1].value == constant) == is_equal;
+    if (if_true == ((select->sources[2].value == constant) == is_equal))
+        return truth(if_true);
+    /* A negation that stays one is seen through, where the opposite comparison would not be. */
+    return if_true ? select->sources[0]
+                   : emit_value(out, MIR_XOR, MIR_B32, (MirOperand[]){select->sources[0], truth(true)}, 2);
 }
 
 static MirOperand fold_with_constant(Emitter *out, uint32_t opcode, MirOperand a, uint32_t constant) {
@@ -240,6 +244,24 @@ static MirOperand fold_integers(Emitter *out, uint32_t opcode, MirOperand a, Mir
     return mir_same_operand(a, b) ? fold_equal_operands(opcode, a) : mir_none();
 }
 
+/* A choice between a float and its negation, by one bit of a word, moves that bit to the sign. */
+static MirOperand fold_sign_choice(Emitter *out, MirOperand condition, MirOperand yes, MirOperand no) {
+    MirOperand tested, word;
+    uint32_t zero, bit;
+    const bool is_clear = has_constant(out, condition, MIR_EQ, &tested, &zero);
+    if (!is_clear && !has_constant(out, condition, MIR_NE, &tested, &zero))
+        return mir_none();
+    const MirOperand plain = is_clear ? yes : no, flipped = is_clear ? no : yes;
+    const MirInstruction *const negation = defined_by(out, flipped, MIR_FNEG);
+    const bool are_opposite = negation ? mir_same_operand(negation->sources[0], plain)
+                                       : is_immediate(plain) && mir_is_immediate(flipped, plain.value ^ SIGN);
+    if (zero || !are_opposite || operand_class(out, plain) != MIR_B32 ||
+        !has_constant(out, tested, MIR_AND, &word, &bit) || count_ones(bit) != 1)
+        return mir_none();
+    const MirOperand raised = with_constant(out, MIR_SHL, word, 31 - lowest_one(bit));
+    return binary(out, MIR_XOR, plain, with_constant(out, MIR_AND, raised, SIGN));
+}
+
 static MirOperand fold_select(Emitter *out, MirOperand condition, MirOperand yes, MirOperand no) {
     MirOperand x;
     uint32_t mask;
@@ -254,7 +276,7 @@ static MirOperand fold_select(Emitter *out, MirOperand condition, MirOperand yes
         return binary(out, MIR_AND, condition, yes);
     if (mir_is_immediate(yes, 0) && mir_is_immediate(no, UINT32_MAX))
         return invert(out, condition);
-    return mir_none();
+    return fold_sign_choice(out, condition, yes, no);
 }
 
 /* The source of what defines `operand`, if that has this opcode. */
@@ -295,13 +317,26 @@ static uint32_t ones_between(uint32_t lowest, uint64_t bound) {
     return lowest < 32 ? ones_up_to(bound) >> lowest << lowest : 0;
 }
 
+/* A constant factor adds shifted copies. Where they do not overlap, nothing carries. */
+static uint32_t spread_ones(uint32_t ones, uint32_t factor) {
+    uint32_t spread = 0;
+    for (; factor; factor &= factor - 1) {
+        if (spread & ones << lowest_one(factor))
+            return UINT32_MAX;
+        spread |= ones << lowest_one(factor);
+    }
+    return spread;
+}
+
 /* The bits that may be set in the result of an operation on two integers. */
 static uint32_t result_ones(const Emitter *out, uint32_t opcode, MirOperand a, MirOperand b) {
     const uint64_t left = possible_ones(out, a), right = possible_ones(out, b);
     const bool is_count = is_immediate(b) && b.value < 32;
     switch (opcode) {
     case MIR_ADD: return left & right ? ones_between(low_zeros(left | right), left + right) : left | right;
-    case MIR_MUL: return ones_between(low_zeros(left) + low_zeros(right), left * right);
+    case MIR_MUL:
+        return ones_between(low_zeros(left) + low_zeros(right), left * right) &
+               (is_immediate(b) ? spread_ones((uint32_t)left, b.value) : UINT32_MAX);
     case MIR_UMUL_HIGH: return ones_up_to(left * right >> 32);
     case MIR_AND: return left & right;
     case MIR_OR:

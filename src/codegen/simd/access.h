@@ -87,6 +87,12 @@ void simd_access_by_lane(Simd *simd, const SimdAccess *access, SimdColumns resul
 /* Loads from any addresses in one region. The lanes that are not in the mask get zero. */
 void simd_gather(Simd *simd, const SimdAccess *access, SimdScatter lanes, SimdColumns results);
 
+/* ---- lookup.c ---- */
+
+/* Whether a load is from a small table that is certainly in range; and its result in the current part. */
+bool simd_can_look_up(const Simd *simd, const SimdAccess *access);
+MirOperand simd_look_up(Simd *simd, const SimdAccess *access);
+
 /* ---- load.c and store.c: in all the parts ---- */
 
 void simd_load(Simd *simd, const SimdAccess *access);

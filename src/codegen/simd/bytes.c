@@ -219,23 +219,119 @@ static void count_reads(const Mover *mover, const MirInstruction *instruction, i
             mover->reads[source->value] += (uint32_t)change;
 }
 
-static bool replace(const Mover *mover, MirInstruction *instruction, const View *view) {
-    const bool is_copy = is_unmoved(mover, view);
-    if (memchr(view->places, SIGN_BYTE, mover->bytes) || (!is_copy && view->steps < 2 * view->source_count))
+/* The instruction that takes whole words from two sources as a view does, or 0. */
+static uint32_t merging_opcode(const Mover *mover, const View *view) {
+    static const struct {
+        uint32_t opcode;
+        uint8_t words[SIMD_QUAD_LANES];
+    } merges[] = {{SIMD_VEVEN, {0, 2, 4, 6}},      {SIMD_VODD, {1, 3, 5, 7}},
+                  {SIMD_VLOW_PAIRS, {0, 1, 4, 5}}, {SIMD_VHIGH_PAIRS, {2, 3, 6, 7}},
+                  {SIMD_VZIP_LOW, {0, 4, 1, 5}},   {SIMD_VZIP_HIGH, {2, 6, 3, 7}}};
+    for (uint32_t row = 0; row < COUNT_OF(merges); row++) {
+        uint32_t index = 0;
+        while (index < mover->bytes &&
+               view->places[index] ==
+                   merges[row].words[index / SIMD_WORD_BYTES % SIMD_QUAD_LANES] * SIMD_WORD_BYTES +
+                       index % SIMD_WORD_BYTES)
+            index++;
+        if (index == mover->bytes)
+            return merges[row].opcode;
+    }
+    return 0;
+}
+
+/* Where a quad of a vector was loaded from, if that was shortly before `reader` and nothing was written
+ * since. */
+static bool find_quad(const Mover *mover, const MirInstruction *reader, MirOperand vector, uint32_t quad,
+                      SimdAddress *address) {
+    enum { FARTHEST = 64 };
+    const MirInstruction *load = mir_definition(mover->function, vector);
+    while (load->opcode == SIMD_VLOAD_INTO_QUAD && load->sources[SIMD_AFTER_ADDRESS + 1].value != quad)
+        load = mir_definition(mover->function, load->sources[SIMD_AFTER_ADDRESS]);
+    if (load->opcode != SIMD_VLOAD && load->opcode != SIMD_VLOAD_QUAD && load->opcode != SIMD_VLOAD_INTO_QUAD)
+        return false;
+    *address = simd_displaced(simd_address_of(load), load->opcode == SIMD_VLOAD ? quad * SIMD_QUAD_BYTES : 0);
+    for (uint32_t steps = 0; steps < FARTHEST && reader && reader != load; steps++, reader = reader->previous)
+        if (mir_facts(&simd_target, reader->opcode)->properties & MIR_WRITES)
+            return false;
+    return reader == load;
+}
+
+/* Finds one window, between those of a view's two sources, with all that a quad takes of them. */
+static bool plan_quad(const Mover *mover, const MirInstruction *reader, View *view, uint32_t quad,
+                      SimdAddress *window) {
+    SimdAddress other;
+    if (!find_quad(mover, reader, view->sources[0], quad, window) ||
+        !find_quad(mover, reader, view->sources[1], quad, &other) ||
+        !mir_same_operand(window->base, other.base) || !mir_same_operand(window->index, other.index) ||
+        window->scale != other.scale)
+        return false;
+    const int64_t starts[] = {(int32_t)window->displacement, (int32_t)other.displacement};
+    uint8_t *const places = &view->places[quad * SIMD_QUAD_BYTES];
+    int64_t offsets[SIMD_QUAD_BYTES], start = starts[starts[1] > starts[0]];
+    for (uint32_t index = 0; index < SIMD_QUAD_BYTES; index++) {
+        offsets[index] = places[index] == ZERO_BYTE
+                             ? INT64_MAX
+                             : starts[places[index] / SIMD_QUAD_BYTES] + places[index] % SIMD_QUAD_BYTES;
+        start = offsets[index] < start ? offsets[index] : start;
+    }
+    window->displacement = (uint32_t)start;
+    for (uint32_t index = 0; index < SIMD_QUAD_BYTES; index++) {
+        if (places[index] == ZERO_BYTE)
+            continue;
+        if (offsets[index] - start >= SIMD_QUAD_BYTES)
+            return false;
+        places[index] = (uint8_t)(offsets[index] - start);
+    }
+    return true;
+}
+
+/* The same view with one source in place of two, if a new load can give it that. */
+static View with_one_load(const Mover *mover, const MirInstruction *reader, const View *view) {
+    View joined = *view;
+    SimdAddress windows[SIMD_MOST_LANES / SIMD_QUAD_LANES];
+    const uint32_t quads = mover->bytes / SIMD_QUAD_BYTES;
+    for (uint32_t quad = 0; quad < quads; quad++)
+        if (!plan_quad(mover, reader, &joined, quad, &windows[quad]))
+            return *view;
+    joined.source_count = 1;
+    for (uint32_t quad = 0; quad < quads; quad++)
+        joined.sources[0] =
+            quad ? EMIT_VECTOR(mover->out, SIMD_VLOAD_INTO_QUAD, ADDRESS_SOURCES(windows[quad]),
+                               joined.sources[0], mir_immediate(quad))
+                 : EMIT_VECTOR(mover->out, SIMD_VLOAD_QUAD, ADDRESS_SOURCES(windows[quad]));
+    return joined;
+}
+
+static MirOperand picked(const Mover *mover, const View *view, uint32_t source) {
+    return EMIT_VECTOR(mover->out, SIMD_VSHUFFLE_BYTES, view->sources[source],
+                       order_for(mover, view, source));
+}
+
+static bool replace(const Mover *mover, MirInstruction *instruction, const View *given) {
+    if (memchr(given->places, SIGN_BYTE, mover->bytes))
+        return false;
+    go_before(mover, instruction);
+    const uint32_t merge = given->source_count == 2 ? merging_opcode(mover, given) : 0;
+    const View view = given->source_count == 2 && !merge ? with_one_load(mover, instruction, given) : *given;
+    const bool is_copy = is_unmoved(mover, &view);
+    if (!is_copy && !merge && view.steps < 2 * view.source_count)
         return false;
     count_reads(mover, instruction, -1);
-    go_before(mover, instruction);
     MirOperand *const sources = instruction->sources;
-    instruction->opcode = is_copy ? MIR_COPY : view->source_count == 1 ? SIMD_VSHUFFLE_BYTES : SIMD_VOR;
+    memcpy(sources, view.sources, sizeof view.sources);
     instruction->source_count = is_copy ? 1 : 2;
-    sources[0] = view->sources[0];
+    instruction->opcode = is_copy                  ? MIR_COPY
+                          : merge                  ? merge
+                          : view.source_count == 1 ? SIMD_VSHUFFLE_BYTES
+                                                   : SIMD_VOR;
     if (instruction->opcode == SIMD_VSHUFFLE_BYTES)
-        sources[1] = order_for(mover, view, 0);
-    for (uint32_t source = 0; source < view->source_count; source++) {
-        mover->reads[view->sources[source].value]++;
+        sources[1] = order_for(mover, &view, 0);
+    for (uint32_t source = 0; source < view.source_count; source++) {
+        if (view.sources[source].value < mover->count)
+            mover->reads[view.sources[source].value]++;
         if (instruction->opcode == SIMD_VOR)
-            sources[source] = EMIT_VECTOR(mover->out, SIMD_VSHUFFLE_BYTES, view->sources[source],
-                                          order_for(mover, view, source));
+            sources[source] = picked(mover, &view, source);
     }
     return true;
 }

@@ -47,6 +47,8 @@ static void load_generally(Simd *simd, const SimdAccess *access) {
     if (access->instruction->opcode == MIR_ATOMIC ||
         !lanes_agree(simd_shape(simd, access->operands[SIMD_REGION])))
         simd_access_by_lane(simd, access, vectors);
+    else if (simd_can_look_up(simd, access))
+        vectors[0] = simd_look_up(simd, access);
     else
         simd_gather(simd, access, simd_reach_active(simd, access), vectors);
     for (uint32_t index = 0; index < access->instruction->result_count; index++)

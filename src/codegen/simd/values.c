@@ -127,6 +127,28 @@ static uint64_t bound(const Simd *simd, const MirInstruction *instruction, uint3
     }
 }
 
+static uint32_t ones_of(const Simd *simd, MirOperand operand) {
+    return operand.kind == MIR_VIRTUAL     ? simd->facts[operand.value].ones
+           : operand.kind == MIR_IMMEDIATE ? operand.value
+                                           : UINT32_MAX;
+}
+
+/* A bound for each bit, which tells the fields of a word apart. */
+static uint32_t possible_bits(const Simd *simd, const MirInstruction *instruction) {
+    const MirOperand *const sources = instruction->sources;
+    if (!instruction->source_count || simd_bits(simd, instruction->results[0]) != 32)
+        return UINT32_MAX;
+    const bool has_count = instruction->source_count == 2 && sources[1].kind == MIR_IMMEDIATE;
+    switch (instruction->opcode) {
+    case MIR_ZEXT: return ones_of(simd, sources[0]);
+    case MIR_AND: return ones_of(simd, sources[0]) & ones_of(simd, sources[1]);
+    case MIR_OR: return ones_of(simd, sources[0]) | ones_of(simd, sources[1]);
+    case MIR_SHL: return has_count ? ones_of(simd, sources[0]) << sources[1].value % 32 : UINT32_MAX;
+    case MIR_SHR: return has_count ? ones_of(simd, sources[0]) >> sources[1].value % 32 : UINT32_MAX;
+    default: return UINT32_MAX;
+    }
+}
+
 void simd_find_facts(Simd *simd, uint32_t invocations) {
     const MirFunction *const lowered = simd->lowered;
     simd->facts = NEW_ARRAY(lowered->context, SimdFacts, lowered->registers.count);
@@ -137,7 +159,9 @@ void simd_find_facts(Simd *simd, uint32_t invocations) {
                     simd->facts[source->value].reads++;
             MIR_FOR_EACH_RESULT (result, instruction) {
                 const uint64_t largest = bound(simd, instruction, invocations);
-                simd->facts[result->value].largest = largest < UINT32_MAX ? (uint32_t)largest : UINT32_MAX;
+                const uint32_t ones = possible_bits(simd, instruction) & (uint32_t)all_bits_up_to(largest);
+                simd->facts[result->value].ones = ones;
+                simd->facts[result->value].largest = largest < ones ? (uint32_t)largest : ones;
             }
         }
 }

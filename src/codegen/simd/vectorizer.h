@@ -31,6 +31,7 @@ typedef struct {
 
 typedef struct {
     uint32_t largest;      /* no lane holds more, unsigned */
+    uint32_t ones;         /* the bits that any lane may have set */
     uint32_t frame_offset; /* of a tuple, or 0 until it has a place */
     uint32_t reads;
     bool is_in_first_frame; /* a matrix, whose place all the lane groups use */
