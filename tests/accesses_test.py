@@ -37,6 +37,8 @@ OPERATORS = {
     "|": operator.or_,
     "^": operator.xor,
     "<": operator.lt,
+    "least": min,
+    "most": lambda left, right: max(left, right, key=lambda word: word ^ 1 << 31),
 }
 HEADER = """#version 450
 #extension GL_EXT_shader_explicit_arithmetic_types : require
@@ -47,6 +49,8 @@ layout(constant_id = 0) const uint which = 0;
 layout(push_constant) uniform Sizes {{ uint p, q; }};
 layout(binding = 1) buffer Sums {{ uint sums[]; }};
 layout(binding = 3) readonly buffer Random {{ uint random[]; }};
+#define least(a, b) min(a, b)
+#define most(a, b) uint(max(int(a), int(b)))
 #define i gl_LocalInvocationIndex
 uint x = gl_LocalInvocationID.x, y = gl_LocalInvocationID.y;
 #define g gl_WorkGroupID.x
@@ -62,6 +66,8 @@ def evaluate(tree, names):
 def spell(tree):
     if not isinstance(tree, tuple):
         return tree if isinstance(tree, str) else f"{tree}u"
+    if tree[0].isalpha():
+        return f"{tree[0]}({spell(tree[1])}, {spell(tree[2])})"
     return f"uint({spell(tree[1])} {tree[0]} {spell(tree[2])})"
 
 
@@ -95,6 +101,7 @@ class Program:
                 ("+", ("*", ("/", left, 4), chance.choice((5, 8, "p"))), ("%", left, 4)),
                 (chance.choice("+*^|-"), left, chance.choice((1, 2, 3, 4, 8, 16))),
                 (chance.choice("/%"), left, chance.choice((2, 3, 4, 8, 16, ("+", "q", 8)))),
+                ("least", chance.choice((left, ("most", ("-", left, 2), 0))), chance.choice(("q", 21, 100))),
                 ("&", left, chance.choice((5, 12, 31, WORD - 1, WORD - 7))),
                 left,
             )

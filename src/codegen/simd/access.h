@@ -12,12 +12,28 @@ typedef MirOperand SimdColumns[SIMD_MOST_WORDS];
 /* The operands of an address, in the order of any array of them. */
 enum { SIMD_REGION, SIMD_ELEMENT, SIMD_EXTRA, SIMD_ADDRESS_OPERANDS };
 
+/* A least or greatest of a patterned value and a uniform limit. */
+typedef struct {
+    uint32_t opcode;
+    MirOperand value, limit;
+} SimdClamp;
+
+enum { SIMD_MOST_CLAMPS = 4 };
+
+/* What an access's element and offset are, as long as no lane is beyond any of these limits. */
+typedef struct SimdLikely {
+    MirOperand element, offset;
+    SimdClamp clamps[SIMD_MOST_CLAMPS];
+    uint32_t count;
+} SimdLikely;
+
 /* It reaches byte element * stride + extra + displacement of a region. */
 typedef struct {
     const MirInstruction *instruction;
     MirOperand operands[SIMD_ADDRESS_OPERANDS]; /* lowered; the extra is none if the element is */
     uint32_t stride, displacement;
-    uint32_t bytes, count; /* of each value, and how many values follow one another */
+    uint32_t bytes, count;    /* of each value, and how many values follow one another */
+    const SimdLikely *likely; /* if the operands are these; or NULL */
 } SimdAccess;
 
 /* An address, which may be used if a comparison holds. */
@@ -45,6 +61,9 @@ SimdExtent simd_find_region(Simd *simd, MirOperand number);
 
 /* Takes a lowered load, store or atomic apart. */
 SimdAccess simd_access(const MirInstruction *instruction);
+
+/* The same for a quick path, with the operands that are likely. */
+SimdAccess simd_likely_access(const Simd *simd, const MirInstruction *instruction);
 
 static inline uint32_t simd_access_size(const SimdAccess *access) {
     return access->bytes * access->count;

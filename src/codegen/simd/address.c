@@ -19,7 +19,7 @@ static uint32_t value_count(const MirInstruction *instruction) {
                                             : instruction->result_count;
 }
 
-SimdAccess simd_access(const MirInstruction *instruction) {
+static SimdAccess take_apart(const MirInstruction *instruction, MirOperand element, MirOperand offset) {
     const MirOperand *const sources = instruction->sources;
     SimdAccess access = {instruction,
                          {sources[MIR_REGION]},
@@ -27,22 +27,35 @@ SimdAccess simd_access(const MirInstruction *instruction) {
                          .bytes = sources[MIR_BYTES].value,
                          .count = value_count(instruction)};
     uint64_t displacement = 0;
-    if (sources[MIR_ELEMENT].kind == MIR_VIRTUAL && access.stride)
-        access.operands[SIMD_ELEMENT] = sources[MIR_ELEMENT];
+    if (element.kind == MIR_VIRTUAL && access.stride)
+        access.operands[SIMD_ELEMENT] = element;
     else
-        displacement = (uint64_t)sources[MIR_ELEMENT].value * access.stride;
-    if (sources[MIR_OFFSET].kind != MIR_VIRTUAL) {
-        displacement += sources[MIR_OFFSET].value;
+        displacement = (uint64_t)element.value * access.stride;
+    if (offset.kind != MIR_VIRTUAL) {
+        displacement += offset.value;
     } else if (access.operands[SIMD_ELEMENT].kind == MIR_NONE) {
-        access.operands[SIMD_ELEMENT] = sources[MIR_OFFSET];
+        access.operands[SIMD_ELEMENT] = offset;
         access.stride = 1;
     } else {
-        access.operands[SIMD_EXTRA] = sources[MIR_OFFSET];
+        access.operands[SIMD_EXTRA] = offset;
     }
     if (displacement + (uint64_t)access.bytes * access.count > INT32_MAX || access.stride > INT32_MAX)
         return (SimdAccess){
             instruction, {mir_immediate(MIR_REGION_NULL)}, .bytes = access.bytes, .count = access.count};
     access.displacement = (uint32_t)displacement;
+    return access;
+}
+
+SimdAccess simd_access(const MirInstruction *instruction) {
+    return take_apart(instruction, instruction->sources[MIR_ELEMENT], instruction->sources[MIR_OFFSET]);
+}
+
+SimdAccess simd_likely_access(const Simd *simd, const MirInstruction *instruction) {
+    if (!instruction->number)
+        return simd_access(instruction);
+    const SimdLikely *const likely = simd->likely.items[instruction->number - 1];
+    SimdAccess access = take_apart(instruction, likely->element, likely->offset);
+    access.likely = likely;
     return access;
 }
 

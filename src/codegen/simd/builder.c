@@ -95,6 +95,7 @@ void simd_finish(SimdBuilder *out) {
     mir_construct_ssa(out->function, out->variables.items, out->variables.count);
     mir_number_values(out->function);
     mir_remove_dead_code(out->function);
+    simd_sink_into_slow_paths(out->function);
 }
 
 /* The row of the table that has these words, or else the empty one where they belong. */
@@ -291,6 +292,19 @@ MirOperand simd_load_quads(SimdBuilder *out, SimdAddress address, uint32_t step)
         vector = EMIT_VECTOR(out, SIMD_VLOAD_INTO_QUAD, ADDRESS_SOURCES(simd_displaced(address, quad * step)),
                              vector, mir_immediate(quad));
     return vector;
+}
+
+void simd_jump_by(SimdBuilder *out, MirOperand truth, const MirBlock *taken, const MirBlock *other) {
+    const bool is_and = is_made_by(out, truth, MIR_AND);
+    const MirOperand *const sources =
+        is_and || is_made_by(out, truth, MIR_OR) ? mir_definition(out->function, truth)->sources : NULL;
+    if (sources && is_made_by(out, sources[0], SIMD_SET) && is_made_by(out, sources[1], SIMD_SET)) {
+        MirBlock *const next = mir_new_block(out->function);
+        simd_jump_if(out, simd_test(out, sources[0]), is_and ? next : taken, is_and ? other : next);
+        simd_begin_block(out, next);
+        truth = sources[1];
+    }
+    simd_jump_if(out, simd_test(out, truth), taken, other);
 }
 
 void simd_transpose(SimdBuilder *out, MirOperand vectors[SIMD_QUAD_LANES]) {

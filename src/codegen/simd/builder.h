@@ -116,6 +116,9 @@ void simd_begin_block(SimdBuilder *out, MirBlock *block);
 void simd_jump(SimdBuilder *out, const MirBlock *target);
 void simd_jump_if(SimdBuilder *out, SimdComparison comparison, const MirBlock *taken, const MirBlock *other);
 
+/* The same by a truth value in a general register. An `and` or `or` of comparisons is a jump for each. */
+void simd_jump_by(SimdBuilder *out, MirOperand truth, const MirBlock *taken, const MirBlock *other);
+
 /* Goes on in a new block if a comparison holds, and jumps to `other` if not. */
 void simd_go_on_if(SimdBuilder *out, SimdComparison comparison, const MirBlock *other);
 
@@ -128,6 +131,9 @@ void simd_end_loop(SimdBuilder *out, MirBlock *header, SimdComparison repeats);
 
 /* Puts the variables into SSA, and drops what is repeated or dead. */
 void simd_finish(SimdBuilder *out);
+
+/* The last step of that. */
+void simd_sink_into_slow_paths(MirFunction *function);
 
 /* Constant vectors: a word for each lane; one word in all; two words by turns; and words that rise by
  * `stride`.

@@ -152,7 +152,7 @@ static void make_branch(Walk *walk, const MirInstruction *branch, uint32_t if_tr
         part_lanes(simd, branch, &walk->states[if_true].lanes, &walk->states[if_false].lanes);
         simd_jump(simd->out, if_true < if_false ? taken : other);
     } else if (simd_is_scalar(simd, condition)) {
-        simd_jump_if(simd->out, simd_test(simd->out, simd_scalar(simd, condition)), taken, other);
+        simd_jump_by(simd->out, simd_scalar(simd, condition), taken, other);
     } else {
         const MirOperand holds = simd_vector(simd, condition);
         EMIT_EFFECT(simd->out, SIMD_JUMP_ANY, holds, mir_label(taken), mir_label(other));
@@ -328,7 +328,8 @@ static void analyse(Simd *simd, MirFunction *lowered, uint32_t invocations, MirA
         simd->uniformity = analyse_uniformity(lowered, lane_group(simd, invocations), 0);
     }
     const uint32_t group_size = simd->parts * simd->lanes;
-    simd_find_facts(simd, (invocations + group_size - 1) / group_size * group_size);
+    simd->index_count = (invocations + group_size - 1) / group_size * group_size;
+    simd_find_facts(simd);
 }
 
 Vectorized simd_vectorize(MirFunction *lowered, const MirInterface *interface, const SimdMachine *machine,
@@ -344,7 +345,7 @@ Vectorized simd_vectorize(MirFunction *lowered, const MirInterface *interface, c
     simd_expand_builtins(lowered, size);
     simd_pair_products(lowered);
     analyse(simd, lowered, invocations, assumptions);
-    simd->values = NEW_ARRAY(context, SimdValue, (size_t)lowered->registers.count * simd->parts);
+
     walk.states = NEW_ARRAY(context, StepState, simd->uniformity.step_count);
     walk.edges = mir_edges(lowered);
     function->lanes = machine->lanes;
@@ -354,6 +355,8 @@ Vectorized simd_vectorize(MirFunction *lowered, const MirInterface *interface, c
     function->frame_size = simd_scratch(simd, SIMD_SCRATCH_VECTORS).displacement;
     simd_place_matrices(simd);
     simd_find_tiled_loops(simd);
+    simd_unclamp(simd, lowered);
+    simd->values = NEW_ARRAY(context, SimdValue, (size_t)lowered->registers.count * simd->parts);
     make_workgroup(&walk, invocations);
     simd_finish(&out);
     simd_join_byte_moves(&out);

@@ -38,6 +38,10 @@ static uint32_t cluster_of(const Simd *simd, const SimdAccess *access) {
                          FARTHEST_LANE))
                 return 1;
     }
+    for (uint32_t index = 0; access->likely && index < access->likely->count; index++) {
+        const uint32_t own = simd_shape(simd, access->likely->clamps[index].value).cluster;
+        cluster = own < cluster ? own : cluster;
+    }
     return cluster >= simd->lanes ? cluster : cluster >= SIMD_QUAD_LANES ? SIMD_QUAD_LANES : 1;
 }
 
@@ -69,7 +73,8 @@ static bool find_step(const Simd *simd, const SimdNeighbours *neighbours, SimdNe
 bool simd_add_neighbour(const Simd *simd, const SimdAccess *access, SimdNeighbours *neighbours) {
     const SimdAccess *const first = &neighbours->items[0].access;
     SimdNeighbour added = {*access, {0}};
-    if (neighbours->count == SIMD_MOST_NEIGHBOURS || access->stride != first->stride ||
+    if (neighbours->count == SIMD_MOST_NEIGHBOURS || first->likely || access->likely ||
+        access->stride != first->stride ||
         access->instruction->sources[MIR_SPACE].value != first->instruction->sources[MIR_SPACE].value ||
         !mir_same_operand(access->operands[SIMD_REGION], first->operands[SIMD_REGION]) ||
         !is_near(access->displacement - first->displacement, 1, FARTHEST_NEIGHBOUR) ||
@@ -237,12 +242,42 @@ static void reach_lanes(Simd *simd, SimdFootprint *footprint, uint32_t end, bool
         footprint->bases[lane] = simd_address_in_lane(simd, lanes.address, lane);
 }
 
+/* Only the lane that is nearest to the limit needs asking, once the lanes are known not to wrap. */
+static void require_within(Simd *simd, const SimdFootprint *footprint, SimdClamp clamp, SimdDetour *detour) {
+    SimdBuilder *const out = simd->out;
+    const Shape shape = simd_shape(simd, clamp.value);
+    const uint32_t first = simd_first_lane(simd);
+    int32_t lowest = 0, highest = 0;
+    bool may_wrap = is_known(shape);
+    for (uint32_t lane = first; lane < first + footprint->parts * simd->lanes; lane++) {
+        const int32_t difference = (int32_t)lane_difference(shape, lane, first);
+        lowest = difference < lowest ? difference : lowest;
+        highest = difference > highest ? difference : highest;
+        may_wrap = may_wrap || (known_part(shape, lane) ^ known_part(shape, first)) >> shape.known_bits;
+    }
+    const MirOperand base = simd_scalar(simd, clamp.value), limit = simd_scalar(simd, clamp.limit);
+    const MirOperand low = simd_in_register(out, simd_plus(out, base, (uint32_t)lowest), MIR_B32);
+    const MirOperand high = simd_in_register(out, simd_plus(out, base, (uint32_t)highest), MIR_B32);
+    const bool is_signed = clamp.opcode == MIR_SMIN || clamp.opcode == MIR_SMAX;
+    const SimdCondition at_most = simd_condition(is_signed ? MIR_SLE : MIR_ULE);
+    if (may_wrap)
+        simd_go_on_if(out, (SimdComparison){at_most, low, high}, simd_slow_path(out, detour));
+    const SimdComparison within =
+        clamp.opcode == MIR_UMIN || clamp.opcode == MIR_SMIN
+            ? (SimdComparison){at_most, high, limit}
+            : (SimdComparison){is_signed ? SIMD_GREATER_EQUAL : SIMD_ABOVE_EQUAL, low, limit};
+    simd_go_on_if(out, within, simd_slow_path(out, detour));
+}
+
 void simd_reach_footprint(Simd *simd, SimdFootprint *footprint, uint32_t end, SimdDetour *detour) {
     const uint32_t cluster = footprint->neighbours->cluster;
     /* Shared memory is followed by enough to be read. */
     if (mir_is_immediate(footprint->neighbours->items[0].access.operands[SIMD_REGION], MIR_REGION_SHARED))
         end = footprint->end;
     const bool is_checked = needs_check(simd, footprint, end);
+    const SimdLikely *const likely = footprint->neighbours->items[0].access.likely;
+    for (uint32_t index = 0; likely && index < likely->count; index++)
+        require_within(simd, footprint, likely->clamps[index], detour);
     if (cluster == 1) {
         reach_lanes(simd, footprint, end, is_checked, detour);
         return;
@@ -262,6 +297,10 @@ void simd_reach_footprint(Simd *simd, SimdFootprint *footprint, uint32_t end, Si
 SimdScatter simd_reach_neighbour(Simd *simd, const SimdNeighbours *neighbours, uint32_t number) {
     const SimdAccess *const first = &neighbours->items[0].access;
     const SimdNeighbour *const own = &neighbours->items[number];
+    if (first->likely) {
+        const SimdAccess exact = simd_access(first->instruction);
+        return simd_reach_active(simd, &exact);
+    }
     MirOperand operands[SIMD_ADDRESS_OPERANDS] = {simd_scalar(simd, first->operands[SIMD_REGION])};
     for (uint32_t operand = SIMD_ELEMENT; operand < SIMD_ADDRESS_OPERANDS; operand++) {
         const Shape shape = simd_shape(simd, own->access.operands[operand]);

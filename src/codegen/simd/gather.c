@@ -31,9 +31,13 @@ static MirOperand gather_narrow(Simd *simd, const SimdAccess *access, SimdAddres
 static void gather_by_scalars(Simd *simd, const SimdAccess *access, SimdScatter lanes, SimdColumns results) {
     SimdBuilder *const out = simd->out;
     if (lanes.mask.kind != MIR_NONE) {
-        const SimdAccess start = {
-            access->instruction, {access->operands[SIMD_REGION]}, 0, access->displacement, access->bytes,
-            access->count};
+        const SimdAccess start = {access->instruction,
+                                  {access->operands[SIMD_REGION]},
+                                  0,
+                                  access->displacement,
+                                  access->bytes,
+                                  access->count,
+                                  NULL};
         const MirOperand scalars[SIMD_ADDRESS_OPERANDS] = {simd_scalar(simd, start.operands[SIMD_REGION])};
         const SimdReach reach =
             simd_reach(simd, &start, scalars, simd_access_size(access), !simd_always_fits(simd, &start));

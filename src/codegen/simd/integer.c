@@ -58,6 +58,9 @@ static MirOperand scalar_binary(Simd *simd, uint32_t opcode, MirOperand left, Mi
     if (left.kind == MIR_IMMEDIATE && mir_shared_opcodes[opcode].properties & MIR_COMMUTATIVE &&
         right.kind != MIR_IMMEDIATE)
         return scalar_binary(simd, opcode, right, left);
+    if (mir_is_immediate(right, 0) &&
+        (opcode == MIR_ADD || opcode == MIR_SUB || opcode == MIR_OR || opcode == MIR_XOR))
+        return left;
     left = simd_in_register(simd->out, left, MIR_B32);
     if (direct[opcode].family == COMPARISON)
         return EMIT_WORD(simd->out, SIMD_SET, condition, left, right);

@@ -58,11 +58,16 @@ static void load_generally(Simd *simd, const SimdAccess *access) {
 /* ---- Neighbours ---- */
 
 /* One result of one neighbour, in one part. */
-typedef struct {
+typedef struct Loaded {
     uint32_t neighbour, word, part;
     SimdColumn column;
     MirOperand vector;
     MirOperand scalar; /* besides, where the lanes agree */
+
+    /* A narrow value that follows another in memory is read with it, as part of one word. */
+    struct Loaded *host; /* or NULL */
+    uint32_t place;      /* the bytes before it there */
+    bool has_guests;
 } Loaded;
 
 typedef struct {
@@ -89,7 +94,7 @@ static void find_neighbours(const Simd *simd, const SimdAccess *first, SimdNeigh
     uint32_t budget = LOOKAHEAD, vectors = vectors_for(simd, neighbours, first);
     for (const MirInstruction *next = first->instruction;
          vectors < MOST_VECTORS && (next = simd_next_access(first, next, &budget)) && is_load(next);) {
-        const SimdAccess access = simd_access(next);
+        const SimdAccess access = simd_likely_access(simd, next);
         const uint32_t more = vectors_for(simd, neighbours, &access);
         if (simd->facts[next->results[0].value].is_loaded || vectors + more > MOST_VECTORS ||
             fits != simd_always_fits(simd, &access) ||
@@ -128,8 +133,46 @@ static void list_results(const Simd *simd, const SimdFootprint *footprint, Resul
     }
 }
 
+static const SimdAccess *access_of(const SimdNeighbours *neighbours, const Loaded *loaded) {
+    return &neighbours->items[loaded->neighbour].access;
+}
+
+static bool can_follow(const Simd *simd, const Loaded *host, const Loaded *guest) {
+    for (uint32_t lane = 0; lane < simd->lanes; lane++)
+        if (guest->column.offsets[lane] != host->column.offsets[lane] + host->column.bytes)
+            return false;
+    return host->column.bytes + guest->column.bytes <= SIMD_WORD_BYTES && guest->part == host->part &&
+           !guest->host && !guest->column.is_signed && !host->column.is_signed;
+}
+
+static void join_narrow_results(const Simd *simd, const SimdNeighbours *neighbours, Results *results) {
+    Loaded *const end = results->items + results->count;
+    for (Loaded *host = results->items; host < end; host++) {
+        if (host->host || host->column.bytes == SIMD_WORD_BYTES ||
+            is_agreed(simd, access_of(neighbours, host)))
+            continue;
+        for (Loaded *guest = host + 1; guest < end; guest++)
+            if (can_follow(simd, host, guest) && !is_agreed(simd, access_of(neighbours, guest))) {
+                guest->host = host;
+                guest->place = host->column.bytes;
+                host->column.bytes += guest->column.bytes;
+                host->has_guests = true;
+            }
+    }
+}
+
+/* Moves so many bytes of each word from one place to another, and clears the rest. */
+static MirOperand move_bytes(SimdBuilder *out, MirOperand vector, uint32_t bytes, uint32_t from,
+                             uint32_t to) {
+    if (from)
+        vector = EMIT_VECTOR(out, SIMD_VSHR, vector, mir_immediate(8 * from));
+    if (from + bytes < SIMD_WORD_BYTES)
+        vector = simd_with_word(out, SIMD_VAND, vector, (1U << 8 * bytes) - 1);
+    return simd_scale(out, vector, 1U << 8 * to);
+}
+
 static void read_result(Simd *simd, SimdReader *reader, Loaded *loaded) {
-    const SimdAccess *const access = &reader->footprint->neighbours->items[loaded->neighbour].access;
+    const SimdAccess *const access = access_of(reader->footprint->neighbours, loaded);
     if (!is_agreed(simd, access)) {
         loaded->vector = simd_read_column(reader, &loaded->column);
         return;
@@ -141,45 +184,70 @@ static void read_result(Simd *simd, SimdReader *reader, Loaded *loaded) {
                          : EMIT_VECTOR(simd->out, SIMD_VBROADCAST, loaded->scalar);
 }
 
-static void assign_result(SimdBuilder *out, const MirOperand variables[2], MirOperand vector,
-                          MirOperand scalar) {
-    simd_assign(out, variables[0], vector);
-    if (variables[1].kind != MIR_NONE)
-        simd_assign(out, variables[1], scalar);
+/* A result's two forms, for what either path gives. */
+typedef struct {
+    MirOperand vector, scalar;
+} Variables;
+
+static MirOperand new_variable(SimdBuilder *out, SimdDetour detour, MirOperand quick) {
+    if (quick.kind == MIR_NONE)
+        return quick;
+    const MirOperand variable = simd_new_variable(out, mir_register(out->function, quick)->class);
+    simd_clear_before(out, detour.slow->predecessors.items[0], variable);
+    simd_assign(out, variable, quick);
+    return variable;
+}
+
+static void gather_results(Simd *simd, const SimdNeighbours *neighbours, const Results *results,
+                           const Variables *variables) {
+    SimdBuilder *const out = simd->out;
+    SimdColumns gathered = {0};
+    for (const Loaded *loaded = results->items; loaded < results->items + results->count; loaded++) {
+        const SimdAccess *const access = access_of(neighbours, loaded);
+        const Variables *const own = &variables[(loaded->host ? loaded->host : loaded) - results->items];
+        simd->part = loaded->part;
+        if (!loaded->word)
+            simd_gather(simd, access, simd_reach_neighbour(simd, neighbours, loaded->neighbour), gathered);
+        MirOperand vector = gathered[loaded->word];
+        if (loaded->host || loaded->has_guests)
+            vector = move_bytes(out, vector, access->bytes, 0, loaded->place);
+        simd_assign(out, own->vector,
+                    loaded->host ? EMIT_VECTOR(out, SIMD_VOR, own->vector, vector) : vector);
+        if (own->scalar.kind != MIR_NONE)
+            simd_assign(out, own->scalar, EMIT_WORD(out, SIMD_VFIRST, vector));
+    }
 }
 
 /* Adds the slow path, and makes each result what either path gives. */
 static void load_slowly(Simd *simd, const SimdNeighbours *neighbours, SimdDetour detour, Results *results) {
     SimdBuilder *const out = simd->out;
-    MirOperand either[COUNT_OF(results->items)][2] = {0};
+    Variables variables[COUNT_OF(results->items)];
     for (uint32_t index = 0; index < results->count; index++) {
-        const Loaded *const loaded = &results->items[index];
-        either[index][0] = simd_new_variable(out, SIMD_VECTOR);
-        if (loaded->scalar.kind != MIR_NONE)
-            either[index][1] = simd_new_variable(out, MIR_B32);
-        for (uint32_t form = 0; form < 2 && either[index][form].kind != MIR_NONE; form++)
-            simd_clear_before(out, detour.slow->predecessors.items[0], either[index][form]);
-        assign_result(out, either[index], loaded->vector, loaded->scalar);
+        variables[index].vector = new_variable(out, detour, results->items[index].vector);
+        variables[index].scalar = new_variable(out, detour, results->items[index].scalar);
     }
     simd_begin_slow_path(out, detour);
-    SimdColumns gathered = {0};
-    for (uint32_t index = 0; index < results->count; index++) {
-        const Loaded *const loaded = &results->items[index];
-        simd->part = loaded->part;
-        if (!loaded->word)
-            simd_gather(simd, &neighbours->items[loaded->neighbour].access,
-                        simd_reach_neighbour(simd, neighbours, loaded->neighbour), gathered);
-        const MirOperand vector = gathered[loaded->word];
-        assign_result(out, either[index], vector,
-                      loaded->scalar.kind == MIR_NONE ? mir_none() : EMIT_WORD(out, SIMD_VFIRST, vector));
-    }
+    gather_results(simd, neighbours, results, variables);
     simd_end_slow_path(out, detour);
     for (uint32_t index = 0; index < results->count; index++) {
         Loaded *const loaded = &results->items[index];
-        loaded->vector = EMIT_VECTOR(out, MIR_COPY, either[index][0]);
+        if (loaded->vector.kind != MIR_NONE)
+            loaded->vector = EMIT_VECTOR(out, MIR_COPY, variables[index].vector);
         if (loaded->scalar.kind != MIR_NONE)
-            loaded->scalar = EMIT_WORD(out, MIR_COPY, either[index][1]);
+            loaded->scalar = EMIT_WORD(out, MIR_COPY, variables[index].scalar);
     }
+}
+
+static void define_result(Simd *simd, const SimdAccess *access, const Loaded *loaded) {
+    const MirOperand result = access->instruction->results[loaded->word];
+    MirOperand vector = loaded->host ? loaded->host->vector : loaded->vector;
+    if (loaded->host || loaded->has_guests)
+        vector = move_bytes(simd->out, vector, access->bytes, loaded->place, 0);
+    simd->part = loaded->part;
+    simd->facts[result.value].is_loaded = true;
+    simd_define(simd, result, vector);
+    if (loaded->scalar.kind != MIR_NONE)
+        simd_define(simd, result, loaded->scalar);
 }
 
 /* In the current part, and the others of its cluster. Returns how many those are. */
@@ -188,30 +256,23 @@ static uint32_t load_neighbours(Simd *simd, const SimdNeighbours *neighbours) {
     simd_find_footprint(simd, neighbours, &footprint);
     Results results;
     list_results(simd, &footprint, &results);
+    join_narrow_results(simd, neighbours, &results);
+    Loaded *const end = results.items + results.count;
     SimdReader reader;
-    reader.out = simd->out;
-    reader.footprint = &footprint;
-    reader.count = 0;
-    reader.end = footprint.end;
-    for (const Loaded *loaded = results.items; loaded < results.items + results.count; loaded++)
-        if (!is_agreed(simd, &neighbours->items[loaded->neighbour].access))
+    simd_start_reader(&reader, simd->out, &footprint);
+    for (const Loaded *loaded = results.items; loaded < end; loaded++)
+        if (!loaded->host && !is_agreed(simd, access_of(neighbours, loaded)))
             simd_plan_column(&reader, &loaded->column);
     SimdDetour detour = {0};
     simd_reach_footprint(simd, &footprint, reader.end, &detour);
-    for (uint32_t index = 0; index < results.count; index++)
-        read_result(simd, &reader, &results.items[index]);
+    for (Loaded *loaded = results.items; loaded < end; loaded++)
+        if (!loaded->host)
+            read_result(simd, &reader, loaded);
     simd_prefetch(simd, &footprint);
     if (detour.slow)
         load_slowly(simd, neighbours, detour, &results);
-    for (const Loaded *loaded = results.items; loaded < results.items + results.count; loaded++) {
-        const MirOperand result =
-            neighbours->items[loaded->neighbour].access.instruction->results[loaded->word];
-        simd->part = loaded->part;
-        simd->facts[result.value].is_loaded = true;
-        simd_define(simd, result, loaded->vector);
-        if (loaded->scalar.kind != MIR_NONE)
-            simd_define(simd, result, loaded->scalar);
-    }
+    for (const Loaded *loaded = results.items; loaded < end; loaded++)
+        define_result(simd, access_of(neighbours, loaded), loaded);
     return footprint.parts;
 }
 
@@ -222,8 +283,9 @@ void simd_load(Simd *simd, const SimdAccess *access) {
     const bool is_plain =
         is_load(instruction) && lanes_agree(simd_shape(simd, access->operands[SIMD_REGION]));
     SimdNeighbours neighbours;
+    const SimdAccess likely = simd_likely_access(simd, instruction);
     if (is_plain)
-        find_neighbours(simd, access, &neighbours);
+        find_neighbours(simd, &likely, &neighbours);
     const bool is_single = is_plain && neighbours.count == 1 && is_agreed(simd, access);
     if (is_plain && !is_single && repays_windows(&neighbours)) {
         for (uint32_t part = 0; part < simd->parts;) {

@@ -156,14 +156,16 @@ static void store_slowly(Simd *simd, const SimdFootprint *footprint, const uint3
     const SimdNeighbours *const neighbours = footprint->neighbours;
     const SimdAccess *const first = &neighbours->items[0].access;
     /* With an extra offset the lanes' positions are clamped, and lane 0's no longer leads to the others. */
-    if (simd_has(simd->out, SIMD_VSTORE_MASKED) && neighbours->count == 1 &&
+    if (simd_has(simd->out, SIMD_VSTORE_MASKED) && neighbours->count == 1 && !first->likely &&
         neighbours->cluster >= simd->lanes && first->count == 1 && first->bytes == SIMD_WORD_BYTES &&
         first->operands[SIMD_EXTRA].kind == MIR_NONE && has_stride(offsets, simd->lanes, SIMD_WORD_BYTES)) {
         store_masked(simd, first);
         return;
     }
-    for (uint32_t number = 0; number < neighbours->count; number++)
-        simd_access_by_lane(simd, &neighbours->items[number].access, NULL);
+    for (uint32_t number = 0; number < neighbours->count; number++) {
+        const SimdAccess exact = simd_access(neighbours->items[number].access.instruction);
+        simd_access_by_lane(simd, &exact, NULL);
+    }
 }
 
 /* In the current part, and the others of its cluster. Returns how many those are. */
@@ -204,7 +206,7 @@ static void find_followers(const Simd *simd, SimdNeighbours *neighbours) {
     for (const MirInstruction *next = first->instruction; size < SIMD_QUAD_BYTES &&
                                                           (next = simd_next_access(first, next, &budget)) &&
                                                           next->opcode == MIR_STORE;) {
-        const SimdAccess access = simd_access(next);
+        const SimdAccess access = simd_likely_access(simd, next);
         if (size % access.bytes || size + simd_access_size(&access) > SIMD_QUAD_BYTES ||
             !simd_add_neighbour(simd, &access, neighbours))
             return;
@@ -223,7 +225,8 @@ static bool is_one_address(const Simd *simd, const SimdAccess *access) {
 
 static void store_in_parts(Simd *simd, const SimdNeighbours *neighbours) {
     const SimdAccess *const first = &neighbours->items[0].access;
-    const bool is_lone_word = neighbours->cluster == 1 && neighbours->count == 1 && first->count == 1;
+    const bool is_lone_word =
+        neighbours->cluster == 1 && neighbours->count == 1 && first->count == 1 && !first->likely;
     for (uint32_t part = 0; part < simd->parts;) {
         simd->part = part;
         if (is_lone_word)
@@ -248,7 +251,8 @@ void simd_store(Simd *simd, const SimdAccess *access) {
             return;
         }
         SimdNeighbours neighbours;
-        simd_first_neighbour(simd, access, &neighbours);
+        const SimdAccess likely = simd_likely_access(simd, instruction);
+        simd_first_neighbour(simd, &likely, &neighbours);
         if (!(instruction->flags & MIR_ORDERS))
             find_followers(simd, &neighbours);
         if (neighbours.count == 1)

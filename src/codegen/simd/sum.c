@@ -29,6 +29,8 @@ static bool add_multiple(const Simd *simd, SimdSum *sum, MirOperand operand, uin
     if (!definition)
         return false;
     const MirOperand *const sources = definition->sources;
+    if (definition->opcode == MIR_COPY)
+        return add_multiple(simd, sum, sources[0], factor, steps);
     if (*steps && definition->opcode == MIR_ADD) {
         --*steps;
         return add_multiple(simd, sum, sources[0], factor, steps) &&
@@ -53,11 +55,32 @@ bool simd_same_terms(const SimdSum *left, const SimdSum *right) {
     return left->count == right->count && !memcmp(left->terms, right->terms, left->count * sizeof(SimdTerm));
 }
 
+static bool may_wrap(const Simd *simd, const SimdSum *sum) {
+    uint64_t largest = sum->constant;
+    for (const SimdTerm *term = sum->terms; term < sum->terms + sum->count && largest <= UINT32_MAX; term++)
+        largest += (uint64_t)term->factor * simd_largest(simd, mir_virtual(term->number));
+    return largest > UINT32_MAX;
+}
+
+/* What the current part of a term has more than the first, if that is a constant and not negative. */
+static uint32_t part_ahead(const Simd *simd, MirOperand term) {
+    const uint32_t difference = lane_difference(simd_shape(simd, term), simd_first_lane(simd), 0);
+    return simd_parts_of(simd, term) == 1 && difference <= INT32_MAX && simd_largest(simd, term) <= INT32_MAX
+               ? difference
+               : 0;
+}
+
 /* What is oldest is added first, since it is the likeliest to leave a loop. */
 static MirOperand add_up(Simd *simd, const SimdSum *sum, uint32_t *constant) {
+    const uint32_t part = simd->part;
     MirOperand total = mir_immediate(0);
     for (const SimdTerm *term = sum->terms; term < sum->terms + sum->count; term++) {
-        const MirOperand scalar = simd_scalar(simd, mir_virtual(term->number));
+        const MirOperand operand = mir_virtual(term->number);
+        const uint32_t ahead = part_ahead(simd, operand);
+        *constant += ahead * term->factor;
+        simd->part = ahead ? 0 : part;
+        const MirOperand scalar = simd_scalar(simd, operand);
+        simd->part = part;
         if (scalar.kind == MIR_IMMEDIATE) {
             *constant += scalar.value * term->factor;
             continue;
@@ -77,7 +100,7 @@ MirOperand simd_lane_without_constant(Simd *simd, MirOperand operand, uint32_t l
     }
     if (!lane && simd_largest(simd, operand) <= INT32_MAX) {
         const SimdSum sum = simd_sum(simd, operand);
-        if (sum.constant) {
+        if ((sum.constant || simd->part) && !may_wrap(simd, &sum)) {
             *constant += sum.constant;
             return add_up(simd, &sum, constant);
         }

@@ -1,4 +1,4 @@
-/* The forms that a lowered value takes in vector code, and what is known of its size. */
+/* The forms that a lowered value takes in vector code. */
 #include "codegen/simd/vectorizer.h"
 
 SimdValue *simd_value(const Simd *simd, MirOperand operand) {
@@ -86,82 +86,4 @@ uint32_t simd_bits(const Simd *simd, MirOperand operand) {
     if (operand.kind != MIR_VIRTUAL)
         return 32;
     return operand.low_bits ? operand.low_bits : 8U << mir_register(simd->lowered, operand)->class;
-}
-
-uint32_t simd_largest(const Simd *simd, MirOperand operand) {
-    return operand.kind == MIR_VIRTUAL ? simd->facts[operand.value].largest : operand.value;
-}
-
-static uint64_t all_bits_up_to(uint64_t value) {
-    return value ? UINT64_MAX >> (63 - highest_one(value)) : 0;
-}
-
-/* A bound on all 32 bits, which means nothing if it does not fit in them. */
-static uint64_t bound(const Simd *simd, const MirInstruction *instruction, uint32_t invocations) {
-    const MirOperand *const sources = instruction->sources;
-    if (!instruction->source_count || simd_bits(simd, instruction->results[0]) != 32)
-        return UINT32_MAX;
-    const MirOperand last = sources[instruction->source_count - 1];
-    const uint64_t left = simd_largest(simd, sources[instruction->opcode == MIR_SELECT]);
-    const uint64_t right = simd_largest(simd, last);
-    const bool is_constant = last.kind == MIR_IMMEDIATE;
-    switch (instruction->opcode) {
-    case MIR_BUILTIN: return sources[0].value == MIR_LOCAL_INDEX ? invocations - 1 : UINT32_MAX;
-    case MIR_COPY: return left;
-    case MIR_ADD: return left + right;
-    case MIR_MUL: return left * right;
-    case MIR_UMUL_HIGH: return left * right >> 32;
-    case MIR_SHL: return right < 32 ? left << right : UINT32_MAX;
-    case MIR_SHR: return is_constant ? left >> right % 32 : left;
-    case MIR_SAR: return is_constant && left <= INT32_MAX ? left >> right % 32 : UINT32_MAX;
-    case MIR_AND:
-    case MIR_UMIN: return left < right ? left : right;
-    case MIR_OR:
-    case MIR_XOR: return all_bits_up_to(left | right);
-    case MIR_SELECT:
-    case MIR_UMAX: return left > right ? left : right;
-    case MIR_ZEXT: return ((uint64_t)1 << simd_bits(simd, last)) - 1;
-    case MIR_LOAD:
-        return sources[MIR_BYTES].value < 4 ? (1U << 8 * sources[MIR_BYTES].value) - 1 : UINT32_MAX;
-    default: return UINT32_MAX;
-    }
-}
-
-static uint32_t ones_of(const Simd *simd, MirOperand operand) {
-    return operand.kind == MIR_VIRTUAL     ? simd->facts[operand.value].ones
-           : operand.kind == MIR_IMMEDIATE ? operand.value
-                                           : UINT32_MAX;
-}
-
-/* A bound for each bit, which tells the fields of a word apart. */
-static uint32_t possible_bits(const Simd *simd, const MirInstruction *instruction) {
-    const MirOperand *const sources = instruction->sources;
-    if (!instruction->source_count || simd_bits(simd, instruction->results[0]) != 32)
-        return UINT32_MAX;
-    const bool has_count = instruction->source_count == 2 && sources[1].kind == MIR_IMMEDIATE;
-    switch (instruction->opcode) {
-    case MIR_ZEXT: return ones_of(simd, sources[0]);
-    case MIR_AND: return ones_of(simd, sources[0]) & ones_of(simd, sources[1]);
-    case MIR_OR: return ones_of(simd, sources[0]) | ones_of(simd, sources[1]);
-    case MIR_SHL: return has_count ? ones_of(simd, sources[0]) << sources[1].value % 32 : UINT32_MAX;
-    case MIR_SHR: return has_count ? ones_of(simd, sources[0]) >> sources[1].value % 32 : UINT32_MAX;
-    default: return UINT32_MAX;
-    }
-}
-
-void simd_find_facts(Simd *simd, uint32_t invocations) {
-    const MirFunction *const lowered = simd->lowered;
-    simd->facts = NEW_ARRAY(lowered->context, SimdFacts, lowered->registers.count);
-    MIR_FOR_EACH_BLOCK (block, lowered)
-        MIR_FOR_EACH_INSTRUCTION (instruction, block) {
-            MIR_FOR_EACH_SOURCE (source, instruction)
-                if (source->kind == MIR_VIRTUAL && instruction->opcode != MIR_DEBUG_VALUE)
-                    simd->facts[source->value].reads++;
-            MIR_FOR_EACH_RESULT (result, instruction) {
-                const uint64_t largest = bound(simd, instruction, invocations);
-                const uint32_t ones = possible_bits(simd, instruction) & (uint32_t)all_bits_up_to(largest);
-                simd->facts[result->value].ones = ones;
-                simd->facts[result->value].largest = largest < ones ? (uint32_t)largest : ones;
-            }
-        }
 }

@@ -29,9 +29,16 @@ typedef struct {
     bool is_scalar;         /* it was computed in a general register */
 } SimdValue;
 
+/* A bound that holds in some steps. */
 typedef struct {
-    uint32_t largest;      /* no lane holds more, unsigned */
-    uint32_t ones;         /* the bits that any lane may have set */
+    uint32_t largest;
+    uint32_t first, end;
+} SimdNarrowing;
+
+typedef struct {
+    uint32_t largest; /* no lane holds more, unsigned */
+    uint32_t ones;    /* the bits that any lane may have set */
+    SimdNarrowing narrowed;
     uint32_t frame_offset; /* of a tuple, or 0 until it has a place */
     uint32_t reads;
     bool is_in_first_frame; /* a matrix, whose place all the lane groups use */
@@ -54,6 +61,7 @@ typedef struct {
     bool unchecked;
     uint32_t lanes, vector_bytes; /* of one part */
     uint32_t parts;
+    uint32_t index_count; /* the invocations, and the lanes to spare in the last lane group */
     Uniformity uniformity;
 
     SimdValue *values;      /* by lowered register, then by part */
@@ -64,6 +72,7 @@ typedef struct {
     SimdLanes active;
 
     uint32_t part;
+    VECTOR(struct SimdLikely *) likely;                       /* by the `number` of an access, less 1 */
     struct SimdNeighbours *waiting_stores[MIR_SPACE_ANY + 1]; /* for the last of them to be reached */
 } Simd;
 
@@ -107,12 +116,22 @@ bool simd_is_scalar(const Simd *simd, MirOperand operand);
 void simd_define(Simd *simd, MirOperand result, MirOperand value);
 void simd_define_doubles(Simd *simd, MirOperand result, SimdDoubles doubles);
 
-/* The width of a lowered operand in bits, and an unsigned bound on it. */
+/* The width of a lowered operand in bits. */
 uint32_t simd_bits(const Simd *simd, MirOperand operand);
+
+/* ---- bounds.c ---- */
+
+/* An unsigned bound on a lowered operand, in the builder's step. */
 uint32_t simd_largest(const Simd *simd, MirOperand operand);
 
-/* Fills in `facts`. */
-void simd_find_facts(Simd *simd, uint32_t invocations);
+/* Fills in `facts`; or adds those of one more instruction. */
+void simd_find_facts(Simd *simd);
+void simd_note_facts(Simd *simd, const MirInstruction *instruction);
+
+/* ---- unclamp.c ---- */
+
+/* Gives each access whose address would have a pattern, but for limits on it, the operands without those. */
+void simd_unclamp(Simd *simd, MirFunction *lowered);
 
 /* ---- masks.c ---- */
 

@@ -23,7 +23,7 @@ static uint32_t single_load(const SimdReader *reader, const SimdColumn *column) 
         return has_stride(reader, column, SIMD_WORD_BYTES) ? SIMD_VLOAD
                : has_stride(reader, column, 0)             ? SIMD_VLOAD_BROADCAST
                                                            : 0;
-    return has_stride(reader, column, column->bytes)
+    return column->bytes <= 2 && has_stride(reader, column, column->bytes)
                ? (column->is_signed ? SIMD_VLOAD8_SIGNED : SIMD_VLOAD8) + column->bytes / 2
                : 0;
 }
@@ -79,6 +79,13 @@ static SimdWindows *windows_for(SimdReader *reader, const SimdColumn *column) {
             reader->end = best.starts[lane] + SIMD_QUAD_BYTES;
     reader->sets[reader->count] = best;
     return &reader->sets[reader->count++];
+}
+
+void simd_start_reader(SimdReader *reader, SimdBuilder *out, const SimdFootprint *footprint) {
+    reader->out = out;
+    reader->footprint = footprint;
+    reader->count = 0;
+    reader->end = footprint->end;
 }
 
 void simd_plan_column(SimdReader *reader, const SimdColumn *column) {

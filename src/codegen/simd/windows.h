@@ -29,6 +29,8 @@ typedef struct {
     uint32_t end; /* of all that will be read */
 } SimdReader;
 
+void simd_start_reader(SimdReader *reader, SimdBuilder *out, const SimdFootprint *footprint);
+
 /* Every column is planned, and then the bases are reached, before any is read. */
 void simd_plan_column(SimdReader *reader, const SimdColumn *column);
 
