@@ -146,9 +146,13 @@ static ExitStatus prepare_folder(const char *folder) {
                                                      : set_path_variable("SPRY_VULKAN_DUMP", folder));
 }
 
-static ExitStatus prepare_statistics(const char *path) {
-    const int error = write_file(path, "", 0);
-    return blame_output(path, error ? error : set_path_variable("SPRY_VULKAN_STATS", path));
+/* A pipe, as /dev/stdout may be, has no other path. */
+static ExitStatus prepare_statistics(const char *given) {
+    const char *const path = is_standard_stream(given) ? "/dev/stdout" : given;
+    const int error = write_file(given, "", 0);
+    if (!error && set_path_variable("SPRY_VULKAN_STATS", path))
+        set_variable("SPRY_VULKAN_STATS", path);
+    return blame_output(given, error);
 }
 
 static ExitStatus become(char **command, const Wishes *wishes) {

@@ -85,6 +85,11 @@ class Packages(unittest.TestCase):
 
     def assert_prefix_works(self, prefix, library):
         self.assert_commands_work(hosts.NATIVE, prefix / "bin")
+        manifest = self.output(
+            hosts.NATIVE, prefix / "bin" / "spry", "vulkan", "--", "printenv", "VK_DRIVER_FILES"
+        )
+        self.assertTrue(Path(manifest.decode().strip()).with_name("libvulkan_spry.so").is_file())
+        self.assertEqual(list(prefix.rglob("icd.d")), [])
         self.assert_library_works(hosts.NATIVE, f"-DCMAKE_PREFIX_PATH={prefix}", f"-DLIBRARY={library}")
         self.assert_shaders_are_optimized()
 
