@@ -12,11 +12,11 @@
 #define CHUNK_SIZE ((size_t)128 * 1024)
 #endif
 
-enum { MOST_SPARE_BYTES = 128 * 1024 * 1024 };
+enum { MOST_SPARE_BYTES = 128 * 1024 * 1024, MOST_CHUNKS_TRIED = 8 };
 
-/* Beyond so many bytes, misses in the TLB would make time grow faster than size, so chunks become huge pages.
- */
-enum { MOST_SMALL_BYTES = 8 * 1024 * 1024 };
+/* Beyond so many bytes chunks are huge pages. The system hands one over in a seventh of the time that as many
+ * small pages take, and misses in the TLB would otherwise make time grow faster than size. */
+enum { MOST_SMALL_BYTES = 768 * 1024 };
 
 struct Chunk {
     Chunk *next;
@@ -95,43 +95,51 @@ void fail(Context *context, spry_status status, const char *format, ...) {
     longjmp(context->on_failure, 1);
 }
 
-static Chunk *huge_chunk(void) {
-    Chunk *const chunk = os_allocate_huge_page();
-    if (chunk)
-        *chunk = (Chunk){.size = OS_HUGE_PAGE - sizeof(Chunk), .is_reusable = true};
-    return chunk;
-}
-
-/* A chunk for one large allocation, or else for any that come. */
+/* A chunk with room for `size` bytes. One of a usual size is used again. */
 static Chunk *new_chunk(Context *context, Context *keeper, size_t size) {
-    const bool alone = size > CHUNK_SIZE;
-    Chunk *chunk = !alone && keeper->small_bytes >= MOST_SMALL_BYTES ? huge_chunk() : NULL;
-    if (!chunk) {
-        size = alone ? size : CHUNK_SIZE;
-        chunk = size < SIZE_MAX / 2 ? malloc(sizeof(Chunk) + size) : NULL;
+    if (size >= SIZE_MAX / 4)
+        fail(context, SPRY_OUT_OF_MEMORY, "module: out of memory");
+    size_t taken = (sizeof(Chunk) + size + OS_HUGE_PAGE - 1) / OS_HUGE_PAGE * OS_HUGE_PAGE;
+
+    Chunk *chunk = keeper->small_bytes + size >= MOST_SMALL_BYTES ? os_allocate_huge_pages(taken) : NULL;
+    if (chunk) {
+        *chunk = (Chunk){.size = taken - sizeof(Chunk), .is_reusable = taken == OS_HUGE_PAGE};
+    } else {
+        taken = size > CHUNK_SIZE ? size : CHUNK_SIZE;
+        chunk = malloc(sizeof(Chunk) + taken);
         if (!chunk)
             fail(context, SPRY_OUT_OF_MEMORY, "module: out of memory");
-        *chunk = (Chunk){.size = size, .is_reusable = !alone};
-        keeper->small_bytes += alone ? 0 : size;
+        *chunk = (Chunk){.size = taken, .is_reusable = taken == CHUNK_SIZE};
         /* A small module leaves most of its first chunk untouched. */
-        if (!alone && context->used)
+        if (chunk->is_reusable && context->used)
             os_populate(chunk->memory, chunk->size);
     }
+    keeper->small_bytes += chunk->is_reusable ? chunk->size : 0;
     POISON(chunk->memory, chunk->size);
     return chunk;
 }
 
+/* Takes the first spare chunk that has room. It looks at few, since they may be many and all small. */
+static Chunk *spare_chunk(Context *keeper, size_t size) {
+    Chunk **link = &keeper->spare;
+    for (uint32_t left = MOST_CHUNKS_TRIED; *link && left; left--, link = &(*link)->next) {
+        Chunk *const chunk = *link;
+        if (chunk->size >= size) {
+            *link = chunk->next;
+            return chunk;
+        }
+    }
+    return NULL;
+}
+
+/* Later allocations go on in whichever chunk has more room left. */
 void *allocate_in_new_chunk(Context *context, size_t size) {
-    const bool alone = size > CHUNK_SIZE;
     Context *const keeper = context->owner ? context->owner : context;
-    Chunk *chunk = alone ? NULL : keeper->spare;
-    if (chunk)
-        keeper->spare = chunk->next;
-    else
-        chunk = new_chunk(context, keeper, size);
+    Chunk *chunk = spare_chunk(keeper, size);
+    chunk = chunk ? chunk : new_chunk(context, keeper, size);
     chunk->next = context->used;
     context->used = chunk;
-    if (!alone) {
+    if (chunk->size - size > (uintptr_t)context->limit - (uintptr_t)context->cursor) {
         context->cursor = chunk->memory + size;
         context->limit = chunk->memory + chunk->size;
     }

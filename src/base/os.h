@@ -25,8 +25,8 @@ enum { OS_HUGE_PAGE = 2 * 1024 * 1024 };
 /* Hints that all of this memory is about to be written. */
 void os_populate(void *memory, size_t size);
 
-/* OS_HUGE_PAGE bytes, to `free`. NULL where there are no huge pages, or no memory. */
-void *os_allocate_huge_page(void);
+/* A multiple of OS_HUGE_PAGE bytes, to `free`. NULL where there are no huge pages, or no memory. */
+void *os_allocate_huge_pages(size_t size);
 
 /* The bytes of memory that the machine has. */
 uint64_t os_physical_memory(void);

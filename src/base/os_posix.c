@@ -59,13 +59,14 @@ void os_populate(void *memory, size_t size) {
 #endif
 }
 
-void *os_allocate_huge_page(void) {
+void *os_allocate_huge_pages(size_t size) {
 #if defined __linux__ && defined MADV_HUGEPAGE
-    void *const page = aligned_alloc(OS_HUGE_PAGE, OS_HUGE_PAGE);
-    if (page)
-        madvise(page, OS_HUGE_PAGE, MADV_HUGEPAGE);
-    return page;
+    void *const pages = aligned_alloc(OS_HUGE_PAGE, size);
+    if (pages)
+        madvise(pages, size, MADV_HUGEPAGE);
+    return pages;
 #else
+    (void)size;
     return NULL;
 #endif
 }

@@ -72,7 +72,8 @@ void os_populate(void *memory, size_t size) {
     (void)memory, (void)size;
 }
 
-void *os_allocate_huge_page(void) {
+void *os_allocate_huge_pages(size_t size) {
+    (void)size;
     return NULL;
 }
 
