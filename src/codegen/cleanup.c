@@ -11,11 +11,17 @@ static bool is_storage(const MirFunction *function, MirOperand operand) {
 
 /* ---- Value numbering ---- */
 
+/* An instruction, by its first result. With the hash at hand, a search seldom looks at another. */
+typedef struct {
+    uint32_t hash;
+    uint32_t result; /* 1 + its number, or 0 in a free entry */
+} Entry;
+
 typedef struct {
     MirFunction *function;
     const MirDominance *tree;
     MirReplacements *replacements;
-    MirInstruction **table; /* for each kind of instruction, the latest */
+    Entry *table; /* for each kind of instruction, the latest */
     uint32_t mask;
     bool writes_physicals;
 } Numbering;
@@ -35,8 +41,8 @@ static uint32_t hash_instruction(const MirInstruction *instruction, bool commute
 static bool can_number(const Numbering *numbering, const MirInstruction *instruction) {
     const MirFunction *const function = numbering->function;
     const uint32_t opcode = instruction->opcode;
-    if (!mir_is_pure(function->target, instruction) || opcode == MIR_SEXT || opcode == MIR_ZEXT ||
-        opcode == MIR_CONSTANT)
+    if (!mir_is_pure(function->target, instruction) || !instruction->result_count || opcode == MIR_SEXT ||
+        opcode == MIR_ZEXT || opcode == MIR_CONSTANT)
         return false;
     MIR_FOR_EACH_RESULT (result, instruction)
         if (!mir_is_whole(*result) || is_storage(function, *result))
@@ -61,19 +67,25 @@ static bool forward(Numbering *numbering, MirInstruction *instruction) {
     return true;
 }
 
+/* The entry's instruction, or NULL. */
+static const MirInstruction *instruction_of(const MirFunction *function, Entry entry) {
+    return entry.result ? function->registers.items[entry.result - 1].definition : NULL;
+}
+
 static void number_instruction(Numbering *numbering, MirInstruction *instruction) {
     const MirFunction *const function = numbering->function;
     mir_replace_sources(numbering->replacements, instruction);
     if (forward(numbering, instruction) || !can_number(numbering, instruction))
         return;
-    uint32_t slot =
-        hash_instruction(instruction, mir_commutes(function->target, instruction)) & numbering->mask;
-    while (numbering->table[slot] && !mir_are_alike(function, numbering->table[slot], instruction))
-        slot = (slot + 1) & numbering->mask;
-    const MirInstruction *const equal = numbering->table[slot];
+    const uint32_t hash = hash_instruction(instruction, mir_commutes(function->target, instruction));
+    uint32_t slot = hash & numbering->mask;
+    for (Entry entry; (entry = numbering->table[slot]).result; slot = (slot + 1) & numbering->mask)
+        if (entry.hash == hash && mir_are_alike(function, instruction_of(function, entry), instruction))
+            break;
+    const MirInstruction *const equal = instruction_of(function, numbering->table[slot]);
     if (!equal || !mir_dominates(numbering->tree, equal->block, instruction->block) ||
         !mir_stays_in_loop(equal->block, instruction->block)) {
-        numbering->table[slot] = instruction;
+        numbering->table[slot] = (Entry){hash, instruction->results[0].value + 1};
         return;
     }
     for (uint32_t index = 0; index < instruction->result_count; index++)
@@ -89,18 +101,15 @@ void mir_number_values(MirFunction *function) {
                            .replacements = NEW_ARRAY(context, MirReplacements, function->registers.count),
                            .mask = 15,
                            .writes_physicals = mir_writes_physicals(function)};
-    uint32_t count = 0;
-    MIR_FOR_EACH_BLOCK (block, function)
-        MIR_FOR_EACH_INSTRUCTION (instruction, block)
-            count++;
-    while (numbering.mask < 2 * count)
+    while (numbering.mask <= function->registers.count + function->registers.count / 4)
         numbering.mask = numbering.mask * 2 + 1;
-    numbering.table = NEW_ARRAY(context, MirInstruction *, numbering.mask + 1);
+    numbering.table = NEW_ARRAY(context, Entry, numbering.mask + 1);
     MirBlock **const order = mir_dominator_order(function, numbering.tree);
     for (uint32_t index = 0; index <= numbering.tree[order[0]->id].exit; index++)
         MIR_FOR_EACH_INSTRUCTION (instruction, order[index])
             number_instruction(&numbering, instruction);
-    /* What comes round a loop is known only now. */
+    /* What comes round a loop is known only now. All else has been replaced, if it can be reached. */
+    bool is_stale = numbering.tree[order[0]->id].exit + 1 < function->blocks.count;
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         for (uint32_t index = 0; index <= numbering.tree[order[0]->id].exit; index++)
@@ -108,8 +117,10 @@ void mir_number_values(MirFunction *function) {
                 mir_replace_sources(numbering.replacements, phi);
                 has_changed |= forward(&numbering, phi);
             }
+        is_stale |= has_changed;
     }
-    mir_replace_all(function, numbering.replacements);
+    if (is_stale)
+        mir_replace_all(function, numbering.replacements);
     mir_end_work(function);
 }
 
@@ -125,41 +136,71 @@ static bool must_stay(const MirFunction *function, const MirInstruction *instruc
     return false;
 }
 
-/* The definition of a value in SSA, unless it is known to be needed. */
-static MirInstruction *unneeded_definition(const MirFunction *function, MirOperand operand) {
-    if (operand.kind != MIR_VIRTUAL || is_storage(function, operand))
-        return NULL;
-    MirInstruction *const definition = mir_register(function, operand)->definition;
-    return definition && !definition->number ? definition : NULL;
+/* One sweep against the layout meets most reads before the definition. What it passes while nothing yet needs
+ * it is in doubt, and has a `number` of 0. */
+typedef enum { VALUE_UNSEEN, VALUE_READ, VALUE_IN_DOUBT } ValueState;
+
+typedef VECTOR(MirInstruction *) Instructions;
+
+typedef struct {
+    MirFunction *function;
+    uint8_t *states;      /* ValueState, by register */
+    Instructions revived; /* those that were in doubt, and whose sources are yet to be noted */
+} Sweep;
+
+static inline void note_sources(Sweep *sweep, const MirInstruction *user) {
+    for (const MirOperand *source = user->sources, *end = source + user->source_count; source < end;
+         source++) {
+        if (source->kind != MIR_VIRTUAL)
+            continue;
+        if (sweep->states[source->value] == VALUE_IN_DOUBT) {
+            MirInstruction *const definition = mir_register(sweep->function, *source)->definition;
+            if (!definition->number)
+                PUSH(sweep->function->context, sweep->revived, definition);
+            definition->number = true;
+        }
+        sweep->states[source->value] = VALUE_READ;
+    }
+}
+
+static bool is_read(const Sweep *sweep, const MirInstruction *instruction) {
+    MIR_FOR_EACH_RESULT (result, instruction)
+        if (result->kind == MIR_VIRTUAL && sweep->states[result->value] == VALUE_READ)
+            return true;
+    return false;
+}
+
+static void forget_dead_value(const Sweep *sweep, MirOperand *shown) {
+    if (shown->kind == MIR_VIRTUAL && sweep->states[shown->value] == VALUE_IN_DOUBT &&
+        !mir_register(sweep->function, *shown)->definition->number)
+        *shown = mir_none();
 }
 
 void mir_remove_dead_code(MirFunction *function) {
     mir_begin_work(function);
-    VECTOR(MirInstruction *) work = {0};
-    MIR_FOR_EACH_BLOCK (block, function)
-        MIR_FOR_EACH_INSTRUCTION (instruction, block) {
-            instruction->number = must_stay(function, instruction);
-            if (instruction->number)
-                PUSH(function->context, work, instruction);
-        }
-    while (work.count) {
-        const MirInstruction *const user = POP(work);
-        MIR_FOR_EACH_SOURCE (source, user) {
-            MirInstruction *const definition = unneeded_definition(function, *source);
-            if (definition) {
-                definition->number = true;
-                PUSH(function->context, work, definition);
+    Sweep sweep = {function, .states = NEW_ARRAY(function->context, uint8_t, function->registers.count)};
+    Instructions doubtful = {0};
+    for (uint32_t index = function->blocks.count; index--;)
+        for (MirInstruction *at = function->blocks.items[index]->last; at; at = at->previous) {
+            if (is_read(&sweep, at) || must_stay(function, at)) {
+                note_sources(&sweep, at);
+                continue;
             }
+            at->number = false;
+            MIR_FOR_EACH_RESULT (result, at)
+                if (result->kind == MIR_VIRTUAL)
+                    sweep.states[result->value] = VALUE_IN_DOUBT;
+            PUSH(function->context, doubtful, at);
         }
+    while (sweep.revived.count)
+        note_sources(&sweep, POP(sweep.revived));
+    for (uint32_t index = 0; index < doubtful.count; index++) {
+        MirInstruction *const instruction = doubtful.items[index];
+        if (instruction->opcode == MIR_DEBUG_VALUE)
+            forget_dead_value(&sweep, &instruction->sources[1]);
+        else if (!instruction->number)
+            mir_remove(instruction);
     }
-    MIR_FOR_EACH_BLOCK (block, function)
-        MIR_FOR_EACH_INSTRUCTION (instruction, block) {
-            if (instruction->opcode != MIR_DEBUG_VALUE && !instruction->number)
-                mir_remove(instruction);
-            else if (instruction->opcode == MIR_DEBUG_VALUE &&
-                     unneeded_definition(function, instruction->sources[1]))
-                instruction->sources[1] = mir_none();
-        }
     mir_end_work(function);
 }
 

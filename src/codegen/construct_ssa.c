@@ -28,7 +28,9 @@ typedef struct {
     uint32_t old_count;   /* of registers */
     Variable **variables; /* by old register, or NULL */
     VECTOR(MirInstruction *) phis;
-    uint32_t source_count; /* of those phis */
+    uint32_t source_count;           /* of those phis */
+    VECTOR(MirInstruction *) proven; /* those that are live, and whose sources are yet to be found so */
+    VECTOR(MirOperand *) debug_uses;
 } Construction;
 
 static Variable *variable_of(const Construction *construction, MirOperand operand) {
@@ -125,6 +127,22 @@ static void place_phis(Construction *construction, const MirOperand *variables, 
     }
 }
 
+/* The new phi that defines an operand, unless it is known to be live. */
+static MirInstruction *unproven_phi(const Construction *construction, MirOperand operand) {
+    if (operand.kind != MIR_VIRTUAL || operand.value < construction->old_count)
+        return NULL;
+    MirInstruction *const definition = mir_register(construction->function, operand)->definition;
+    return definition->number ? definition : NULL;
+}
+
+static void prove_live(Construction *construction, MirOperand operand) {
+    MirInstruction *const phi = unproven_phi(construction, operand);
+    if (phi) {
+        phi->number = 0;
+        PUSH(construction->function->context, construction->proven, phi);
+    }
+}
+
 /* Makes a source name the version that reaches it in `block`. */
 static void rename_source(Construction *construction, const MirBlock *block, MirOperand *source,
                           bool may_be_none) {
@@ -151,10 +169,17 @@ static void rename_instruction(Construction *construction, MirInstruction *instr
     MirFunction *const function = construction->function;
     const bool disappears = (instruction->opcode == MIR_UNDEF || mir_is_move(function, instruction)) &&
                             variable_of(construction, instruction->results[0]);
+    const bool is_debug = instruction->opcode == MIR_DEBUG_VALUE;
+    if (is_debug)
+        PUSH(function->context, construction->debug_uses, &instruction->sources[1]);
     if (instruction->opcode != MIR_PHI)
-        MIR_FOR_EACH_SOURCE (source, instruction)
-            rename_source(construction, instruction->block, source,
-                          disappears || instruction->opcode == MIR_DEBUG_VALUE);
+        MIR_FOR_EACH_SOURCE (source, instruction) {
+            if (!variable_of(construction, *source))
+                continue;
+            rename_source(construction, instruction->block, source, disappears || is_debug);
+            if (!disappears && !is_debug)
+                prove_live(construction, *source);
+        }
     MIR_FOR_EACH_RESULT (result, instruction) {
         Variable *const variable = variable_of(construction, *result);
         if (!variable)
@@ -186,44 +211,25 @@ static void rename_all(Construction *construction) {
             MIR_FOR_EACH_PHI (phi, out->blocks[edge])
                 for (uint32_t place = out->count == 2 && out->blocks[0] == out->blocks[1] ? 0
                                                                                           : out->places[edge];
-                     place <= out->places[edge]; place++)
-                    if (phi->block->predecessors.items[place] == order[index])
-                        rename_source(construction, order[index], &phi->sources[place], true);
+                     place <= out->places[edge]; place++) {
+                    if (phi->block->predecessors.items[place] != order[index])
+                        continue;
+                    rename_source(construction, order[index], &phi->sources[place], true);
+                    if (!phi->number)
+                        prove_live(construction, phi->sources[place]);
+                }
     }
-}
-
-/* The new phi that defines an operand, unless it is known to be live. */
-static MirInstruction *unproven_phi(const Construction *construction, MirOperand operand) {
-    if (operand.kind != MIR_VIRTUAL || operand.value < construction->old_count)
-        return NULL;
-    MirInstruction *const definition = mir_register(construction->function, operand)->definition;
-    return definition->number ? definition : NULL;
 }
 
 static void remove_dead_phis(Construction *construction) {
-    MirFunction *const function = construction->function;
-    VECTOR(MirInstruction *) work = {0};
-    VECTOR(MirOperand *) debug_uses = {0};
-    MIR_FOR_EACH_BLOCK (block, function)
-        MIR_FOR_EACH_INSTRUCTION (instruction, block) {
-            if (instruction->opcode == MIR_DEBUG_VALUE)
-                PUSH(function->context, debug_uses, &instruction->sources[1]);
-            else if (!instruction->number)
-                PUSH(function->context, work, instruction);
-        }
-    while (work.count) {
-        const MirInstruction *const user = POP(work);
-        MIR_FOR_EACH_SOURCE (source, user) {
-            MirInstruction *const phi = unproven_phi(construction, *source);
-            if (phi) {
-                phi->number = 0;
-                PUSH(function->context, work, phi);
-            }
-        }
+    while (construction->proven.count) {
+        const MirInstruction *const phi = POP(construction->proven);
+        MIR_FOR_EACH_SOURCE (source, phi)
+            prove_live(construction, *source);
     }
-    for (uint32_t index = 0; index < debug_uses.count; index++)
-        if (unproven_phi(construction, *debug_uses.items[index]))
-            *debug_uses.items[index] = mir_none();
+    for (uint32_t index = 0; index < construction->debug_uses.count; index++)
+        if (unproven_phi(construction, *construction->debug_uses.items[index]))
+            *construction->debug_uses.items[index] = mir_none();
     for (uint32_t index = 0; index < construction->phis.count; index++)
         if (construction->phis.items[index]->number)
             mir_remove(construction->phis.items[index]);
@@ -235,6 +241,7 @@ static void remove_trivial_phis(Construction *construction) {
         NEW_ARRAY(function->context, MirReplacements, function->registers.count);
     for (uint32_t index = 0; index < construction->phis.count; index++)
         construction->phis.items[index]->number = 1;
+    bool has_removed = false;
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         MIR_FOR_EACH_BLOCK (block, function)
@@ -245,10 +252,11 @@ static void remove_trivial_phis(Construction *construction) {
                     continue;
                 replacements[phi->results[0].value] = only;
                 mir_remove(phi);
-                has_changed = true;
+                has_changed = has_removed = true;
             }
     }
-    mir_replace_all(function, replacements);
+    if (has_removed)
+        mir_replace_all(function, replacements);
 }
 
 void mir_construct_ssa(MirFunction *function, const MirOperand *variables, uint32_t count) {

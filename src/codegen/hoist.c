@@ -78,14 +78,23 @@ static void move_to(Hoister *hoister, MirInstruction *instruction, MirBlock *blo
                    "moved %s out of a loop", mir_operand_text(hoister->function, instruction->results[0]));
 }
 
+/* A quick test that most fail. The first two sources may be swapped. */
+static bool may_be_twins(const MirInstruction *left, const MirInstruction *right) {
+    uint32_t difference = left->source_count ^ right->source_count;
+    for (uint32_t index = 0; index < left->source_count && index < right->source_count; index++)
+        difference += left->sources[index].value - right->sources[index].value;
+    return !difference;
+}
+
 /* Drops an instruction if one near the end of a block does the same. */
 static bool merge_with_twin(Hoister *hoister, MirInstruction *instruction, const MirBlock *block) {
     if (instruction->result_count != 1 || !mir_is_whole(instruction->results[0]))
         return false;
     const MirInstruction *other = block->last;
     for (uint32_t left = MOST_COMPARED; other && left; left--, other = other->previous) {
-        if (other->opcode != instruction->opcode || !can_move(hoister, other) ||
-            !mir_is_whole(other->results[0]) || !mir_are_alike(hoister->function, instruction, other))
+        if (other->opcode != instruction->opcode || !may_be_twins(instruction, other) ||
+            !can_move(hoister, other) || !mir_is_whole(other->results[0]) ||
+            !mir_are_alike(hoister->function, instruction, other))
             continue;
         hoister->replacements[instruction->results[0].value] = other->results[0];
         mir_remove(instruction);

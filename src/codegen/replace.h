@@ -17,9 +17,12 @@ static inline MirOperand mir_replaced(const MirReplacements *replacements, MirOp
     return operand;
 }
 
+/* It writes only what changes. */
 static inline void mir_replace_sources(const MirReplacements *replacements, MirInstruction *instruction) {
-    MIR_FOR_EACH_SOURCE (source, instruction)
-        *source = mir_replaced(replacements, *source);
+    MirOperand *const end = instruction->sources + instruction->source_count;
+    for (MirOperand *source = instruction->sources; source < end; source++)
+        if (source->kind == MIR_VIRTUAL && replacements[source->value].kind == MIR_VIRTUAL)
+            *source = mir_replaced(replacements, *source);
 }
 
 static inline void mir_replace_all(MirFunction *function, const MirReplacements *replacements) {

@@ -30,21 +30,31 @@ const MirParts *mir_touched_parts(const MirFunction *function, const MirInstruct
         context, mir_parts(context, operand->first, mir_element_count(function, *operand)), replaced);
 }
 
+/* A byte for each register keeps the walks away from the larger records. A scalar's also has its file, and
+ * whether it may be in some block's set. */
+enum { KIND_UNFOLLOWED, KIND_TUPLE, KIND_SCALAR, KIND_CROSSES = 4, KIND_FILE_SHIFT = 3 };
+
+static uint8_t kind_of(const MirLiveness *liveness, uint32_t number) {
+    const MirRegister *const named = &liveness->function->registers.items[number];
+    if (liveness->filter.registers && !liveness->filter.registers[number])
+        return KIND_UNFOLLOWED;
+    return named->count > 1 ? KIND_TUPLE : (uint8_t)(KIND_SCALAR | mir_file_of(named) << KIND_FILE_SHIFT);
+}
+
 static inline bool is_followed(const MirLiveness *liveness, const MirOperand *operand) {
-    return operand->kind == MIR_VIRTUAL &&
-           (!liveness->filter.registers || liveness->filter.registers[operand->value]);
+    return operand->kind == MIR_VIRTUAL && liveness->kinds[operand->value] != KIND_UNFOLLOWED;
 }
 
 static bool is_tuple(const MirLiveness *liveness, uint32_t number) {
-    return liveness->function->registers.items[number].count > 1;
+    return liveness->kinds[number] == KIND_TUPLE;
 }
 
 /* Puts `parts`, which may be NULL, in place of a register's `old` ones in `now`. */
 static inline void replace_parts(MirLiveness *liveness, uint32_t number, const MirParts *old,
                                  const MirParts *parts) {
     const MirRegister *const named = &liveness->function->registers.items[number];
-    if (named->count == 1)
-        liveness->used[mir_file_of(named)] += !old - !parts;
+    if (!is_tuple(liveness, number))
+        liveness->used[liveness->kinds[number] >> KIND_FILE_SHIFT] += !old - !parts;
     else if (liveness->function->target->has_scalar_views)
         liveness->used[mir_file_of(named)] += (int64_t)mir_parts_size(parts) - mir_parts_size(old);
     if (!old)
@@ -88,12 +98,12 @@ static inline void touch(MirLiveness *liveness, const MirInstruction *instructio
 /* Makes `now` a set of scalars. */
 static void move_to(MirLiveness *liveness, const MirSet *set) {
     Words *const changed = &liveness->changed;
-    mir_set_difference(liveness->function->context, set, liveness->base, changed);
-    mir_set_difference(liveness->function->context, liveness->base, set, changed);
+    mir_set_changes(liveness->function->context, set, liveness->base, changed);
     while (changed->count) {
         const uint32_t number = POP(*changed);
         const MirParts *const old = mir_live_parts(liveness, number);
-        const MirParts *const parts = mir_set_has(set, number) ? &mir_scalar_parts : NULL;
+        const bool is_member = liveness->kinds[number] & KIND_CROSSES && mir_set_has(set, number);
+        const MirParts *const parts = is_member ? &mir_scalar_parts : NULL;
         if (old != parts)
             replace_parts(liveness, number, old, parts);
     }
@@ -156,7 +166,7 @@ typedef struct {
     VECTOR(Mention) mentions;
     uint32_t *first_mentions; /* by block index */
     uint32_t *mentioned_in;   /* by register, one more than the index of the latest block to do so */
-    bool *crosses;            /* by register, whether a first mention is a read */
+
     bool has_tuples;
 } Solver;
 
@@ -169,7 +179,7 @@ static inline void mention(Solver *solver, const MirBlock *block, const MirOpera
         solver->has_tuples = true;
         return;
     }
-    solver->crosses[number] |= is_read;
+    solver->liveness->kinds[number] |= is_read ? KIND_CROSSES : 0;
     PUSH(solver->maker.context, solver->mentions, (Mention){number, is_read});
 }
 
@@ -204,7 +214,7 @@ static bool pass_scalars(Solver *solver, const MirBlock *block) {
     for (uint32_t index = solver->first_mentions[block->index];
          index < solver->first_mentions[block->index + 1]; index++) {
         const Mention first = solver->mentions.items[index];
-        if (solver->crosses[first.number])
+        if (solver->liveness->kinds[first.number] & KIND_CROSSES)
             set = mir_set_put(&solver->maker, set, first.number, first.is_read);
     }
     mir_freeze_sets(&solver->maker);
@@ -266,7 +276,9 @@ MirLiveness *mir_liveness_of(const MirFunction *function, MirLiveFilter filter) 
     RESERVE(context, liveness->now, count);
     Solver solver = {liveness, mir_set_maker(context, count), .mentioned_in = liveness->places};
     solver.first_mentions = NEW_ARRAY(context, uint32_t, function->blocks.count + 1);
-    solver.crosses = NEW_ARRAY(context, bool, count);
+    liveness->kinds = allocate(context, count);
+    for (uint32_t number = 0; number < count; number++)
+        liveness->kinds[number] = kind_of(liveness, number);
     MIR_FOR_EACH_BLOCK (block, function)
         list_mentions(&solver, block);
     if (solver.has_tuples)

@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
     const MirFunction *function;
     MirLiveFilter filter;
+    uint8_t *kinds; /* by register: how it is followed */
     const MirEdges *edges;
     MirLiveEnds *ends;  /* by block id */
     MirLiveList now;    /* at the point that a walk has reached */

@@ -76,3 +76,23 @@ void mir_set_difference(Context *context, const MirSet *left, const MirSet *righ
     if (left && left != right)
         subtract(context, left, right, 0, members);
 }
+
+static void compare(Context *context, const MirSet *left, const MirSet *right, uint32_t first,
+                    Words *members) {
+    if (!left || !right) {
+        subtract(context, left ? left : right, NULL, first, members);
+        return;
+    }
+    for (uint32_t index = 0; left->shift && index < MIR_SET_FAN; index++)
+        if (left->children[index] != right->children[index])
+            compare(context, left->children[index], right->children[index], first + (index << left->shift),
+                    members);
+    for (uint32_t index = 0; !left->shift && index < MIR_SET_WORDS; index++)
+        for (uint64_t bits = left->words[index] ^ right->words[index]; bits; bits &= bits - 1)
+            PUSH(context, *members, first + index * 64 + lowest_one(bits));
+}
+
+void mir_set_changes(Context *context, const MirSet *left, const MirSet *right, Words *members) {
+    if (left != right)
+        compare(context, left, right, 0, members);
+}

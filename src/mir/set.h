@@ -47,6 +47,9 @@ const MirSet *mir_set_union(const MirSetMaker *maker, const MirSet *left, const 
 /* Appends the members of `left` that `right` lacks, in rising order. */
 void mir_set_difference(Context *context, const MirSet *left, const MirSet *right, Words *members);
 
+/* Appends the members of each that the other lacks, in rising order. */
+void mir_set_changes(Context *context, const MirSet *left, const MirSet *right, Words *members);
+
 static inline uint32_t mir_set_count(const MirSet *set) {
     return set ? set->count : 0;
 }
