@@ -112,6 +112,15 @@ void simd_gather(Simd *simd, const SimdAccess *access, SimdScatter lanes, SimdCo
 bool simd_can_look_up(const Simd *simd, const SimdAccess *access);
 MirOperand simd_look_up(Simd *simd, const SimdAccess *access);
 
+/* ---- rows.c ---- */
+
+/* Like simd_gather, but with one load if the lanes turn out to follow one another. */
+void simd_gather_or_load(Simd *simd, const SimdAccess *access, SimdScatter lanes, SimdColumns results);
+
+/* If they do, stores a vector and jumps to `done`. Otherwise it goes on, perhaps aside. */
+void simd_store_if_row(Simd *simd, const SimdAccess *access, SimdScatter lanes, MirOperand vector,
+                       const MirBlock *done);
+
 /* ---- load.c and store.c: in all the parts ---- */
 
 void simd_load(Simd *simd, const SimdAccess *access);

@@ -50,7 +50,7 @@ static void load_generally(Simd *simd, const SimdAccess *access) {
     else if (simd_can_look_up(simd, access))
         vectors[0] = simd_look_up(simd, access);
     else
-        simd_gather(simd, access, simd_reach_active(simd, access), vectors);
+        simd_gather_or_load(simd, access, simd_reach_active(simd, access), vectors);
     for (uint32_t index = 0; index < access->instruction->result_count; index++)
         simd_define(simd, access->instruction->results[index], vectors[index]);
 }

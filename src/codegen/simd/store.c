@@ -36,6 +36,7 @@ static void scatter(Simd *simd, const SimdAccess *access) {
     SimdScatter lanes = simd_reach_active(simd, access);
     MirOperand vectors[] = {lanes.address.index, data_of(simd, access, 0)};
     MirBlock *const done = mir_new_block(out->function);
+    simd_store_if_row(simd, access, lanes, vectors[1], done);
     if (lanes.mask.kind != MIR_NONE) {
         const MirOperand active = EMIT_WORD(out, SIMD_VBITS, lanes.mask);
         simd_go_on_if(out, (SimdComparison){SIMD_NOT_EQUAL, active, mir_immediate(0)}, done);
@@ -47,6 +48,7 @@ static void scatter(Simd *simd, const SimdAccess *access) {
     lanes.address.index = vectors[0];
     simd_scatter_all(simd, simd_scalar_opcode(access), lanes.address, vectors[1]);
     simd_jump(out, done);
+    out->is_aside = false;
     simd_begin_block(out, done);
 }
 
