@@ -4,6 +4,7 @@ Each program runs with sizes that are multiples of much, as its code hopes, and 
 ACCESSES_SEEDS=FIRST:COUNT tries other programs.
 """
 
+import itertools
 import operator
 import os
 import random
@@ -209,6 +210,25 @@ class Accesses(unittest.TestCase):
                     with self.subTest(seed=seed, which=which, sizes=sizes):
                         wanted = program.run(given, randoms, width, height, sizes)
                         self.assertTrue(self.results(module, which, sizes) == wanted, program.text())
+
+    def test_lanes_that_may_turn_out_to_lie_in_a_row(self):
+        """Rows of 32 hold whole vectors, and those of 11 only some. The last passes the end of the buffer."""
+        given, randoms = random.Random(0).randbytes(300), bytes(4 * GROUPS * 64)
+        (self.folder / "given").write_bytes(given)
+        (self.folder / "random").write_bytes(randoms)
+        for name, is_store in itertools.product(("uint", "int16_t", "uint8_t"), (False, True)):
+            program = Program(random.Random(0), 0)
+            program.type, program.is_store, program.is_shared, program.row = name, is_store, False, 0
+            program.bytes, program.count, program.is_signed = TYPES[name]
+            program.first, program.step, program.limit, program.condition = 0, 1, 1, ("<", "i", 59)
+            program.places = [(("+", ("*", ("/", "i", "p"), "q"), ("%", "i", "p")), 0)]
+            source = self.folder / "test.comp"
+            source.write_text(f"{HEADER.format(64, 1)}{program.text()}void main() {{ memory0run(); }}")
+            module = tools.build_module(source, self.folder / "test.spv", "vulkan1.2")
+            for sizes in ({"p": 32, "q": 300 // program.bytes - 13}, {"p": 11, "q": 15}):
+                with self.subTest(name, is_store=is_store, sizes=sizes):
+                    wanted = program.run(given, randoms, 64, 1, sizes)
+                    self.assertEqual(self.results(module, 0, sizes), wanted)
 
 
 if __name__ == "__main__":

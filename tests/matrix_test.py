@@ -174,6 +174,30 @@ class Values(MatrixTest):
             expected += flat(plus(*terms))
         self.expect_floats(body, [2, *given], expected, size=24, before="shared float16_t staged[640];")
 
+    def test_subgroups_that_load_the_same_factor_see_it_change(self):
+        """One load is the same in all subgroups, and the other in each pair of them."""
+        body = """C(float, 8, 8) sum = C(float, 8, 8)(0);
+            for (uint step = 0; step < uint(given[0]); step++) {
+                for (uint at = gl_LocalInvocationIndex; at < 128; at += 40) staged[at] = given[1 + step * 128 + at];
+                barrier();
+                B(float, 8, 8) b, same;
+                coopMatLoad(b, staged, gl_SubgroupID / 2 % 2 * 64, 8, COLUMNS);
+                coopMatLoad(same, staged, 64, 8, ROWS);
+                sum = coopMatMulAdd(A(float, 8, 8)(1), same, coopMatMulAdd(A(float, 8, 8)(2), b, sum));
+                barrier();
+            }
+            coopMatStore(sum, results, gl_SubgroupID * 64, 8, ROWS);"""
+        given, expected = numbers(384), []
+        for subgroup in range(5):
+            own = [turned(tile(given, step + subgroup // 2 % 2 * 64)) for step in (0, 128, 256)]
+            rows = [
+                row
+                for matrix in own * 2 + [tile(given, step + 64) for step in (0, 128, 256)]
+                for row in matrix
+            ]
+            expected += [sum(column) for column in turned(rows)] * 8
+        self.expect_floats(body, [3, *given], expected, size=40, before="shared float staged[128];")
+
     def test_a_factor_lives_across_a_barrier_and_a_store(self):
         body = """A(float, 8, 8) first, again;
             coopMatLoad(first, given, gl_SubgroupID * 64, 8, ROWS);

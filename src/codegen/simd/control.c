@@ -207,7 +207,10 @@ static void make_instruction(Walk *walk, const MirInstruction *instruction) {
     case MIR_STORE:
     case MIR_ATOMIC:
     case MIR_FENCE: simd_memory(simd, instruction); return;
-    case MIR_BARRIER: simd_emit(simd->out, SIMD_BARRIER, SIMD_NO_RESULT, NULL, 0); return;
+    case MIR_BARRIER:
+        simd_clear_matrix_keys(simd, instruction);
+        simd_emit(simd->out, SIMD_BARRIER, SIMD_NO_RESULT, NULL, 0);
+        return;
     case MIR_DEBUG_VALUE:
         EMIT_EFFECT(simd->out, MIR_DEBUG_VALUE, instruction->sources[0],
                     simd_as_defined(simd, instruction->sources[1]));

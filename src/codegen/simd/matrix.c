@@ -280,27 +280,42 @@ static void move_lines(Simd *simd, const Transfer *transfer, bool by_elements) {
     simd_close_counted(out, &down);
 }
 
-static void load_or_store(Simd *simd, const MirInstruction *instruction) {
+/* Leaves for `after` by either path. */
+static void move_with_check(Simd *simd, const Transfer *transfer, const MirBlock *after) {
     SimdBuilder *const out = simd->out;
-    const Transfer transfer = describe_transfer(simd, instruction);
-    if (always_fits(simd, instruction, &transfer)) {
-        move_lines(simd, &transfer, false);
-        return;
-    }
-    const MirOperand to_last = transfer.step.kind == MIR_IMMEDIATE
-                                   ? mir_immediate(transfer.step.value * (transfer.lines - 1))
-                                   : simd_scale(out, transfer.step, transfer.lines - 1);
-    const MirOperand last = EMIT_LONG(out, MIR_ADD, transfer.position, to_last);
-    MirBlock *const slow = mir_new_block(out->function), *const after = mir_new_block(out->function);
-    simd_go_on_if(out, fits(out, &transfer, last, transfer.length * transfer.bytes), slow);
-    out->is_aside = true;
-    move_lines(simd, &transfer, false);
+    const MirOperand to_last = transfer->step.kind == MIR_IMMEDIATE
+                                   ? mir_immediate(transfer->step.value * (transfer->lines - 1))
+                                   : simd_scale(out, transfer->step, transfer->lines - 1);
+    const MirOperand last = EMIT_LONG(out, MIR_ADD, transfer->position, to_last);
+    MirBlock *const slow = mir_new_block(out->function);
+    simd_go_on_if(out, fits(out, transfer, last, transfer->length * transfer->bytes), slow);
+    move_lines(simd, transfer, false);
     simd_jump(out, after);
     out->is_cold = true;
     simd_begin_block(out, slow);
-    move_lines(simd, &transfer, true);
+    move_lines(simd, transfer, true);
     simd_jump(out, after);
-    out->is_cold = out->is_aside = false;
+    out->is_cold = false;
+}
+
+static void load_or_store(Simd *simd, const MirInstruction *instruction) {
+    SimdBuilder *const out = simd->out;
+    const Transfer transfer = describe_transfer(simd, instruction);
+    MirBlock *const after = mir_new_block(out->function);
+    if (!transfer.is_store && simd->facts[instruction->results[0].value].has_key) {
+        const SimdAddress key = simd_matrix_key(simd, instruction->results[0]);
+        const MirOperand held = EMIT_LONG(out, SIMD_LOAD64, ADDRESS_SOURCES(key));
+        simd_go_on_if(out, (SimdComparison){SIMD_NOT_EQUAL, held, transfer.position}, after);
+        EMIT_EFFECT(out, SIMD_STORE64, ADDRESS_SOURCES(key), transfer.position);
+    }
+    out->is_aside = true;
+    if (always_fits(simd, instruction, &transfer)) {
+        move_lines(simd, &transfer, false);
+        simd_jump(out, after);
+    } else {
+        move_with_check(simd, &transfer, after);
+    }
+    out->is_aside = false;
     simd_begin_block(out, after);
 }
 

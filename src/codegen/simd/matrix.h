@@ -39,6 +39,9 @@ static inline uint32_t simd_matrix_words(const Simd *simd, MirOperand tuple) {
     return mir_element_count(simd->lowered, tuple) * simd->parts * simd->lanes;
 }
 
+/* For a matrix that has a key: the position in shared memory of what it holds, as a b64. */
+SimdAddress simd_matrix_key(Simd *simd, MirOperand tuple);
+
 /* Whether two lowered operands name any of the same elements of a tuple. */
 static inline bool simd_tuples_overlap(const MirFunction *lowered, MirOperand left, MirOperand right) {
     return mir_is_tuple(lowered, left) && right.kind == MIR_VIRTUAL && left.value == right.value &&

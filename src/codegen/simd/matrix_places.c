@@ -2,16 +2,22 @@
  *
  * Most factors are loaded, used and forgotten with no barrier between. In each lane group's own frame they
  * would push everything else out of the nearest cache. So all the lane groups keep such passing matrices in
- * the first frame, and a place is used again as soon as its matrix is dead. */
+ * the first frame, and a place is used again as soon as its matrix is dead.
+ *
+ * Subgroups that run one after another also tend to load the same factor from shared memory, right after a
+ * barrier. Without a race it cannot change in between. Such a matrix keeps its place to itself, with a key
+ * that says where it came from, and is loaded only if that differs. Every lane group clears the key before
+ * the barrier. */
 #include <stddef.h>
 
 #include "codegen/simd/matrix.h"
 
-enum { MOST_PLACES = 64 };
+enum { MOST_PLACES = 64, MOST_KEYED_BYTES = 1 << 14 };
 
 typedef struct {
     uint32_t stretch; /* of code without a barrier or a label, that first names it; or 0 */
     uint32_t last;    /* the number of the last instruction that does */
+    uint32_t writes;
     bool is_passing;
 } Life;
 
@@ -45,16 +51,63 @@ static Life *find_lives(const MirFunction *lowered) {
                 if (mir_is_tuple(lowered, *source))
                     note_mention(&lives[source->value], instruction, false, stretch);
             MIR_FOR_EACH_RESULT (result, instruction)
-                if (mir_is_tuple(lowered, *result))
+                if (mir_is_tuple(lowered, *result)) {
                     note_mention(&lives[result->value], instruction, mir_is_whole(*result), stretch);
+                    lives[result->value].writes++;
+                }
         }
     return lives;
+}
+
+/* The next load of a matrix from shared memory, with nothing before it that writes or orders memory; or NULL.
+ */
+static const MirInstruction *next_quiet_load(const MirInstruction *after) {
+    for (const MirInstruction *next = after->next; next; next = next->next) {
+        if ((mir_shared_opcodes[next->opcode].properties & MIR_WRITES) || (next->flags & MIR_ORDERS))
+            break;
+        if (next->opcode == MIR_MATRIX_LOAD &&
+            mir_is_immediate(next->sources[MIR_REGION], MIR_REGION_SHARED) &&
+            next->sources[MIR_MATRIX_STEP].kind == MIR_IMMEDIATE)
+            return next;
+    }
+    return NULL;
+}
+
+static void give_keys(Simd *simd, const Life *lives, const MirInstruction *barrier) {
+    uint32_t room = MOST_KEYED_BYTES;
+    for (const MirInstruction *load = barrier; (load = next_quiet_load(load));) {
+        const MirOperand matrix = load->results[0];
+        const uint32_t bytes = simd_matrix_words(simd, matrix) * SIMD_WORD_BYTES;
+        if (!lives[matrix.value].is_passing || lives[matrix.value].writes != 1 || bytes > room)
+            continue;
+        room -= bytes;
+        SimdFacts *const facts = &simd->facts[matrix.value];
+        facts->frame_offset = simd_reserve_frame(simd, bytes + SIMD_CACHE_LINE);
+        facts->is_in_first_frame = facts->has_key = true;
+    }
+}
+
+SimdAddress simd_matrix_key(Simd *simd, MirOperand tuple) {
+    return simd_displaced(simd_matrix_address(simd, tuple), simd_matrix_words(simd, tuple) * SIMD_WORD_BYTES);
+}
+
+void simd_clear_matrix_keys(Simd *simd, const MirInstruction *barrier) {
+    for (const MirInstruction *load = barrier; (load = next_quiet_load(load));)
+        if (simd->facts[load->results[0].value].has_key) {
+            const SimdAddress key = simd_matrix_key(simd, load->results[0]);
+            EMIT_EFFECT(simd->out, SIMD_STORE64, ADDRESS_SOURCES(key),
+                        EMIT_LONG(simd->out, MIR_COPY, mir_immediate(UINT32_MAX)));
+        }
 }
 
 void simd_place_matrices(Simd *simd) {
     const Life *const lives = find_lives(simd->lowered);
     if (!lives)
         return;
+    MIR_FOR_EACH_BLOCK (block, simd->lowered)
+        MIR_FOR_EACH_INSTRUCTION (instruction, block)
+            if (instruction->opcode == MIR_BARRIER)
+                give_keys(simd, lives, instruction);
     Place places[MOST_PLACES];
     uint32_t count = 0;
     MIR_FOR_EACH_BLOCK (block, simd->lowered)

@@ -41,6 +41,7 @@ typedef struct {
     SimdNarrowing narrowed;
     uint32_t frame_offset; /* of a tuple, or 0 until it has a place */
     uint32_t reads;
+    bool has_key;           /* a matrix that is not loaded again by the next lane group */
     bool is_in_first_frame; /* a matrix, whose place all the lane groups use */
     bool is_loaded;         /* together with an earlier value */
 } SimdFacts;
@@ -186,6 +187,9 @@ void simd_pair_products(MirFunction *lowered);
 
 /* Gives the cooperative matrices that live only briefly their places, before any code is made. */
 void simd_place_matrices(Simd *simd);
+
+/* Before a barrier: makes the matrices that follow it be loaded afresh. */
+void simd_clear_matrix_keys(Simd *simd, const MirInstruction *barrier);
 
 /* ---- phi.c ---- */
 
