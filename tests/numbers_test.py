@@ -273,6 +273,36 @@ class OnThisMachine(unittest.TestCase):
                     with self.subTest(seed=seed, which=which, level=level):
                         self.assertTrue(self.results(which, level, "--verify") == wanted, body)
 
+    def test_an_index_is_taken_apart_whatever_the_sizes_and_steps(self):
+        """The first code that is compiled assumes a multiple of many lanes, and steps of 1."""
+        shape = "layout(push_constant) uniform Shape { uint count, columns, pitch, step, own_step; };"
+        split = """uint id = gl_GlobalInvocationID.x, row = QUOTIENT, column = id - row * columns;
+            if (id < count) results[row * columns * own_step + column * own_step] = given[row * pitch + column * step];"""
+        by_inverse = (
+            "uint high, low; umulExtended(gl_GlobalInvocationID.x, 0xFFFFFFFF / columns + 1, high, low);"
+        )
+        bodies = split.replace("QUOTIENT", "id / columns"), by_inverse + split.replace("QUOTIENT", "high")
+        self.build(
+            f"{HEADER}{shape} void main() {{ if (which == 0) {{ {bodies[0]} }} else {{ {bodies[1]} }} }}"
+        )
+        shapes = (
+            (64, 32, 40, 1, 1),
+            (64, 8, 9, 1, 1),
+            (61, 12, 20, 1, 1),
+            (32, 16, 70, 3, 2),
+            (12, 4, 50, 7, 5),
+            (64, 64, 0, 0, 1),
+        )
+        for numbers in shapes:
+            count, columns, pitch, step, own_step = numbers
+            (self.folder / "shape").write_bytes(struct.pack("<5I", *numbers))
+            given, wanted = struct.unpack("<256I", aarch64_test.GIVEN), [0] * lanes_test.GROUPS * INVOCATIONS
+            for index in range(count):
+                wanted[index * own_step] = given[index // columns * pitch + index % columns * step]
+            for which in range(len(bodies)):
+                with self.subTest(numbers=numbers, which=which):
+                    self.assertEqual(self.results(which, "--push=shape", "--verify"), wanted)
+
     def test_halves_are_rounded_where_they_must_be(self):
         start = "own = uint(given[0] == 1); float16_t big = float16_t(own + 2048), h = big, row[2] = float16_t[](big, big);"
         signaling = "row[own] = uint16BitsToFloat16(uint16_t(own + 0x7C01)); row[1 - own] += 1.0hf;"

@@ -37,12 +37,13 @@ typedef struct {
 typedef struct {
     uint32_t region, offset;
     uint32_t zeros;
+    uint32_t stride; /* or that it takes for this small number, unless that is 0 */
 } MirAssumption;
 
-enum { MIR_MOST_ASSUMPTIONS = 16 };
+enum { MIR_MOST_ASSUMPTIONS = 16, MIR_LARGEST_ASSUMED_STRIDE = 4 };
 
 /* The first compilation of a kernel lists what it would like, and assumes it all. If a dispatch finds that
- * too much, another is given the same list with fewer zeros. */
+ * too much, another is given the same list with fewer zeros, or other strides. */
 typedef struct {
     VECTOR(MirAssumption) list;
     bool are_given;

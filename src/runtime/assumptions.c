@@ -16,7 +16,8 @@ static spry_memory argument_at(const Run *run, uint32_t *offset) {
     return (spry_memory){0};
 }
 
-static uint32_t true_zeros(const Run *run, MirAssumption assumption) {
+/* One that is missing has no zeros, and is no stride. */
+static uint32_t true_word(const Run *run, MirAssumption assumption) {
     const KernelBinding *const bindings = run->kernel->signature.bindings.items;
     spry_memory memory = {0};
     if (assumption.region == MIR_REGION_ARGUMENTS)
@@ -24,18 +25,21 @@ static uint32_t true_zeros(const Run *run, MirAssumption assumption) {
     else if (assumption.region >= MIR_FIRST_BINDING)
         memory = bound_memory(&run->scratch->context, &run->launch.dispatch,
                               &bindings[assumption.region - MIR_FIRST_BINDING], &(size_t){0});
-    uint32_t word = 1;
+    uint32_t word = UINT32_MAX;
     if (memory.size >= assumption.offset + sizeof word)
         memcpy(&word, (const uint8_t *)memory.bytes + assumption.offset, sizeof word);
-    return lowest_one(word | 1U << assumption.zeros);
+    return word;
 }
 
 MirAssumptions weaken_assumptions(const Run *run, MirAssumptions hoped) {
     MirAssumptions held = {hoped.list, .are_given = true};
     held.list.items = NEW_ARRAY(&run->scratch->context, MirAssumption, hoped.list.count);
     for (uint32_t index = 0; index < hoped.list.count; index++) {
-        held.list.items[index] = hoped.list.items[index];
-        held.list.items[index].zeros = true_zeros(run, hoped.list.items[index]);
+        MirAssumption assumption = hoped.list.items[index];
+        const uint32_t word = true_word(run, assumption);
+        assumption.zeros = lowest_one(word | 1U << assumption.zeros);
+        assumption.stride = assumption.stride && word <= MIR_LARGEST_ASSUMED_STRIDE ? word : 0;
+        held.list.items[index] = assumption;
     }
     return held;
 }

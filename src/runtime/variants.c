@@ -92,7 +92,7 @@ void choose_variant(Run *run, Words premises) {
     const spry_kernel *found = find_variant(variants, &wanted);
     if (!found && read_shared(&variants->count) >= MOST_ASSUMING) {
         for (uint32_t index = 0; index < wanted.assumptions.list.count; index++)
-            wanted.assumptions.list.items[index].zeros = 0;
+            wanted.assumptions.list.items[index].zeros = wanted.assumptions.list.items[index].stride = 0;
         found = find_variant(variants, &wanted);
     }
     if (!found) {

@@ -4,21 +4,36 @@
  *         sum += a[(row * columns + i) / 4];       and read two neighbouring elements
  *
  * Sizes mostly are such multiples, but only a dispatch tells. So the analysis first hopes that all are. Going
- * back from the addresses and branches in loops, this file then finds the bits that the hoped shapes need. */
+ * back from the addresses and branches in loops, this file then finds the bits that the hoped shapes need.
+ *
+ *     row = id / columns, column = id % columns;   with columns a multiple of 8, all lanes are in one row;
+ *     b[id] = a[row * pitch + column * step];      and with a step of 1 they read one vector
+ *
+ * Code that takes an index apart so is one trip of a loop over elements, and counts as a loop. */
 #include "codegen/simd/vectorizer.h"
 
 typedef struct {
     bool is_hoped;  /* it is computed from a parameter */
     bool matters;   /* a loop's addresses or branches depend on it */
+    bool is_stride; /* between the elements of neighbouring lanes */
     uint8_t wanted; /* so many of its low bits should be known */
 } Demand;
 
 typedef struct {
     MirFunction *function;
     const Uniformity *hoped;
+    bool divides;
     Demand *demands; /* by register */
     VECTOR(const MirInstruction *) work;
 } Search;
+
+static bool has_division(const MirFunction *lowered) {
+    MIR_FOR_EACH_BLOCK (block, lowered)
+        MIR_FOR_EACH_INSTRUCTION (instruction, block)
+            if (instruction->opcode == MIR_UDIV)
+                return true;
+    return false;
+}
 
 bool simd_may_assume(const MirFunction *lowered) {
     bool has_loop = false, has_parameters = false;
@@ -28,7 +43,7 @@ bool simd_may_assume(const MirFunction *lowered) {
              instruction = instruction->next)
             has_parameters = loads_parameters(instruction);
     }
-    return has_loop && has_parameters;
+    return has_parameters && (has_loop || has_division(lowered));
 }
 
 static bool is_hoped(const Search *search, MirOperand operand) {
@@ -80,6 +95,22 @@ static void want_of_product(Search *search, const MirOperand *factors, int32_t b
     want(search, factors[!first], bits - zeros[first]);
 }
 
+/* Whether an instruction divides what rises from lane to lane, and gives them all one quotient. */
+static bool splits_index(const Search *search, const MirInstruction *instruction) {
+    return instruction->opcode == MIR_UDIV && operand_shape(search->hoped, instruction->sources[0]).offsets &&
+           lanes_agree(operand_shape(search->hoped, instruction->results[0]));
+}
+
+static void note_strides(Search *search, const MirOperand *factors) {
+    for (uint32_t side = 0; side < 2; side++) {
+        const MirInstruction *const load = mir_definition(search->function, factors[side]);
+        const Shape other = operand_shape(search->hoped, factors[!side]);
+        if (load && loads_parameters(load) && other.kind == SHAPE_PATTERNED &&
+            lane_difference(other, 1, 0) == 1)
+            search->demands[factors[side].value].is_stride = true;
+    }
+}
+
 static void follow(Search *search, const MirInstruction *instruction) {
     const MirOperand *const sources = instruction->sources;
     const uint32_t opcode = instruction->opcode;
@@ -92,6 +123,8 @@ static void follow(Search *search, const MirInstruction *instruction) {
             want(search, fork->sources[0], 0);
     }
     if (opcode == MIR_MUL) {
+        if (search->divides)
+            note_strides(search, sources);
         want_of_product(search, sources, bits);
         return;
     }
@@ -117,7 +150,7 @@ static void start_search(Search *search, const MirInstruction *instruction) {
             is_from_parameter |= is_hoped(search, *source);
     MIR_FOR_EACH_RESULT (result, instruction)
         search->demands[result->value].is_hoped = is_from_parameter;
-    if (!instruction->block->loop)
+    if (!instruction->block->loop && !search->divides)
         return;
     switch (instruction->opcode) {
     case MIR_BRANCH: want(search, instruction->sources[0], 0); break;
@@ -132,7 +165,11 @@ static void start_search(Search *search, const MirInstruction *instruction) {
 }
 
 static Demand *find_demands(MirFunction *function, const Uniformity *hoped) {
-    Search search = {function, hoped, NEW_ARRAY(function->context, Demand, function->registers.count), {0}};
+    Search search = {function, hoped,
+                     .demands = NEW_ARRAY(function->context, Demand, function->registers.count)};
+    MIR_FOR_EACH_BLOCK (block, function)
+        MIR_FOR_EACH_INSTRUCTION (instruction, block)
+            search.divides |= !block->loop && splits_index(&search, instruction);
     MIR_FOR_EACH_BLOCK (block, function)
         MIR_FOR_EACH_INSTRUCTION (instruction, block)
             start_search(&search, instruction);
@@ -145,10 +182,9 @@ static Demand *find_demands(MirFunction *function, const Uniformity *hoped) {
 static MirAssumption *assumption_for(Context *context, MirAssumptions *assumptions,
                                      const MirInstruction *load, uint32_t result, bool adds) {
     const MirOperand *const sources = load->sources;
-    const MirAssumption place = {sources[MIR_REGION].value,
-                                 sources[MIR_ELEMENT].value * sources[MIR_STRIDE].value +
-                                     sources[MIR_OFFSET].value + result * SIMD_WORD_BYTES,
-                                 0};
+    const MirAssumption place = {.region = sources[MIR_REGION].value,
+                                 .offset = sources[MIR_ELEMENT].value * sources[MIR_STRIDE].value +
+                                           sources[MIR_OFFSET].value + result * SIMD_WORD_BYTES};
     for (uint32_t index = 0; index < assumptions->list.count; index++) {
         MirAssumption *const assumption = &assumptions->list.items[index];
         if (assumption->region == place.region && assumption->offset == place.offset)
@@ -164,20 +200,26 @@ static void list_assumptions(MirFunction *function, const Demand *demands, MirAs
     MIR_FOR_EACH_BLOCK (block, function)
         MIR_FOR_EACH_INSTRUCTION (load, block)
             for (uint32_t index = 0; index < load->result_count && loads_parameters(load); index++) {
-                const uint32_t wanted = demands[load->results[index].value].wanted;
-                MirAssumption *const assumption =
-                    assumption_for(function->home, assumptions, load, index, wanted);
-                if (assumption && wanted > assumption->zeros)
-                    assumption->zeros = wanted;
+                const Demand demand = demands[load->results[index].value];
+                MirAssumption *const assumption = assumption_for(function->home, assumptions, load, index,
+                                                                 demand.wanted || demand.is_stride);
+                if (!assumption)
+                    continue;
+                assumption->stride |= demand.is_stride;
+                assumption->zeros = assumption->stride                  ? 0
+                                    : demand.wanted > assumption->zeros ? demand.wanted
+                                                                        : assumption->zeros;
             }
 }
 
 /* Even a word that another thread changes then has the shape that range checks rely on. */
-static void clear_bits(MirFunction *function, MirInstruction *load, uint32_t result, uint32_t zeros) {
-    MirInstruction *const clearing = mir_new_instruction(function, MIR_AND, 1, 2);
+static void enforce(MirFunction *function, MirInstruction *load, uint32_t result, MirAssumption assumption) {
+    MirInstruction *const clearing = assumption.stride ? mir_new_instruction(function, MIR_COPY, 1, 1)
+                                                       : mir_new_instruction(function, MIR_AND, 1, 2);
     clearing->results[0] = load->results[result];
     clearing->sources[0] = load->results[result] = mir_new_register(function, MIR_B32, 1);
-    clearing->sources[1] = mir_immediate(UINT32_MAX << zeros);
+    clearing->sources[clearing->source_count - 1] =
+        mir_immediate(assumption.stride ? assumption.stride : UINT32_MAX << assumption.zeros);
     clearing->line = load->line;
     mir_register(function, load->results[result])->definition = load;
     mir_insert(function, load->block, load->next, clearing);
@@ -190,7 +232,7 @@ void simd_assume(MirFunction *lowered, const Uniformity *hoped, MirAssumptions *
         MIR_FOR_EACH_INSTRUCTION (load, block)
             for (uint32_t index = 0; index < load->result_count && loads_parameters(load); index++) {
                 const MirAssumption *const assumption = assumption_for(NULL, assumptions, load, index, false);
-                if (assumption && assumption->zeros)
-                    clear_bits(lowered, load, index, assumption->zeros);
+                if (assumption && (assumption->zeros || assumption->stride))
+                    enforce(lowered, load, index, *assumption);
             }
 }
