@@ -18,7 +18,7 @@ import bench
 from conformance import common, piglit
 from support import kernels, tools
 
-PASSES = ("coalesce", "alias-inserts", "reuse-ext", "fold-consts", "hoist")
+PASSES = ("coalesce", "alias-inserts", "reuse-ext", "fold-consts", "hoist", "schedule")
 COLUMNS = {
     "moves": "code.moves",
     "phi moves": "coalesce.phi-moves-left",

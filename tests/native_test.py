@@ -16,7 +16,7 @@ from support import tools
 HEADER = "#version 450\nlayout(local_size_x = 20) in;\nlayout(binding = 0) buffer Data { uint w[]; } data;\n"
 COUNT = 60
 DATA = ("--groups", "3,1,1", "--buffer", "0:0=in:out")
-PASSES = ("reuse-ext", "alias-inserts", "hoist", "coalesce", "fold-consts")
+PASSES = ("reuse-ext", "alias-inserts", "hoist", "schedule", "coalesce", "fold-consts")
 
 # Each workgroup's running sums, times a push constant.
 SCAN = """layout(push_constant) uniform Push { uint scale; };

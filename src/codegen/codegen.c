@@ -18,6 +18,7 @@ static const struct {
     [MIR_PASS_REUSE_EXT] = {"reuse-ext", mir_reuse_extensions, mir_keep_extensions},
     [MIR_PASS_ALIAS_INSERTS] = {"alias-inserts", mir_alias_inserts, mir_copy_tuples},
     [MIR_PASS_HOIST] = {"hoist", mir_hoist, NULL},
+    [MIR_PASS_SCHEDULE] = {"schedule", mir_schedule, NULL},
     [MIR_PASS_COALESCE] = {"coalesce", mir_coalesce, mir_copy_phis},
     [MIR_PASS_FOLD_CONSTS] = {"fold-consts", mir_fold_constants, mir_keep_constants},
     [MIR_STAGE_SIMD] = {.name = "simd"},

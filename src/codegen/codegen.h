@@ -9,7 +9,8 @@
 typedef enum {
     MIR_PASS_REUSE_EXT,
     MIR_PASS_ALIAS_INSERTS,
-    MIR_PASS_HOIST, /* moves what is invariant out of loops */
+    MIR_PASS_HOIST,    /* moves what is invariant out of loops */
+    MIR_PASS_SCHEDULE, /* sinks instructions to their uses */
     MIR_PASS_COALESCE,
     MIR_PASS_FOLD_CONSTS,
     MIR_PASS_COUNT,
@@ -34,13 +35,16 @@ typedef enum {
     X(TUPLE_COPIES, "alias-inserts.copies-left") \
     X(BYTES_COPIED, "alias-inserts.bytes-copied") \
     X(HOISTED, "hoist.instructions") \
+    X(SUNK, "schedule.instructions") \
     X(PHI_MOVES, "coalesce.phi-moves") \
     X(PHI_MOVES_LEFT, "coalesce.phi-moves-left") \
     X(COPIES, "coalesce.copies") \
     X(COPIES_LEFT, "coalesce.copies-left") \
     X(REORDERED, "coalesce.reordered") \
+    X(REPEATED_CONSTANTS, "coalesce.constants") \
     X(CYCLES, "coalesce.cycles") \
     X(FOLDED_READS, "fold-consts.folded") \
+    X(FOLDED_LOADS, "fold-consts.loads") \
     X(CONSTANTS_REMOVED, "fold-consts.removed") \
     X(CONSTANTS_LEFT, "fold-consts.left")
 // clang-format on

@@ -7,6 +7,7 @@
 void mir_reuse_extensions(Codegen *codegen, MirFunction *function);
 void mir_alias_inserts(Codegen *codegen, MirFunction *function);
 void mir_hoist(Codegen *codegen, MirFunction *function);
+void mir_schedule(Codegen *codegen, MirFunction *function);
 void mir_coalesce(Codegen *codegen, MirFunction *function);
 void mir_fold_constants(Codegen *codegen, MirFunction *function);
 

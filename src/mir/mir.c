@@ -150,15 +150,16 @@ MirInstruction *mir_after_phis(const MirBlock *block) {
     return instruction;
 }
 
-void mir_add_source(MirFunction *function, MirInstruction *instruction, MirOperand source) {
-    check_source_count(function, instruction->source_count + 1U);
-    const uint32_t count = instruction->result_count + instruction->source_count;
-    MirOperand *const operands = allocate(function->home, (count + 1) * sizeof(MirOperand));
-    memcpy(operands, instruction->results, count * sizeof(MirOperand));
-    operands[count] = source;
+void mir_add_sources(MirFunction *function, MirInstruction *instruction, const MirOperand *sources,
+                     uint32_t count) {
+    check_source_count(function, instruction->source_count + count);
+    const uint32_t kept = instruction->result_count + instruction->source_count;
+    MirOperand *const operands = allocate(function->home, (kept + count) * sizeof(MirOperand));
+    memcpy(operands, instruction->results, kept * sizeof(MirOperand));
+    memcpy(operands + kept, sources, count * sizeof(MirOperand));
     instruction->results = operands;
     instruction->sources = operands + instruction->result_count;
-    instruction->source_count++;
+    instruction->source_count += (uint16_t)count;
 }
 
 uint32_t mir_successors(const MirFunction *function, const MirBlock *block,

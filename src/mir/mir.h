@@ -34,6 +34,7 @@ typedef enum {
     MIR_IMMEDIATE, /* `value` is the bits */
     MIR_POOL,      /* constant number `value` of constant buffer `first` */
     MIR_SLOT,      /* a spill slot, at byte `value` of the frame */
+    MIR_ADDRESSED, /* the memory that the instruction's last sources address, as a load's would */
     MIR_BLOCK,     /* `value` is the block's id */
     MIR_NAME       /* `value` is an index in the function's names */
 } MirOperandKind;
@@ -128,7 +129,7 @@ static inline bool mir_is_immediate(MirOperand operand, uint32_t bits) {
     return operand.kind == MIR_IMMEDIATE && operand.value == bits;
 }
 static inline bool mir_is_memory(MirOperand operand) {
-    return operand.kind == MIR_POOL || operand.kind == MIR_SLOT;
+    return operand.kind == MIR_POOL || operand.kind == MIR_SLOT || operand.kind == MIR_ADDRESSED;
 }
 static inline bool mir_same_operand(MirOperand left, MirOperand right) {
     return left.kind == right.kind && left.value == right.value && left.first == right.first &&
@@ -255,8 +256,12 @@ MirInstruction *mir_after_phis(const MirBlock *block);
 /* Takes an instruction out of its block. Its own links stay as they were. */
 void mir_remove(MirInstruction *instruction);
 
-/* Gives an instruction one more source. */
-void mir_add_source(MirFunction *function, MirInstruction *instruction, MirOperand source);
+/* Gives an instruction more sources, or one more. */
+void mir_add_sources(MirFunction *function, MirInstruction *instruction, const MirOperand *sources,
+                     uint32_t count);
+static inline void mir_add_source(MirFunction *function, MirInstruction *instruction, MirOperand source) {
+    mir_add_sources(function, instruction, &source, 1);
+}
 
 /* Adds a block, which has its terminator, to the predecessors of each of its successors. */
 void mir_add_edges(MirFunction *function, MirBlock *block);

@@ -267,6 +267,8 @@ static MirOperand read_operand(Parser *parser, uint32_t modifiers) {
         operand = read_part(parser, read_virtual(parser));
     } else if (accept(parser, "$")) {
         operand = read_part(parser, read_physical(parser));
+    } else if (accept(parser, "*")) {
+        operand = read_part(parser, (MirOperand){.kind = MIR_ADDRESSED});
     } else if (accept(parser, "\"")) {
         operand = read_string(parser);
     } else if (peek(parser) == '-' || is_digit(peek(parser))) {

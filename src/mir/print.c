@@ -87,6 +87,7 @@ static void print_unmodified(Printer *printer, const MirOperand *operand) {
         return;
     case MIR_VIRTUAL: print_virtual(printer, operand); break;
     case MIR_PHYSICAL: print_physical(printer, operand->value); break;
+    case MIR_ADDRESSED: PRINT(printer, "*"); break;
     case MIR_SLOT: PRINT(printer, "slot[%u]", operand->value); break;
     }
     if (operand->count)

@@ -30,6 +30,9 @@ typedef struct {
     /* Judges an instruction as it stands, with all that shares its ports. MIR_NONE takes no port. */
     MirMisfit (*check)(const MirFunction *function, const MirInstruction *instruction,
                        uint32_t target_options);
+    /* Whether a source could be MIR_ADDRESSED in place of the result of a load. It may be NULL. */
+    bool (*takes_load)(const MirFunction *function, const MirInstruction *instruction, uint32_t index,
+                       const MirInstruction *load);
     /* Whether a register that holds the constant anyway is the cheaper one to read. */
     bool prefers_registers;
 } MirConstantRules;
@@ -77,6 +80,10 @@ struct MirTarget {
     /* The opcode that loads the same and extends it to a wider result, or 0. */
     uint32_t (*extending_load)(const MirInstruction *load, bool is_signed);
 
+    /* For coalesce: a bit for each source of an opcode of the target's own that the result overwrites, unless
+     * that is copied first; one of them is enough. The hook may be NULL. */
+    uint32_t (*tied_sources)(const MirInstruction *instruction);
+
     /* For fold-consts; NULL if no operand may be a constant of the pool. */
     const MirConstantRules *constant_rules;
 };
@@ -102,6 +109,14 @@ static inline bool mir_is_pure(const MirTarget *target, const MirInstruction *in
     return !(instruction->flags & (MIR_BUNDLED | MIR_PREDICATED)) &&
            ((instruction->flags & MIR_INVARIANT) ||
             (mir_facts(target, instruction->opcode)->properties & MIR_PURE));
+}
+
+/* Whether it makes a value out of nothing, and so is as cheap to repeat as to copy. */
+static inline bool mir_makes_constant(const MirTarget *target, const MirInstruction *instruction) {
+    if (instruction->opcode == MIR_UNDEF || !mir_is_pure(target, instruction))
+        return false;
+    return !instruction->source_count || instruction->opcode == MIR_CONSTANT ||
+           (instruction->opcode == MIR_COPY && instruction->sources[0].kind == MIR_IMMEDIATE);
 }
 
 static inline bool mir_commutes(const MirTarget *target, const MirInstruction *instruction) {

@@ -25,6 +25,8 @@ static const char *check_operand(const MirFunction *function, MirOperand operand
     if (operand.kind == MIR_BLOCK &&
         (operand.value >= function->blocks_by_id.count || !is_placed(function, mir_block(function, operand))))
         return "a label names no block of the layout";
+    if (operand.kind == MIR_ADDRESSED && function->form != MIR_NO_SSA)
+        return "an operand is addressed memory while in SSA";
     if (operand.kind != MIR_VIRTUAL)
         return NULL;
     if (operand.value >= function->registers.count)
@@ -138,7 +140,7 @@ static const char *check_instruction(Verifier *verifier, const MirInstruction *i
     if (cause)
         return cause;
     MIR_FOR_EACH_RESULT (result, instruction) {
-        if (result->kind == MIR_IMMEDIATE || result->kind == MIR_POOL || result->kind >= MIR_BLOCK)
+        if (result->kind == MIR_IMMEDIATE || result->kind == MIR_POOL || result->kind >= MIR_ADDRESSED)
             return "a result cannot be written";
         if (!is_in_ssa(function, *result))
             continue;

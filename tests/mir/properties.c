@@ -83,7 +83,8 @@ static void check_text(Trial *trial) {
 static void run_steps(Trial *trial) {
     static const MirPass sequences[][LONGEST_SEQUENCE] = {
         {MIR_PASS_REUSE_EXT, MIR_PASS_ALIAS_INSERTS, MIR_PASS_HOIST, MIR_PASS_REUSE_EXT, MIR_PASS_COALESCE},
-        {MIR_PASS_HOIST, MIR_PASS_ALIAS_INSERTS, MIR_PASS_COALESCE, MIR_PASS_COUNT},
+        {MIR_PASS_HOIST, MIR_PASS_ALIAS_INSERTS, MIR_PASS_SCHEDULE, MIR_PASS_COALESCE, MIR_PASS_COUNT},
+        {MIR_PASS_SCHEDULE, MIR_PASS_ALIAS_INSERTS, MIR_PASS_COALESCE, MIR_PASS_COUNT},
         {MIR_PASS_ALIAS_INSERTS, MIR_PASS_COALESCE, MIR_PASS_COUNT}};
     const uint64_t choices = mix(~trial->seed);
     MirTarget *const target = NEW(&trial->context, MirTarget);
@@ -151,7 +152,8 @@ static void passes_keep_what_programs_do(void **state) {
     /* The programs have shown something, and have given every part of the passes work. */
     assert_true(trial.known_values > 10 * count);
     for (MirCounter counter = 0; counter <= MIR_COUNT_CYCLES; counter++)
-        if (!trial.codegen.counters[counter])
+        if (!trial.codegen.counters[counter] &&
+            counter != MIR_COUNT_REPEATED_CONSTANTS) /* theirs are immediates */
             fail_msg("%s stayed 0", mir_counter_name(counter));
 }
 

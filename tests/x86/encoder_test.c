@@ -37,7 +37,8 @@ static X86Operand some_memory(char kind, uint32_t vector) {
         return x86_at_label(0, displacement / 2);
     if (kind != 'g' && (index == X86_RSP || below(2)))
         return x86_memory(below(X86_BANK_SIZE), displacement);
-    return x86_indexed(below(X86_BANK_SIZE), index, 1U << below(4), displacement);
+    return x86_indexed(kind == 'a' && !below(4) ? X86_NO_REGISTER : below(X86_BANK_SIZE), index,
+                       1U << below(4), displacement);
 }
 
 /* These forms have only one of the two kinds of ModRM operand. */
@@ -96,7 +97,9 @@ static bool is_register(ZydisRegister decoded, uint32_t number, uint32_t bits) {
 static bool is_address(const ZydisDecodedOperandMem *decoded, X86Operand asked, uint32_t length) {
     if (asked.kind == X86_AT_LABEL)
         return decoded->base == ZYDIS_REGISTER_RIP && decoded->disp.value + length == asked.number;
-    if (!is_register(decoded->base, asked.base, 64) || decoded->disp.value != asked.number)
+    const bool has_base = asked.base == X86_NO_REGISTER ? decoded->base == ZYDIS_REGISTER_NONE
+                                                        : is_register(decoded->base, asked.base, 64);
+    if (!has_base || decoded->disp.value != asked.number)
         return false;
     if (asked.index == X86_NO_REGISTER)
         return decoded->index == ZYDIS_REGISTER_NONE;

@@ -14,6 +14,7 @@
  * against a large one. */
 #include <stdlib.h>
 
+#include "codegen/coalesce/constants.h"
 #include "codegen/coalesce/lives.h"
 #include "codegen/coalesce/parallel_copy.h"
 #include "codegen/coalesce/reorder.h"
@@ -416,6 +417,7 @@ void mir_coalesce(Codegen *codegen, MirFunction *function) {
         return;
     mir_copy_tuples(codegen, function);
     mir_count_moves(codegen, function);
+    mir_repeat_constants(codegen, function);
     Coalescer coalescer = {.codegen = codegen, .function = function};
     find_nodes(&coalescer);
     coalescer.first_split = mir_split_critical_edges(function, MIR_SPLIT_BEFORE_PHIS);

@@ -32,8 +32,8 @@ void cpu_select_and_allocate(Codegen *codegen, const CpuTarget *target, MirFunct
     end_mir_step(codegen, function, MIR_STAGE_SELECT);
     run_mir_pass(codegen, function, MIR_PASS_HOIST);
     run_mir_pass(codegen, function, MIR_PASS_REUSE_EXT);
-    if (target->selects_repeats)
-        mir_number_values(function); /* addresses whose indices have become one */
+    mir_number_values(function); /* what was hoisted twice, and addresses whose indices have become one */
+    run_mir_pass(codegen, function, MIR_PASS_SCHEDULE);
     run_mir_pass(codegen, function, MIR_PASS_COALESCE);
     run_mir_pass(codegen, function, MIR_PASS_FOLD_CONSTS);
 

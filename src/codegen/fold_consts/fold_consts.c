@@ -5,13 +5,14 @@
  *
  * trace.c finds the reads that surely see a constant, and choose.c folds those that delete the most copies
  * within the limits that the target states. A `copy` of a constant becomes a `constant` itself, and gets its
- * turn in the next round.
+ * turn in the next round. Before all that, loads.c gives ordinary loads the same chance.
  *
  * Takes any form, with virtual or physical registers, in bundles or not. Keeps the graph and the form, and
  * moves nothing; a bundle that loses a slot is the target's to tidy.
  *
  * After Vincent Lejeune's R600LowerConstCopy (LLVM r174395). */
 #include "codegen/fold_consts/folding.h"
+#include "codegen/fold_consts/loads.h"
 #include "codegen/passes.h"
 #include "mir/text.h"
 
@@ -140,6 +141,7 @@ void mir_fold_constants(Codegen *codegen, MirFunction *function) {
                            .rules = function->target->constant_rules,
                            .target_options = codegen->settings->target_options};
     Folding folding = fresh;
+    mir_fold_loads(codegen, function);
     for (uint32_t round = 1; fresh.rules && run_round(codegen, &folding) && round < MOST_ROUNDS; round++)
         folding = fresh;
     if (mir_wants_remarks(codegen))

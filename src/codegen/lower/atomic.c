@@ -134,9 +134,8 @@ static const Value *update(Lowering *lowering, uint32_t row) {
     } else if (opcode == OpAtomicLoad && layout->width == 32) {
         /* The caller's memory may be read-only. */
         load_row(lowering, &pointer, &old, 1, 32);
-        const uint16_t order = order_of(lowering, SCOPE);
-        if (order & MIR_ACQUIRE)
-            emit_fence(out, order & (MIR_ACQUIRE | MIR_WORKGROUP));
+        /* Even a relaxed one must not be passed by a later load of the same word. */
+        emit_fence(out, MIR_ACQUIRE | (order_of(lowering, SCOPE) & MIR_WORKGROUP));
     } else {
         const Bits operand = update_operand(lowering, opcode, layout->width);
         expect(out, operand.width == layout->width);

@@ -92,6 +92,17 @@ static void assign(const Walk *walk, MirOperand *operand, uint32_t number) {
     operand->low_bits = low_bits;
 }
 
+/* Whether two more reads follow within the block, with no write or barrier before them. */
+static bool is_read_again_soon(const Walk *walk, uint32_t value) {
+    const BlockFacts *const block = &walk->allocator->blocks[walk->cursor.block->id];
+    const uint32_t *const next = regalloc_event_from(walk->allocator, value, walk->time + 1);
+    const uint32_t end = block->first_barrier > walk->time  ? block->first_barrier
+                         : block->last_barrier > walk->time ? block->last_barrier
+                                                            : block->end;
+    return next + 1 < walk->allocator->events + walk->values[value + 1].first_event && next[1] <= end &&
+           (next[0] | next[1]) % 2 == 0;
+}
+
 /* Whether a source that is in its slot is better read from there than loaded. */
 static bool is_read_in_place(const Walk *walk, const MirInstruction *instruction, uint32_t index,
                              uint32_t deaths) {
@@ -104,7 +115,7 @@ static bool is_read_in_place(const Walk *walk, const MirInstruction *instruction
             (other != &instruction->sources[index] && other->kind == MIR_VIRTUAL && other->value == value))
             return false;
     const Registers empty = allocatable(walk->allocator, walk->values[value].bank) & ~walk->state.occupied;
-    return deaths >> index & 1 || !(empty & (empty - 1));
+    return deaths >> index & 1 || !(empty & (empty - 1)) || !is_read_again_soon(walk, value);
 }
 
 /* Brings the sources into registers outside `locked`, and returns which registers they are in. */
@@ -156,16 +167,25 @@ static void define(Walk *walk, MirInstruction *instruction, uint32_t number, uin
 }
 
 /* Gives an instruction the register that it destroys, as its last source. Returns it as a set. */
-static Registers add_scratch(Walk *walk, MirInstruction *instruction, uint32_t deaths, Registers used) {
+static Registers add_scratch(Walk *walk, MirInstruction *instruction, Registers dying, Registers used) {
     const uint32_t consumed = constraints_of(walk->allocator, instruction)->consumed_source;
     const uint32_t others = ((1U << instruction->source_count) - 1) & ~consumed;
-    const Registers own = registers_of(instruction, consumed & deaths) & ~registers_of(instruction, others);
+    const Registers own = registers_of(instruction, consumed) & dying & ~registers_of(instruction, others);
     const Registers allowed =
         allocatable(walk->allocator, walk->values[instruction->results[0].value].bank) & ~used;
     const Registers choices = own ? own : allowed & ~walk->state.occupied;
     const uint32_t number = choices ? highest_one(choices) : evict_furthest(walk, allowed);
     instruction->sources[instruction->source_count - 1] = mir_physical(number);
     return REGISTER_BIT(number);
+}
+
+/* Of the registers of some sources, one whose value needs no store to be given up, and that no later block
+ * expects there; or none. Loading it again costs no more than a move, and often nothing. */
+static Registers expendable(const Walk *walk, Registers registers) {
+    FOR_EACH_REGISTER (number, registers & walk->state.occupied & ~walk->state.dirty)
+        if (!goal_of(walk, walk->state.values[number]))
+            return REGISTER_BIT(number);
+    return 0;
 }
 
 static void allocate_ordinary(Walk *walk, MirInstruction *instruction, uint32_t deaths) {
@@ -176,9 +196,13 @@ static void allocate_ordinary(Walk *walk, MirInstruction *instruction, uint32_t 
     if (constraints->consumed_source)
         mir_add_source(walk->allocator->function, instruction, mir_none());
     Registers used = load_sources(walk, instruction, deaths, taken) | taken;
-    const Registers dying = registers_of(instruction, deaths);
+    Registers dying = registers_of(instruction, deaths);
+    const Registers overwritten =
+        registers_of(instruction, constraints->tied_sources | constraints->consumed_source);
+    if (!(overwritten & dying) && !constraints->can_keep_sources)
+        dying |= expendable(walk, overwritten);
     if (constraints->consumed_source)
-        used |= add_scratch(walk, instruction, deaths, used);
+        used |= add_scratch(walk, instruction, dying, used);
     release_all(walk, dying);
     if (!instruction->result_count)
         return;

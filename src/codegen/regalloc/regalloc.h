@@ -23,10 +23,11 @@ typedef struct {
 /* What an opcode asks of its registers. All zeros let each operand have any register of its bank. */
 typedef struct {
     uint8_t
-        memory_sources;   /* a bit for each source that may be a slot or a constant, one of them at a time */
-    uint8_t tied_sources; /* a bit for each source whose register the result can take to save a move */
+        memory_sources;    /* a bit for each source that may be a slot or a constant, one of them at a time */
+    uint8_t tied_sources;  /* a bit for each source whose register the result can take to save a move */
+    bool can_keep_sources; /* without that it takes another form, and mostly no move */
     bool is_early;    /* the result is written while sources are still needed, and shares with none but a tied
-                         one */
+                            one */
     bool is_constant; /* it makes a constant out of nothing, and so may be repeated anywhere */
     /* A bit for a source that the instruction destroys a copy of. It gets one more source: a register of the
      * result's bank for that copy, which is the source's own if that is dead. */

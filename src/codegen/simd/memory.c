@@ -2,7 +2,7 @@
 #include "codegen/simd/access.h"
 
 static void fence(Simd *simd, uint32_t order) {
-    if (!order || (simd->out->machine->keeps_order && !(order & MIR_SEQUENTIAL)))
+    if (!order)
         return;
     simd_emit(simd->out, MIR_FENCE, SIMD_NO_RESULT, NULL, 0);
     simd->out->block->last->flags = (uint16_t)order;

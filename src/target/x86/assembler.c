@@ -36,7 +36,8 @@ static bool fits(const X86Operand *operand, char place, char kind) {
         return place != 'I' && kind != 'a' && kind != 'g' &&
                x86_is_vector(operand->base) == is_vector_kind(kind);
     case X86_IN_MEMORY:
-        return place == 'M' && !x86_is_vector(operand->base) && operand->index != X86_RSP &&
+        return place == 'M' && (operand->base == X86_NO_REGISTER || !x86_is_vector(operand->base)) &&
+               operand->index != X86_RSP &&
                (kind == 'g') == (operand->index != X86_NO_REGISTER && x86_is_vector(operand->index));
     case X86_AT_LABEL: return place == 'M' && kind != 'g';
     case X86_NUMBER: return place == 'I';
@@ -80,7 +81,9 @@ static uint8_t *write_number(uint8_t *out, uint32_t number, uint32_t size) {
 /* The fourth bits of the register numbers, as REX has them. */
 static uint32_t high_bits(const Fields *fields) {
     const X86Operand *const rm = fields->rm;
-    const uint32_t base = !rm ? fields->in_opcode : rm->kind == X86_AT_LABEL ? 0 : rm->base;
+    const uint32_t base = !rm                                                       ? fields->in_opcode
+                          : rm->kind == X86_AT_LABEL || rm->base == X86_NO_REGISTER ? 0
+                                                                                    : rm->base;
     const uint32_t index = rm && rm->kind == X86_IN_MEMORY && rm->index != X86_NO_REGISTER ? rm->index : 0;
     return (fields->reg & 8) >> 1 | (index & 8) >> 2 | (base & 8) >> 3;
 }
@@ -112,6 +115,11 @@ static uint8_t *write_modrm(uint8_t *out, uint32_t reg, const X86Operand *rm) {
         return write_number(out, 0xC0 | middle | base, 1);
     if (rm->kind == X86_AT_LABEL)
         return write_number(write_number(out, middle | X86_RBP, 1), (uint32_t)rm->number, 4);
+    if (rm->base == X86_NO_REGISTER) {
+        *out++ = (uint8_t)(middle | X86_RSP);
+        *out++ = (uint8_t)(lowest_one(rm->scale) << 6 | (rm->index & 7) << 3 | X86_RBP);
+        return write_number(out, (uint32_t)rm->number, 4);
+    }
     const uint32_t mode = !rm->number && base != X86_RBP ? 0 : rm->number == (int8_t)rm->number ? 1 : 2;
     const bool has_index = rm->index != X86_NO_REGISTER;
     if (has_index || base == X86_RSP) {

@@ -19,7 +19,7 @@ enum { X86_NO_REGISTER = 0xFF };
 
 typedef struct {
     uint8_t kind;   /* X86OperandKind */
-    uint8_t base;   /* or the register itself */
+    uint8_t base;   /* or the register itself; with an index it may be X86_NO_REGISTER */
     uint8_t index;  /* or X86_NO_REGISTER */
     uint8_t scale;  /* 1, 2, 4 or 8 */
     int32_t number; /* or the displacement */

@@ -7,7 +7,7 @@
 #include "target/x86/operands.h"
 #include "target/x86/x86.h"
 
-enum { LOOP_ALIGNMENT = 32, MOST_SOURCES = 7 };
+enum { LOOP_ALIGNMENT = 32, MOST_SOURCES = 9 };
 
 /* ---- Operands ---- */
 
@@ -28,6 +28,17 @@ static X86Operand address_of(const X86Operand *sources) {
         return (X86Operand){0};
     return x86_indexed(base.base, has_index ? sources[SIMD_INDEX].base : X86_NO_REGISTER,
                        (uint32_t)sources[SIMD_SCALE].number, sources[SIMD_DISPLACEMENT].number);
+}
+
+static void translate_sources(const X86Encoder *encoder, const MirInstruction *instruction,
+                              X86Operand *sources) {
+    X86Operand *addressed = NULL;
+    for (uint32_t index = 0; index < instruction->source_count && index < MOST_SOURCES; index++) {
+        sources[index] = translate(encoder, instruction->sources[index]);
+        addressed = instruction->sources[index].kind == MIR_ADDRESSED ? &sources[index] : addressed;
+    }
+    if (addressed)
+        *addressed = address_of(&sources[instruction->source_count - SIMD_AFTER_ADDRESS]);
 }
 
 static bool is_wide(MirOperand operand) {
@@ -76,7 +87,9 @@ static void encode_binary(X86Encoder *encoder, X86Form form, bool wide, X86Opera
         X86_EMIT_SIZED(assembler, X86_FORM_NEG, wide, result);
         form = X86_FORM_ADD;
     }
-    if (is_backwards || (form != X86_FORM_SUB && left.kind == X86_NUMBER))
+    /* A load does for the move, and reads its address before the result is written. */
+    const bool loads_first = right.kind == X86_IN_MEMORY && is_register(left) && left.base != result.base;
+    if (is_backwards || (form != X86_FORM_SUB && (left.kind == X86_NUMBER || loads_first)))
         swap(&left, &right);
     const bool is_number = right.kind == X86_NUMBER;
     if (form == X86_FORM_SUB && is_number && right.number != INT32_MIN && !is_same_register(result, left)) {
@@ -102,15 +115,28 @@ static void encode_binary(X86Encoder *encoder, X86Form form, bool wide, X86Opera
     }
 }
 
-/* The form by an immediate follows the one by a register. */
+/* The form by an immediate follows the one by a register. It has two operands, so a shift to the left that
+ * keeps its source is made as a product. */
 static void encode_shift(X86Encoder *encoder, X86Form form, bool wide, X86Operand result,
                          const X86Operand *sources) {
-    if (sources[1].kind == X86_NUMBER) {
-        move(encoder, wide, result, sources[0]);
-        X86_EMIT_SIZED(encoder->assembler, form + 1, wide, result,
-                       x86_number(sources[1].number & (wide ? 63 : 31)));
+    enum { LARGEST_SCALE_BITS = 3, LARGEST_FACTOR_BITS = 30 };
+    X86Assembler *const assembler = encoder->assembler;
+    const X86Operand value = sources[0];
+    const int32_t count = sources[1].number & (wide ? 63 : 31);
+    const bool is_product =
+        form == X86_FORM_SHLX && value.kind != X86_NUMBER && !is_same_register(result, value);
+    if (sources[1].kind != X86_NUMBER) {
+        X86_EMIT_SIZED(assembler, form, wide, result, value, sources[1]);
+    } else if (is_product && is_register(value) && count <= LARGEST_SCALE_BITS) {
+        X86_EMIT_SIZED(assembler, X86_FORM_LEA, wide, result,
+                       count == 1 ? x86_indexed(value.base, value.base, 1, 0)
+                                  : x86_indexed(X86_NO_REGISTER, value.base, 1U << count, 0));
+    } else if (is_product && count <= LARGEST_FACTOR_BITS) {
+        const X86Operand factor = x86_number(1 << count);
+        X86_EMIT_SIZED(assembler, form_for(X86_FORM_IMUL, factor), wide, result, value, factor);
     } else {
-        X86_EMIT_SIZED(encoder->assembler, form, wide, result, sources[0], sources[1]);
+        move(encoder, wide, result, value);
+        X86_EMIT_SIZED(assembler, form + 1, wide, result, x86_number(count));
     }
 }
 
@@ -300,8 +326,7 @@ static void encode_instruction(void *data, const MirInstruction *instruction) {
     X86Encoder *const encoder = data;
     X86Assembler *const assembler = encoder->assembler;
     X86Operand sources[MOST_SOURCES] = {0};
-    for (uint32_t index = 0; index < instruction->source_count && index < MOST_SOURCES; index++)
-        sources[index] = translate(encoder, instruction->sources[index]);
+    translate_sources(encoder, instruction, sources);
     const MirOperand written = instruction->result_count ? instruction->results[0] : mir_none();
     const X86Operand result = translate(encoder, written);
     const bool wide = is_wide(written);
@@ -343,7 +368,10 @@ static void encode_instruction(void *data, const MirInstruction *instruction) {
     case X86_POOL:
         X86_EMIT_WIDE(assembler, X86_FORM_LEA, result, x86_at_label(encoder->pool_label, 0));
         break;
-    case X86_FENCE: X86_EMIT(assembler, X86_FORM_MFENCE, {0}); break;
+    case X86_FENCE:
+        if (instruction->flags & MIR_SEQUENTIAL)
+            X86_EMIT(assembler, X86_FORM_MFENCE, {0});
+        break;
     case X86_SWAP_MXCSR: swap_mxcsr(assembler, result, sources[0]); break;
     default:
         if (x86_is_fused(opcode))
@@ -369,9 +397,8 @@ static void jump(void *data, uint32_t block) {
 
 static void branch(void *data, const MirInstruction *terminator, bool is_negated, uint32_t block) {
     X86Encoder *const encoder = data;
-    X86Operand sources[SIMD_IF_TRUE];
-    for (uint32_t index = 0; index < COUNT_OF(sources); index++)
-        sources[index] = translate(encoder, terminator->sources[index]);
+    X86Operand sources[MOST_SOURCES] = {0};
+    translate_sources(encoder, terminator, sources);
     uint32_t condition = X86_NOT_EQUAL;
     if (terminator->opcode == X86_JUMP_IF)
         condition = compare(encoder, terminator, sources);

@@ -36,10 +36,10 @@ static void print_memory(Context *context, Text *text, const X86Operand *operand
     text_print(context, text, "%s[", size_name(kind));
     if (operand->kind == X86_AT_LABEL)
         text_print(context, text, "rip+.L%u", operand->label);
-    else
+    else if (operand->base != X86_NO_REGISTER)
         print_register(context, text, operand->base, 'q');
     if (operand->kind == X86_IN_MEMORY && operand->index != X86_NO_REGISTER) {
-        text_print(context, text, "+");
+        text_print(context, text, "%s", operand->base == X86_NO_REGISTER ? "" : "+");
         print_register(context, text, operand->index, kind == 'g' ? 'y' : 'q');
         text_print(context, text, "*%u", operand->scale);
     }

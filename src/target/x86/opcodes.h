@@ -64,7 +64,8 @@ typedef enum {
     /* These are locked, and give the old value. */ \
     X(XADD, "xadd", MIR_WRITES) X(XCHG, "xchg", MIR_WRITES) /* address, register */ \
     X(CMPXCHG, "cmpxchg", MIR_WRITES)   /* address, register expected, new register */ \
-    X(FENCE, "mfence", MIR_WRITES) X(PREFETCH, "prefetch", MIR_WRITES) \
+    X(PREFETCH, "prefetch", MIR_WRITES) \
+    X(FENCE, "fence", MIR_WRITES)       /* an instruction only if it is sequential */ \
     X(SYMBOL, "symbol", MIR_PURE) X(POOL, "pool", MIR_PURE) X(SWAP_MXCSR, "swap_mxcsr", MIR_WRITES) \
     /* ---- Between the two kinds of register ---- */ \
     X(BROADCAST, "broadcast", MIR_PURE) /* a b32 to every lane */ \

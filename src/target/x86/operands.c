@@ -21,13 +21,14 @@ enum {
 // clang-format off
 #define READS(sources) {.memory_sources = (sources)}
 #define UPDATES(memory, tied) {.memory_sources = (memory), .tied_sources = (tied)}
+#define MAY_UPDATE(memory, tied) {.memory_sources = (memory), .tied_sources = (tied), .can_keep_sources = true}
 
 static const Constraints constraints[X86_AFTER_LAST_OPCODE] = {
     [MIR_CONSTANT] = {.is_constant = true}, [X86_VZERO] = {.is_constant = true}, [X86_VONES] = {.is_constant = true},
     [MIR_COPY] = UPDATES(FIRST, FIRST), [MIR_SEXT] = READS(FIRST), [MIR_ZEXT] = READS(FIRST),
-    [X86_ADD] = UPDATES(EITHER, EITHER), [X86_SUB] = UPDATES(EITHER, FIRST), [X86_IMUL] = UPDATES(EITHER, EITHER),
+    [X86_ADD] = MAY_UPDATE(EITHER, EITHER), [X86_SUB] = UPDATES(EITHER, FIRST), [X86_IMUL] = MAY_UPDATE(EITHER, EITHER),
     [X86_AND] = UPDATES(EITHER, EITHER), [X86_OR] = UPDATES(EITHER, EITHER), [X86_XOR] = UPDATES(EITHER, EITHER),
-    [X86_SHL] = UPDATES(FIRST, FIRST), [X86_SHR] = UPDATES(FIRST, FIRST), [X86_SAR] = UPDATES(FIRST, FIRST),
+    [X86_SHL] = MAY_UPDATE(FIRST, FIRST), [X86_SHR] = UPDATES(FIRST, FIRST), [X86_SAR] = UPDATES(FIRST, FIRST),
     [X86_TZCNT] = READS(FIRST), [X86_BLSR] = READS(FIRST), [X86_BROADCAST] = READS(FIRST),
     [X86_SET] = READS(COMPARED), [X86_JUMP_IF] = READS(COMPARED), [X86_CMOV] = UPDATES(COMPARED | CHOSEN, CHOSEN),
     [X86_DIV] = {.is_early = true, .result = REGISTER_BIT(X86_RAX), .clobbers = REGISTER_BIT(X86_RDX)},
