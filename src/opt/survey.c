@@ -16,8 +16,9 @@ typedef struct {
     Module *module;
     VECTOR(Instruction *) loops; /* that are open */
     uint32_t position;
-    uint32_t synchronizations; /* met so far */
-    Instruction *block;        /* the innermost open one; all that are open have FLAG_MARKED */
+    uint32_t synchronizations, accesses;
+    int32_t choices;    /* met so far */
+    Instruction *block; /* the innermost open one; all that are open have FLAG_MARKED */
 } Scan;
 
 static inline void add_usage(Survey *survey, Instruction *pointer, uint32_t uses) {
@@ -111,9 +112,11 @@ static void note_counters(const Scan *scan, const Instruction *value, uint32_t d
     }
 }
 
-static inline void note_chain(const Scan *scan, const Instruction *chain) {
+static inline void note_chain(Scan *scan, const Instruction *chain) {
     const uint32_t storage = storage_class(chain->type);
     const bool is_local = storage == StorageClassFunction || storage == StorageClassPrivate;
+    scan->accesses += storage == StorageClassStorageBuffer || storage == StorageClassUniform ||
+                      storage == StorageClassPhysicalStorageBuffer || storage == StorageClassCrossWorkgroup;
     /* Indices matter only to promotion. */
     if (is_local && !has_constant_path(chain)) {
         note_use(scan, value_at(chain, 0), USE_VARYING_INDEX);
@@ -155,6 +158,9 @@ static NEVER_INLINE void scan_region(Scan *scan, Instruction *region) {
     LoopFacts *const facts =
         region->opcode == IrLoop ? NEW(scan->survey->optimizer->scratch, LoopFacts) : NULL;
     const uint32_t synchronizations = scan->synchronizations;
+    const uint32_t accesses = scan->accesses;
+    const int32_t choices = scan->choices;
+    scan->choices += facts ? -1 : region->opcode != IrScope;
     region->number = scan->loops.count;
     if (facts) {
         region->data = facts;
@@ -179,6 +185,8 @@ static NEVER_INLINE void scan_region(Scan *scan, Instruction *region) {
         facts->end_write = scan->survey->writes.count;
         facts->synchronizes = scan->synchronizations != synchronizations;
         facts->size = scan->position - facts->start;
+        facts->accesses = scan->accesses - accesses;
+        facts->choices = scan->choices - choices;
     }
 }
 
@@ -190,6 +198,8 @@ static NEVER_INLINE void scan_opaque(Scan *scan, const Instruction *instruction)
     if (callee && facts_of(callee)->is_inlined) {
         note_inlined_call(scan, instruction, callee);
         scan->position += (uint32_t)facts_of(callee)->size;
+        scan->accesses += facts_of(callee)->accesses;
+        scan->choices += facts_of(callee)->choices;
     } else {
         const bool only_stores = is_ordered_store(instruction);
         if (only_stores)
@@ -269,9 +279,12 @@ static void scan_function(Scan *scan, const Function *function) {
     for (uint32_t index = 0; index < function->variables.count; index++)
         add_variable(scan, function->variables.items[index]);
     const uint32_t first = scan->survey->writes.count;
-    scan->synchronizations = 0;
+    scan->synchronizations = scan->accesses = 0;
+    scan->choices = 0;
     scan_block(scan, function->body);
     facts_of(function)->synchronizes = scan->synchronizations != 0;
+    facts_of(function)->accesses = scan->accesses;
+    facts_of(function)->choices = scan->choices;
     if (facts_of(function)->is_inlined)
         summarize_writes(scan->survey, facts_of(function), first);
 }

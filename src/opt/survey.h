@@ -23,6 +23,8 @@ typedef struct {
     uint32_t size;      /* in instructions */
     uint32_t breaks;    /* exits to the loop */
     uint32_t escapes;   /* exits to labels outside it */
+    uint32_t accesses;  /* access chains into buffers */
+    int32_t choices;    /* ifs and switches, less one for each loop's test */
     bool indexes_local; /* an index into a Function or Private variable depends on its phis */
     bool holds_loop;
     bool synchronizes;  /* it holds a barrier or an atomic, at any depth */
@@ -74,12 +76,14 @@ typedef struct {
     uint32_t callers_left; /* while ordering the functions */
     uint64_t size;         /* with its callees inlined */
     uint32_t depth;        /* of nesting, likewise */
-    Instructions writes;   /* to globals, likewise; NULL stands for anything */
-    bool is_named;         /* other than by a call, so it has to stay */
-    bool ends_early;       /* it does not just run to one return at its end */
-    bool kills;            /* it may end the invocation itself */
-    bool in_continuing;    /* some chain of calls to it starts in a continuing block */
-    bool synchronizes;     /* as for a loop */
+    uint32_t accesses;     /* as for a loop */
+    int32_t choices;
+    Instructions writes; /* to globals, likewise; NULL stands for anything */
+    bool is_named;       /* other than by a call, so it has to stay */
+    bool ends_early;     /* it does not just run to one return at its end */
+    bool kills;          /* it may end the invocation itself */
+    bool in_continuing;  /* some chain of calls to it starts in a continuing block */
+    bool synchronizes;   /* as for a loop */
     bool is_inlined;
     bool keeps_calls;      /* other functions will still run during it */
     bool is_queued;        /* for the walk */

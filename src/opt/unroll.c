@@ -90,15 +90,30 @@ static uint32_t size_limit(const Optimizer *optimizer, const Instruction *loop) 
     return facts->size + LOOP_OVERHEAD + (control & LoopControlUnroll ? MOST_HINTED_GROWTH : unmarked);
 }
 
+/* A back end checks each access to a buffer, and gives it a cold path. Copies that branch cannot share those,
+ * so they only make the code long; and a local array that is too long for the registers is in memory anyway.
+ */
+static uint32_t most_trips(const Optimizer *optimizer, const LoopFacts *facts) {
+    enum { ACCESS_SIZE = 32, MOST_BRANCHING_SIZE = 400, FEW_ELEMENTS = 4 };
+    if (!optimizer->settings->unrolls_freely || !facts->accesses || facts->choices <= 0)
+        return MOST_TRIPS;
+    const uint32_t trips =
+        (uint32_t)(MOST_BRANCHING_SIZE / (facts->size + (uint64_t)facts->accesses * ACCESS_SIZE));
+    const uint32_t least = facts->indexes_local ? FEW_ELEMENTS : 1;
+    return trips > least ? trips : least;
+}
+
 /* Counts the trips, and says whether the loop is to be unrolled. */
 static bool make_plan(const Evaluator *evaluator, const Instruction *loop, Simulation *outer, Plan *plan) {
     const LoopFacts *const facts = loop->data;
     *plan = (Plan){0};
     if (!back_edge(loop))
         return true;
-    const uint32_t limit = size_limit(((const Outlook *)evaluator->client)->optimizer, loop);
+    const Optimizer *const optimizer = ((const Outlook *)evaluator->client)->optimizer;
+    const uint32_t limit = size_limit(optimizer, loop);
+    const uint32_t allowed = most_trips(optimizer, facts);
     uint64_t trip_size = facts->size > LOOP_OVERHEAD ? facts->size - LOOP_OVERHEAD : 1;
-    const uint32_t most = limit / trip_size < MOST_TRIPS ? (uint32_t)(limit / trip_size) : MOST_TRIPS;
+    const uint32_t most = limit / trip_size < allowed ? (uint32_t)(limit / trip_size) : allowed;
     Simulation simulation;
     start_simulation(&simulation, evaluator, loop, outer);
     if (count_trips(&simulation, facts->breaks, &plan->test, most) != TRIPS_COUNTED)
