@@ -48,9 +48,10 @@ static bool takes_memory(X86Form form) {
 }
 
 static bool needs_memory(X86Form form) {
-    return form == X86_FORM_LEA || form == X86_FORM_VPGATHERDD || form == X86_FORM_VSTORE_MASKED ||
-           form == X86_FORM_VBROADCASTI128 || form == X86_FORM_VSTORE_HIGH64 || form == X86_FORM_VPEXTRB ||
-           form == X86_FORM_VPEXTRW || form == X86_FORM_VLDMXCSR || form == X86_FORM_VSTMXCSR ||
+    return form == X86_FORM_LEA || form == X86_FORM_PREFETCHT1 || form == X86_FORM_VPGATHERDD ||
+           form == X86_FORM_VSTORE_MASKED || form == X86_FORM_VBROADCASTI128 ||
+           form == X86_FORM_VSTORE_HIGH64 || form == X86_FORM_VPEXTRB || form == X86_FORM_VPEXTRW ||
+           form == X86_FORM_VLDMXCSR || form == X86_FORM_VSTMXCSR ||
            x86_encodings[form].prefix == X86_PREFIX_LOCK;
 }
 
