@@ -3,6 +3,8 @@
 
 #include "vulkan/descriptors.h"
 
+enum { LARGEST_SET = 1 << 20 };
+
 static int compare_bindings(const void *left, const void *right) {
     const uint32_t first = ((const LayoutBinding *)left)->number,
                    second = ((const LayoutBinding *)right)->number;
@@ -22,12 +24,13 @@ static uint64_t descriptors_needed(VkDescriptorType type, uint32_t count) {
 }
 
 static bool is_supported(const VkDescriptorSetLayoutCreateInfo *info) {
-    enum { LARGEST_SET = 1 << 20 };
+
     uint64_t total = 0;
     for (uint32_t index = 0; index < info->bindingCount; index++)
         total +=
             descriptors_needed(info->pBindings[index].descriptorType, info->pBindings[index].descriptorCount);
-    return total <= LARGEST_SET;
+    const bool is_pushed = info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR;
+    return total <= (is_pushed ? MOST_PUSHED_DESCRIPTORS : LARGEST_SET);
 }
 
 static void place_bindings(VkDescriptorSetLayout layout) {
@@ -45,8 +48,12 @@ static void place_bindings(VkDescriptorSetLayout layout) {
 VkResult vkCreateDescriptorSetLayout(VkDevice device, const VkDescriptorSetLayoutCreateInfo *info,
                                      const VkAllocationCallbacks *allocator, VkDescriptorSetLayout *created) {
     (void)allocator;
-    if (!is_supported(info))
+    if (!is_supported(info)) {
+        tell(device->instance, SEVERITY_ERROR,
+             "vkCreateDescriptorSetLayout: a set has up to %d descriptors, or %d if they are pushed",
+             LARGEST_SET, MOST_PUSHED_DESCRIPTORS);
         return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    }
     size_t sampler_count = 0;
     for (uint32_t index = 0; index < info->bindingCount; index++)
         sampler_count += immutable_sampler_count(&info->pBindings[index]);
