@@ -151,6 +151,9 @@ static void make_branch(Walk *walk, const MirInstruction *branch, uint32_t if_tr
     if (simd_shape(simd, condition).kind > SHAPE_UNIFORM) {
         part_lanes(simd, branch, &walk->states[if_true].lanes, &walk->states[if_false].lanes);
         simd_jump(simd->out, if_true < if_false ? taken : other);
+    } else if (is_known(simd_shape(simd, condition)) && !branch->block->loop) {
+        /* Assumptions settle tests of alignment. In a loop that could leave a header with no back edge. */
+        simd_jump(simd->out, simd_shape(simd, condition).constant ? taken : other);
     } else if (simd_is_scalar(simd, condition)) {
         simd_jump_by(simd->out, simd_scalar(simd, condition), taken, other);
     } else {
