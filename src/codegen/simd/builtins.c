@@ -1,5 +1,5 @@
 /* Local ids from the local index. With a row of whole vectors, the arithmetic here lets
- * uniformity analysis see that x is affine, and that y and z are the same in all lanes. */
+ * uniformity analysis see that x has a pattern, and that y and z are the same in all lanes. */
 #include "codegen/simd/vectorizer.h"
 
 /* A multiply and this shift divide exactly while the dividend times the divisor is below 1 << the shift. */
