@@ -7,18 +7,10 @@
  * matrix in it. Any other variable is one slot, which extracts and inserts reach into. Private variables are
  * promoted in an entry point that has no calls left. A variable that is indexed at run time, but only ever
  * holds one constant, gets that as its initializer. */
-#include "ir/constant.h"
-#include "ir/type.h"
+#include "ir/path.h"
 #include "opt/walk.h"
 
 enum { MOST_SHARED_TABLES = 64 };
-
-static uint32_t nesting_of(const Instruction *pointer) {
-    uint32_t count = 0;
-    for (; pointer->opcode != OpVariable; pointer = value_at(pointer, 0))
-        count += pointer->count - 1U;
-    return count;
-}
 
 /* Adds the slots of a type, with the members of a constant as their first values. */
 static void add_slots(Walk *walk, Instruction *type, bool splits, uint32_t flags, Instruction *initial) {
@@ -189,31 +181,16 @@ typedef struct {
 
 enum { SPARE_OPERANDS = 2 };
 
-static void descend(const Storage *storage, const Instruction *pointer, Place *place) {
-    if (pointer->opcode == OpVariable) {
-        place->slot = storage->first_slot;
-        place->type = pointee(pointer->type);
-        return;
+static Place find_place(Walk *walk, const Storage *storage, Instruction *pointer) {
+    const uint32_t length = count_steps(pointer);
+    Operand *const operands = allocate(walk->context, (SPARE_OPERANDS + length) * sizeof(Operand));
+    const Instruction *const variable = list_steps(pointer, operands + SPARE_OPERANDS + length);
+    Place place = {storage->first_slot, pointee(variable->type), operands, length};
+    for (; place.length && storage->is_split && is_aggregate(place.type); place.length--, place.operands++) {
+        const uint32_t index = as_literal(place.operands[SPARE_OPERANDS]);
+        place.slot += leaves_before_member(place.type, index, MOST_LEAVES);
+        place.type = member_type(place.type, index);
     }
-    descend(storage, value_at(pointer, 0), place);
-    for (uint32_t position = 1; position < pointer->count; position++) {
-        const uint32_t index = (uint32_t)constant_bits(value_at(pointer, position));
-        if (!storage->is_split || !is_aggregate(place->type)) {
-            place->operands[SPARE_OPERANDS + place->length++] = literal_operand(index);
-            continue;
-        }
-        if (place->type->opcode == OpTypeArray)
-            place->slot += index * count_leaves(value_at(place->type, 0), MOST_LEAVES);
-        for (uint32_t member = 0; place->type->opcode == OpTypeStruct && member < index; member++)
-            place->slot += count_leaves(value_at(place->type, member), MOST_LEAVES);
-        place->type = member_type(place->type, index);
-    }
-}
-
-static Place find_place(Walk *walk, const Storage *storage, const Instruction *pointer) {
-    Place place = {.operands =
-                       allocate(walk->context, (SPARE_OPERANDS + nesting_of(pointer)) * sizeof(Operand))};
-    descend(storage, pointer, &place);
     return place;
 }
 

@@ -7,15 +7,14 @@
  * as well, whatever its declaration says, so nothing may write a buffer in between. Push constants and inputs
  * are not sources, since an index into them has rules of its own. It requires aliasing. */
 #include "ir/descriptor.h"
+#include "ir/path.h"
 #include "opt/builder.h"
 
-enum { MOST_STEPS = 16, MOST_DEPTH = 32, MOST_COPIED_LEAVES = 1 << 16 };
+enum { MOST_DEPTH = 32, MOST_COPIED_LEAVES = 1 << 16 };
 
-/* A place in a variable, or behind a buffer reference. Each step is a literal, or else a run-time index. */
+/* A place in a variable, or behind a buffer reference.  */
 typedef struct {
-    Instruction *variable;
-    Operand steps[MOST_STEPS];
-    uint32_t length;
+    Path path;
     uint32_t epoch; /* of the earliest load from a source; UINT32_MAX if it cannot change */
     uint16_t flags; /* FLAG_NON_UNIFORM */
 } Place;
@@ -29,42 +28,32 @@ typedef struct {
 
 typedef struct {
     Optimizer *optimizer;
-    Instructions accesses; /* each is the instruction before a load or a store */
-    uint32_t candidates;   /* the variables that still have a Copy */
-    uint32_t budget;       /* of leaves, for loads that must change their type member by member */
-    uint32_t epoch;        /* counts what may have written a buffer. A load has it as its `number`. */
+    Instructions accesses;       /* each is the instruction before a load or a store */
+    uint32_t candidates;         /* the variables that still have a Copy */
+    uint32_t budget;             /* of leaves, for loads that must change their type member by member */
+    uint32_t epoch;              /* counts what may have written a buffer. A load has it as its `number`. */
+    const Instruction *searched; /* the open loop that has been searched for those, or NULL */
 } Propagator;
 
 /* ---- Places ---- */
 
-static bool extend(Place *place, const Operand *steps, uint32_t count) {
-    if (place->length + count > MOST_STEPS)
-        return false;
-    for (uint32_t index = 0; index < count; index++) {
-        uint32_t literal;
-        const bool is_known = is_value(steps[index]) && constant_index(as_value(steps[index]), &literal);
-        place->steps[place->length++] = is_known ? literal_operand(literal) : steps[index];
-    }
-    return true;
-}
-
 static bool find_place(Instruction *pointer, Place *place) {
-    if (!is_access_chain(pointer)) {
-        *place = (Place){.variable = pointer, .epoch = UINT32_MAX};
-        return pointer->opcode == OpVariable ||
-               (pointer->type->opcode == OpTypePointer && is_buffer_reference(pointer->type));
-    }
-    if (!find_place(value_at(pointer, 0), place))
+    place->epoch = UINT32_MAX;
+    place->flags = 0;
+    for (const Instruction *chain = pointer; is_derived_pointer(chain); chain = value_at(chain, 0))
+        place->flags |= chain->flags & FLAG_NON_UNIFORM;
+    if (!find_path(pointer, &place->path))
         return false;
-    place->flags |= pointer->flags & FLAG_NON_UNIFORM;
-    return extend(place, pointer->operands + 1, pointer->count - 1U);
+    const Instruction *const root = place->path.root;
+    return root->opcode == OpVariable ||
+           (root->type->opcode == OpTypePointer && is_buffer_reference(root->type));
 }
 
-static Instruction *type_at(const Place *place) {
-    Instruction *type = pointee(place->variable->type);
-    for (uint32_t step = 0; step < place->length && type; step++)
-        type = member_type(type, is_value(place->steps[step]) ? 0 : as_literal(place->steps[step]));
-    return type;
+/* Where the source of a copy has what a load takes from the copy. */
+static bool find_original(const Copy *copy, const Instruction *load, Path *original) {
+    Path within;
+    *original = copy->source.path;
+    return find_path(value_at(load, 0), &within) && extend_path(original, within.steps, within.length);
 }
 
 /* Whether two types differ in nothing but their layout. */
@@ -91,9 +80,7 @@ static uint32_t leaves_before(const Instruction *type, const Operand *path, uint
         const uint32_t index = as_literal(path[step]);
         if (is_value(path[step]) || !is_aggregate(type) || index >= member_count(type))
             return UINT32_MAX;
-        for (uint32_t member = 0; type->opcode == OpTypeStruct && member < index; member++)
-            count += leaves_of(value_at(type, member));
-        count += type->opcode == OpTypeArray ? index * leaves_of(value_at(type, 0)) : 0;
+        count += leaves_before_member(type, index, MOST_COPIED_LEAVES);
         type = member_type(type, index);
     }
     return count;
@@ -103,32 +90,31 @@ static uint32_t leaves_before(const Instruction *type, const Operand *path, uint
 
 static bool find_source(const Instruction *value, Place *source, uint32_t depth);
 
-/* Whether `part` comes from the end of `path` in the place `whole`. If that has no variable yet, it is set.
+/* Whether `part` comes from the end of `path` in the place `whole`. If that has no root yet, it is set.
  */
 static bool is_part_of(const Instruction *part, const Operand *path, uint32_t length, Place *whole,
                        uint32_t depth) {
     Place source;
-    if (!find_source(part, &source, depth) || source.length < length)
+    if (!find_source(part, &source, depth) || source.path.length < length)
         return false;
-    source.length -= length;
-    if (memcmp(source.steps + source.length, path, length * sizeof(Operand)) != 0)
+    source.path.length -= length;
+    if (memcmp(source.path.steps + source.path.length, path, length * sizeof(Operand)) != 0)
         return false;
-    if (!whole->variable)
+    if (!whole->path.root)
         *whole = source;
     whole->flags |= source.flags;
     whole->epoch = source.epoch < whole->epoch ? source.epoch : whole->epoch;
-    return whole->variable == source.variable && whole->length == source.length &&
-           memcmp(whole->steps, source.steps, source.length * sizeof(Operand)) == 0;
+    return same_path(&whole->path, &source.path);
 }
 
 static bool is_built_from(const Instruction *value, Place *source, uint32_t depth) {
     const Instruction *const type = value->type;
-    source->variable = NULL;
+    source->path.root = NULL;
     if (value->opcode == OpCompositeConstruct) {
         for (uint32_t index = 0; index < value->count; index++)
             if (!is_part_of(value_at(value, index), (Operand[]){literal_operand(index)}, 1, source, depth))
                 return false;
-        return source->variable && value->count == member_count(type);
+        return source->path.root && value->count == member_count(type);
     }
     for (uint32_t end = leaves_of(type); end; value = value_at(value, 1)) {
         if (value->opcode != OpCompositeInsert || leaves_of(value_at(value, 0)->type) > end)
@@ -138,7 +124,7 @@ static bool is_built_from(const Instruction *value, Place *source, uint32_t dept
             !is_part_of(value_at(value, 0), value->operands + 2, value->count - 2U, source, depth))
             return false;
     }
-    return source->variable;
+    return source->path.root;
 }
 
 static bool is_loaded_from(const Instruction *load, Place *source) {
@@ -159,12 +145,13 @@ static bool find_source(const Instruction *value, Place *source, uint32_t depth)
     case OpLoad: return is_loaded_from(value, source);
     case OpCompositeExtract:
         return find_source(value_at(value, 0), source, depth - 1) &&
-               extend(source, value->operands + 1, value->count - 1U);
+               extend_path(&source->path, value->operands + 1, value->count - 1U);
     case OpCopyLogical:
     case OpCopyObject: return find_source(value_at(value, 0), source, depth - 1);
     case OpCompositeConstruct:
     case OpCompositeInsert:
-        return is_built_from(value, source, depth - 1) && match_logically(value->type, type_at(source));
+        return is_built_from(value, source, depth - 1) &&
+               match_logically(value->type, type_at_end(&source->path));
     default: return false;
     }
 }
@@ -183,41 +170,39 @@ static Copy *copy_behind(const Optimizer *optimizer, Instruction *pointer) {
 }
 
 static bool goes_on_copying(Copy *copy, const Instruction *store, const Instruction *block) {
-    Place target;
-    if (!find_place(value_at(store, 0), &target) || (copy->home && copy->home != block))
+    Path target;
+    if (!find_path(value_at(store, 0), &target) || (copy->home && copy->home != block))
         return false;
-    const Instruction *const type = pointee(target.variable->type);
+    const Instruction *const type = pointee(target.root->type);
     const Instruction *const value = value_at(store, 1);
     if (leaves_before(type, target.steps, target.length) != leaves_of(type) - copy->missing ||
         !is_part_of(value, target.steps, target.length, &copy->source, MOST_DEPTH))
         return false;
     copy->home = block;
     copy->missing -= leaves_of(value->type);
-    return copy->missing || (match_logically(type, type_at(&copy->source)) &&
-                             copy->source.length >= descriptor_dimensions(copy->source.variable));
+    return copy->missing || (match_logically(type, type_at_end(&copy->source.path)) &&
+                             copy->source.path.length >= descriptor_dimensions(copy->source.path.root));
 }
 
 /* naga cannot choose a column of a row-major matrix at run time. */
-static bool picks_row_major_column(const Place *place) {
-    const Instruction *type = pointee(place->variable->type);
+static bool picks_row_major_column(const Path *path) {
+    const Instruction *type = pointee(path->root->type);
     bool is_row_major = false;
-    for (uint32_t step = 0; step < place->length && type; step++) {
-        const uint32_t index = is_value(place->steps[step]) ? 0 : as_literal(place->steps[step]);
+    for (uint32_t step = 0; step < path->length && type; step++) {
+        const Operand index = path->steps[step];
         if (type->opcode == OpTypeMatrix)
-            return is_row_major && is_value(place->steps[step]);
+            return is_row_major && is_value(index);
         if (type->opcode == OpTypeStruct)
-            is_row_major = find_member_decoration(type, index, DecorationRowMajor);
-        type = member_type(type, index);
+            is_row_major = find_member_decoration(type, as_literal(index), DecorationRowMajor);
+        type = type_after_step(type, index);
     }
     return false;
 }
 
 static bool can_redirect(Propagator *propagator, const Copy *copy, const Instruction *load) {
-    Place place;
-    Place source = copy->source;
+    Path original;
     if (copy->missing || !(copy->home->flags & FLAG_MARKED) || copy->source.epoch < propagator->epoch ||
-        !find_place(value_at(load, 0), &place) || !extend(&source, place.steps, place.length) ||
-        picks_row_major_column(&source))
+        !find_original(copy, load, &original) || picks_row_major_column(&original))
         return false;
     const uint32_t leaves = is_aggregate(load->type) ? leaves_of(load->type) : 0;
     if (leaves > propagator->budget)
@@ -226,15 +211,29 @@ static bool can_redirect(Propagator *propagator, const Copy *copy, const Instruc
     return true;
 }
 
-static bool may_write_buffer(const Instruction *instruction) {
+/* It leaves the answer for each region in it as that region's `number`, so that a nest is searched once. */
+static bool may_write_buffer(Instruction *instruction) {
     if (instruction->effect == EFFECT_WRITES)
         return is_behind_descriptor(value_at(instruction, 0)) ||
                is_buffer_reference(value_at(instruction, 0)->type);
-    for (uint32_t index = 0; is_region(instruction) && index < block_count(instruction); index++)
+    bool writes = instruction->effect == EFFECT_OPAQUE;
+    if (!is_region(instruction))
+        return writes;
+    for (uint32_t index = 0; index < block_count(instruction); index++)
         FOR_EACH_INSTRUCTION (inner, block_at(instruction, index))
-            if (may_write_buffer(inner))
-                return true;
-    return instruction->effect == EFFECT_OPAQUE;
+            writes |= may_write_buffer(inner);
+    instruction->number = writes;
+    return writes;
+}
+
+/* A loop is worth searching only once a copy has begun. */
+static bool may_loop_write(Propagator *propagator, Instruction *loop) {
+    if (propagator->searched)
+        return loop->number;
+    if (!propagator->accesses.count)
+        return true;
+    propagator->searched = loop;
+    return may_write_buffer(loop);
 }
 
 /* The blocks that are open have FLAG_MARKED. A loop's writes come before all that is in it. */
@@ -245,8 +244,8 @@ static void scan_block(Propagator *propagator, Instruction *block) {
         if (instruction->effect == EFFECT_DEBUG || is_kind(instruction->opcode, KINDS_NUMERIC) ||
             is_access_chain(instruction))
             continue;
-        if (instruction->opcode == IrLoop) /* which is worth searching only once a copy has begun */
-            propagator->epoch += !propagator->accesses.count || may_write_buffer(instruction);
+        if (instruction->opcode == IrLoop)
+            propagator->epoch += may_loop_write(propagator, instruction);
         else if (!is_region(instruction))
             propagator->epoch += may_write_buffer(instruction);
         instruction->number = propagator->epoch;
@@ -269,6 +268,8 @@ static void scan_block(Propagator *propagator, Instruction *block) {
                 propagator->candidates--;
             }
         }
+        if (propagator->searched == instruction)
+            propagator->searched = NULL;
     }
     block->flags &= ~FLAG_MARKED;
 }
@@ -307,11 +308,10 @@ static void redirect(Optimizer *optimizer, Instruction *previous, const Copy *co
                        .location = load->location,
                        .flags = copy->source.flags,
                        .mode = mode_of_memory(optimizer->module)};
-    Place place;
-    Place source = copy->source;
-    if (!find_place(value_at(load, 0), &place) || !extend(&source, place.steps, place.length))
+    Path original;
+    if (!find_original(copy, load, &original))
         return;
-    const Instruction *const pointer = build_chain(&builder, source.variable, source.steps, source.length);
+    const Instruction *const pointer = build_chain(&builder, original.root, original.steps, original.length);
     builder.flags |= load->flags & FLAG_RELAXED_PRECISION;
     Instruction *const value = build_load(&builder, pointer);
     set_value(load, 0, convert_layout(&builder, value, load->type));

@@ -2,28 +2,12 @@
  * through one may run ahead of its branch only if an earlier read, on every path, went at least as far. */
 #include "opt/if_convert/if_convert.h"
 
-enum { MOST_STEPS = 12, MOST_SEARCHED_READS = 256 };
+#include "ir/path.h"
 
-/* The constant indices that lead from a variable to a pointer. */
-typedef struct {
-    const Instruction *variable;
-    uint32_t indices[MOST_STEPS];
-    uint32_t length;
-} Route;
+enum { MOST_SEARCHED_READS = 256 };
 
-static bool find_route(const Instruction *pointer, Route *route) {
-    if (!is_access_chain(pointer)) {
-        route->variable = pointer;
-        route->length = 0;
-        return pointer->opcode == OpVariable;
-    }
-    if (!find_route(value_at(pointer, 0), route))
-        return false;
-    for (uint32_t position = 1; position < pointer->count; position++)
-        if (route->length == MOST_STEPS ||
-            !constant_index(value_at(pointer, position), &route->indices[route->length++]))
-            return false;
-    return true;
+static bool find_constant_path(Instruction *pointer, Path *path) {
+    return has_constant_address(pointer) && find_path(pointer, path);
 }
 
 static bool is_later_member(const Instruction *type, uint32_t member, uint32_t other) {
@@ -33,35 +17,34 @@ static bool is_later_member(const Instruction *type, uint32_t member, uint32_t o
 }
 
 /* Members and elements do not overlap, but the columns of a matrix may be interleaved. */
-static bool reaches_as_far(const Route *earlier, const Route *wanted) {
-    const uint32_t descriptor_indices = descriptor_dimensions(wanted->variable);
-    const Instruction *type = pointee(wanted->variable->type);
+static bool reaches_as_far(const Path *earlier, const Path *wanted) {
+    const uint32_t descriptor_indices = descriptor_dimensions(wanted->root);
+    const Instruction *type = pointee(wanted->root->type);
     for (uint32_t step = 0; step < earlier->length; step++) {
         if (step == wanted->length)
             return false;
-        const uint32_t index = earlier->indices[step];
-        if (index == wanted->indices[step]) {
+        const uint32_t index = as_literal(earlier->steps[step]), other = as_literal(wanted->steps[step]);
+        if (index == other) {
             type = member_type(type, index);
             continue;
         }
         if (step < descriptor_indices || type->opcode == OpTypeMatrix)
             return false;
-        return type->opcode == OpTypeStruct ? is_later_member(type, index, wanted->indices[step])
-                                            : index > wanted->indices[step];
+        return type->opcode == OpTypeStruct ? is_later_member(type, index, other) : index > other;
     }
     return true;
 }
 
 static bool was_read(const Converter *converter, Instruction *pointer) {
-    Route wanted;
-    Route earlier;
-    if (!has_constant_address(pointer) || !find_route(pointer, &wanted))
+    Path wanted;
+    Path earlier;
+    if (!find_constant_path(pointer, &wanted))
         return false;
     const Instructions reads = converter->reads;
     for (uint32_t back = 1; back <= reads.count && back <= MOST_SEARCHED_READS; back++) {
         Instruction *const read = reads.items[reads.count - back];
-        if (pointer_root(read) == wanted.variable && has_constant_address(read) &&
-            find_route(read, &earlier) && reaches_as_far(&earlier, &wanted))
+        if (pointer_root(read) == wanted.root && find_constant_path(read, &earlier) &&
+            reaches_as_far(&earlier, &wanted))
             return true;
     }
     return false;
