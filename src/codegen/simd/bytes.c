@@ -128,6 +128,11 @@ static View plain_view(const Mover *mover, MirOperand vector) {
     return view;
 }
 
+static bool is_unmoved(const Mover *mover, const View *view) {
+    return view->source_count == 1 &&
+           memcmp(view->places, plain_view(mover, view->sources[0]).places, mover->bytes) == 0;
+}
+
 /* A join that others need too is not made again. */
 static View view_of(const Mover *mover, MirOperand vector) {
     const View *const view = mover->views[vector.value];
@@ -189,17 +194,14 @@ static void find_view(const Mover *mover, const MirInstruction *instruction, uin
             !take_byte(&view, is_second ? &second : &first, index))
             return;
     }
+    if (is_unmoved(mover, &view))
+        view.steps = 0;
     if (view.source_count)
         mover->views[instruction->results[0].value] =
             memcpy(NEW(mover->function->context, View), &view, sizeof view);
 }
 
 /* ---- Replacing ---- */
-
-static bool is_unmoved(const Mover *mover, const View *view) {
-    return view->source_count == 1 &&
-           memcmp(view->places, plain_view(mover, view->sources[0]).places, mover->bytes) == 0;
-}
 
 /* The bytes that one of its sources gives a view. */
 static MirOperand order_for(const Mover *mover, const View *view, uint32_t source) {
@@ -240,98 +242,33 @@ static uint32_t merging_opcode(const Mover *mover, const View *view) {
     return 0;
 }
 
-/* Where a quad of a vector was loaded from, if that was shortly before `reader` and nothing was written
- * since. */
-static bool find_quad(const Mover *mover, const MirInstruction *reader, MirOperand vector, uint32_t quad,
-                      SimdAddress *address) {
-    enum { FARTHEST = 64 };
-    const MirInstruction *load = mir_definition(mover->function, vector);
-    while (load->opcode == SIMD_VLOAD_INTO_QUAD && load->sources[SIMD_AFTER_ADDRESS + 1].value != quad)
-        load = mir_definition(mover->function, load->sources[SIMD_AFTER_ADDRESS]);
-    if (load->opcode != SIMD_VLOAD && load->opcode != SIMD_VLOAD_QUAD && load->opcode != SIMD_VLOAD_INTO_QUAD)
-        return false;
-    *address = simd_displaced(simd_address_of(load), load->opcode == SIMD_VLOAD ? quad * SIMD_QUAD_BYTES : 0);
-    for (uint32_t steps = 0; steps < FARTHEST && reader && reader != load; steps++, reader = reader->previous)
-        if (mir_facts(&simd_target, reader->opcode)->properties & MIR_WRITES)
-            return false;
-    return reader == load;
+/* The instructions that make a view from its sources. */
+static uint32_t steps_for(const Mover *mover, const View *view) {
+    return view->source_count == 1 ? !is_unmoved(mover, view) : merging_opcode(mover, view) ? 1 : 3;
 }
 
-/* Finds one window, between those of a view's two sources, with all that a quad takes of them. */
-static bool plan_quad(const Mover *mover, const MirInstruction *reader, View *view, uint32_t quad,
-                      SimdAddress *window) {
-    SimdAddress other;
-    if (!find_quad(mover, reader, view->sources[0], quad, window) ||
-        !find_quad(mover, reader, view->sources[1], quad, &other) ||
-        !mir_same_operand(window->base, other.base) || !mir_same_operand(window->index, other.index) ||
-        window->scale != other.scale)
-        return false;
-    const int64_t starts[] = {(int32_t)window->displacement, (int32_t)other.displacement};
-    uint8_t *const places = &view->places[quad * SIMD_QUAD_BYTES];
-    int64_t offsets[SIMD_QUAD_BYTES], start = starts[starts[1] > starts[0]];
-    for (uint32_t index = 0; index < SIMD_QUAD_BYTES; index++) {
-        offsets[index] = places[index] == ZERO_BYTE
-                             ? INT64_MAX
-                             : starts[places[index] / SIMD_QUAD_BYTES] + places[index] % SIMD_QUAD_BYTES;
-        start = offsets[index] < start ? offsets[index] : start;
-    }
-    window->displacement = (uint32_t)start;
-    for (uint32_t index = 0; index < SIMD_QUAD_BYTES; index++) {
-        if (places[index] == ZERO_BYTE)
-            continue;
-        if (offsets[index] - start >= SIMD_QUAD_BYTES)
-            return false;
-        places[index] = (uint8_t)(offsets[index] - start);
-    }
-    return true;
-}
-
-/* The same view with one source in place of two, if a new load can give it that. */
-static View with_one_load(const Mover *mover, const MirInstruction *reader, const View *view) {
-    View joined = *view;
-    SimdAddress windows[SIMD_MOST_LANES / SIMD_QUAD_LANES];
-    const uint32_t quads = mover->bytes / SIMD_QUAD_BYTES;
-    for (uint32_t quad = 0; quad < quads; quad++)
-        if (!plan_quad(mover, reader, &joined, quad, &windows[quad]))
-            return *view;
-    joined.source_count = 1;
-    for (uint32_t quad = 0; quad < quads; quad++)
-        joined.sources[0] =
-            quad ? EMIT_VECTOR(mover->out, SIMD_VLOAD_INTO_QUAD, ADDRESS_SOURCES(windows[quad]),
-                               joined.sources[0], mir_immediate(quad))
-                 : EMIT_VECTOR(mover->out, SIMD_VLOAD_QUAD, ADDRESS_SOURCES(windows[quad]));
-    return joined;
-}
-
-static MirOperand picked(const Mover *mover, const View *view, uint32_t source) {
-    return EMIT_VECTOR(mover->out, SIMD_VSHUFFLE_BYTES, view->sources[source],
-                       order_for(mover, view, source));
-}
-
-static bool replace(const Mover *mover, MirInstruction *instruction, const View *given) {
-    if (memchr(given->places, SIGN_BYTE, mover->bytes))
+static bool replace(const Mover *mover, MirInstruction *instruction, const View *view) {
+    const uint32_t steps = steps_for(mover, view);
+    if (memchr(view->places, SIGN_BYTE, mover->bytes) || (steps && steps >= view->steps))
         return false;
     go_before(mover, instruction);
-    const uint32_t merge = given->source_count == 2 ? merging_opcode(mover, given) : 0;
-    const View view = given->source_count == 2 && !merge ? with_one_load(mover, instruction, given) : *given;
-    const bool is_copy = is_unmoved(mover, &view);
-    if (!is_copy && !merge && view.steps < 2 * view.source_count)
-        return false;
     count_reads(mover, instruction, -1);
     MirOperand *const sources = instruction->sources;
-    memcpy(sources, view.sources, sizeof view.sources);
-    instruction->source_count = is_copy ? 1 : 2;
-    instruction->opcode = is_copy                  ? MIR_COPY
-                          : merge                  ? merge
-                          : view.source_count == 1 ? SIMD_VSHUFFLE_BYTES
-                                                   : SIMD_VOR;
-    if (instruction->opcode == SIMD_VSHUFFLE_BYTES)
-        sources[1] = order_for(mover, &view, 0);
-    for (uint32_t source = 0; source < view.source_count; source++) {
-        if (view.sources[source].value < mover->count)
-            mover->reads[view.sources[source].value]++;
-        if (instruction->opcode == SIMD_VOR)
-            sources[source] = picked(mover, &view, source);
+    memcpy(sources, view->sources, sizeof view->sources);
+    instruction->source_count = steps ? 2 : 1;
+    count_reads(mover, instruction, 1);
+    if (!steps) {
+        instruction->opcode = MIR_COPY;
+    } else if (view->source_count == 1) {
+        instruction->opcode = SIMD_VSHUFFLE_BYTES;
+        sources[1] = order_for(mover, view, 0);
+    } else if (steps == 1) {
+        instruction->opcode = merging_opcode(mover, view);
+    } else {
+        instruction->opcode = SIMD_VOR;
+        for (uint32_t source = 0; source < MOST_SOURCES; source++)
+            sources[source] =
+                EMIT_VECTOR(mover->out, SIMD_VSHUFFLE_BYTES, sources[source], order_for(mover, view, source));
     }
     return true;
 }
