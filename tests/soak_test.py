@@ -25,7 +25,7 @@ EXPECTED_IN_PROGRAMS = """
     OpPhi OpSwitch OpLoopMerge OpFunctionCall DontInline OpReturnValue OpCompositeInsert OpUndef OpUConvert
     OpSConvert OpMatrixTimes OpVectorShuffle OpControlBarrier OpAtomicIAdd OpGroupNonUniformIAdd
     PushConstant OpSpecConstant Int8 Int16 Int64 Float16 Float64 StorageBuffer8BitAccess
-    ShaderNonUniform OpImageFetch OpImageSampleExplicitLod OpCopyLogical
+    ShaderNonUniform OpImageFetch OpImageSampleExplicitLod OpCopyLogical OpSDot
 """
 
 

@@ -62,7 +62,27 @@ static Id extended(Generator *generator, const Type *type, Id left, uint32_t dep
     return EMIT(generator, OpCompositeExtract, type, both, chance(generator, 75));
 }
 
+/* A few products of packed bytes, of which the first operand's may be known to be small. */
+static Id sum_of_dots(Generator *generator, const Type *type, Id value, uint32_t depth) {
+    Module *const module = &generator->module;
+    require_capability(module, CapabilityDotProduct);
+    require_capability(module, CapabilityDotProductInput4x8BitPacked);
+    const uint32_t opcode = PICK(generator, OpSDot, OpSUDot, type->is_signed ? OpSDot : OpUDot);
+    const Id mask =
+        integer_constant(module, type, PICK(generator, 0x0F0F0F0F, 0x3F3F3F3F, 0x7F7F7F7F, UINT32_MAX));
+    for (uint32_t left = 1 + below(generator, 3); left; left--) {
+        const Id first = EMIT(generator, OpBitwiseAnd, type, expression(generator, type, 0), mask);
+        const Id second = expression(generator, type, left == 1 ? depth : 0);
+        const Id dot =
+            EMIT(generator, opcode, type, first, second, PackedVectorFormatPackedVectorFormat4x8Bit);
+        value = EMIT(generator, OpIAdd, type, value, dot);
+    }
+    return value;
+}
+
 static Id bit_field(Generator *generator, const Type *type, Id value, uint32_t depth) {
+    if (!type->count && chance(generator, 15))
+        return sum_of_dots(generator, type, value, depth);
     switch (below(generator, 6)) {
     case 0: return EMIT(generator, PICK(generator, OpBitCount, OpBitReverse), type, value);
     case 1: {

@@ -183,6 +183,8 @@ void finish_module(Module *module, Id entry_point, const uint32_t local_size[2],
             append_named(binary, OpExtension, NULL, 0, "SPV_KHR_8bit_storage", NULL);
         else if (capabilities->items[index] == CapabilityShaderNonUniform)
             append_named(binary, OpExtension, NULL, 0, "SPV_EXT_descriptor_indexing", NULL);
+        else if (capabilities->items[index] == CapabilityDotProduct)
+            append_named(binary, OpExtension, NULL, 0, "SPV_KHR_integer_dot_product", NULL);
     if (module->glsl)
         append_named(binary, OpExtInstImport, WORDS(module->glsl), "GLSL.std.450", NULL);
     append_instruction(binary, OpMemoryModel, WORDS(AddressingModelLogical, MemoryModelGLSL450));
