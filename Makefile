@@ -72,7 +72,7 @@ clients:
 	@tools/install.sh clients
 	@$(CONFIGURE) release -DSPRY_BENCH=ON >/dev/null
 	@cmake --build --preset release
-	@python3 bench/show_clients.py $(CLIENTS_FLAGS) $(ROWS)
+	@python3 bench/show_clients.py $(ROWS) $(CLIENTS_FLAGS)
 
 SOAK_OPTIONS = $(if $(COUNT),--count $(COUNT)) $(if $(SECONDS),--seconds $(SECONDS)) $(if $(SEED),--seed $(SEED)) $(SOAK_FLAGS)
 soak:

@@ -17,13 +17,14 @@ import bench
 import chart
 import native
 from applications import compile_time, pass_table
-from applications.clients import CLIENTS, Client, Filter, Llama, Measurement, VkFft, WebGpu
+from applications.clients import CLIENTS, QUICK_TO_COUNT, Client, Filter, Llama, Measurement, VkFft, WebGpu
 from applications.drivers import DRIVERS, LAVAPIPE, PROGRAMS, SPRY, Driver, scratch
 from support import kernels, tools
 
 Seconds = dict[str, float]  # by piece of work
 
 KERNELS, EVERGREEN = "kernels", "evergreen"
+ROWS = [*CLIENTS, KERNELS, EVERGREEN]
 
 
 class Options(argparse.Namespace):
@@ -169,10 +170,11 @@ def report_compiling(options: Options) -> None:
 
 def report_passes(options: Options) -> None:
     print("\nEach of the five passes, off and on", flush=True)
+    clients = QUICK_TO_COUNT if options.rows == ROWS else options.clients()
     workloads: dict[str, pass_table.Workload] = {
-        client.name: partial(pass_table.count_client, client) for client in options.clients()
+        client.name: partial(pass_table.count_client, client) for client in clients
     }
-    for client in options.clients():
+    for client in clients:
         client.run_briefly(SPRY)  # which makes its files before the threads want them
     if EVERGREEN in options.rows:
         pass_table.evergreen_cases()
@@ -193,7 +195,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     for name, choices, purpose in (
         ("only", PARTS, "parts"),
-        ("rows", [*CLIENTS, KERNELS, EVERGREEN], "programs"),
+        ("rows", ROWS, "programs"),
         ("drivers", DRIVERS, "drivers whose speed is measured, besides Spry"),
         ("passes", pass_table.REMOVED, "passes"),
     ):

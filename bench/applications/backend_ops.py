@@ -26,6 +26,13 @@ SLICE = {
     "SWIGLU": "type=f32",
 }
 
+# Graphs of several operations, which `test-backend-ops support` leaves out of its list.
+FUSED = (
+    *("ADD_RMS_NORM", "GROUP_NORM_MUL_ADD", "MUL_MAT_ID_FUSION", "MUL_MAT_VEC_FUSION", "NORM_MUL_ADD"),
+    *("RELU_SQR", "RMS_NORM_MUL_ADD", "RMS_NORM_MUL_ROPE", "ROPE_SET_ROWS", "SNAKE_FUSE", "SOFTCAP"),
+    *("SSM_CONV_BIAS_SILU", "TOPK_MOE"),
+)
+
 
 class Tally(NamedTuple):
     passed: int
@@ -40,13 +47,14 @@ def judge(driver: Driver, operation: str, cases: str = "") -> Tally:
     done = run(driver, operation, cases)
     printed = re.sub(r"\x1b\[[\d;]*m", "", done.output)
     failures = re.findall(r"(?m)^.*  (\w+\(.*\)): .*FAIL$", printed)
+    summary = re.search(r"(\d+)/\d+ tests passed", printed)
     try:
-        if not failures:
+        if not failures or not summary:
             done.check()
         driver.check_device("".join(re.findall(r"ggml_vulkan: 0 = (.*)", done.errors)))
     except tools.ToolError as error:
         failures.append(f"{operation}: {error}")
-    return Tally(len(re.findall(r"(?m)\): OK$", printed)), failures)
+    return Tally(int(summary[1]) if summary else 0, failures)
 
 
 def total(tallies: Sequence[Tally]) -> Tally:
@@ -61,7 +69,8 @@ def judge_slice(driver: Driver) -> Tally:
 
 def supported_operations(driver: Driver) -> list[str]:
     printed = driver.run([PROGRAM, "support", "-b", "Vulkan0", "--output", "csv"]).check().output
-    return sorted({row["op_name"] for row in csv.DictReader(printed.splitlines()) if row["supported"] == "1"})
+    rows = csv.DictReader(printed.splitlines())
+    return sorted({row["op_name"] for row in rows if row["supported"] == "1"}.union(FUSED))
 
 
 def judge_all(driver: Driver, only: Sequence[str], progress: Path | None) -> Tally:

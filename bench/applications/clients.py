@@ -18,6 +18,11 @@ from support import tools
 
 HERE = Path(__file__).resolve().parent
 MODELS = ("Q4_0", "Q8_0", "Q4_K", "F16")
+FILTERS = {
+    "gblur": "gblur_vulkan",
+    "scale": "scale_vulkan=w=iw*3/4:h=ih*3/4",
+    "transpose": "transpose_vulkan",
+}
 
 Command = list[tools.Argument]
 
@@ -37,7 +42,7 @@ class Client(ABC):
 
     @abstractmethod
     def run_briefly(self, driver: Driver) -> Finished:
-        """The same pipelines on little data, for the validation layer and for callgrind."""
+        """The same work on little data, for the validation layer and for callgrind."""
 
     def compare(self, driver: Driver, reference: Driver) -> None:  # noqa: B027
         """Judges what the client does not judge by itself, once it has been measured."""
@@ -54,9 +59,9 @@ def named_values(done: Finished) -> dict[str, str]:
 
 
 @functools.cache
-def model(kind: str, layers: int = 8) -> Path:
-    path = scratch / f"{kind}-{layers}.gguf"
-    tools.check(sys.executable, HERE / "make_model.py", path, kind, "768", str(layers))
+def model(kind: str, layers: int = 8, width: int = 768) -> Path:
+    path = scratch / f"{kind}-{layers}-{width}.gguf"
+    tools.check(sys.executable, HERE / "make_model.py", path, kind, str(width), str(layers))
     return path
 
 
@@ -65,20 +70,22 @@ class Llama(Client):
 
     BENCH = INSTALLED / "llama" / "bin" / "llama-bench"
     BENCH_WITH_AVX2 = INSTALLED / "ggml" / "bin" / "llama-bench"
-    # A layer more or less changes no pipeline. Above 64 tokens, ggml takes its large tiles.
-    BRIEF_LAYERS, BRIEF_PROMPT = 1, 65
+    # Above 64 tokens, ggml takes its large tiles.
+    BRIEF_LAYERS, BRIEF_WIDTH, BRIEF_PROMPT = 1, 256, 65
     FIRST_PROMPT = 32
 
     prompt, generated = 128, 32
 
-    def __init__(self, kind: str) -> None:
-        self.kind = kind
-        self.name = f"llama-{kind}"
+    def __init__(self, *kinds: str) -> None:
+        """A brief run takes each kind of model in turn, and all else the first."""
+        self.kinds = kinds
+        self.kind = kinds[0]
+        self.name = f"llama-{self.kind}" if len(kinds) == 1 else "llama"
 
-    def run(self, driver: Driver, path: Path, *options: str) -> Finished:
+    def run(self, driver: Driver, models: tools.Argument, *options: str) -> Finished:
         """The first repetition compiles, in place of a warm-up."""
         common = ["-ngl", "99", "-t", "1", "--no-warmup", "-v", "-o", "jsonl"]
-        done = driver.run([self.BENCH, "-m", path, *common, *options]).check()
+        done = driver.run([self.BENCH, "-m", models, *common, *options]).check()
         driver.check_device("".join(re.findall(r"using device (.*)", done.errors)))
         if not re.search(r"offloaded (\d+)/\1 layers", done.errors):
             raise tools.ToolError("not all layers are on the device")
@@ -115,7 +122,8 @@ class Llama(Client):
 
     def run_briefly(self, driver: Driver) -> Finished:
         sizes = ["-p", str(self.BRIEF_PROMPT), "-n", "2", "-r", "1"]
-        return self.run(driver, model(self.kind, self.BRIEF_LAYERS), *sizes)
+        models = (model(kind, self.BRIEF_LAYERS, self.BRIEF_WIDTH) for kind in self.kinds)
+        return self.run(driver, ",".join(map(str, models)), *sizes)
 
     def compare(self, driver: Driver, reference: Driver) -> None:
         """llama-bench never looks at what it computes. The reference here is ggml's CPU back end."""
@@ -177,7 +185,7 @@ class VkFft(SelfJudging):
     work = "there and back"
 
     def command(self, is_brief: bool) -> Command:
-        return [tools.DRIVERS / "run-vkfft", "512", "512", "1" if is_brief else "30"]
+        return [tools.DRIVERS / "run-vkfft", "512", *(("32", "1") if is_brief else ("512", "30"))]
 
 
 # ---- FFmpeg ----
@@ -188,24 +196,16 @@ class Filter(Client):
 
     TOLERANCE = 2  # of 255
 
-    def __init__(self, name: str, arguments: str = "") -> None:
+    def __init__(self, name: str, *filters: str) -> None:
         self.name = name
-        self.filter = f"{name}_vulkan{arguments}"
+        self.filters = filters
         self.frames: dict[str, bytes] = {}  # the last one, by driver
 
     def run(self, driver: Driver, size: str, count: int) -> tuple[Finished, bytes]:
         """One picture is repeated, so that making it takes no time, and stamped with the clock at the end."""
-        filters = [
-            *(
-                "format=yuv420p",
-                f"loop={count - 1}:1",
-                "hwupload",
-                self.filter,
-                "hwdownload",
-                "format=yuv420p",
-            ),
-            *("settb=AVTB", "setpts=RTCTIME-RTCSTART", "showinfo=checksum=0", f"select='eq(n,{count - 1})'"),
-        ]
+        filters = ["format=yuv420p", f"loop={count - 1}:1", "hwupload", *self.filters, "hwdownload"]
+        filters += ["format=yuv420p", "settb=AVTB", "setpts=RTCTIME-RTCSTART", "showinfo=checksum=0"]
+        filters += [f"select='eq(n,{count - 1})'"]
         command: Command = [PROGRAMS / "bin" / "ffmpeg", "-v", "verbose", "-init_hw_device", "vulkan"]
         command += ["-f", "lavfi", "-i", f"testsrc2=s={size}:r=1:d=1", "-vf", ",".join(filters)]
         with tempfile.NamedTemporaryFile(dir=scratch) as frame:
@@ -240,9 +240,11 @@ def _all_clients() -> Iterator[Client]:
     yield WebGpu("dawn", "node")
     yield WebGpu("wgpu", PROGRAMS / "bin" / "deno", "run", "--no-config", "--no-code-cache")
     yield VkFft()
-    yield Filter("gblur")
-    yield Filter("scale", "=w=iw*3/4:h=ih*3/4")
-    yield Filter("transpose")
+    yield from itertools.starmap(Filter, FILTERS.items())
 
 
 CLIENTS = {client.name: client for client in _all_clients()}
+
+# Most of a client's time under callgrind goes to starting. These start once for all their work,
+# and leave out Deno, which takes the longest.
+QUICK_TO_COUNT = (Llama(*MODELS), CLIENTS["dawn"], CLIENTS["vkfft"], Filter("ffmpeg", *FILTERS.values()))
