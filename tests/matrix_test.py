@@ -280,6 +280,19 @@ class Values(MatrixTest):
         expected = given + changed + [2 * each for each in changed[120:]]
         self.expect(shader(body, "float16_t", "float16_t"), pack("e", given), pack("e", expected))
 
+    def test_constants_and_lengths_from_spec_constants(self):
+        before = """layout(constant_id = 0) const int rows = 16;
+            const C(float16_t, rows, 8) halves = C(float16_t, rows, 8)(1.5);"""
+        body = """float own[32];
+            for (int at = 0; at < halves.length(); at++) own[at] = halves[at] + given[0] * at;
+            C(int8_t, 8, 8) bytes = C(int8_t, 8, 8)(-3);
+            bytes[2] = int8_t(given[0]);
+            results[0] = own[int(given[0])];
+            results[1] = halves.length();
+            results[2] = C(float16_t, 8, 8)(0.25)[5];
+            results[3] = bytes[2] * bytes[7];"""
+        self.expect_floats(body, [15], [226.5, 16, 0.25, -45], before=before)
+
     def test_arithmetic_on_floats(self):
         body = """#define M(type) C(type, 8, 8)
             M(float) a, b; coopMatLoad(a, given, 0, 8, ROWS); coopMatLoad(b, given, 64, 8, ROWS);

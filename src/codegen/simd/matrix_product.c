@@ -122,7 +122,8 @@ static void make_block(const Kernel *kernel, SimdCursor left, SimdCursor right, 
                                               index / kernel->strip_count * kernel->column_bytes);
         MirOperand sum = EMIT_VECTOR(out, MIR_COPY, variables[index]);
         if (kernel->format == MIR_MATRIX_HALVES)
-            sum = EMIT_VECTOR(out, SIMD_VHALF_TO_FLOAT, EMIT_VECTOR(out, SIMD_VFLOAT_TO_HALF, sum));
+            sum = EMIT_VECTOR(out, SIMD_VPACKED_TO_FLOAT, EMIT_VECTOR(out, SIMD_VFLOAT_TO_PACKED, sum),
+                              mir_immediate(0));
         EMIT_EFFECT(out, SIMD_VSTORE, ADDRESS_SOURCES(at), sum);
     }
 }

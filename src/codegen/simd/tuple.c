@@ -4,7 +4,7 @@
  * decided for one invocation at a time, so every write leaves the inactive lanes as they were. */
 #include "codegen/simd/vectorizer.h"
 
-enum { MOST_UNROLLED_ELEMENTS = 8, LARGEST_FRAME = 1 << 26 };
+enum { MOST_UNROLLED_ELEMENTS = 8, ELEMENTS_IN_TRIP = 4, LARGEST_FRAME = 1 << 26 };
 
 /* Where a field starts. */
 typedef struct {
@@ -104,15 +104,21 @@ static void write_element(Simd *simd, Place place, MirOperand vector) {
         EMIT_EFFECT(simd->out, SIMD_VSTORE, ADDRESS_SOURCES(place.address), vector);
 }
 
+static void move_in_a_row(Simd *simd, Place to, Place from, uint32_t count) {
+    for (uint32_t element = 0; element < count; element++) {
+        write_element(simd, to, read_element(simd, from));
+        to.address.displacement += row_bytes(simd);
+        from.address.displacement += row_bytes(simd);
+    }
+}
+
 static void move_elements(Simd *simd, Place to, Place from, uint32_t count) {
     if (count <= MOST_UNROLLED_ELEMENTS) {
-        for (uint32_t element = 0; element < count; element++) {
-            write_element(simd, to, read_element(simd, from));
-            to.address.displacement += row_bytes(simd);
-            from.address.displacement += row_bytes(simd);
-        }
+        move_in_a_row(simd, to, from, count);
         return;
     }
+    const uint32_t share =
+        count % ELEMENTS_IN_TRIP || to.is_scattered || from.is_scattered ? 1 : ELEMENTS_IN_TRIP;
     /* Both places are relative to the frame, so one moving base serves them. */
     const SimdAddress start = simd_at(mir_physical(SIMD_FRAME), 0);
     const SimdAddress past = simd_displaced(start, count * row_bytes(simd));
@@ -121,8 +127,8 @@ static void move_elements(Simd *simd, Place to, Place from, uint32_t count) {
     const MirOperand end = EMIT_LONG(simd->out, SIMD_ADDRESS, ADDRESS_SOURCES(past));
     MirBlock *const header = simd_begin_loop(simd->out);
     to.address.base = from.address.base = base;
-    write_element(simd, to, read_element(simd, from));
-    const MirOperand next = EMIT_LONG(simd->out, MIR_ADD, base, mir_immediate(row_bytes(simd)));
+    move_in_a_row(simd, to, from, share);
+    const MirOperand next = EMIT_LONG(simd->out, MIR_ADD, base, mir_immediate(share * row_bytes(simd)));
     simd_assign(simd->out, base, next);
     simd_end_loop(simd->out, header, (SimdComparison){SIMD_NOT_EQUAL, next, end});
 }
