@@ -155,7 +155,8 @@ class Values(MatrixTest):
                 for (uint at = gl_LocalInvocationIndex; at < 640; at += 24)
                     staged[at] = float16_t(given[1 + step * 640 + at]);
                 barrier();
-                [[unroll]] for (uint row = 0; row < 2; row++) [[unroll]] for (uint column = 0; column < 2; column++) {
+                [[unroll]] for (uint row = 0; row < 2; row++)
+                [[unroll]] for (uint column = 0; column < 2; column++) {
                     A(float16_t, 8, 8) a; B(float16_t, 8, 16) b;
                     coopMatLoad(a, staged, (gl_SubgroupID * 2 + row) * 64, 8, ROWS);
                     coopMatLoad(b, staged, 384 + column * 128, 8, COLUMNS);
@@ -178,7 +179,8 @@ class Values(MatrixTest):
         """One load is the same in all subgroups, and the other in each pair of them."""
         body = """C(float, 8, 8) sum = C(float, 8, 8)(0);
             for (uint step = 0; step < uint(given[0]); step++) {
-                for (uint at = gl_LocalInvocationIndex; at < 128; at += 40) staged[at] = given[1 + step * 128 + at];
+                for (uint at = gl_LocalInvocationIndex; at < 128; at += 40)
+                    staged[at] = given[1 + step * 128 + at];
                 barrier();
                 B(float, 8, 8) b, same;
                 coopMatLoad(b, staged, gl_SubgroupID / 2 % 2 * 64, 8, COLUMNS);
@@ -249,7 +251,9 @@ class Values(MatrixTest):
         before = """struct Pair { float16_t tag; C(float, 8, 8) sums[3]; };
             const C(float, 8, 8) table[2] = {C(float, 8, 8)(10), C(float, 8, 8)(20)};
             C(float, 8, 8) bias;
-            void add(inout C(float, 8, 8) sum, A(float, 8, 8) a) { sum = coopMatMulAdd(a, B(float, 8, 8)(1), sum); }
+            void add(inout C(float, 8, 8) sum, A(float, 8, 8) a) {
+                sum = coopMatMulAdd(a, B(float, 8, 8)(1), sum);
+            }
             Pair biased(Pair pair, uint at) { pair.sums[at] += bias; return pair; }"""
         body = """Pair pair;
             pair.tag = 2.0hf;
@@ -298,7 +302,8 @@ class Values(MatrixTest):
             M(float) a, b; coopMatLoad(a, given, 0, 8, ROWS); coopMatLoad(b, given, 64, 8, ROWS);
             coopMatStore((-a * b - a) / M(float)(4) + b * 3.0, results, 0, 8, ROWS);
             coopMatStore(M(float)(M(float16_t)(a * 1000.1) + M(float16_t)(b)), results, 64, 8, ROWS);
-            coopMatStore(M(float)(M(int8_t)(a * 2.5)) + M(float)(M(uint16_t)(b * b)), results, 128, 8, ROWS);"""
+            coopMatStore(M(float)(M(int8_t)(a * 2.5)) + M(float)(M(uint16_t)(b * b)),
+                         results, 128, 8, ROWS);"""
         given = [each + 0.5 for each in numbers(128)]
         pairs = list(zip(given[:64], given[64:], strict=True))
 

@@ -148,14 +148,14 @@ void simd_matrix_product(Simd *simd, const MirInstruction *product, const SimdAd
     const uint32_t columns = words / rows, depth = simd_matrix_words(simd, sources[MIR_PRODUCT_LEFT]) / rows;
     const uint32_t height = rows % TALLEST_BLOCK ? MIR_MATRIX_TILE : TALLEST_BLOCK; /* in each result */
     const bool is_by_rows = sources[MIR_PRODUCT_BY_ROWS].value;
-    Kernel kernel = {simd->out,
-                     (MirMatrixFormat)sources[MIR_PRODUCT_FORMAT].value,
-                     depth,
-                     rows * SIMD_WORD_BYTES,
-                     simd_matrix_address(simd, sources[MIR_PRODUCT_RIGHT]),
-                     (is_by_rows ? columns : 1) * SIMD_WORD_BYTES,
-                     (is_by_rows ? 1 : depth) * SIMD_WORD_BYTES,
+    Kernel kernel = {.out = simd->out,
+                     .format = (MirMatrixFormat)sources[MIR_PRODUCT_FORMAT].value,
+                     .depth = depth,
+                     .column_bytes = rows * SIMD_WORD_BYTES,
+                     .right_row_bytes = (is_by_rows ? columns : 1) * SIMD_WORD_BYTES,
+                     .right_column_bytes = (is_by_rows ? 1 : depth) * SIMD_WORD_BYTES,
                      .width = BLOCK_SUMS / (height * product->result_count)};
+    kernel.right = simd_matrix_address(simd, sources[MIR_PRODUCT_RIGHT]);
     for (uint32_t which = 0; which < product->result_count; which++)
         add_strips(simd, &kernel, sources + which * MIR_PRODUCT_NEXT, results[which], height);
 

@@ -5,11 +5,14 @@
  * row. Asking takes four instructions, where a gather or a scatter takes dozens of steps. */
 #include "codegen/simd/access.h"
 
-/* An index with a small bound is one into a table, whose lanes go anywhere. */
+/* An index that has just been loaded, or that has a small bound, is one into a table: its lanes go anywhere.
+ */
 static bool may_be_row(const Simd *simd, const SimdAccess *access, SimdScatter lanes) {
-    const uint32_t space = access->instruction->sources[MIR_SPACE].value;
-    return space == MIR_SPACE_GLOBAL && access->count == 1 && lanes.address.scale == access->bytes &&
-           access->stride == access->bytes && simd_largest(simd, access->operands[SIMD_ELEMENT]) > UINT16_MAX;
+    const MirOperand index = access->operands[SIMD_ELEMENT];
+    const MirInstruction *const definition = mir_definition(simd->lowered, index);
+    return access->instruction->sources[MIR_SPACE].value == MIR_SPACE_GLOBAL && access->count == 1 &&
+           lanes.address.scale == access->bytes && access->stride == access->bytes && definition &&
+           definition->opcode != MIR_LOAD && simd_largest(simd, index) > UINT16_MAX;
 }
 
 /* Goes on if all lanes are in the mask and in a row, and gives the first one's address; or jumps to `other`.
