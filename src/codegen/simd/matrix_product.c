@@ -27,7 +27,7 @@ typedef struct {
     uint32_t column_bytes; /* of the left factor, the addend and the result */
     SimdAddress right;
     uint32_t right_row_bytes, right_column_bytes; /* from one to the next */
-    Strip strips[MOST_STRIPS];
+    const Strip *strips;
     uint32_t strip_count, width; /* of a block */
 } Kernel;
 
@@ -128,17 +128,16 @@ static void make_block(const Kernel *kernel, SimdCursor left, SimdCursor right, 
     }
 }
 
-static void add_strips(Simd *simd, Kernel *kernel, const MirOperand *sources, SimdAddress result,
-                       uint32_t rows) {
+static void find_strips(Simd *simd, Strip *strips, const MirOperand *sources, SimdAddress result,
+                        uint32_t rows) {
     const MirOperand addend = sources[MIR_PRODUCT_ADDEND];
     const Strip first = {simd_matrix_address(simd, sources[MIR_PRODUCT_LEFT]), result,
                          addend.kind == MIR_VIRTUAL ? simd_matrix_address(simd, addend)
                                                     : simd_at(mir_none(), 0),
                          addend.value};
     for (uint32_t bytes = 0; bytes < rows * SIMD_WORD_BYTES; bytes += simd->vector_bytes)
-        kernel->strips[kernel->strip_count++] =
-            (Strip){simd_displaced(first.left, bytes), simd_displaced(first.result, bytes),
-                    simd_displaced(first.addend, bytes), first.start};
+        *strips++ = (Strip){simd_displaced(first.left, bytes), simd_displaced(first.result, bytes),
+                            simd_displaced(first.addend, bytes), first.start};
 }
 
 void simd_matrix_product(Simd *simd, const MirInstruction *product, const SimdAddress *results) {
@@ -148,16 +147,20 @@ void simd_matrix_product(Simd *simd, const MirInstruction *product, const SimdAd
     const uint32_t columns = words / rows, depth = simd_matrix_words(simd, sources[MIR_PRODUCT_LEFT]) / rows;
     const uint32_t height = rows % TALLEST_BLOCK ? MIR_MATRIX_TILE : TALLEST_BLOCK; /* in each result */
     const bool is_by_rows = sources[MIR_PRODUCT_BY_ROWS].value;
-    Kernel kernel = {.out = simd->out,
-                     .format = (MirMatrixFormat)sources[MIR_PRODUCT_FORMAT].value,
-                     .depth = depth,
-                     .column_bytes = rows * SIMD_WORD_BYTES,
-                     .right_row_bytes = (is_by_rows ? columns : 1) * SIMD_WORD_BYTES,
-                     .right_column_bytes = (is_by_rows ? 1 : depth) * SIMD_WORD_BYTES,
-                     .width = BLOCK_SUMS / (height * product->result_count)};
-    kernel.right = simd_matrix_address(simd, sources[MIR_PRODUCT_RIGHT]);
+    Strip strips[MOST_STRIPS] = {0};
     for (uint32_t which = 0; which < product->result_count; which++)
-        add_strips(simd, &kernel, sources + which * MIR_PRODUCT_NEXT, results[which], height);
+        find_strips(simd, strips + which * height / simd->lanes, sources + which * MIR_PRODUCT_NEXT,
+                    results[which], height);
+    const Kernel kernel = {.out = simd->out,
+                           .format = (MirMatrixFormat)sources[MIR_PRODUCT_FORMAT].value,
+                           .depth = depth,
+                           .column_bytes = rows * SIMD_WORD_BYTES,
+                           .right = simd_matrix_address(simd, sources[MIR_PRODUCT_RIGHT]),
+                           .right_row_bytes = (is_by_rows ? columns : 1) * SIMD_WORD_BYTES,
+                           .right_column_bytes = (is_by_rows ? 1 : depth) * SIMD_WORD_BYTES,
+                           .strips = strips,
+                           .strip_count = height * product->result_count / simd->lanes,
+                           .width = BLOCK_SUMS / (product->result_count == 1 ? height : TALLEST_BLOCK)};
 
     SimdCountedLoop down = {rows / height, .cursors = {{.step = height * SIMD_WORD_BYTES}}};
     simd_open_counted(simd->out, &down);
