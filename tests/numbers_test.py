@@ -32,9 +32,11 @@ layout(binding = 0) readonly buffer Bytes { uint8_t given_bytes[]; };
 layout(binding = 0) readonly buffer Shorts { uint16_t given_shorts[]; };
 layout(binding = 0) readonly buffer Signed { int16_t given_signed[]; };
 layout(binding = 0) readonly buffer Halves { float16_t given_halves[]; };
+layout(binding = 0) readonly buffer Rows { uvec4 given_rows[]; };
 shared int8_t bytes[32];
 shared uint16_t shorts[32];
 shared uint words[32];
+shared uvec4 rows[64];
 const uint EDGES[8] = uint[](0x80808080, 0x7F7F7F7F, 0xFFFFFFFF, 0, 0x807F807F, 0x7F7F8080, 0x01FF0080, 1);
 uint word(uint n) { return i < 16 ? EDGES[(n % 2 == 0 ? i : i / 2 + n / 2) % 8] : given[(i * 7 + n) & 255]; }
 #define KEEP(value) own = own * 31 + uint(value);
@@ -148,6 +150,26 @@ class Shader:
         half = f"isnan({number}) ? 0 : floatBitsToUint({number})"
         return f"KEEP({chance.choice((*forms, half))})"
 
+    def copies(self):
+        """Whole vectors go to shared memory, perhaps as halves."""
+        chance = self.chance
+        lane = chance.choice(("i", "i / 4 * 5 + i % 4", "(given[i] & 15)"))
+        place = chance.choice(("i", "i / 4 * 5 + i % 4", "i * 2"))
+        rows = f"given_rows[({lane}) + gl_WorkGroupID.x * 3 + @]"
+        first, second = rows.replace("@", "0"), rows.replace("@", chance.choice("112"))
+        order = chance.choice(("xyzw", "xyzw", "xyzw", "yxzw"))
+        pairs = (
+            f"packHalf2x16(uintBitsToFloat({row}.{pair}))"
+            for row in (first, second)
+            for pair in ("xy", order[2:])
+        )
+        value = chance.choice((f"{first}.{order}", f"uvec4({', '.join(pairs)})"))
+        quiet = (
+            "min(rows[@] & 0x7FFF, 0x7C01) + min(rows[@] >> 16 & 0x7FFF, 0x7C01) * 3 + (rows[@] & 0x80008000)"
+        )
+        kept = f"uvec4 row = {quiet.replace('@', place)}; KEEP(row.x) KEEP(row.y) KEEP(row.z) KEEP(row.w)"
+        return f"{{ rows[{place}] = {value}; barrier(); {kept} barrier(); }}"
+
     def lookups(self):
         chance = self.chance
         table = chance.choice(("bytes", "shorts", "words", "EDGES", "bytes", "words"))
@@ -224,6 +246,7 @@ FAMILIES = (
     Shader.fields,
     Shader.quotients,
     Shader.loads,
+    Shader.copies,
     Shader.lookups,
     Shader.halves,
     Shader.subgroups,

@@ -68,11 +68,6 @@ static bool is_read_once(const Mover *mover, MirOperand operand) {
     return operand.value >= mover->count || mover->reads[operand.value] == 1;
 }
 
-static void go_before(const Mover *mover, MirInstruction *place) {
-    mover->out->block = place->block;
-    mover->out->place = place;
-}
-
 static MirOperand own_constant(const Mover *mover, const uint32_t *words) {
     uint32_t kept[SIMD_MOST_LANES] = {0};
     memcpy(kept, words, mover->bytes);
@@ -81,10 +76,10 @@ static MirOperand own_constant(const Mover *mover, const uint32_t *words) {
 
 /* ---- Through the phis that end a slow path ---- */
 
-static const MirInstruction *detour_phi(const Mover *mover, MirOperand operand) {
-    const MirInstruction *const phi = mir_definition(mover->function, operand);
+const MirInstruction *simd_detour_phi(const MirFunction *function, MirOperand vector) {
+    const MirInstruction *const phi = mir_definition(function, vector);
     if (!phi || phi->opcode != MIR_PHI || phi->source_count != 2 || phi->block->is_cold ||
-        phi->block->loop == phi->block || !is_read_once(mover, operand))
+        phi->block->loop == phi->block)
         return NULL;
     MirBlock *const *const ways = phi->block->predecessors.items;
     for (uint32_t way = 0; way < 2; way++)
@@ -95,15 +90,18 @@ static const MirInstruction *detour_phi(const Mover *mover, MirOperand operand) 
 
 /* Does an instruction on both ways into the block of its sources' phis, and makes it a phi there. */
 static void lift(const Mover *mover, MirInstruction *instruction, uint32_t count) {
-    const MirInstruction *const phis[] = {detour_phi(mover, instruction->sources[0]),
-                                          detour_phi(mover, instruction->sources[count - 1])};
+    const MirOperand moved[] = {instruction->sources[0], instruction->sources[count - 1]};
+    if (!is_read_once(mover, moved[0]) || !is_read_once(mover, moved[1]))
+        return;
+    const MirInstruction *const phis[] = {simd_detour_phi(mover->function, moved[0]),
+                                          simd_detour_phi(mover->function, moved[1])};
     if (!phis[0] || !phis[1] || phis[0]->block != phis[1]->block ||
         phis[0]->block->loop != instruction->block->loop)
         return;
     MirBlock *const join = phis[0]->block;
     MirOperand results[2];
     for (uint32_t way = 0; way < 2; way++) {
-        go_before(mover, join->predecessors.items[way]->last);
+        simd_go_before(mover->out, join->predecessors.items[way]->last);
         MirOperand second = count == 2 ? phis[1]->sources[way] : instruction->sources[1];
         if (count == 1 && second.kind == MIR_VIRTUAL)
             second = own_constant(mover, constant_words(mover, second));
@@ -221,14 +219,22 @@ static void count_reads(const Mover *mover, const MirInstruction *instruction, i
             mover->reads[source->value] += (uint32_t)change;
 }
 
+static const struct {
+    uint32_t opcode;
+    uint8_t words[SIMD_QUAD_LANES];
+} merges[] = {{SIMD_VEVEN, {0, 2, 4, 6}},      {SIMD_VODD, {1, 3, 5, 7}},
+              {SIMD_VLOW_PAIRS, {0, 1, 4, 5}}, {SIMD_VHIGH_PAIRS, {2, 3, 6, 7}},
+              {SIMD_VZIP_LOW, {0, 4, 1, 5}},   {SIMD_VZIP_HIGH, {2, 6, 3, 7}}};
+
+const uint8_t *simd_merged_words(uint32_t opcode) {
+    for (uint32_t row = 0; row < COUNT_OF(merges); row++)
+        if (merges[row].opcode == opcode)
+            return merges[row].words;
+    return NULL;
+}
+
 /* The instruction that takes whole words from two sources as a view does, or 0. */
 static uint32_t merging_opcode(const Mover *mover, const View *view) {
-    static const struct {
-        uint32_t opcode;
-        uint8_t words[SIMD_QUAD_LANES];
-    } merges[] = {{SIMD_VEVEN, {0, 2, 4, 6}},      {SIMD_VODD, {1, 3, 5, 7}},
-                  {SIMD_VLOW_PAIRS, {0, 1, 4, 5}}, {SIMD_VHIGH_PAIRS, {2, 3, 6, 7}},
-                  {SIMD_VZIP_LOW, {0, 4, 1, 5}},   {SIMD_VZIP_HIGH, {2, 6, 3, 7}}};
     for (uint32_t row = 0; row < COUNT_OF(merges); row++) {
         uint32_t index = 0;
         while (index < mover->bytes &&
@@ -251,7 +257,7 @@ static bool replace(const Mover *mover, MirInstruction *instruction, const View 
     const uint32_t steps = steps_for(mover, view);
     if (memchr(view->places, SIGN_BYTE, mover->bytes) || (steps && steps >= view->steps))
         return false;
-    go_before(mover, instruction);
+    simd_go_before(mover->out, instruction);
     count_reads(mover, instruction, -1);
     MirOperand *const sources = instruction->sources;
     memcpy(sources, view->sources, sizeof view->sources);

@@ -366,5 +366,6 @@ Vectorized simd_vectorize(MirFunction *lowered, const MirInterface *interface, c
     make_workgroup(&walk, invocations);
     simd_finish(&out);
     simd_join_byte_moves(&out);
+    simd_cancel_transposes(&out);
     return (Vectorized){function, simd->parts * simd->lanes};
 }
