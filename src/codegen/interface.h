@@ -49,6 +49,16 @@ typedef struct {
     bool are_given;
 } MirAssumptions;
 
+enum { TILE_WIDTH = 64, TILE_HEIGHT = 4 };
+
+/* Where code can run in tiles (lower/tiles.c), the last of its premises is a set, which is not empty if it
+ * does. Its local size is then a tile's, and the launcher runs enough tiles to cover the workgroups. */
+typedef struct {
+    uint32_t workgroup[3];  /* the shader's own local size; zeros if it cannot */
+    uint32_t counts_offset; /* of two words among the arguments, for the numbers of workgroups in x and y */
+    bool is_used;
+} MirTiling;
+
 typedef struct {
     const char *name; /* of the entry point */
     bool is_kernel;
@@ -63,6 +73,7 @@ typedef struct {
     /* What the code takes for granted of a dispatch. Lowering is given these, or else guesses them. The
      * signature does not depend on them. */
     Words premises;
+    MirTiling tiling;
 
     VECTOR(MirImport) imports;
     VECTOR(uint8_t) tables; /* the content of MIR_REGION_TABLES */

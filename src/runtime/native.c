@@ -26,6 +26,7 @@ static void build_native(Build *build, spry_kernel *kernel) {
                        .shared_size = interface->shared_size,
                        .private_size = routine.private_size,
                        .frames_size = (uint64_t)routine.frame_size * routine.frame_count,
+                       .tiling = interface->tiling,
                        .has_short_pointers = interface->has_short_pointers,
                        .notes_large_mappings = !interface->is_kernel};
     memcpy(code.local_size, interface->local_size, sizeof code.local_size);
@@ -50,10 +51,31 @@ static void build_native(Build *build, spry_kernel *kernel) {
         allow_variants(kernel, build->request, interface->premises, build->assumptions);
 }
 
+/* Tiles pay where they are mostly full, and enough to share among the threads. */
+static bool suits_tiles(const spry_dispatch *dispatch, const MirTiling *tiling) {
+    enum { FEWEST_TILES = 16 };
+    uint64_t size[3];
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        size[axis] = (uint64_t)dispatch->groups[axis] * tiling->workgroup[axis];
+        if (dispatch->first_group[axis] || size[axis] > INT32_MAX - TILE_WIDTH)
+            return false;
+    }
+    return size[0] >= TILE_WIDTH && size[1] >= TILE_HEIGHT &&
+           size[0] * size[1] >= FEWEST_TILES * TILE_WIDTH * TILE_HEIGHT;
+}
+
 /* What holds of a dispatch, in the words in which lowering guessed it. */
 static Words find_premises(Run *run) {
     Words premises = {0};
     receive_images(run, &premises);
+    const MirTiling *const tiling = &((const NativeCode *)run->kernel->code)->tiling;
+    if (!tiling->workgroup[0])
+        return premises;
+    const bool is_tiled = suits_tiles(&run->launch.dispatch, tiling);
+    PUSH(&run->scratch->context, premises, is_tiled);
+    if (is_tiled)
+        PUSH(&run->scratch->context, premises, 1);
+
     return premises;
 }
 

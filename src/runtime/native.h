@@ -15,6 +15,7 @@ typedef struct {
     uint32_t local_size[3];
     uint32_t arguments_size, shared_size, private_size;
     uint64_t frames_size;
+    MirTiling tiling;
     bool has_short_pointers;
     bool notes_large_mappings; /* in SimdWorker.has_met_large_mapping */
 } NativeCode;

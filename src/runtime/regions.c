@@ -138,6 +138,9 @@ Regions gather_regions(const Run *run) {
     fixed[MIR_REGION_PRIVATE].size = code->private_size;
 
     add_bindings(&gatherer, signature, &launch->dispatch);
+    if (code->tiling.is_used)
+        memcpy(gatherer.arguments + code->tiling.counts_offset, launch->dispatch.groups,
+               2 * sizeof(uint32_t));
     add_images(&gatherer, signature, run->images);
     count_arguments(context, &launch->dispatch, signature->arguments.count);
     for (uint32_t index = 0; index < signature->arguments.count; index++) {

@@ -196,6 +196,11 @@ void run_natively(Run *run) {
         work.model.mappings = (uintptr_t)run->scratch->addresses.regions;
         work.model.mapping_count = FIRST_MAPPED_SLOT + run->launch.mappings.count;
     }
+    for (uint32_t axis = 0; axis < 3 && work.code->tiling.is_used; axis++) {
+        uint32_t *const count = &run->launch.dispatch.groups[axis];
+        *count = (*count * work.code->tiling.workgroup[axis] + work.code->local_size[axis] - 1) /
+                 work.code->local_size[axis];
+    }
     describe_range(context, &run->launch, &work);
     if (!work.group_count)
         return;

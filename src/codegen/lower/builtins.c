@@ -107,6 +107,7 @@ MirOperand builtin_component(Lowering *lowering, uint32_t builtin, uint32_t inde
     Emitter *const out = &lowering->out;
     const bool is_kernel = out->interface->is_kernel;
     const uint32_t axis = index % 3;
+    lowering->reads_group_builtins |= builtin != BuiltInGlobalInvocationId;
     switch (builtin) {
     case BuiltInNumWorkgroups: return emit_builtin(out, MIR_GROUP_COUNT, axis);
     case BuiltInWorkgroupSize:

@@ -413,7 +413,13 @@ static void lower_block(Lowering *lowering, const Instruction *block) {
 
 void lower_body(Lowering *lowering, const Function *entry) {
     Emitter *const out = &lowering->out;
+    MirBlock *const end = lowering->is_tiled ? skip_outside_dispatch(lowering) : NULL;
     lower_function(lowering, entry, NULL);
+    if (end && out->block)
+        emit_jump(out, end);
+    if (end)
+        start_block(out, end);
+
     if (out->block)
         emit_instruction(out, MIR_RETURN, NULL, 0, NULL, 0);
 }

@@ -28,12 +28,12 @@ void reserve_descriptors(Lowering *lowering) {
     if (count > MOST_DESCRIPTORS)
         reject(&lowering->out, SPRY_UNSUPPORTED, "it has over %d images and samplers", MOST_DESCRIPTORS);
     lowering->images.offset = align_up(interface->arguments_size, 4);
+    interface->tiling.counts_offset = lowering->images.offset + (uint32_t)(count * sizeof(Descriptor));
     if (count)
-        interface->arguments_size = lowering->images.offset + (uint32_t)(count * sizeof(Descriptor));
+        interface->arguments_size = interface->tiling.counts_offset + 2 * sizeof(uint32_t);
 }
 
-/* The next set of the premises. Where they were not given, it is added: the guess, if there is one. */
-static Words take_set(Lowering *lowering, const uint32_t *guess) {
+Words take_set(Lowering *lowering, const uint32_t *guess) {
     Emitter *const out = &lowering->out;
     Words *const premises = &out->interface->premises;
     const uint32_t start = lowering->images.next_premise;
@@ -139,11 +139,10 @@ Words possible_states(Lowering *lowering, MirOperand *descriptor, bool of_sample
     return states;
 }
 
-/* It is in range in every lane, and never changes. */
-static MirOperand argument_word(Lowering *lowering, MirOperand index, size_t offset) {
+MirOperand fixed_argument(Lowering *lowering, MirOperand index, size_t offset) {
     Emitter *const out = &lowering->out;
     Pointer pointer = region_pointer(MIR_SPACE_ARGUMENTS, mir_immediate(MIR_REGION_ARGUMENTS),
-                                     mir_immediate(lowering->images.offset + (uint32_t)offset));
+                                     mir_immediate((uint32_t)offset));
     if (index.kind == MIR_IMMEDIATE) {
         pointer.constant += 4 * index.value;
     } else {
@@ -158,8 +157,9 @@ static MirOperand argument_word(Lowering *lowering, MirOperand index, size_t off
 }
 
 MirOperand descriptor_word(Lowering *lowering, MirOperand descriptor, size_t offset) {
-    return argument_word(lowering, with_constant(&lowering->out, MIR_MUL, descriptor, sizeof(Descriptor) / 4),
-                         offset);
+    return fixed_argument(lowering,
+                          with_constant(&lowering->out, MIR_MUL, descriptor, sizeof(Descriptor) / 4),
+                          lowering->images.offset + offset);
 }
 
 MirOperand level_word(Lowering *lowering, MirOperand descriptor, MirOperand level, size_t offset) {
@@ -168,5 +168,5 @@ MirOperand level_word(Lowering *lowering, MirOperand descriptor, MirOperand leve
     const MirOperand known = with_constant(out, MIR_UMIN, level, SPRY_MOST_LEVELS - 1);
     const MirOperand index =
         binary(out, MIR_ADD, start, with_constant(out, MIR_MUL, known, sizeof(LevelDescriptor) / 4));
-    return argument_word(lowering, index, offsetof(Descriptor, levels) + offset);
+    return fixed_argument(lowering, index, lowering->images.offset + offsetof(Descriptor, levels) + offset);
 }

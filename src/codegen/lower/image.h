@@ -36,6 +36,12 @@ const Value *load_handles(Lowering *lowering, const Pointer *pointer, const Layo
  * cannot be traced is replaced by one that is certain to be in range. */
 Words possible_states(Lowering *lowering, MirOperand *descriptor, bool of_sampler);
 
+/* The next set of the premises. Where they were not given, it is added: the guess, if there is one. */
+Words take_set(Lowering *lowering, const uint32_t *guess);
+
+/* Word `index` from `offset` in the arguments, which must be in range in every lane. */
+MirOperand fixed_argument(Lowering *lowering, MirOperand index, size_t offset);
+
 /* The word at `offset` in a descriptor, or in its LevelDescriptor number `level`. */
 MirOperand descriptor_word(Lowering *lowering, MirOperand descriptor, size_t offset);
 MirOperand level_word(Lowering *lowering, MirOperand descriptor, MirOperand level, size_t offset);

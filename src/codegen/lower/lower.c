@@ -76,6 +76,9 @@ static void attempt(Lowering *lowering) {
     MirBlock *const start = mir_new_block(out->function);
     start_block(out, lowering->prologue);
     settle_local_size(lowering);
+    if (lowering->is_tiled)
+        choose_tile_size(lowering);
+
     start_block(out, start);
     start_interface(lowering, entry);
     lower_body(lowering, entry);
@@ -83,6 +86,8 @@ static void attempt(Lowering *lowering) {
     out->block = lowering->prologue;
     emit_jump(out, start);
     finish_interface(lowering);
+    if (!lowering->has_new_demand)
+        consider_tiles(lowering);
 }
 
 static const char *entry_point_name(Context *context, const Instruction *entry_point) {
@@ -114,6 +119,8 @@ MirFunction *lower_entry_point(Module *module, const Instruction *entry_point, c
         lowering = fresh;
         *interface = blank;
         attempt(&lowering);
+        fresh.is_tiled |= interface->tiling.is_used;
+
     } while (lowering.has_new_demand);
 
     Emitter *const out = &lowering.out;

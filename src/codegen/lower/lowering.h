@@ -99,6 +99,8 @@ typedef struct {
     MirInstruction *private_start; /* multiplies the local index by the size of private memory */
     uint32_t sizes_offset;         /* of the regions' sizes among the arguments */
     bool reads_sizes;
+    bool reads_group_builtins; /* any but the global id */
+    bool is_tiled;
     bool has_matrices;
     bool has_shared_blocks; /* shared memory has an explicit layout */
     uint32_t group_scratch; /* 1 + the offset of the shared memory for group operations, or 0 */
@@ -302,6 +304,16 @@ void reserve_descriptors(Lowering *lowering);
 
 /* Adds a variable of images or samplers to the signature. */
 Pointer place_images(Lowering *lowering, const Instruction *definition);
+
+/* ---- tiles.c ---- */
+
+/* After an attempt. If the next is to be tiled, that is a new demand. */
+void consider_tiles(Lowering *lowering);
+
+/* In a tiled attempt, these replace the local size, and branch past the body to the block that is returned,
+ * which may be NULL. */
+void choose_tile_size(Lowering *lowering);
+MirBlock *skip_outside_dispatch(Lowering *lowering);
 
 /* ---- builtins.c ---- */
 
