@@ -18,6 +18,7 @@ typedef union {
         uint32_t format : 8;                 /* its index in the table */
         uint32_t swizzle : 4 * SWIZZLE_BITS; /* red's lowest */
         uint32_t has_levels : 1;             /* more than one */
+        uint32_t is_wide : 1;                /* each has two texels in a row, and a sampler may filter them */
     };
 } ImageState;
 

@@ -8,6 +8,7 @@ static ImageState image_state(const KernelImage *wanted, const spry_image *image
     ImageState state = {0};
     state.format = (uint32_t)(image->format - spry_format_at(0));
     state.has_levels = image->level_count > 1;
+    state.is_wide = !wanted->is_storage && image->width >> level_side(image->level_count, 0);
     for (uint32_t channel = 0; channel < 4 && !wanted->is_storage; channel++)
         if (image->swizzle[channel] != SPRY_SWIZZLE_RED + channel)
             state.swizzle |= (uint32_t)image->swizzle[channel] << channel * SWIZZLE_BITS;

@@ -63,8 +63,10 @@ Pointer place_images(Lowering *lowering, const Instruction *definition) {
     *variable = (ImageVariable){signature->images.count, count_descriptors(lowering, definition),
                                 .earlier = lowering->images.latest};
     lowering->images.latest = variable;
-    const uint32_t image = likely_state(format_of_variable(definition)).word, sampler = 0;
-    variable->images = take_set(lowering, added.has_image ? &image : NULL);
+    ImageState image = likely_state(format_of_variable(definition));
+    image.is_wide = !added.is_storage;
+    const uint32_t sampler = 0;
+    variable->images = take_set(lowering, added.has_image ? &image.word : NULL);
     variable->samplers = take_set(lowering, added.has_sampler ? &sampler : NULL);
     for (; added.element < variable->count; added.element++) {
         added.is_optional = added.element && pointee(definition->type)->opcode == OpTypeRuntimeArray;

@@ -84,22 +84,35 @@ static Pointer texel_pointer(const ImageUse *use, MirOperand index, uint32_t byt
     return pointer;
 }
 
-static uint32_t word_count(const spry_texel_format *format) {
-    return (format->bytes + 3U) / 4;
+static uint32_t word_count(uint32_t bytes) {
+    return (bytes + 3) / 4;
 }
 
-static uint32_t width_of_words(const spry_texel_format *format) {
-    return format->bytes < 4 ? 8U * format->bytes : 32;
+static uint32_t width_of_words(uint32_t bytes) {
+    return bytes < 4 ? 8 * bytes : 32;
+}
+
+static Texel load_bytes(const ImageUse *use, MirOperand index, uint32_t bytes) {
+    const Pointer pointer = texel_pointer(use, index, use->format->bytes);
+    Bits row[4];
+    load_row(use->lowering, &pointer, row, word_count(bytes), width_of_words(bytes));
+    Texel words = same_words(mir_immediate(0));
+    for (uint32_t word = 0; word < word_count(bytes); word++)
+        words.at[word] = integer_word(&use->lowering->out, row[word], false);
+    return words;
 }
 
 Texel load_texel_words(const ImageUse *use, MirOperand index) {
-    const Pointer pointer = texel_pointer(use, index, use->format->bytes);
-    Bits row[4];
-    load_row(use->lowering, &pointer, row, word_count(use->format), width_of_words(use->format));
-    Texel words = same_words(mir_immediate(0));
-    for (uint32_t word = 0; word < word_count(use->format); word++)
-        words.at[word] = integer_word(&use->lowering->out, row[word], false);
-    return words;
+    return load_bytes(use, index, use->format->bytes);
+}
+
+/* The first may have the second above it, which decoding leaves out. */
+void load_texel_pair(const ImageUse *use, MirOperand index, Texel pair[2]) {
+    const uint32_t bytes = use->format->bytes;
+    pair[0] = pair[1] = load_bytes(use, index, 2 * bytes);
+    for (uint32_t word = 0; word < word_count(bytes); word++)
+        pair[1].at[word] =
+            with_constant(&use->lowering->out, MIR_SHR, pair[0].at[word + bytes / 4], bytes % 4 * 8);
 }
 
 Texel swizzle_texel(const ImageUse *use, Texel texel) {
@@ -157,7 +170,7 @@ static Place locate(const ImageUse *use) {
 static Texel load_texel(const ImageUse *use) {
     const Place place = locate(use);
     Texel words = load_texel_words(use, place.index);
-    for (uint32_t word = 0; word < word_count(use->format); word++)
+    for (uint32_t word = 0; word < word_count(use->format->bytes); word++)
         words.at[word] = binary(&use->lowering->out, MIR_AND, words.at[word], place.is_inside);
     return swizzle_texel(use, decode_texel(use->lowering, use->format, words));
 }
@@ -169,14 +182,14 @@ static Texel store_texel(const ImageUse *use) {
     for (uint32_t channel = 0; channel < 4; channel++)
         texel.at[channel] = image_operand(lowering, use->operation.texel, channel);
     const Texel words = encode_texel(out, use->format, texel), nothing = same_words(mir_immediate(0));
-    const uint32_t width = width_of_words(use->format);
+    const uint32_t width = width_of_words(use->format->bytes);
     Bits row[4];
-    for (uint32_t word = 0; word < word_count(use->format); word++)
+    for (uint32_t word = 0; word < word_count(use->format->bytes); word++)
         row[word] = integer_resize(out, word_bits(words.at[word]), width, false);
     const Place place = locate(use);
     const Pointer pointer = texel_pointer(use, place.index, use->format->bytes);
     const Fork fork = open_fork(out, place.is_inside);
-    store_row(lowering, &pointer, row, word_count(use->format));
+    store_row(lowering, &pointer, row, word_count(use->format->bytes));
     start_second_arm(out, &fork, nothing);
     return close_fork(out, &fork, nothing);
 }

@@ -88,6 +88,10 @@ MirOperand texel_index(Emitter *out, const Level *level, MirOperand x, MirOperan
 /* The words of the texel there, or zeros if that is outside the memory. */
 Texel load_texel_words(const ImageUse *use, MirOperand index);
 
+/* The same for it and the next, in one access. */
+enum { LARGEST_PAIRED_TEXEL = 8 };
+void load_texel_pair(const ImageUse *use, MirOperand index, Texel pair[2]);
+
 Texel swizzle_texel(const ImageUse *use, Texel texel);
 
 /* ---- sample.c ---- */

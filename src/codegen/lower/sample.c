@@ -114,7 +114,7 @@ static void project_onto_cube(Sampling *sampling) {
 
 /* ---- One texel ---- */
 
-/* A texel's coordinate along one axis. */
+/* A texel's place, along one axis or in memory. */
 typedef struct {
     MirOperand index;
     MirOperand is_inside; /* false on the border */
@@ -126,12 +126,15 @@ static MirOperand modulo(Emitter *out, MirOperand whole, MirOperand period) {
     return fused(out, unary(out, MIR_FLOOR, turns), unary(out, MIR_FNEG, period), whole);
 }
 
+static uint32_t address_mode(const ImageUse *use, uint32_t axis) {
+    return use->operation.is_cube
+               ? SPRY_ADDRESS_CLAMP_TO_EDGE
+               : use->sampler_state.address >> axis * ADDRESS_BITS & ((1U << ADDRESS_BITS) - 1);
+}
+
 static Tap wrap(const Sampling *sampling, const Level *level, uint32_t axis, MirOperand whole) {
     Emitter *const out = sampling->out;
-    const uint32_t mode =
-        sampling->use->operation.is_cube
-            ? SPRY_ADDRESS_CLAMP_TO_EDGE
-            : sampling->use->sampler_state.address >> axis * ADDRESS_BITS & ((1U << ADDRESS_BITS) - 1);
+    const uint32_t mode = address_mode(sampling->use, axis);
     const MirOperand size = to_float(out, level->size[axis]);
     if (sampling->offset[axis].kind)
         whole = binary(out, MIR_FADD, whole, sampling->offset[axis]);
@@ -185,19 +188,31 @@ static Texel prepare_texel(const Sampling *sampling, Texel words, MirOperand is_
     return texel;
 }
 
-/* `wholes` are its coordinates before they are wrapped. */
-static Texel read_wrapped(const Sampling *sampling, const Level *level, const MirOperand wholes[3]) {
+/* A texel in memory, from its coordinates before they are wrapped. `x` is given if it has no need of that. */
+static Tap find_texel(const Sampling *sampling, const Level *level, const MirOperand wholes[3],
+                      MirOperand x) {
     Emitter *const out = sampling->out;
-    MirOperand at[] = {mir_immediate(0), mir_immediate(0),
-                       binary(out, MIR_ADD, sampling->layer, sampling->face)};
+    MirOperand at[] = {x, mir_immediate(0), binary(out, MIR_ADD, sampling->layer, sampling->face)};
     MirOperand is_inside = truth(true);
-    for (uint32_t axis = 0; axis < sampling->use->operation.axes; axis++) {
+    for (uint32_t axis = x.kind != MIR_NONE; axis < sampling->use->operation.axes; axis++) {
         const Tap tap = wrap(sampling, level, axis, wholes[axis]);
         at[axis] = tap.index;
         is_inside = binary(out, MIR_AND, is_inside, tap.is_inside);
     }
-    const MirOperand index = texel_index(out, level, at[0], at[1], at[2]);
-    return prepare_texel(sampling, load_texel_words(sampling->use, index), is_inside);
+    return (Tap){texel_index(out, level, at[0], at[1], at[2]), is_inside};
+}
+
+static Texel read_wrapped(const Sampling *sampling, const Level *level, const MirOperand wholes[3]) {
+    const Tap tap = find_texel(sampling, level, wholes, mir_none());
+    return prepare_texel(sampling, load_texel_words(sampling->use, tap.index), tap.is_inside);
+}
+
+static void read_pair(const Sampling *sampling, const Level *level, const MirOperand wholes[3],
+                      Texel pair[2]) {
+    const Tap tap = find_texel(sampling, level, wholes, unary(sampling->out, MIR_FLOAT_TO_SIGNED, wholes[0]));
+    load_texel_pair(sampling->use, tap.index, pair);
+    for (uint32_t index = 0; index < 2; index++)
+        pair[index] = prepare_texel(sampling, pair[index], tap.is_inside);
 }
 
 /* A texel up to one past a face's edge is on the next face. In half texels from the cube's centre, going over
@@ -250,24 +265,44 @@ static void mend_corners(Emitter *out, Texel texels[4], const MirOperand is_corn
     }
 }
 
+/* Where a row is clamped to its edges, a filter can move its point instead of its texels. Then these are
+ * always neighbours in memory. */
+static bool reads_pairs(const ImageUse *use) {
+    return use->operation.action == IMAGE_SAMPLE && !use->operation.is_cube && use->image_state.is_wide &&
+           address_mode(use, 0) == SPRY_ADDRESS_CLAMP_TO_EDGE && use->format->bytes <= LARGEST_PAIRED_TEXEL;
+}
+
 /* The texels round the point. Bit N of a texel's number says that it is the later one along axis N. */
 static void read_footprint(const Sampling *sampling, const Level *level, Texel texels[MOST_TAPS],
                            MirOperand weights[3]) {
     Emitter *const out = sampling->out;
     const ImageOperation *const operation = &sampling->use->operation;
+    const bool is_paired = reads_pairs(sampling->use);
     MirOperand sides[3][2], is_corner[MOST_TAPS];
     for (uint32_t axis = 0; axis < operation->axes; axis++) {
-        const MirOperand shifted = with_real(out, MIR_FSUB, in_texels(sampling, level, axis), 0.5);
+        MirOperand shifted = with_real(out, MIR_FSUB, in_texels(sampling, level, axis), 0.5);
         sides[axis][0] = unary(out, MIR_FLOOR, shifted);
+        if (!axis && is_paired) {
+            const MirOperand last = last_as_float(out, level->size[0]);
+            shifted =
+                sampling->offset[0].kind ? binary(out, MIR_FADD, shifted, sampling->offset[0]) : shifted;
+            shifted = clamp_from_zero(out, shifted, last);
+            sides[0][0] =
+                binary(out, MIR_FMIN, unary(out, MIR_FLOOR, shifted), with_real(out, MIR_FSUB, last, 1));
+        }
+
         sides[axis][1] = with_real(out, MIR_FADD, sides[axis][0], 1);
         weights[axis] = binary(out, MIR_FSUB, shifted, sides[axis][0]);
     }
-    for (uint32_t tap = 0; tap < 1U << operation->axes; tap++) {
+    for (uint32_t tap = 0; tap < 1U << operation->axes; tap += 1 + is_paired) {
         MirOperand wholes[3];
         for (uint32_t axis = 0; axis < operation->axes; axis++)
             wholes[axis] = sides[axis][tap >> axis & 1];
-        texels[tap] = operation->is_cube ? read_seamless(sampling, level, wholes, &is_corner[tap])
-                                         : read_wrapped(sampling, level, wholes);
+        if (is_paired)
+            read_pair(sampling, level, wholes, &texels[tap]);
+        else
+            texels[tap] = operation->is_cube ? read_seamless(sampling, level, wholes, &is_corner[tap])
+                                             : read_wrapped(sampling, level, wholes);
     }
     if (operation->is_cube && !holds_integers(sampling->use->format))
         mend_corners(out, texels, is_corner);
