@@ -46,6 +46,7 @@ struct spry_kernel {
 
     /* What it owns. Native code leaves the context empty, since its first chunk outweighs most kernels. */
     Kept *kept;
+    const char *log;    /* what the back end said of a variant, for the dispatch that asked for it; or NULL */
     Variants *variants; /* or NULL */
     Context context;
     void *pages; /* executable, and never writable at the same time */

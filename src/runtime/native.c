@@ -43,6 +43,8 @@ static void build_native(Build *build, spry_kernel *kernel) {
     code.tables.size = interface->tables.count;
     code.tables.bytes = keep_in_kernel(kernel, interface->tables.items, code.tables.size, REGION_PADDING);
 
+    if (build->request->assumptions.are_given && build->codegen.log.count)
+        kernel->log = keep_in_kernel(kernel, build->codegen.log.items, build->codegen.log.count, 1);
     keep_signature(kernel, &interface->signature);
     kernel->uses_addresses = interface->uses_addresses;
     kernel->code = keep_in_kernel(kernel, &code, sizeof code, 0);

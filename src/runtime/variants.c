@@ -103,6 +103,8 @@ void choose_variant(Run *run, Words premises) {
         os_unlock(variants->lock);
         if (!found)
             fail(&run->scratch->context, build.context.status, "%s", build.context.error);
+        if (build.request && found->log)
+            text_print(&run->scratch->context, &run->log, "%s", found->log);
     }
     run->kernel = found;
 }
