@@ -59,7 +59,10 @@ typedef enum {
     MIR_RELEASE = 1 << 5,    /* earlier ones stay before it */
     MIR_SEQUENTIAL = 1 << 6, /* with both: all that have this happen in one order */
     MIR_WORKGROUP = 1 << 7,  /* only its own workgroup relies on that, and not the whole device */
-    MIR_ORDERS = MIR_ACQUIRE | MIR_RELEASE | MIR_SEQUENTIAL
+    MIR_ORDERS = MIR_ACQUIRE | MIR_RELEASE | MIR_SEQUENTIAL,
+
+    MIR_NEARBY = 1 << 8 /* a hint on a load: the next invocation probably reads a few bytes further on */
+
 } MirFlag;
 
 struct MirInstruction {

@@ -2,8 +2,8 @@
 #include "mir/text.h"
 
 const char *const mir_form_names[MIR_NO_SSA + 1] = {"ssa", "scalar-ssa", "no-ssa"};
-const char *const mir_flag_names[MIR_FLAG_BITS] = {"exact",   "invariant", "bundled",    "predicated",
-                                                   "acquire", "release",   "sequential", "workgroup"};
+const char *const mir_flag_names[MIR_FLAG_BITS] = {
+    "exact", "invariant", "bundled", "predicated", "acquire", "release", "sequential", "workgroup", "nearby"};
 
 typedef struct {
     const MirFunction *function;

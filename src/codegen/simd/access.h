@@ -112,6 +112,12 @@ void simd_gather(Simd *simd, const SimdAccess *access, SimdScatter lanes, SimdCo
 bool simd_can_look_up(const Simd *simd, const SimdAccess *access);
 MirOperand simd_look_up(Simd *simd, const SimdAccess *access);
 
+/* ---- nearby.c ---- */
+
+/* Whether a load has the hint, and can use it; and its result, as from simd_gather. */
+bool simd_may_be_nearby(const SimdAccess *access);
+MirOperand simd_load_nearby(Simd *simd, const SimdAccess *access);
+
 /* ---- rows.c ---- */
 
 /* Like simd_gather, but with one load if the lanes turn out to follow one another. */

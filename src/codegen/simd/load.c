@@ -49,6 +49,8 @@ static void load_generally(Simd *simd, const SimdAccess *access) {
         simd_access_by_lane(simd, access, vectors);
     else if (simd_can_look_up(simd, access))
         vectors[0] = simd_look_up(simd, access);
+    else if (simd_may_be_nearby(access))
+        vectors[0] = simd_load_nearby(simd, access);
     else
         simd_gather_or_load(simd, access, simd_reach_active(simd, access), vectors);
     for (uint32_t index = 0; index < access->instruction->result_count; index++)
