@@ -18,7 +18,19 @@ from support import tools
 ROUNDS = int(os.environ.get("SPRY_IMAGE_ROUNDS", "0"))
 NATIVE = os.environ.get("SPRY_IMAGE_PROBE", "probe_spry")
 QUERIES = 32
-RESULTS = "size fetch lod lod-offset grad proj gather gather-offset gather-offsets fetch-offset".split()
+CLAMP_TO_EDGE = 2
+RESULTS = [
+    "size",
+    "fetch",
+    "lod",
+    "lod-offset",
+    "grad",
+    "proj",
+    "gather",
+    "gather-offset",
+    "gather-offsets",
+    "fetch-offset",
+]
 
 UNORM, SNORM, UINT, SINT, SFLOAT, UFLOAT, SRGB, SHARED_EXPONENT = range(8)
 SAMPLED, FILTERED, STORAGE, ATOMIC, BUFFER, DEPTH = (1 << bit for bit in range(6))
@@ -105,11 +117,14 @@ class Case:
 
     def __init__(self, seed, use, shape, format, is_wild=False):
         self.name = f"{use}-{shape}-{format.name}-{seed}{'-wild' * is_wild}"
-        self.use, self.shape, self.format, self.is_wild = use, shape, format, is_wild
+        self.use = "sampled" if use == "clamped" else use
+        self.shape, self.format, self.is_wild = shape, format, is_wild
         self.random = random.Random(self.name)
         self.is_storage = use in ("storage", "atomic")
         self.choose_image()
         self.choose_sampler()
+        if use == "clamped":
+            self.size[0], self.filters, self.modes[0] = 4 * max(self.size), [1, 1, 1], CLAMP_TO_EDGE
         self.path = folder() / self.name
         self.write()
 
@@ -183,7 +198,7 @@ class Case:
             return struct.pack("<4I", *((value - shift) % (1 << 32) for value, shift in shifts))
         return struct.pack("<4f", *(self.random.uniform(-1.2, 1.2) for _ in range(4)))
 
-    def query(self, place):
+    def query(self, index, place):
         real, pick = self.random.uniform, self.random.randint
         is_cube = "Cube" in self.shape
         at = [real(-1, 1) if is_cube else real(*self.random.choice(((0, 1), (-1.5, 2.5)))) for _ in range(3)]
@@ -192,11 +207,15 @@ class Case:
             at[:3] = [math.copysign(real(0.9, 1), part) if pick(0, 1) else part for part in at[:3]]
         if SHAPES[self.shape][2]:
             at[self.axes + is_cube] = real(-1, 4)
+        is_in_row = index > QUERIES // 2  # as neighbouring pixels are
+        if is_in_row:
+            at = [self.previous[0] + real(0, 1.2) / self.size[0], *self.previous[1:]]
+        self.previous = at[:] if index != QUERIES // 2 else [real(-0.1, 0.1), *at[1:]]
         if self.use == "unnormalized":
             at[:2] = [part * side for part, side in zip(at[:2], self.size[:2], strict=True)]
         scale = 2 ** real(-1, 3) / max(self.size)
         reals = [*at, *(real(-scale, scale) for _ in range(8))]
-        lod = real(-1, self.levels + 0.5)
+        lod = 0 if is_in_row else real(-1, self.levels + 0.5)
         if self.is_wild:
             specials = (math.nan, math.inf, -math.inf, 1e30, -3e9, 0, 0.5)
             *reals, lod = (self.random.choice(specials) for _ in range(13))
@@ -208,7 +227,7 @@ class Case:
     def write(self):
         format = self.format
         code, texels = module(self.use, self.shape, format.prefix), self.texels()
-        queries = b"".join(map(self.query, self.places()))
+        queries = b"".join(itertools.starmap(self.query, enumerate(self.places())))
         descriptor = (4 + self.is_storage) if self.shape == "Buffer" else (1 + 2 * self.is_storage)
         words = [len(code), len(texels), len(queries), 16 * len(RESULTS) * QUERIES, QUERIES // 16]
         words += [
@@ -267,7 +286,7 @@ def disagreement(case, engine, tolerance, texel_tolerance=0):
         is_exact = name == "size" or case.format.prefix
         ours, theirs = (struct.unpack("<4i" if is_exact else "<4f", bytes) for bytes in (left, right))
         if is_exact or not all(map(is_close, ours, theirs, [allowed] * 4)):
-            return f"{case.name}: {name} of query {index // len(RESULTS)} is {theirs} on {engine}, and not {ours}"
+            return f"{case.name}: {name} {index // len(RESULTS)} is {theirs} on {engine}, and not {ours}"
     size = case.format.bytes
     for at in range(0, len(expected[1]) if expected[1] != found[1] else 0, size):
         ours, theirs = expected[1][at : at + size], found[1][at : at + size]
@@ -363,6 +382,10 @@ class Cases(unittest.TestCase):
         self.check(
             [("atomic", shape, named(name)) for shape in shapes for name in ("r32_uint", "r32_sint")], 3
         )
+
+    def test_rows_are_clamped_to_their_edges(self):
+        names = ("r8_unorm", "r8g8_snorm", "r16_sfloat", "r8g8b8a8_unorm", "r32g32_sfloat")
+        self.check([("clamped", shape, named(name)) for shape in ("2D", "3D") for name in names], 5)
 
     def test_any_coordinates_stay_in_the_image(self):
         self.check(

@@ -85,7 +85,8 @@ class Images(run_test.RunTest):
         self.compile("""layout(binding = 0) uniform sampler2DArray colors;
             layout(binding = 1, r16ui) uniform uimage2D numbers;
             void main() {
-                data.f[X] = X < 4 ? textureLod(colors, vec3(0, 0, X), 0).r : imageLoad(numbers, ivec2(0, X - 4)).r;
+                data.f[X] = X < 4 ? textureLod(colors, vec3(0, 0, X), 0).r
+                                  : imageLoad(numbers, ivec2(0, X - 4)).r;
             }""")
         (self.folder / "a.png").write_bytes(png(1, 8, GREY, [[0], [128], [255]]))
         found = self.floats("--image", "0:0=a.png", "--view", "0:0=r8_srgb,layers=3", "--image", "0:1=a.png")
@@ -112,7 +113,9 @@ class Images(run_test.RunTest):
             float look(texture2D image, sampler how) {
                 return textureLod(nonuniformEXT(sampler2D(image, how)), vec2(0.5), 0).r;
             }
-            void main() { data.f[X] = look(images[nonuniformEXT(X / 2 % 3)], samplers[nonuniformEXT(X % 2)]); }""")
+            void main() {
+                data.f[X] = look(images[nonuniformEXT(X / 2 % 3)], samplers[nonuniformEXT(X % 2)]);
+            }""")
         self.write("bytes", "2B", 0, 255)
         self.write("halves", "2e", 3, 5)
         self.write("words", "4f", 0, 0, 10, 20)
@@ -124,7 +127,9 @@ class Images(run_test.RunTest):
     def test_a_constant_channel_hides_no_variable(self):
         self.compile("""layout(binding = 0, r32f) uniform image2D first;
             layout(binding = 1) uniform texture2D second;
-            void main() { if (imageLoad(first, ivec2(0)).g > 0) data.f[X] = texelFetch(second, ivec2(0), 0).g; }""")
+            void main() {
+                if (imageLoad(first, ivec2(0)).g > 0) data.f[X] = texelFetch(second, ivec2(0), 0).g;
+            }""")
         self.write("pair", "2f", 1, 7)
         views = "--view", "0:0=rg32f", "--view", "0:1=rg32f"
         self.assertEqual(self.floats("--image", "0:0=pair", "--image", "0:1=pair", *views), [7] * 8)
@@ -141,6 +146,36 @@ class Images(run_test.RunTest):
         for engine in ENGINES:
             self.succeed("--image", "0:0=:counts", "--view", "0:0=2x2", f"--engine={engine}", rows=100)
             self.assertEqual(self.read("counts", "4I"), [300, 300, 0, 0])
+
+    def test_tiles_run_each_invocation_once_and_no_other(self):
+        """The last shader can see its workgroup, and so has no tiles."""
+        width, height = 140, 100
+        for size, groups, added in (
+            ((1, 32, 1), (131, 3, 2), "1"),
+            ((8, 8, 1), (17, 11, 1), "1"),
+            ((32, 1, 1), (4, 75, 1), "1"),
+            ((3, 5, 2), (43, 19, 1), "1"),
+            ((1, 32, 1), (131, 3, 1), "1 + gl_LocalInvocationID.x"),
+        ):
+            header = (
+                "#version 460\nlayout(local_size_x = {}, local_size_y = {}, local_size_z = {}) in;".format(
+                    *size
+                )
+            )
+            text = f"""layout(binding = 0, r32ui) uniform uimage3D seen;
+                #define AT ivec3(gl_GlobalInvocationID)
+                void main() {{ imageStore(seen, AT, imageLoad(seen, AT) + {added}); }}"""
+            run_test.Shaders.compile(self, text, header)
+            image = "--image", "0:0=:seen", "--view", f"0:0={width}x{height}x3"
+            self.expect(0, "", "--groups", "{},{},{}".format(*groups), *image, "--engine=native", "--verify")
+            across, down, deep = (one * other for one, other in zip(size, groups, strict=True))
+            expected = [
+                x < across and y < down and z < deep
+                for z in range(3)
+                for y in range(height)
+                for x in range(width)
+            ]
+            self.assertTrue(self.read("seen", f"{len(expected)}I") == expected, size)
 
     def test_what_is_missing_or_unfit_is_named(self):
         self.compile(COPY)

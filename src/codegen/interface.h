@@ -49,7 +49,7 @@ typedef struct {
     bool are_given;
 } MirAssumptions;
 
-enum { TILE_WIDTH = 64, TILE_HEIGHT = 4 };
+enum { TILE_WIDTH = 32, TILE_HEIGHT = 16 };
 
 /* Where code can run in tiles (lower/tiles.c), the last of its premises is a set, which is not empty if it
  * does. Its local size is then a tile's, and the launcher runs enough tiles to cover the workgroups. */

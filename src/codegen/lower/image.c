@@ -96,7 +96,8 @@ static Texel load_bytes(const ImageUse *use, MirOperand index, uint32_t bytes) {
     const Pointer pointer = texel_pointer(use, index, use->format->bytes);
     Bits row[4];
     load_row(use->lowering, &pointer, row, word_count(bytes), width_of_words(bytes));
-    use->lowering->out.block->last->flags |= MIR_NEARBY;
+    if (use->operation.action != IMAGE_LOAD)
+        use->lowering->out.block->last->flags |= MIR_NEARBY;
     Texel words = same_words(mir_immediate(0));
     for (uint32_t word = 0; word < word_count(bytes); word++)
         words.at[word] = integer_word(&use->lowering->out, row[word], false);

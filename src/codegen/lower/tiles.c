@@ -1,7 +1,7 @@
 /* Tiles in place of workgroups, for a shader that works on images and cannot tell the difference.
  *
- *     local size 1,32, in 1280,23 workgroups    ->    local size 64,4, in 20,184 tiles,
- *                                                      with the body under `if (id.x < 1280 && id.y < 736)`
+ *     local size 1,32, in 1280,23 workgroups    ->    local size 32,16, in 40,46 tiles,
+ *                                                      with the body under `if (id.x < 1280)`
  *
  * Lanes then run along a row of texels, and what a workgroup does once is done for more invocations. */
 #include "codegen/lower/image.h"
@@ -24,11 +24,10 @@ static bool is_blind_to_workgroups(const Lowering *lowering) {
 }
 
 void consider_tiles(Lowering *lowering) {
-    enum { LANES = 8 };
+    enum { LANES = 8, ENOUGH_INVOCATIONS = 256 };
     MirInterface *const interface = lowering->out.interface;
     const uint32_t *const size = interface->local_size, yes = 1;
-    const bool is_good_enough =
-        size[0] % LANES == 0 && size[0] * size[1] * size[2] >= TILE_WIDTH * TILE_HEIGHT;
+    const bool is_good_enough = size[0] % LANES == 0 && size[0] * size[1] * size[2] >= ENOUGH_INVOCATIONS;
     if (!lowering->is_tiled &&
         (!interface->signature.images.count || is_good_enough || !is_blind_to_workgroups(lowering)))
         return;
