@@ -3,6 +3,7 @@
 #
 #   tools/on_aarch64.sh soak [OPTION VALUE]...
 #   tools/on_aarch64.sh conformance [ARGUMENT]...
+#   tools/on_aarch64.sh images         also needs the test preset built, for the interpreter
 #   tools/on_aarch64.sh kernels        also needs build/spry, to compare with
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -27,9 +28,14 @@ conformance)
     export SPRY_CONFORMANCE_CACHE=${SPRY_CONFORMANCE_CACHE:-$PWD/build/conformance-cache}
     SPRY=$build/spry-emulated exec python3 -m conformance --ways native-O0,native "${@:2}"
     ;;
+images)
+    aarch64-linux-gnu-gcc -O2 -static -Iinclude tests/images/{cases,on_spry}.c "$build/libspry.a" -lm -o "$build/probe"
+    cp "$build/spry-emulated" "$build/probe-emulated"
+    SPRY=${SPRY:-$PWD/build/test/spry} SPRY_IMAGE_PROBE=$build/probe-emulated exec python3 tests/images_test.py
+    ;;
 kernels) exec python3 -m support.same_kernels "$build/spry-emulated" ;;
 *)
-    echo "usage: $0 soak | conformance | kernels" >&2
+    echo "usage: $0 soak | conformance | images | kernels" >&2
     exit 2
     ;;
 esac
