@@ -165,7 +165,8 @@ sums[g * N + i] = sum; {end} }}\n"""
                 names = {"i": index, "x": index % width, "y": index // width, "g": group, **sizes}
                 names["r"] = randoms[4 * (group * width * height + index)] & 15
                 total = 0
-                for names["k"] in range(evaluate(self.first, names), evaluate(self.limit, names), self.step):
+                for trip in range(evaluate(self.first, names), evaluate(self.limit, names), self.step):
+                    names["k"] = trip
                     if evaluate(self.condition, names):
                         total = self.access(memory, names, total)
                 sums += struct.pack("<I", total)
