@@ -1,15 +1,15 @@
 /* Times a flow of small dispatches that follow one another, as a language model's token does. For each size
- * it prints the nanoseconds of a dispatch on one thread and on all: the median of a batch's mean, and the
+ * it prints the nanoseconds of a dispatch on one thread and on all: the mean of the best batch, and the
  * mean of all. The shader reads through a buffer address, with 10,000 mappings on the device.
  *
  * Usage: measure-flow */
 #include <stdio.h>
-#include <stdlib.h>
+
 #include <time.h>
 
 #include <spry/spry.h>
 
-enum { GROUPS = 64, MAPPINGS = 10000, BATCHES = 101, NANOSECONDS_PER_BATCH = 1000000 };
+enum { GROUPS = 64, MAPPINGS = 10000, BATCHES = 200, NANOSECONDS_PER_BATCH = 1000000 };
 
 /* Each workgroup takes the word at the pushed address as the number of turns of a loop. */
 static const char shader[] =
@@ -42,20 +42,17 @@ static double time_batch(spry_device *device, const spry_kernel *kernel, const s
     return (nanoseconds() - start) / count;
 }
 
-static int compare(const void *left, const void *right) {
-    const double difference = *(const double *)left - *(const double *)right;
-    return (difference > 0) - (difference < 0);
-}
-
 static bool time_flow(spry_device *device, const spry_kernel *kernel, const spry_dispatch *dispatch) {
     const double once = time_batch(device, kernel, dispatch, 4);
     if (once == 0)
         return false;
-    double times[BATCHES], sum = 0;
-    for (int batch = 0; batch < BATCHES; batch++)
-        sum += times[batch] = time_batch(device, kernel, dispatch, (int)(NANOSECONDS_PER_BATCH / once) + 4);
-    qsort(times, BATCHES, sizeof *times, compare);
-    printf(" %.0f %.0f", times[BATCHES / 2], sum / BATCHES);
+    double best = 0, sum = 0;
+    for (int batch = 0; batch < BATCHES; batch++) {
+        const double time = time_batch(device, kernel, dispatch, (int)(NANOSECONDS_PER_BATCH / once) + 4);
+        best = !batch || time < best ? time : best;
+        sum += time;
+    }
+    printf(" %.0f %.0f", best, sum / BATCHES);
     return true;
 }
 

@@ -22,7 +22,7 @@ def show_flow() -> None:
     done = tools.run("measure-flow")
     if done.returncode:
         sys.exit(f"measure-flow failed: {done.stderr}")
-    print("us for each dispatch of a flow, median (mean): on one thread, and on all")
+    print("us for each dispatch of a flow, at best (and on average): on one thread, and on all")
     for line in done.stdout.splitlines():
         print("{:8.2f} ({:7.2f}) {:8.2f} ({:7.2f})".format(*(int(word) / 1e3 for word in line.split())))
 

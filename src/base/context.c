@@ -99,7 +99,7 @@ void fail(Context *context, spry_status status, const char *format, ...) {
 static Chunk *new_chunk(Context *context, Context *keeper, size_t size) {
     if (size >= SIZE_MAX / 4)
         fail(context, SPRY_OUT_OF_MEMORY, "module: out of memory");
-    size_t taken = (sizeof(Chunk) + size + OS_HUGE_PAGE - 1) / OS_HUGE_PAGE * OS_HUGE_PAGE;
+    size_t taken = sizeof(Chunk) + size > OS_HUGE_PAGE ? sizeof(Chunk) + size : OS_HUGE_PAGE;
 
     Chunk *chunk = keeper->small_bytes + size >= MOST_SMALL_BYTES ? os_allocate_huge_pages(taken) : NULL;
     if (chunk) {

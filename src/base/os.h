@@ -25,7 +25,7 @@ enum { OS_HUGE_PAGE = 2 * 1024 * 1024 };
 /* Hints that all of this memory is about to be written. */
 void os_populate(void *memory, size_t size);
 
-/* A multiple of OS_HUGE_PAGE bytes, to `free`. NULL where there are no huge pages, or no memory. */
+/* Memory to `free`, in as many huge pages as it fills. NULL where there are no huge pages, or no memory. */
 void *os_allocate_huge_pages(size_t size);
 
 /* The bytes of memory that the machine has. */

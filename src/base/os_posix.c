@@ -61,9 +61,9 @@ void os_populate(void *memory, size_t size) {
 
 void *os_allocate_huge_pages(size_t size) {
 #if defined __linux__ && defined MADV_HUGEPAGE
-    void *const pages = aligned_alloc(OS_HUGE_PAGE, size);
+    void *const pages = aligned_alloc(OS_HUGE_PAGE, (size + OS_HUGE_PAGE - 1) / OS_HUGE_PAGE * OS_HUGE_PAGE);
     if (pages)
-        madvise(pages, size, MADV_HUGEPAGE);
+        madvise(pages, size - size % OS_HUGE_PAGE, MADV_HUGEPAGE);
     return pages;
 #else
     (void)size;
