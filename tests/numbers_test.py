@@ -88,6 +88,16 @@ class Shader:
             terms.append(f"uint({chance.choice(calls)}){scale}")
         return f"KEEP({' + '.join(terms)})"
 
+    def row_dots(self):
+        chance = self.chance
+        lanes = ("i", "i / 4 * 5 + i % 2", "i % 2 + i / 2 * 3", "(given[i] & 15)")
+        a, b = (f"given_rows[{chance.choice(lanes)} + gl_WorkGroupID.x * {step}]" for step in (3, 7))
+        shift = chance.choice(("0", "4", "i % 4 / 2 * 4", "given[0] % 5", "given[i] % 5"))
+        extra = chance.choice(("", f" | (b.@ >> ({shift}) & 0x01010101) << 4"))
+        term = f"dotPacked4x8EXT(int(a.@ >> ({shift}) & 0x0F0F0F0F{extra}), int(b.@))"
+        terms = (term.replace("@", name) for name in chance.choice(("xyzw", "xyzw", "xyzw", "yxzw", "xyzz")))
+        return f"{{ uvec4 a = {a}, b = {b}; KEEP({' + '.join(terms)}) {chance.choice(('', 'KEEP(b.y)'))} }}"
+
     def field(self, depth=3):
         chance = self.chance
         if not depth:
@@ -243,6 +253,7 @@ class Shader:
 
 FAMILIES = (
     Shader.dots,
+    Shader.row_dots,
     Shader.fields,
     Shader.quotients,
     Shader.loads,

@@ -269,9 +269,12 @@ static MirOperand fold_select(Emitter *out, MirOperand condition, MirOperand yes
         return mir_is_immediate(condition, 0) ? no : yes;
     if (has_constant(out, condition, MIR_XOR, &x, &mask) && mask == UINT32_MAX)
         return choose(out, x, no, yes);
-    const MirInstruction *const inner = defined_by(out, no, MIR_SELECT);
-    if (inner && mir_same_operand(inner->sources[0], condition))
-        return choose(out, condition, yes, inner->sources[2]);
+    const MirInstruction *const first = defined_by(out, yes, MIR_SELECT), *const second =
+                                                                              defined_by(out, no, MIR_SELECT);
+    if (first && mir_same_operand(first->sources[0], condition))
+        return choose(out, condition, first->sources[1], no);
+    if (second && mir_same_operand(second->sources[0], condition))
+        return choose(out, condition, yes, second->sources[2]);
     if (is_immediate(yes) && mir_is_immediate(no, 0))
         return binary(out, MIR_AND, condition, yes);
     if (mir_is_immediate(yes, 0) && mir_is_immediate(no, UINT32_MAX))

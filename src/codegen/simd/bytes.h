@@ -7,7 +7,7 @@
 /* In SSA, without dead code: makes one shuffle of each chain of shifts, masks and shuffles of whole bytes. */
 void simd_join_byte_moves(SimdBuilder *out);
 
-/* In SSA: lets a store take the windows that a load read, in place of the transpose of their transpose. */
+/* In SSA: lets stores, and sums of products of bytes, take the windows that a load read as they are. */
 void simd_cancel_transposes(SimdBuilder *out);
 
 /* ---- What the two share ---- */

@@ -1,5 +1,9 @@
-/* A load of several words transposes its windows into a vector for each word, and a store transposes such
- * vectors back. Where nothing lies between the two but a conversion to halves, neither is needed. */
+/* Transpositions that are not needed.
+ *
+ * A load of several words transposes its windows into a vector for each word, and a store transposes such
+ * vectors back. Where nothing lies between the two but a conversion to halves, both go. And where the same is
+ * done to each of four words, and the results are added, that is done to the windows: only the sum is then
+ * transposed, at less than the price of one operand. */
 #include "codegen/cleanup.h"
 #include "codegen/simd/bytes.h"
 
@@ -127,22 +131,177 @@ static bool cancel(SimdBuilder *out, MirInstruction *store, MirOperand windows[2
     return true;
 }
 
+/* ---- Sums of four ---- */
+
+typedef struct {
+    SimdBuilder *out;
+    MirInstruction *sum;
+    const uint32_t *reads; /* by register, for those that there were at the start */
+    uint32_t count;
+    bool gains; /* some transposition has no other reader */
+} Sum;
+
+static bool works_by_lane(uint32_t opcode) {
+    switch (opcode) {
+    case SIMD_VAND:
+    case SIMD_VOR:
+    case SIMD_VXOR:
+    case SIMD_VSHL:
+    case SIMD_VSHR:
+    case SIMD_VSUB16:
+    case SIMD_VMIXED_BYTE_PRODUCTS:
+    case SIMD_VSIGNED_BYTE_PRODUCTS: return true;
+    default: return false;
+    }
+}
+
+static bool are_read_once(const Sum *sum, const MirOperand vectors[SIMD_QUAD_LANES]) {
+    for (uint32_t index = 0; index < SIMD_QUAD_LANES; index++)
+        if (vectors[index].value >= sum->count || sum->reads[vectors[index].value] != 1)
+            return false;
+    return true;
+}
+
+/* One lane of each quad, in all four. */
+static MirOperand spread_lane(SimdBuilder *out, MirOperand vector, uint32_t lane) {
+    const MirInstruction *const definition = mir_definition(out->function, vector);
+    if (!definition || definition->opcode == SIMD_VBROADCAST || definition->opcode == SIMD_VZERO)
+        return vector;
+    const bool is_constant = definition->opcode == MIR_CONSTANT;
+    uint32_t words[SIMD_MOST_LANES] = {0};
+    for (uint32_t index = 0; index < out->function->lanes; index++) {
+        const uint32_t source = index - index % SIMD_QUAD_LANES + lane;
+        words[index] =
+            is_constant ? out->function->pool.items[definition->sources[0].value + source] : source;
+    }
+    return is_constant ? simd_constant(out, words) : simd_permute(out, vector, words);
+}
+
+static bool is_zero(const MirFunction *function, MirOperand vector) {
+    static const uint32_t zeros[SIMD_MOST_LANES];
+    const MirInstruction *const constant = made_by(function, vector, MIR_CONSTANT);
+    return constant && memcmp(&function->pool.items[constant->sources[0].value], zeros,
+                              function->lanes * sizeof *zeros) == 0;
+}
+
+static bool are_one_value(const MirFunction *function, const MirOperand operands[SIMD_QUAD_LANES]) {
+    const MirInstruction *const first = made_by(function, operands[0], MIR_CONSTANT);
+    for (uint32_t index = 1; index < SIMD_QUAD_LANES; index++) {
+        const MirInstruction *const other = first ? made_by(function, operands[index], MIR_CONSTANT) : NULL;
+        if (other ? other->sources[0].value != first->sources[0].value
+                  : !mir_same_operand(operands[index], operands[0]))
+            return false;
+    }
+    return true;
+}
+
+/* Emits the vector that has one lane of each of four, from the windows that they come of; or gives none. */
+static MirOperand row_of(Sum *sum, const MirOperand vectors[SIMD_QUAD_LANES], uint32_t lane, uint32_t depth,
+                         bool is_alone) {
+    SimdBuilder *const out = sum->out;
+    simd_go_before(out, sum->sum);
+    if (are_one_value(out->function, vectors))
+        return spread_lane(out, vectors[0], lane);
+    Word words[SIMD_QUAD_LANES];
+    const MirInstruction *made[SIMD_QUAD_LANES];
+    bool are_alike = depth;
+    for (uint32_t index = 0; index < SIMD_QUAD_LANES; index++) {
+        made[index] = mir_definition(out->function, vectors[index]);
+        if (!made[index])
+            return mir_none();
+        are_alike &= made[index]->opcode == made[0]->opcode;
+        words[index] = trace(out->function, (Word){vectors[index], lane});
+    }
+    is_alone &= are_read_once(sum, vectors);
+    if (!are_alike || !works_by_lane(made[0]->opcode)) {
+        sum->gains |= is_alone;
+        return window_of(out, words);
+    }
+    MirOperand rows[2];
+    for (uint32_t side = 0; side < 2; side++) {
+        const MirOperand sources[] = {made[0]->sources[side], made[1]->sources[side], made[2]->sources[side],
+                                      made[3]->sources[side]};
+        rows[side] = row_of(sum, sources, lane, depth - 1, is_alone);
+        if (!rows[side].kind)
+            return mir_none();
+    }
+    simd_go_before(out, sum->sum);
+    const bool shifts = made[0]->opcode == SIMD_VSHL || made[0]->opcode == SIMD_VSHR;
+    return shifts && is_zero(out->function, rows[1]) ? rows[0]
+                                                     : EMIT_VECTOR(out, made[0]->opcode, rows[0], rows[1]);
+}
+
+/* The terms of ((a + b) + c) + d, in pairs of 16 bits. */
+static bool find_terms(const MirFunction *function, const MirInstruction *sum,
+                       MirOperand terms[SIMD_QUAD_LANES]) {
+    for (uint32_t index = SIMD_QUAD_LANES; --index; sum = made_by(function, terms[0], SIMD_VADD16)) {
+        if (!sum)
+            return false;
+        terms[index] = sum->sources[1];
+        terms[0] = sum->sources[0];
+    }
+    return !sum;
+}
+
+static MirOperand add_neighbours(SimdBuilder *out, const MirOperand rows[2]) {
+    const MirOperand low = EMIT_VECTOR(out, SIMD_VZIP_LOW, rows[0], rows[1]);
+    return EMIT_VECTOR(out, SIMD_VADD16, low, EMIT_VECTOR(out, SIMD_VZIP_HIGH, rows[0], rows[1]));
+}
+
+/* What it emits in vain is dead. */
+static void sum_rows(Sum *sum, const MirOperand terms[SIMD_QUAD_LANES]) {
+    SimdBuilder *const out = sum->out;
+    MirOperand rows[SIMD_QUAD_LANES];
+    for (uint32_t lane = 0; lane < SIMD_QUAD_LANES; lane++) {
+        rows[lane] = row_of(sum, terms, lane, MOST_STEPS, true);
+        if (!rows[lane].kind || !sum->gains)
+            return;
+    }
+    simd_go_before(out, sum->sum);
+    const MirOperand first = add_neighbours(out, rows), second = add_neighbours(out, rows + 2);
+    sum->sum->sources[0] = EMIT_VECTOR(out, SIMD_VLOW_PAIRS, first, second);
+    sum->sum->sources[1] = EMIT_VECTOR(out, SIMD_VHIGH_PAIRS, first, second);
+}
+
+static const uint32_t *count_reads(const MirFunction *function) {
+    uint32_t *const reads = NEW_ARRAY(function->context, uint32_t, function->registers.count);
+    MIR_FOR_EACH_BLOCK (block, function)
+        MIR_FOR_EACH_INSTRUCTION (instruction, block)
+            MIR_FOR_EACH_SOURCE (source, instruction)
+                if (source->kind == MIR_VIRTUAL && instruction->opcode != MIR_DEBUG_VALUE)
+                    reads[source->value]++;
+    return reads;
+}
+
+/* The instruction that makes what a vector store stores, if that merges two vectors; or NULL. */
+static const MirInstruction *stored_merge(const MirFunction *function, const MirInstruction *store) {
+    const MirInstruction *const last = store->opcode == SIMD_VSTORE_QUAD || store->opcode == SIMD_VSTORE
+                                           ? mir_definition(function, store->sources[SIMD_AFTER_ADDRESS])
+                                           : NULL;
+    return last && simd_merged_words(last->opcode) ? last : NULL;
+}
+
 void simd_cancel_transposes(SimdBuilder *out) {
     MirFunction *const function = out->function;
+    const uint32_t count = function->registers.count;
     MirOperand *windows = NULL; /* two for each register that is stored */
+    const uint32_t *reads = NULL;
     bool has_changed = false;
+    out->step = UINT32_MAX; /* so that no constant is at hand */
     MIR_FOR_EACH_BLOCK (block, function)
-        for (MirInstruction *store = block->first; store && !block->is_cold; store = store->next) {
-            if (store->opcode != SIMD_VSTORE_QUAD && store->opcode != SIMD_VSTORE)
-                continue;
-            const MirInstruction *const last = mir_definition(function, store->sources[SIMD_AFTER_ADDRESS]);
-            if (!last || !simd_merged_words(last->opcode))
-                continue;
-            if (!windows)
-                windows = NEW_ARRAY(function->context, MirOperand, 2 * (size_t)function->registers.count);
-            has_changed |= cancel(out, store, &windows[2 * last->results[0].value]);
+        for (MirInstruction *instruction = block->first; instruction && !block->is_cold;
+             instruction = instruction->next) {
+            const MirInstruction *const merge = stored_merge(function, instruction);
+            MirOperand terms[SIMD_QUAD_LANES];
+            if (merge) {
+                windows = windows ? windows : NEW_ARRAY(function->context, MirOperand, 2 * (size_t)count);
+                has_changed |= cancel(out, instruction, &windows[2 * (size_t)merge->results[0].value]);
+            } else if (instruction->opcode == SIMD_VADD16 && find_terms(function, instruction, terms)) {
+                reads = reads ? reads : count_reads(function);
+                sum_rows(&(Sum){out, instruction, reads, count, false}, terms);
+            }
         }
-    if (has_changed) {
+    if (has_changed || function->registers.count != count) {
         mir_number_values(function);
         mir_remove_dead_code(function);
     }

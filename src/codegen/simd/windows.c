@@ -99,6 +99,19 @@ static SimdAddress window_address(const SimdReader *reader, const SimdWindows *w
     return simd_displaced(reader->footprint->bases[lane], windows->starts[lane]);
 }
 
+/* The first lane of a quad whose windows, in every quad, are those of `lane`. */
+static uint32_t first_with_windows_of(const SimdReader *reader, const SimdWindows *windows, uint32_t lane) {
+    if (reader->footprint->neighbours->cluster < SIMD_QUAD_LANES)
+        return lane;
+    for (uint32_t other = 0;; other += windows->sharers) {
+        uint32_t quad = 0;
+        while (quad < lanes_of(reader) && windows->starts[quad + other] == windows->starts[quad + lane])
+            quad += SIMD_QUAD_LANES;
+        if (quad == lanes_of(reader))
+            return other;
+    }
+}
+
 /* The windows of one lane of each quad. */
 static MirOperand load_windows(const SimdReader *reader, const SimdWindows *windows, uint32_t first) {
     SimdBuilder *const out = reader->out;
@@ -182,8 +195,12 @@ MirOperand simd_read_column(SimdReader *reader, const SimdColumn *column) {
                            ADDRESS_SOURCES(simd_displaced(reader->footprint->bases[0], column->offsets[0])));
     SimdWindows *const windows = windows_for(reader, column);
     if (windows->vectors[0].kind == MIR_NONE) {
-        for (uint32_t first = 0; first < SIMD_QUAD_LANES; first += windows->sharers)
-            windows->vectors[first / windows->sharers] = load_windows(reader, windows, first);
+        for (uint32_t first = 0; first < SIMD_QUAD_LANES; first += windows->sharers) {
+            const uint32_t earliest = first_with_windows_of(reader, windows, first);
+            windows->vectors[first / windows->sharers] = earliest < first
+                                                             ? windows->vectors[earliest / windows->sharers]
+                                                             : load_windows(reader, windows, first);
+        }
         if (windows->sharers == 1)
             simd_transpose(out, windows->vectors);
     }
