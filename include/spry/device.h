@@ -67,6 +67,10 @@ typedef struct {
     /* A buffer may be shorter than its block, as in Vulkan. What it lacks is out of range. */
     bool takes_short_buffers;
 
+    /* As with Vulkan's robustBufferAccess: the interpreter only warns of an access outside a buffer, and goes
+     * on as native code does. */
+    bool has_robust_buffers;
+
     /* The simulator adds to this the instructions that it runs, over all invocations. It may be NULL. */
     uint64_t *executed;
 } spry_dispatch;

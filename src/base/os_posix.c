@@ -124,8 +124,9 @@ int os_map_code(const void *code, size_t size, void **copy) {
         return ENOMEM;
     memcpy(start, code, size);
     if (mprotect(start, size, PROT_READ | PROT_EXEC) != 0) {
+        const int error = errno == ENOMEM ? ENOMEM : EACCES;
         munmap(start, size);
-        return EACCES;
+        return error;
     }
     __builtin___clear_cache(start, start + size);
     *copy = start;

@@ -123,7 +123,7 @@ Color swizzle_color(const spry_image *image, Color color) {
 }
 
 /* False if the texel is outside the image. */
-static bool find_texel(Lookup *lookup, size_t *offset) {
+static bool locate_texel(Lookup *lookup, size_t *offset) {
     const ImageOperation *const operation = &lookup->operation;
     const spry_image *const image = lookup->image;
     const int64_t level = operation->lod ? integer_argument(lookup, operation->lod, 0) : 0;
@@ -142,6 +142,13 @@ static bool find_texel(Lookup *lookup, size_t *offset) {
         is_inside &= at[axis] >= 0 && at[axis] < image_side(image, (uint32_t)level, axis);
     }
     *offset = is_inside ? texel_offset(image, (uint32_t)level, at) : 0;
+    return is_inside;
+}
+
+static bool find_texel(Lookup *lookup, size_t *offset) {
+    const bool is_inside = locate_texel(lookup, offset);
+    if (!is_inside)
+        give_warning(lookup->machine, "out of range: the texel is outside its image");
     return is_inside;
 }
 

@@ -93,6 +93,7 @@ typedef struct {
     uint64_t *waiting; /* for a label or function: a bit for each invocation that is to go on there */
     uint32_t copy;     /* for a parameter that is passed by value: 1 + the index of its region */
     bool in_progress;
+    bool has_warned;
     bool is_encoded; /* its result or an operand is */
     uint8_t leeway;  /* Leeway */
     uint8_t *image;  /* for a large constant that has been stored: its bytes */
@@ -176,6 +177,9 @@ const char *describe_earlier_place(const Machine *machine, const Instruction *in
 
 /* Fails with the place of the current instruction before the message. */
 _Noreturn void stop(const Machine *machine, spry_status status, const char *format, ...) PRINTF_LIKE(3);
+
+/* Says the same as a warning, unless the current instruction has given one. */
+void give_warning(const Machine *machine, const char *format, ...) PRINTF_LIKE(2);
 
 /* Refuses the current instruction, by name. */
 _Noreturn void stop_unsupported(const Machine *machine);

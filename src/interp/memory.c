@@ -67,17 +67,30 @@ static bool is_inside(const Region *region, Cell pointer, uint64_t size) {
     return !pointer.stray && offset <= region->size && size <= region->size - offset;
 }
 
+static const char *describe_stray(const Machine *machine, const Region *region, Cell pointer, uint64_t size) {
+    Text text = {0};
+    if (pointer.stray)
+        text_print(machine->context, &text, "out of range: an index is outside its array in %s",
+                   describe(machine, region->variable));
+    else
+        text_print(machine->context, &text, "out of range: %llu bytes at offset %lld of %s, which has %llu",
+                   (unsigned long long)size, (long long)(pointer.bits - region->address),
+                   describe(machine, region->variable), (unsigned long long)region->size);
+    return text.items;
+}
+
 /* The region of an access, which must lie inside it. */
 static const Region *checked_region(const Machine *machine, Cell pointer, uint64_t size) {
     const Region *const region = region_of(machine, pointer);
-    if (pointer.stray)
-        stop(machine, SPRY_FAULT, "out of range: an index is outside its array in %s",
-             describe(machine, region->variable));
     if (!is_inside(region, pointer, size))
-        stop(machine, SPRY_FAULT, "out of range: %llu bytes at offset %lld of %s, which has %llu",
-             (unsigned long long)size, (long long)(pointer.bits - region->address),
-             describe(machine, region->variable), (unsigned long long)region->size);
+        stop(machine, SPRY_FAULT, "%s", describe_stray(machine, region, pointer, size));
     return region;
+}
+
+/* Robustness covers the buffers that descriptors name. */
+static bool is_robust(const Machine *machine, const Region *region) {
+    return machine->launch->dispatch.has_robust_buffers && region->variable &&
+           find_decoration(region->variable, DecorationBinding);
 }
 
 static Place place_in(const Machine *machine, const Region *region, uint64_t address) {
@@ -220,7 +233,17 @@ static void transfer(Machine *machine, const Cell *pointer, Value value, Access 
             make_undefined(value);
             return;
         }
-        region = checked_region(machine, *pointer, type->memory.size);
+        if (!region || pointer->undefined || !is_robust(machine, region)) {
+            region = checked_region(machine, *pointer, type->memory.size);
+        } else {
+            if (!slot_of(machine, machine->instruction)->has_warned)
+                give_warning(machine, "%s", describe_stray(machine, region, *pointer, type->memory.size));
+            if (!is_inside(region, (Cell){.bits = pointer->bits}, type->memory.size)) {
+                if (access == ACCESS_LOAD)
+                    *value.cells = (Cell){0};
+                return;
+            }
+        }
     }
     transfer_scalar(machine, region, pointer->bits, value, access);
 }

@@ -56,22 +56,40 @@ const char *describe_earlier_place(const Machine *machine, const Instruction *in
     return text.items;
 }
 
-void stop(const Machine *machine, spry_status status, const char *format, ...) {
+static const char *in_place(const Machine *machine, bool names_invocation, const char *format,
+                            va_list arguments) {
     Context *const context = machine->context;
     char cause[sizeof context->error];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-
     Text text = {0};
     text_print(context, &text, "%s: %s", describe_place(machine), cause);
-    if (machine->is_running && status == SPRY_FAULT && machine->world)
+    if (names_invocation && machine->world)
         text_print(context, &text, " (invocation %u)", machine->invocation);
-    else if (machine->is_running && status == SPRY_FAULT)
+    else if (names_invocation)
         text_print(context, &text, " (invocation %u of workgroup %u,%u,%u)", machine->invocation,
                    machine->group[0], machine->group[1], machine->group[2]);
-    fail(context, status, "%s", text.items);
+    return text.items;
+}
+
+void stop(const Machine *machine, spry_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *const line =
+        in_place(machine, machine->is_running && status == SPRY_FAULT, format, arguments);
+    va_end(arguments);
+    fail(machine->context, status, "%s", line);
+}
+
+void give_warning(const Machine *machine, const char *format, ...) {
+    Slot *const slot = slot_of(machine, machine->instruction);
+    if (slot->has_warned)
+        return;
+    slot->has_warned = true;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *const line = in_place(machine, true, format, arguments);
+    va_end(arguments);
+    text_print(machine->context, machine->log, "warning: %s\n", line);
 }
 
 void stop_unsupported(const Machine *machine) {

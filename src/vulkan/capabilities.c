@@ -91,6 +91,7 @@ static const Features features = {
     .shaderSharedFloat64Atomics = true,
     .shaderSharedFloat64AtomicAdd = true,
     .shaderImageFloat32Atomics = true,
+    .shaderImageFloat32AtomicAdd = true,
 
     .cooperativeMatrix = true,
     .cooperativeMatrixRobustBufferAccess = true,
@@ -261,10 +262,14 @@ static bool is_subset(const void *wanted, const void *offered, size_t size) {
     return true;
 }
 
-bool has_features(VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info) {
+const VkPhysicalDeviceFeatures *wanted_features(const VkDeviceCreateInfo *info) {
     const VkPhysicalDeviceFeatures2 *const second =
         find_in_chain(info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
-    const VkPhysicalDeviceFeatures *const wanted = second ? &second->features : info->pEnabledFeatures;
+    return second ? &second->features : info->pEnabledFeatures;
+}
+
+bool has_features(VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info) {
+    const VkPhysicalDeviceFeatures *const wanted = wanted_features(info);
     VkPhysicalDeviceFeatures offered;
     vkGetPhysicalDeviceFeatures(physical_device, &offered);
     for (const Member *member = feature_members; member < feature_members + LENGTH(feature_members);

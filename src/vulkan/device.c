@@ -9,6 +9,7 @@ VkResult vkCreateDevice(VkPhysicalDevice physical_device, const VkDeviceCreateIn
         return VK_ERROR_EXTENSION_NOT_PRESENT;
     if (!has_features(physical_device, info))
         return VK_ERROR_FEATURE_NOT_PRESENT;
+    const VkPhysicalDeviceFeatures *const wanted = wanted_features(info);
     const VkAllocationCallbacks allocator = choose_allocator(given, &instance->allocator);
     const VkDevice device = host_resize(&allocator, NULL, sizeof *device, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
     if (!device)
@@ -16,6 +17,7 @@ VkResult vkCreateDevice(VkPhysicalDevice physical_device, const VkDeviceCreateIn
     *device = (struct VkDevice_T){.allocator = allocator,
                                   .instance = instance,
                                   .extensions = extensions,
+                                  .has_robust_buffers = wanted && wanted->robustBufferAccess,
                                   .runtime = spry_device_create(instance->environment.threads),
                                   .lock = os_create_lock()};
     set_loader_magic_value(device);

@@ -90,7 +90,8 @@ static bool perform_dispatch(VkDevice device, const void *data) {
                               .push_size = sizeof recorded->push_constants,
                               .on_message = pass_on_message,
                               .message_data = &speaker,
-                              .takes_short_buffers = true};
+                              .takes_short_buffers = true,
+                              .has_robust_buffers = device->has_robust_buffers};
     memcpy(dispatch.first_group, recorded->first_group, sizeof dispatch.first_group);
     memcpy(dispatch.groups, recorded->indirect ? recorded->indirect : recorded->groups,
            sizeof dispatch.groups);

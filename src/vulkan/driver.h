@@ -78,6 +78,7 @@ struct VkDevice_T {
     VkAllocationCallbacks allocator;
     VkInstance instance;
     ExtensionSet extensions; /* the instance's too */
+    bool has_robust_buffers;
     spry_device *runtime;
     VkQueue queue;
     OsLock *lock; /* over private data, and the names of pipelines */
@@ -160,6 +161,9 @@ void claim_drawing_features(VkPhysicalDeviceFeatures *features);
 void claim_drawing_properties(Properties *properties);
 
 /* ---- capabilities.c ---- */
+
+/* Those of Vulkan 1.0 that are asked for, or NULL. */
+const VkPhysicalDeviceFeatures *wanted_features(const VkDeviceCreateInfo *info);
 
 /* Whether the device has every feature that is asked for. */
 bool has_features(VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info);
