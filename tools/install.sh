@@ -159,7 +159,7 @@ test)
     want_from_debian python3:python3 g++:c++ pkg-config:pkg-config libcmocka-dev libzydis-dev \
         gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user:qemu-aarch64 \
         llvm-15 llvm-15-tools clang-15 llvm-spirv-15 libclc-15 libclc-15-dev
-    conda_forge+=(lit)
+    conda_forge+=(lit vulkan-validation-layers)
     ;;
 conformance | bench)
     want_from_debian time gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user:qemu-aarch64

@@ -51,10 +51,11 @@ class Binding(NamedTuple):
     buffer: str
     place: str  # as `spry run` spells it, or "push"
     offset: int = 0
+    is_uniform: bool = False
 
 
 class Script:
-    """One run of a script. `engine` is options of `spry run`."""
+    """One run of a script. `engine` is `spry run` with options, or a command like it."""
 
     def __init__(self, path: Path, folder: Path, engine: Sequence[str]) -> None:
         self.path, self.folder, self.engine = path, folder, engine
@@ -72,15 +73,18 @@ class Script:
     def dispatch(self, module: Path, groups: list[str], bindings: list[Binding], *options: str) -> None:
         arguments = ["--groups", ",".join(groups), *options]
         files = [
-            self.folder / f"{list(self.buffers).index(name)}+{offset}.bin" for name, _, offset in bindings
+            self.folder / f"{list(self.buffers).index(each.buffer)}+{each.offset}.bin" for each in bindings
         ]
         for file, binding in zip(files, bindings):
             file.write_bytes(self.buffers[binding.buffer][binding.offset :])
-            is_push = binding.place == "push"
-            arguments += (
-                ["--push", file.name] if is_push else ["--buffer", f"{binding.place}={file.name}:{file.name}"]
-            )
-        tools.check("spry", "run", module, *self.engine, *arguments, cwd=self.folder)
+            if binding.place == "push":
+                arguments += ["--push", file.name]
+            elif binding.is_uniform:
+                arguments += ["--uniform", f"{binding.place}={file.name}"]
+            else:
+                arguments += ["--buffer", f"{binding.place}={file.name}:{file.name}"]
+        program, *options_of_engine = self.engine
+        tools.check(program, *options_of_engine, module, *arguments, cwd=self.folder)
         for file, binding in zip(files, bindings):
             self.buffers[binding.buffer][binding.offset :] = file.read_bytes()
 
@@ -159,7 +163,12 @@ class Script:
                     place = f"{after(words, 'DESCRIPTOR_SET')}:{after(words, 'BINDING')}"
                     for element, name in enumerate(words[2 : words.index("AS")]):
                         bindings[pipeline].append(
-                            Binding(name, f"{place}.{element}", int(after(words, "OFFSET")))
+                            Binding(
+                                name,
+                                f"{place}.{element}",
+                                int(after(words, "OFFSET")),
+                                "uniform" in after(words, "AS"),
+                            )
                         )
                 case ["RUN", name, *groups]:
                     self.dispatch(attached[name], groups, bindings[name])
@@ -185,6 +194,7 @@ class Script:
         environment = "spv1.4" if "VK_KHR_spirv_1_4" in sections.get("require", "") else "spv1.0"
         module = self.compile("shader", "SPIRV-ASM", environment, sections["compute shader spirv"])
         entry = "main"
+        uniforms = set()
         for line in sections["test"].replace("\\\n", " ").splitlines():
             match line.partition("#")[0].split():
                 case ["ssbo", place, size]:
@@ -195,12 +205,17 @@ class Script:
                 case ["ssbo", place, "subdata", name, offset, *values]:
                     self.write(place, int(offset), parse_type(name)[0].pack(numbers_in(values)))
                 case ["uniform", "ubo", place, name, offset, *values]:
+                    uniforms.add(place)
                     self.write(place, int(offset), parse_type(name)[0].pack(numbers_in(values)))
                 case ["compute", "entrypoint", entry]:
                     pass
                 case ["compute", *groups]:
                     self.dispatch(
-                        module, groups, [Binding(place, place) for place in self.buffers], "--entry", entry
+                        module,
+                        groups,
+                        [Binding(place, place, 0, place in uniforms) for place in self.buffers],
+                        "--entry",
+                        entry,
                     )
                 case ["probe", "ssbo", name, place, offset, "==", *values]:
                     self.expect(place, parse_type(name)[0], int(offset), values)
@@ -216,5 +231,5 @@ def scripts(corpus: Path) -> list[Path]:
 
 def judge(corpus: Path, path: Path, ways: Sequence[str] = ("interp", "interp-O")) -> Verdict:
     with tempfile.TemporaryDirectory() as folder:
-        failures = {way: attempt(Script(path, Path(folder), WAYS[way]).run) for way in ways}
+        failures = {way: attempt(Script(path, Path(folder), ("spry", "run", *WAYS[way])).run) for way in ways}
     return Verdict(str(path.relative_to(corpus)), failures)

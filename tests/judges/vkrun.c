@@ -6,6 +6,8 @@
  * Every buffer is as large as its IN file and is refilled from it before each
  * dispatch, so OUT holds the result of exactly one dispatch whatever --repeat is.
  *
+ * SET:BINDING.N is element N of an array. Buffers with the same IN and OUT are one.
+ *
  * Printed on stdout, one "name value" per line:
  *   device      the device and driver
  *   compile_ms  shader module + pipeline creation + first dispatch - run_ms
@@ -24,7 +26,7 @@
 #include <time.h>
 #include <vulkan/vulkan.h>
 
-enum { MAX_BUFFERS = 32, MAX_SETS = 8, MAX_SPECS = 64 };
+enum { MAX_BUFFERS = 256, MAX_SETS = 8, MAX_SPECS = 64 };
 
 typedef struct {
     void *data;
@@ -32,8 +34,9 @@ typedef struct {
 } Blob;
 
 typedef struct {
-    uint32_t set, binding;
+    uint32_t set, binding, element;
     VkDescriptorType type;
+    const char *in_path;
     Blob input;
     const char *out_path; /* NULL: not written back */
     VkBuffer handle;
@@ -144,17 +147,21 @@ static void add_buffer(Job *job, char *text, VkDescriptorType type) {
         usage("too many buffers");
     Buffer buffer = {.type = type};
     buffer.set = take_u32(&text, ':');
-    buffer.binding = take_u32(&text, '=');
+    const int has_element = text[strcspn(text, ".=")] == '.';
+    buffer.binding = take_u32(&text, has_element ? '.' : '=');
+    buffer.element = has_element ? take_u32(&text, '=') : 0;
     if (buffer.set >= MAX_SETS)
         usage("set number too large");
     for (uint32_t i = 0; i < job->buffer_count; i++)
-        if (job->buffers[i].set == buffer.set && job->buffers[i].binding == buffer.binding)
+        if (job->buffers[i].set == buffer.set && job->buffers[i].binding == buffer.binding &&
+            job->buffers[i].element == buffer.element)
             usage("binding given twice");
     char *colon = strchr(text, ':');
     if (colon && type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER) {
         *colon = '\0';
         buffer.out_path = colon + 1;
     }
+    buffer.in_path = text;
     buffer.input = read_file(text);
     job->buffers[job->buffer_count++] = buffer;
     if (job->set_count <= buffer.set)
@@ -346,6 +353,23 @@ static void create_buffer(const Context *c, Buffer *b) {
     CHECK(vkMapMemory(c->device, b->memory, 0, VK_WHOLE_SIZE, 0, &b->mapped));
 }
 
+/* The first buffer that is the same as this one. */
+static const Buffer *original_of(const Job *job, const Buffer *b) {
+    const Buffer *first = job->buffers;
+    while (first < b && !(first->out_path && b->out_path && !strcmp(first->in_path, b->in_path) &&
+                          !strcmp(first->out_path, b->out_path)))
+        first++;
+    return first;
+}
+
+static uint32_t count_elements(const Job *job, const Buffer *array) {
+    uint32_t count = 0;
+    for (const Buffer *b = job->buffers; b < job->buffers + job->buffer_count; b++)
+        if (b->set == array->set && b->binding == array->binding && b->element >= count)
+            count = b->element + 1;
+    return count;
+}
+
 /* The layouts come from the command line, not from the shader. Unused sets are empty. */
 static void create_layouts(Context *c, const Job *job) {
     for (uint32_t set = 0; set < job->set_count; set++) {
@@ -353,9 +377,9 @@ static void create_layouts(Context *c, const Job *job) {
         VkDescriptorSetLayoutCreateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                                 .pBindings = bindings};
         for (const Buffer *b = job->buffers; b < job->buffers + job->buffer_count; b++)
-            if (b->set == set)
-                bindings[info.bindingCount++] =
-                    (VkDescriptorSetLayoutBinding){b->binding, b->type, 1, VK_SHADER_STAGE_COMPUTE_BIT, NULL};
+            if (b->set == set && !b->element)
+                bindings[info.bindingCount++] = (VkDescriptorSetLayoutBinding){
+                    b->binding, b->type, count_elements(job, b), VK_SHADER_STAGE_COMPUTE_BIT, NULL};
         CHECK(vkCreateDescriptorSetLayout(c->device, &info, NULL, &c->set_layouts[set]));
     }
     VkPushConstantRange push = {VK_SHADER_STAGE_COMPUTE_BIT, 0, (uint32_t)job->push.size};
@@ -377,10 +401,11 @@ static void create_descriptors(Context *c, const Job *job) {
                                         .descriptorSetCount = job->set_count, .pSetLayouts = c->set_layouts};
     CHECK(vkAllocateDescriptorSets(c->device, &sets, c->sets));
     for (const Buffer *b = job->buffers; b < job->buffers + job->buffer_count; b++) {
-        VkDescriptorBufferInfo range = {b->handle, 0, VK_WHOLE_SIZE};
+        VkDescriptorBufferInfo range = {original_of(job, b)->handle, 0, VK_WHOLE_SIZE};
         VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                       .dstSet = c->sets[b->set],
                                       .dstBinding = b->binding,
+                                      .dstArrayElement = b->element,
                                       .descriptorCount = 1,
                                       .descriptorType = b->type,
                                       .pBufferInfo = &range};
@@ -487,7 +512,7 @@ int main(int argc, char **argv) {
 
     for (const Buffer *b = job.buffers; b < job.buffers + job.buffer_count; b++)
         if (b->out_path)
-            write_file(b->out_path, b->mapped, b->input.size);
+            write_file(b->out_path, original_of(&job, b)->mapped, b->input.size);
     printf("compile_ms %.3f\nrun_ms %.3f\n", pipeline_ms + first_ms - run_ms, run_ms);
     destroy(&context, &job);
     return 0;
