@@ -212,14 +212,13 @@ TEST(the_host_copies_in_each_layout_that_is_listed,
         const VkImageLayout layout = sources[index];
         if (!is_spry && layout != GENERAL && layout != VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL)
             continue;
-        const bool is_depth = layout == VK_IMAGE_LAYOUT_DEPTH_STENCIL_READ_ONLY_OPTIMAL;
-        const VkImageSubresourceLayers part = {is_depth ? VK_IMAGE_ASPECT_DEPTH_BIT : COLOR, 1, 1, 2};
-        const VkImage image = IMAGE(.format = is_depth ? VK_FORMAT_X8_D24_UNORM_PACK32 : WORDS, {6, 4}, 2, 3,
+
+        const VkImageSubresourceLayers part = {COLOR, 1, 1, 2};
+        const VkImage image = IMAGE(.format = WORDS, {6, 4}, 2, 3,
                                     .usage = VK_IMAGE_USAGE_HOST_TRANSFER_BIT | VK_IMAGE_USAGE_SAMPLED_BIT);
         finish();
-        OK(COMMAND(vkTransitionImageLayoutEXT)(device, 1,
-                                               INFO(HostImageLayoutTransitionInfo, .image = image, GENERAL,
-                                                    layout, {part.aspectMask, 0, 2, 0, 3})));
+        OK(COMMAND(vkTransitionImageLayoutEXT)(
+            device, 1, INFO(HostImageLayoutTransitionInfo, .image = image, GENERAL, layout, whole_image)));
         OK(COMMAND(vkCopyMemoryToImageEXT)(
             device, INFO(CopyMemoryToImageInfo, .dstImage = image, layout, 1,
                          INFO(MemoryToImageCopy, .pHostPointer = given, 5, 3, part, {0}, {3, 2, 1}))));
