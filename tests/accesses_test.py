@@ -16,7 +16,8 @@ from pathlib import Path
 from support import tools
 
 PROGRAMS_PER_MODULE, GROUPS, SHARED_BYTES, WORD = 10, 2, 768, 0xFFFFFFFF
-SIZES = ((8, 1), (32, 1), (16, 4), (16, 1), (64, 1), (4, 8), (12, 1), (24, 2))
+SIZES = ((8, 1), (32, 1), (16, 4), (16, 1), (64, 1), (4, 8), (12, 1), (24, 2), (128, 1))
+OPTIONS = ("-O", "-O0", "-O", "--disable=hoist,schedule", "--disable=coalesce,fold-consts")
 # The bytes of each value, how many of them an element has, and whether they are signed.
 TYPES = {
     "uint": (4, 1, False),
@@ -72,6 +73,12 @@ def spell(tree):
     return f"uint({spell(tree[1])} {tree[0]} {spell(tree[2])})"
 
 
+def swizzled(index):
+    """Rows of four, each with its elements in another order, as tiles in shared memory have them."""
+    row = ("/", index, 4)
+    return ("+", ("*", ("&", ("*", row, "p"), 7), 4), ("&", ("^", index, row), 3))
+
+
 class Program:
     """A loop that loads from, or stores to, a few places near one another."""
 
@@ -82,8 +89,10 @@ class Program:
         self.is_store, self.is_shared = chance.random() < 0.45, chance.random() < 0.3
         self.row = chance.choice((0, 0, 4, 9))  # the elements of each row, if there are two indices
         self.first, self.step, self.limit = chance.choice(((0, 1, 3), (0, 8, "q"), ("i", 16, "q")))
-        self.condition = chance.choice((1, 1, 1, ("<", "i", "p"), ("<", "r", 12), ("<", self.index(1), 9)))
-        outer, inner = self.index(3), ("&", self.index(1), 3) if self.row else 0
+        guards = (("<", "i", "p"), ("<", "r", 12), ("<", "k", 9), ("<", self.index(1), 9))
+        self.condition = chance.choice((1, 1, 1, *guards))
+        self.stays_in_range = True
+        outer, inner = self.index(chance.choice((1, 2, 3))), ("&", self.index(1), 3) if self.row else 0
         steps = chance.choice(((0,), (0, 1), (0, 1, 2, 3), (1, 0, 4), (0, 2), (0, WORD), (0, 1, 8, 9)))
         self.places = [
             (outer, ("+", inner, step & 7)) if self.row and number % 2 else (("+", outer, step), inner)
@@ -104,6 +113,7 @@ class Program:
                 (chance.choice("/%"), left, chance.choice((2, 3, 4, 8, 16, ("+", "q", 8)))),
                 ("least", chance.choice((left, ("most", ("-", left, 2), 0))), chance.choice(("q", 21, 100))),
                 ("&", left, chance.choice((5, 12, 31, WORD - 1, WORD - 7))),
+                swizzled(left),
                 left,
             )
         )
@@ -144,6 +154,7 @@ sums[g * N + i] = sum; {end} }}\n"""
             outer, inner = evaluate(outer, names), evaluate(inner, names)
             start = outer * self.stride + inner * self.bytes * self.count
             fits = start + self.bytes * self.count <= len(memory)
+            self.stays_in_range &= fits
             for each in range(self.count):
                 place = slice(start + each * self.bytes, start + (each + 1) * self.bytes)
                 if not self.is_store:
@@ -157,6 +168,7 @@ sums[g * N + i] = sum; {end} }}\n"""
     def run(self, given, randoms, width, height, sizes):
         """Returns the sums, and the buffer afterwards."""
         buffer, sums = bytearray(given), b""
+        self.stays_in_range = True
         for group in range(GROUPS):
             memory = (
                 bytearray(given[: SHARED_BYTES // self.stride * self.stride]) if self.is_shared else buffer
@@ -175,21 +187,34 @@ sums[g * N + i] = sum; {end} }}\n"""
         return sums, bytes(buffer)
 
 
+def single_access(name, index, is_store, is_shared=False, condition=1):
+    program = Program(random.Random(0), 0)
+    program.type, program.is_store, program.is_shared, program.row = name, is_store, is_shared, 0
+    program.bytes, program.count, program.is_signed = TYPES[name]
+    program.first, program.step, program.limit, program.condition = 0, 1, 1, condition
+    program.places = [(index, 0)]
+    return program
+
+
 class Accesses(unittest.TestCase):
     def setUp(self):
         tools.need("glslang")
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
-    def results(self, module, which, sizes):
+    def build(self, text):
+        (self.folder / "test.comp").write_text(text)
+        return tools.build_module(self.folder / "test.comp", self.folder / "test.spv", "vulkan1.2")
+
+    def results(self, module, which, sizes, *options):
         (self.folder / "push").write_bytes(struct.pack("<II", sizes["p"], sizes["q"]))
         buffers = ("0:0=given:after", "0:1=random:sums", "0:3=random")
         launch = ("--groups", f"{GROUPS},1,1", "--spec", f"0={which}", "--push", "push", "--threads", "1")
         flags = [word for buffer in buffers for word in ("--buffer", buffer)]
-        tools.check("spry", "run", module, *launch, *flags, cwd=self.folder)
+        tools.check("spry", "run", module, *launch, *flags, *options, cwd=self.folder)
         return (self.folder / "sums").read_bytes(), (self.folder / "after").read_bytes()
 
     def test_native_code_agrees_with_python(self):
-        first, count = map(int, os.environ.get("ACCESSES_SEEDS", "0:8").split(":"))
+        first, count = map(int, os.environ.get("ACCESSES_SEEDS", "0:9").split(":"))
         for seed in range(first, first + count):
             chance = random.Random(seed)
             width, height = SIZES[seed % len(SIZES)]
@@ -199,9 +224,7 @@ class Accesses(unittest.TestCase):
                 program.is_shared &= program.count != 3 and not program.row
             calls = "".join(f"if (which == {n}) {each.name}run();" for n, each in enumerate(programs))
             functions = "".join(program.text() for program in programs)
-            source = self.folder / "test.comp"
-            source.write_text(f"{HEADER.format(width, height)}{functions}void main() {{ {calls} }}")
-            module = tools.build_module(source, self.folder / "test.spv", "vulkan1.2")
+            module = self.build(f"{HEADER.format(width, height)}{functions}void main() {{ {calls} }}")
             given = chance.randbytes(chance.choice((SHARED_BYTES + 2, 1000, 4099)))
             randoms = chance.randbytes(4 * GROUPS * width * height)
             (self.folder / "given").write_bytes(given)
@@ -210,26 +233,47 @@ class Accesses(unittest.TestCase):
                 for sizes in ({"p": 64, "q": 64}, {"p": chance.randrange(40), "q": chance.choice((24, 29))}):
                     with self.subTest(seed=seed, which=which, sizes=sizes):
                         wanted = program.run(given, randoms, width, height, sizes)
-                        self.assertTrue(self.results(module, which, sizes) == wanted, program.text())
+                        options = [chance.choice(OPTIONS)]
+                        options += ["--unchecked"] * (program.stays_in_range and chance.random() < 0.5)
+                        found = self.results(module, which, sizes, *options)
+                        self.assertTrue(found == wanted, f"{options}\n{program.text()}")
+
+    def check_one(self, program, given, sizes, *options):
+        randoms = bytes(4 * GROUPS * 64)
+        (self.folder / "given").write_bytes(given)
+        (self.folder / "random").write_bytes(randoms)
+        module = self.build(f"{HEADER.format(64, 1)}{program.text()}void main() {{ memory0run(); }}")
+        for each in sizes:
+            with self.subTest(program.text(), sizes=each):
+                wanted = program.run(given, randoms, 64, 1, each)
+                self.assertEqual(self.results(module, 0, each, *options), wanted)
 
     def test_lanes_that_may_turn_out_to_lie_in_a_row(self):
         """Rows of 32 hold whole vectors, and those of 11 only some. The last passes the end of the buffer."""
-        given, randoms = random.Random(0).randbytes(300), bytes(4 * GROUPS * 64)
-        (self.folder / "given").write_bytes(given)
-        (self.folder / "random").write_bytes(randoms)
+        index = ("+", ("*", ("/", "i", "p"), "q"), ("%", "i", "p"))
         for name, is_store in itertools.product(("uint", "int16_t", "uint8_t"), (False, True)):
-            program = Program(random.Random(0), 0)
-            program.type, program.is_store, program.is_shared, program.row = name, is_store, False, 0
-            program.bytes, program.count, program.is_signed = TYPES[name]
-            program.first, program.step, program.limit, program.condition = 0, 1, 1, ("<", "i", 59)
-            program.places = [(("+", ("*", ("/", "i", "p"), "q"), ("%", "i", "p")), 0)]
-            source = self.folder / "test.comp"
-            source.write_text(f"{HEADER.format(64, 1)}{program.text()}void main() {{ memory0run(); }}")
-            module = tools.build_module(source, self.folder / "test.spv", "vulkan1.2")
-            for sizes in ({"p": 32, "q": 300 // program.bytes - 13}, {"p": 11, "q": 15}):
-                with self.subTest(name, is_store=is_store, sizes=sizes):
-                    wanted = program.run(given, randoms, 64, 1, sizes)
-                    self.assertEqual(self.results(module, 0, sizes), wanted)
+            program = single_access(name, index, is_store, condition=("<", "i", 59))
+            sizes = ({"p": 32, "q": 300 // program.bytes - 13}, {"p": 11, "q": 15})
+            self.check_one(program, random.Random(0).randbytes(300), sizes)
+
+    def test_quads_that_start_with_different_elements(self):
+        """Nothing is checked here, and the first quad has no element before its first lane's."""
+        for is_store, is_shared in itertools.product((False, True), repeat=2):
+            program = single_access("uint", swizzled("i"), is_store, is_shared=is_shared)
+            given = random.Random(0).randbytes(SHARED_BYTES)
+            self.check_one(program, given, [{"p": 1, "q": 0}], "--unchecked")
+
+    def test_a_limit_that_is_needless_only_under_a_branch(self):
+        module = self.build(f"""{HEADER.format(8, 1)}
+            const uint table[4] = {{5, 6, 7, 8}};
+            void main() {{
+                for (uint k = 0; k < q; k++) {{ sums[k] = 1; if (p < 4) sums[k] = table[min(p, 3)]; }}
+            }}""")
+        (self.folder / "given").write_bytes(bytes(8))
+        (self.folder / "random").write_bytes(bytes(8))
+        for index, wanted in ((2, 7), (0x70000001, 1)):
+            sums, _ = self.results(module, 0, {"p": index, "q": 2})
+            self.assertEqual(sums, struct.pack("<II", wanted, wanted))
 
 
 if __name__ == "__main__":

@@ -83,10 +83,14 @@ static uint64_t bound_of_phi(const Simd *simd, const MirInstruction *phi) {
 }
 
 void simd_note_facts(Simd *simd, const MirInstruction *instruction) {
+    bool has_lost_limit = false;
     MIR_FOR_EACH_SOURCE (source, instruction)
-        if (source->kind == MIR_VIRTUAL && instruction->opcode != MIR_DEBUG_VALUE)
+        if (source->kind == MIR_VIRTUAL && instruction->opcode != MIR_DEBUG_VALUE) {
             simd->facts[source->value].reads++;
+            has_lost_limit |= simd->facts[source->value].has_lost_limit;
+        }
     MIR_FOR_EACH_RESULT (result, instruction) {
+        simd->facts[result->value].has_lost_limit |= has_lost_limit;
         const uint64_t largest = simd_bits(simd, *result) != SHAPE_WORD_BITS ? UINT32_MAX
                                  : instruction->opcode == MIR_PHI            ? bound_of_phi(simd, instruction)
                                                                              : bound(simd, instruction);
@@ -139,6 +143,7 @@ static void drop_idle_limit(const Simd *simd, MirInstruction *instruction) {
         simd_largest(simd, instruction->sources[0]) <= instruction->sources[1].value) {
         instruction->opcode = MIR_COPY;
         instruction->source_count = 1;
+        simd->facts[instruction->results[0].value].has_lost_limit = true;
     }
 }
 

@@ -127,45 +127,62 @@ const MirInstruction *simd_next_access(const SimdAccess *access, const MirInstru
     return NULL;
 }
 
-/* Adds one operand's share to the offsets. None is negative, so that the check also rules out wrapping. */
-static void add_offsets(const Simd *simd, SimdFootprint *footprint, uint32_t operand) {
+/* Adds one operand's share to the offsets of `count` lanes that have one base. That base is the least that
+ * any of them uses, so it is in range if they all are; and no offset is negative, so a check rules out
+ * wrapping. */
+static void add_offsets(const Simd *simd, SimdFootprint *footprint, uint32_t operand, uint32_t start,
+                        uint32_t count) {
     const SimdNeighbours *const neighbours = footprint->neighbours;
     const SimdAccess *const first = &neighbours->items[0].access;
     const bool has_share = !is_in_offsets(simd, first, operand);
-    const uint32_t start = simd_first_lane(simd), lanes = footprint->parts * simd->lanes;
+    const uint32_t in_group = simd_first_lane(simd), scale = scale_of(first, operand);
     int32_t least = 0;
     for (uint32_t number = 0; number < neighbours->count; number++) {
         const SimdNeighbour *const own = &neighbours->items[number];
         const Shape shape = simd_shape(simd, (has_share ? first : &own->access)->operands[operand]);
-        for (uint32_t lane = start; lane < start + lanes; lane++) {
+        for (uint32_t lane = start; lane < start + count; lane++) {
             const uint32_t distance =
-                has_share ? own->steps[operand] + lane_difference(shape, lane, lane & -neighbours->cluster)
-                          : known_part(shape, lane);
+                has_share ? own->steps[operand] + lane_difference(shape, in_group + lane, in_group + start)
+                          : known_part(shape, in_group + lane);
             least = (int32_t)distance < least ? (int32_t)distance : least;
-            footprint->offsets[number][lane - start] += distance * scale_of(first, operand);
+            footprint->offsets[number][lane] += distance * scale;
         }
     }
-    footprint->least[operand] = (uint32_t)least;
+    footprint->least[start][operand] = (uint32_t)least;
+    for (uint32_t number = 0; least && number < neighbours->count; number++)
+        for (uint32_t lane = start; lane < start + count; lane++)
+            footprint->offsets[number][lane] -= (uint32_t)least * scale;
+}
+
+/* Finds the offsets of the lanes that have one base, and returns where their accesses end. */
+static uint32_t lay_out_cluster(const Simd *simd, SimdFootprint *footprint, uint32_t start) {
+    const SimdNeighbours *const neighbours = footprint->neighbours;
+    const uint32_t count = neighbours->cluster;
+    for (uint32_t number = 0; number < neighbours->count; number++)
+        for (uint32_t lane = start; lane < start + count; lane++)
+            footprint->offsets[number][lane] = neighbours->items[number].access.displacement;
+    add_offsets(simd, footprint, SIMD_ELEMENT, start, count);
+    add_offsets(simd, footprint, SIMD_EXTRA, start, count);
+    uint32_t end = 0;
+    for (uint32_t number = 0; number < neighbours->count; number++)
+        for (uint32_t lane = start; lane < start + count; lane++) {
+            const uint32_t own =
+                footprint->offsets[number][lane] + simd_access_size(&neighbours->items[number].access);
+            end = own > end ? own : end;
+        }
+    return end;
 }
 
 void simd_find_footprint(const Simd *simd, const SimdNeighbours *neighbours, SimdFootprint *footprint) {
     footprint->neighbours = neighbours;
     footprint->parts = neighbours->cluster > simd->lanes ? neighbours->cluster / simd->lanes : 1;
     footprint->end = 0;
-    const uint32_t lanes = footprint->parts * simd->lanes;
-    for (uint32_t number = 0; number < neighbours->count; number++)
-        for (uint32_t lane = 0; lane < lanes; lane++)
-            footprint->offsets[number][lane] = neighbours->items[number].access.displacement;
-    add_offsets(simd, footprint, SIMD_ELEMENT);
-    add_offsets(simd, footprint, SIMD_EXTRA);
-    const uint32_t least =
-        footprint->least[SIMD_ELEMENT] * neighbours->items[0].access.stride + footprint->least[SIMD_EXTRA];
-    for (uint32_t number = 0; number < neighbours->count; number++)
-        for (uint32_t lane = 0; lane < lanes; lane++) {
-            const uint32_t end = (footprint->offsets[number][lane] -= least) +
-                                 simd_access_size(&neighbours->items[number].access);
-            footprint->end = end > footprint->end ? end : footprint->end;
-        }
+    footprint->nearest_end = UINT32_MAX;
+    for (uint32_t start = 0; start < simd->lanes; start += neighbours->cluster) {
+        const uint32_t end = lay_out_cluster(simd, footprint, start);
+        footprint->end = end > footprint->end ? end : footprint->end;
+        footprint->nearest_end = end < footprint->nearest_end ? end : footprint->nearest_end;
+    }
 }
 
 /* ---- Bases ---- */
@@ -191,13 +208,12 @@ void simd_end_slow_path(SimdBuilder *out, SimdDetour detour) {
     simd_begin_block(out, detour.after);
 }
 
-static bool needs_check(const Simd *simd, const SimdFootprint *footprint, uint32_t end) {
-    const SimdNeighbours *const neighbours = footprint->neighbours;
+static bool is_in_doubt(const Simd *simd, const SimdNeighbours *neighbours) {
     for (const SimdNeighbour *own = neighbours->items; own < neighbours->items + neighbours->count; own++)
         if (simd_is_masked(simd) ? !simd_always_fits(simd, &own->access)
                                  : !simd_is_trusted(simd, &own->access))
             return true;
-    return end > footprint->end;
+    return false;
 }
 
 static SimdReach reach_cluster(Simd *simd, const SimdFootprint *footprint, uint32_t lane, uint32_t end,
@@ -212,7 +228,7 @@ static SimdReach reach_cluster(Simd *simd, const SimdFootprint *footprint, uint3
         }
         uint32_t constant = 0;
         const MirOperand rest = simd_lane_without_constant(simd, base.operands[operand], lane, &constant);
-        constant += footprint->least[operand];
+        constant += footprint->least[lane][operand];
         const bool is_displacement = (uint64_t)constant * scale_of(&base, operand) < FARTHEST_LANE;
         base.displacement += is_displacement ? constant * scale_of(&base, operand) : 0;
         scalars[operand] = simd_plus(simd->out, rest, is_displacement ? 0 : constant);
@@ -269,12 +285,14 @@ static void require_within(Simd *simd, const SimdFootprint *footprint, SimdClamp
     simd_go_on_if(out, within, simd_slow_path(out, detour));
 }
 
-void simd_reach_footprint(Simd *simd, SimdFootprint *footprint, uint32_t end, SimdDetour *detour) {
+void simd_reach_footprint(Simd *simd, SimdFootprint *footprint, uint32_t windows_end, SimdDetour *detour) {
     const uint32_t cluster = footprint->neighbours->cluster;
     /* Shared memory is followed by enough to be read. */
-    if (mir_is_immediate(footprint->neighbours->items[0].access.operands[SIMD_REGION], MIR_REGION_SHARED))
-        end = footprint->end;
-    const bool is_checked = needs_check(simd, footprint, end);
+    const bool is_padded =
+        mir_is_immediate(footprint->neighbours->items[0].access.operands[SIMD_REGION], MIR_REGION_SHARED);
+    const bool may_overrun = !is_padded && windows_end > footprint->nearest_end;
+    const bool is_checked = may_overrun || is_in_doubt(simd, footprint->neighbours);
+    const uint32_t end = may_overrun && windows_end > footprint->end ? windows_end : footprint->end;
     const SimdLikely *const likely = footprint->neighbours->items[0].access.likely;
     for (uint32_t index = 0; likely && index < likely->count; index++)
         require_within(simd, footprint, likely->clamps[index], detour);

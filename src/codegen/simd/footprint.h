@@ -25,10 +25,10 @@ typedef struct SimdNeighbours {
 typedef struct {
     const SimdNeighbours *neighbours;
     uint32_t parts;
-    uint32_t least[SIMD_ADDRESS_OPERANDS];                    /* each base's operands have so much more */
+    uint32_t least[SIMD_MOST_LANES][SIMD_ADDRESS_OPERANDS];   /* what a base has more than its first lane */
     uint32_t offsets[SIMD_MOST_NEIGHBOURS][SHAPE_MOST_LANES]; /* from the lane's base */
-    uint32_t end;                                             /* of all that is accessed */
-    SimdAddress bases[SIMD_MOST_LANES];                       /* by lane of a vector, once they are reached */
+    uint32_t end, nearest_end;          /* of what is accessed from a base: the most, and the least */
+    SimdAddress bases[SIMD_MOST_LANES]; /* by lane of a vector, once they are reached */
 } SimdFootprint;
 
 /* A quick path with a cold one beside it. */
@@ -52,8 +52,9 @@ const MirInstruction *simd_next_access(const SimdAccess *access, const MirInstru
 
 void simd_find_footprint(const Simd *simd, const SimdNeighbours *neighbours, SimdFootprint *footprint);
 
-/* Fills in the bases, and leaves for the slow path unless all up to `end` may be touched from each. */
-void simd_reach_footprint(Simd *simd, SimdFootprint *footprint, uint32_t end, SimdDetour *detour);
+/* Fills in the bases, and leaves for the slow path unless the accesses are in range, and all up to
+ * `windows_end` may be read from each base. */
+void simd_reach_footprint(Simd *simd, SimdFootprint *footprint, uint32_t windows_end, SimdDetour *detour);
 
 /* The lanes of the current part that are in range, active or not, for any neighbour. It needs only the first
  * one's operands. */

@@ -25,7 +25,9 @@ static uint32_t parts_of(const Simd *simd, const SimdAccess *access) {
 /* Loads both forms of each word, and leaves the one that nothing reads to be removed. */
 static void load_scalars(Simd *simd, const SimdAccess *access, SimdAddress address) {
     SimdBuilder *const out = simd->out;
-    const uint16_t flags = access->instruction->flags & MIR_INVARIANT;
+    /* Where a branch has made a limit on the address needless, the load must stay under that branch. */
+    const bool may_move = !simd->facts[access->instruction->results[0].value].has_lost_limit;
+    const uint16_t flags = may_move ? access->instruction->flags & MIR_INVARIANT : 0;
     MIR_FOR_EACH_RESULT (result, access->instruction) {
         simd_define(simd, *result, EMIT_WORD(out, simd_scalar_opcode(access), ADDRESS_SOURCES(address)));
         out->block->last->flags |= flags;

@@ -186,7 +186,7 @@ static uint32_t store_neighbours(Simd *simd, const SimdNeighbours *neighbours) {
     if (simd_is_masked(simd))
         simd_go_on_if_all(simd, footprint.parts, simd_slow_path(out, &detour));
     simd->active = (SimdLanes){0};
-    simd_reach_footprint(simd, &footprint, footprint.end, &detour);
+    simd_reach_footprint(simd, &footprint, 0, &detour);
     simd->active = active;
     for (uint32_t part = 0; part < footprint.parts; part++)
         store_records(simd, &footprint, &footprint.offsets[0][part * simd->lanes], parts[part]);

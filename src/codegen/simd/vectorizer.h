@@ -41,7 +41,8 @@ typedef struct {
     SimdNarrowing narrowed;
     uint32_t frame_offset; /* of a tuple, or 0 until it has a place */
     uint32_t reads;
-    bool has_key;           /* a matrix that is not loaded again by the next lane group */
+    bool has_lost_limit; /* it comes of one that was dropped, and may pass that if it is computed earlier */
+    bool has_key;        /* a matrix that is not loaded again by the next lane group */
     bool is_in_first_frame; /* a matrix, whose place all the lane groups use */
     bool is_loaded;         /* together with an earlier value */
 } SimdFacts;

@@ -85,7 +85,7 @@ void simd_start_reader(SimdReader *reader, SimdBuilder *out, const SimdFootprint
     reader->out = out;
     reader->footprint = footprint;
     reader->count = 0;
-    reader->end = footprint->end;
+    reader->end = 0;
 }
 
 void simd_plan_column(SimdReader *reader, const SimdColumn *column) {

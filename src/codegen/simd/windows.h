@@ -26,7 +26,7 @@ typedef struct {
     const SimdFootprint *footprint;
     SimdWindows sets[SIMD_MOST_PARTS * SIMD_MOST_WORDS];
     uint32_t count;
-    uint32_t end; /* of all that will be read */
+    uint32_t end; /* of the last window */
 } SimdReader;
 
 void simd_start_reader(SimdReader *reader, SimdBuilder *out, const SimdFootprint *footprint);
