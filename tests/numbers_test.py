@@ -1,4 +1,4 @@
-"""Seeded shaders full of dot products, packed bytes, halves and subgroup operations agree with the interpreter.
+"""Seeded shaders of dot products, packed bytes, halves and subgroup operations agree with the interpreter.
 
 They run on this machine, and as AArch64 objects under qemu. NUMBERS_SEEDS=FIRST:COUNT tries others.
 """
@@ -311,7 +311,8 @@ class OnThisMachine(unittest.TestCase):
         """The first code that is compiled assumes a multiple of many lanes, and steps of 1."""
         shape = "layout(push_constant) uniform Shape { uint count, columns, pitch, step, own_step; };"
         split = """uint id = gl_GlobalInvocationID.x, row = QUOTIENT, column = id - row * columns;
-            if (id < count) results[row * columns * own_step + column * own_step] = given[row * pitch + column * step];"""
+            if (id >= count) return;
+            results[row * columns * own_step + column * own_step] = given[row * pitch + column * step];"""
         by_inverse = (
             "uint high, low; umulExtended(gl_GlobalInvocationID.x, 0xFFFFFFFF / columns + 1, high, low);"
         )
@@ -338,17 +339,14 @@ class OnThisMachine(unittest.TestCase):
                     self.assertEqual(self.results(which, "--push=shape", "--verify"), wanted)
 
     def test_halves_are_rounded_where_they_must_be(self):
-        start = "own = uint(given[0] == 1); float16_t big = float16_t(own + 2048), h = big, row[2] = float16_t[](big, big);"
+        big = "float16_t(uint(given[0] == 1) + 2048)"
+        start = f"own = uint(given[0] == 1); float16_t big = {big}, h = big, row[2] = float16_t[](big, big);"
         signaling = "row[own] = uint16BitsToFloat16(uint16_t(own + 0x7C01)); row[1 - own] += 1.0hf;"
         cases = (  # each with its result by default, and with --strict-float
             ("own = uint(float(h + 1.0hf));", 2049, 2048),
             ("for (uint k = own; k < 100; k++) h += 1.0hf; own = uint(float(h));", 2148, 2048),
             ("for (uint k = own; k < 100; k++) row[own] += 1.0hf; own = uint(float(row[own]));", 2148, 2048),
-            (
-                "precise float16_t sum = float16_t(uint(given[0] == 1) + 2048) + 1.0hf; own = uint(float(sum));",
-                2048,
-                2048,
-            ),
+            (f"precise float16_t sum = {big} + 1.0hf; own = uint(float(sum));", 2048, 2048),
             ("own = uint(float(float16_t(float(own + 2049)) * 0.5hf) * 2);", 2048, 2048),
             ("own = uint(float(float16_t((own & 4095) | 2049) * 0.5hf) * 2);", 2048, 2048),
             ("h += 1.0hf; own = uint(float(h)) + uint(h == big);", 2049, 2049),
@@ -356,8 +354,9 @@ class OnThisMachine(unittest.TestCase):
             ("own = float16BitsToUint16(h + 3.0hf);", 0x6802, 0x6802),
             (f"{signaling} own = float16BitsToUint16(row[own]);", 0x7C01, 0x7C01),
         )
+        extension = 'extensions = ["SPV_KHR_float_controls"]'
         controls = "".join(
-            f'spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [{needs}], {mode}, 16);'
+            f"spirv_execution_mode({extension}, capabilities = [{needs}], {mode}, 16);"
             for needs, mode in ((4464, 4459), (4467, 4462))  # DenormPreserve and RoundingModeRTE
         )
         self.build(module_of(start + body for body, _, _ in cases) + controls)

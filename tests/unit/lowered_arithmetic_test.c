@@ -46,6 +46,7 @@ typedef struct {
     const char *result;          /* a type, such as "f32" or "i8" */
     const char *types[OPERANDS]; /* NULL for one like the first */
     const char *decorations[2];
+    const char *literal; /* after the operands */
     bool is_predicate;
     bool stores;              /* the result is what it stores through a last operand */
     const uint64_t *constant; /* for the second operand */
@@ -171,6 +172,8 @@ static bool is_close(const Trial *trial, uint64_t first_operand, uint64_t expect
 static void write_module(FILE *text, const Trial *trial) {
     fputs("OpCapability Kernel\nOpCapability Addresses\nOpCapability Int8\nOpCapability Int16\n"
           "OpCapability Int64\nOpCapability Float16\nOpCapability Float64\n"
+          "OpCapability DotProduct\nOpCapability DotProductInput4x8BitPacked\n"
+          "OpExtension \"SPV_KHR_integer_dot_product\"\n"
           "%cl = OpExtInstImport \"OpenCL.std\"\n%glsl = OpExtInstImport \"GLSL.std.450\"\n"
           "OpMemoryModel Physical64 OpenCL\nOpEntryPoint Kernel %main \"main\" %id\n"
           "OpDecorate %id BuiltIn GlobalInvocationId\n",
@@ -211,6 +214,8 @@ static void write_module(FILE *text, const Trial *trial) {
             trial->set, *trial->set ? trial->operation->name : "");
     for (uint32_t index = 0; index < trial->operation->count; index++)
         fprintf(text, " %%x%u", index);
+    if (trial->literal)
+        fprintf(text, " %s", trial->literal);
     fputs(trial->stores         ? " %at3\n"
           : trial->is_predicate ? "\n%byte = OpSelect %i8 %made %yes %no\nOpStore %at3 %byte\n"
                                 : "\nOpStore %at3 %made\n",
@@ -320,6 +325,21 @@ static void division_by_constants(void **state) {
     expect_no_failures(state);
 }
 
+/* A saturating sum is defined only if the product fits. */
+static void dot_products(void **state) {
+    static const char *const words[] = {"i32", NULL};
+    for (size_t index = 0; INTEGERS[index]; index++) {
+        const Trial form = {.set = "",
+                            .result = INTEGERS[index],
+                            .types[2] = INTEGERS[index],
+                            .literal = "PackedVectorFormat4x8Bit"};
+        RUN(state, form, words, OP(OpSDot, 2), OP(OpUDot, 2), OP(OpSUDot, 2));
+        if (width_of(form.result) >= 32)
+            RUN(state, form, words, OP(OpSDotAccSat, 3), OP(OpUDotAccSat, 3), OP(OpSUDotAccSat, 3));
+    }
+    expect_no_failures(state);
+}
+
 static void conversions(void **state) {
     static const char *const modes[] = {NULL, "FPRoundingMode RTE", "FPRoundingMode RTZ",
                                         "FPRoundingMode RTP", "FPRoundingMode RTN"};
@@ -413,8 +433,9 @@ static int finish(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(integers),         cmocka_unit_test(division_by_constants),
-        cmocka_unit_test(conversions),      cmocka_unit_test(exact_functions),
-        cmocka_unit_test(opencl_functions), cmocka_unit_test(vulkan_functions)};
+        cmocka_unit_test(integers),        cmocka_unit_test(division_by_constants),
+        cmocka_unit_test(dot_products),    cmocka_unit_test(conversions),
+        cmocka_unit_test(exact_functions), cmocka_unit_test(opencl_functions),
+        cmocka_unit_test(vulkan_functions)};
     return cmocka_run_group_tests(tests, start, finish);
 }

@@ -239,6 +239,7 @@ static void read_number(const Webs *webs, MirInstruction *conversion) {
     const MirOperand number = float_at_hand(webs, unextended(webs->out, conversion->sources[0]));
     if (number.kind) {
         conversion->opcode = MIR_COPY;
+        conversion->flags = 0;
         conversion->sources[0] = number;
     }
 }
@@ -275,8 +276,7 @@ static void rewrite(const Webs *webs) {
                 read_bits(webs, instruction);
             else if (instruction->result_count && is_widened(webs, instruction->results[0]))
                 mir_register(function, instruction->results[0])->class = MIR_B32;
-            if (instruction->opcode != MIR_FADD && instruction->opcode != MIR_FSUB &&
-                instruction->opcode != MIR_FMUL)
+            if (instruction->opcode == MIR_HALF_TO_FLOAT || instruction->opcode == MIR_FLOAT_TO_HALF)
                 instruction->flags &= ~MIR_EXACT;
         }
 }

@@ -75,7 +75,7 @@ static MirOperand shuffle_by(Simd *simd, MirOperand value, MirOperand source) {
     enum { MOST_DEPTH = 6 };
     SimdBuilder *const out = simd->out;
     const uint32_t part = simd->part;
-    uint32_t lanes[SIMD_MOST_LANES];
+    uint32_t lanes[SIMD_MOST_LANES] = {0};
     for (uint32_t lane = 0; lane < simd->lanes; lane++)
         if (!evaluate_in_lane(simd, source, part * simd->lanes + lane, MOST_DEPTH, &lanes[lane]))
             return shuffle(simd, value, simd_vector(simd, source));
