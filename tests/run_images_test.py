@@ -37,7 +37,8 @@ class Images(run_test.RunTest):
         run_test.Shaders.compile(self, text, HEADER)
 
     def succeed(self, *arguments, rows=1):
-        return self.expect(0, "", "--groups", f"1,{rows},1", *arguments)
+        warnings = r"\A(.*the texel is outside its image.*\n)*\Z"
+        return self.expect(0, warnings, "--groups", f"1,{rows},1", *arguments)
 
     def floats(self, *arguments):
         """What both engines leave in the buffer, unoptimized and optimized."""

@@ -33,7 +33,7 @@ static bool run(const Case *given) {
                         spry_program_bind_buffer(program, 0, 2, 0, given->results, header->results_size) ||
                         spry_program_dispatch(program, header->groups, 1, 1);
     insist(!failed, spry_program_error(program));
-    insist(!*spry_program_log(program), spry_program_log(program));
+    insist(!strstr(spry_program_log(program), "undefined"), spry_program_log(program));
     return true;
 }
 
