@@ -2,6 +2,7 @@
 #include "codegen/cleanup.h"
 
 #include "codegen/replace.h"
+#include "mir/epochs.h"
 #include "mir/graph.h"
 #include "mir/target.h"
 
@@ -23,6 +24,8 @@ typedef struct {
     MirReplacements *replacements;
     Entry *table; /* for each kind of instruction, the latest */
     uint32_t mask;
+    uint32_t epoch, time; /* of the instruction at hand. Each in the table has its time for a `number`. */
+    uint32_t *epochs;     /* by register, that of its load */
     bool writes_physicals;
 } Numbering;
 
@@ -38,11 +41,24 @@ static uint32_t hash_instruction(const MirInstruction *instruction, bool commute
     return hash;
 }
 
+/* Vector code repeats loads for its parts. The optimizer has already shared those of one invocation. */
+static bool is_own_load(const MirFunction *function, const MirInstruction *instruction) {
+    return instruction->opcode >= MIR_FIRST_TARGET_OPCODE && mir_is_plain_load(function->target, instruction);
+}
+
+/* A load from far back is better done again than kept in a register. */
+static bool still_holds(const Numbering *numbering, const MirInstruction *earlier) {
+    enum { FURTHEST_LOAD = 128 };
+    return mir_is_pure(numbering->function->target, earlier) ||
+           (numbering->epochs[earlier->results[0].value] == numbering->epoch &&
+            numbering->time - earlier->number <= FURTHEST_LOAD);
+}
+
 static bool can_number(const Numbering *numbering, const MirInstruction *instruction) {
     const MirFunction *const function = numbering->function;
     const uint32_t opcode = instruction->opcode;
-    if (!mir_is_pure(function->target, instruction) || !instruction->result_count || opcode == MIR_SEXT ||
-        opcode == MIR_ZEXT || opcode == MIR_CONSTANT)
+    if (!(mir_is_pure(function->target, instruction) || is_own_load(function, instruction)) ||
+        !instruction->result_count || opcode == MIR_SEXT || opcode == MIR_ZEXT || opcode == MIR_CONSTANT)
         return false;
     MIR_FOR_EACH_RESULT (result, instruction)
         if (!mir_is_whole(*result) || is_storage(function, *result))
@@ -84,7 +100,9 @@ static void number_instruction(Numbering *numbering, MirInstruction *instruction
             break;
     const MirInstruction *const equal = instruction_of(function, numbering->table[slot]);
     if (!equal || !mir_dominates(numbering->tree, equal->block, instruction->block) ||
-        !mir_stays_in_loop(equal->block, instruction->block)) {
+        !mir_stays_in_loop(equal->block, instruction->block) || !still_holds(numbering, equal)) {
+        instruction->number = numbering->time;
+        numbering->epochs[instruction->results[0].value] = numbering->epoch;
         numbering->table[slot] = (Entry){hash, instruction->results[0].value + 1};
         return;
     }
@@ -100,14 +118,19 @@ void mir_number_values(MirFunction *function) {
                            .tree = mir_dominance(function),
                            .replacements = NEW_ARRAY(context, MirReplacements, function->registers.count),
                            .mask = 15,
+                           .epochs = allocate(context, function->registers.count * sizeof(uint32_t)),
                            .writes_physicals = mir_writes_physicals(function)};
     while (numbering.mask <= function->registers.count + function->registers.count / 4)
         numbering.mask = numbering.mask * 2 + 1;
     numbering.table = NEW_ARRAY(context, Entry, numbering.mask + 1);
     MirBlock **const order = mir_dominator_order(function, numbering.tree);
+    MirEpochs epochs = mir_new_epochs(function);
     for (uint32_t index = 0; index <= numbering.tree[order[0]->id].exit; index++)
-        MIR_FOR_EACH_INSTRUCTION (instruction, order[index])
+        MIR_FOR_EACH_INSTRUCTION (instruction, order[index]) {
+            numbering.epoch = mir_pass_epoch(&epochs, function->target, instruction);
+            numbering.time += instruction->opcode != MIR_DEBUG_VALUE;
             number_instruction(&numbering, instruction);
+        }
     /* What comes round a loop is known only now. All else has been replaced, if it can be reached. */
     bool is_stale = numbering.tree[order[0]->id].exit + 1 < function->blocks.count;
     for (bool has_changed = true; has_changed;) {

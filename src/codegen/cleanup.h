@@ -11,7 +11,8 @@
  * `undef`. */
 void mir_construct_ssa(MirFunction *function, const MirOperand *variables, uint32_t count);
 
-/* In SSA: replaces each pure or invariant instruction by an equal one that dominates it, and likewise copies
+/* In SSA: replaces each pure or invariant instruction by an equal one that dominates it, and likewise a
+ * target's load by a recent one that sees the same memory, copies
  * of whole registers, and phis of one value that is defined in their own loop or one around it. It keeps a
  * value from being read outside its loop if it was not before. Extensions are left to reuse-ext, and
  * `constant` to fold-consts. */

@@ -35,7 +35,7 @@ typedef enum {
     X(TUPLE_COPIES, "alias-inserts.copies-left") \
     X(BYTES_COPIED, "alias-inserts.bytes-copied") \
     X(HOISTED, "hoist.instructions") \
-    X(SUNK, "schedule.instructions") \
+    X(SCHEDULED, "schedule.instructions") \
     X(PHI_MOVES, "coalesce.phi-moves") \
     X(PHI_MOVES_LEFT, "coalesce.phi-moves-left") \
     X(COPIES, "coalesce.copies") \

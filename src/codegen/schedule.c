@@ -1,4 +1,5 @@
-/* schedule: sinks an instruction to its first use, where that frees a register or lets it run less often.
+/* schedule: moves an instruction to its first use or to its sources, where that frees a register or lets it
+ * run less often.
  *
  *     a = and word, 15           b = load p
  *     b = load p           =>    s = fadd s, b
@@ -7,8 +8,9 @@
  *
  * At most one source may live longer for it, so no point gets more live values than it had. The walk is
  * backwards, and so that source sinks in its turn: a chain of unpacking follows its user, and only the packed
- * word waits. Where registers suffice the order stays, since it overlaps latencies. Lives are taken to be
- * intervals of the layout, which only guides the choices.
+ * word waits. Then, as the mirror of that, an instruction that ends a life rises within its block. Where
+ * registers suffice the order stays, since it overlaps latencies. Lives are taken to be intervals of the
+ * layout, which only guides the choices.
  *
  * Requires SSA, at least for scalars. Keeps the graph, and each instruction in its loop. A load stays in its
  * epoch of memory. */
@@ -19,15 +21,16 @@
 
 enum { LONGEST_CLIMB = 64 }; /* in the dominator tree, to keep the time linear */
 
-/* An instruction's `number` is its position in the layout. One that sinks joins the position of its place. */
+/* An instruction's `number` is its position in the layout. One that moves joins the position of its place. */
 typedef struct {
-    MirInstruction *first;
+    MirInstruction *outermost; /* the first of those that sank to it, or the last of those that rose */
     uint32_t epoch;
 } Position;
 
 typedef struct {
     MirInstruction *place; /* the latest that its definition can precede, as far as the walk has seen */
     uint32_t last_use;     /* a position */
+    uint32_t latest_read;  /* the position of those that the forward walk has passed */
     bool is_tied;          /* several instructions of that place's position read it */
     bool is_pinned, has_sunk;
 } Value;
@@ -46,7 +49,7 @@ typedef struct {
     Value *values;      /* by register */
     BlockFacts *blocks; /* by id */
     int32_t *crowded;   /* by file and then by position: how many before it are short of registers */
-    bool writes_physicals, has_debug_values;
+    bool writes_physicals, has_debug_values, is_crowded;
 } Scheduler;
 
 static bool is_value(const MirFunction *function, MirOperand operand) {
@@ -82,6 +85,12 @@ static void number_positions(Scheduler *scheduler) {
     scheduler->position_count = positions.count;
 }
 
+/* The way on from a loop's test is hardly rarer than the test. */
+static bool runs_on_each_trip(const Scheduler *scheduler, const MirBlock *block) {
+    const MirBlocks *const ways = block->loop ? &block->loop->predecessors : NULL;
+    return ways && mir_dominates(scheduler->tree, block, ways->items[ways->count - 1]);
+}
+
 static void count_arms(const Scheduler *scheduler, const MirBlock *block) {
     const MirBlock *const parent = scheduler->tree[block->id].parent;
     MirBlock *ways[MIR_MOST_SUCCESSORS];
@@ -89,7 +98,8 @@ static void count_arms(const Scheduler *scheduler, const MirBlock *block) {
         scheduler->blocks[block->id].arms =
             scheduler->blocks[parent->id].arms +
             (block->predecessors.count == 1 && mir_successors(scheduler->function, parent, ways) == 2 &&
-             !ways[ways[0] == block]->is_cold && ways[0]->loop == ways[1]->loop);
+             !ways[ways[0] == block]->is_cold && block->loop == parent->loop &&
+             !runs_on_each_trip(scheduler, block));
 }
 
 /* A value that a loop reads but does not define lives to the loop's end. */
@@ -105,6 +115,10 @@ static void extend_life(const Scheduler *scheduler, MirOperand source, const Mir
 
 static int32_t *crowding_of(const Scheduler *scheduler, uint32_t file) {
     return &scheduler->crowded[(size_t)file * (scheduler->position_count + 1)];
+}
+
+static bool is_crowded_between(const Scheduler *scheduler, uint32_t file, uint32_t start, uint32_t end) {
+    return crowding_of(scheduler, file)[end] > crowding_of(scheduler, file)[start];
 }
 
 /* Each row first holds the changes in the number of live values. One register is left for a constant. */
@@ -133,6 +147,7 @@ static void find_crowding(Scheduler *scheduler) {
             row[position] = before;
             before += size && live >= size;
         }
+        scheduler->is_crowded |= before != 0;
     }
 }
 
@@ -198,7 +213,8 @@ static MirInstruction *latest_place(const Scheduler *scheduler, const MirInstruc
     const Value *const value = &scheduler->values[instruction->results[0].value];
     if (value->is_pinned || !value->place)
         return NULL;
-    MirInstruction *place = value->is_tied ? scheduler->positions[value->place->number].first : value->place;
+    MirInstruction *place =
+        value->is_tied ? scheduler->positions[value->place->number].outermost : value->place;
     while (place->block->loop != instruction->block->loop) {
         const MirBlock *const way_in =
             place->block->loop ? scheduler->tree[place->block->loop->id].parent : NULL;
@@ -239,9 +255,10 @@ static const char *reason_to_sink(const Scheduler *scheduler, const MirInstructi
         return NULL;
     if (scheduler->blocks[place->block->id].arms > scheduler->blocks[instruction->block->id].arms)
         return "only one arm of a branch needs it";
-    const int32_t *const crowded =
-        crowding_of(scheduler, mir_file_of(mir_register(scheduler->function, instruction->results[0])));
-    return crowded[place->number] > crowded[instruction->number] ? "registers are short on the way" : NULL;
+    const uint32_t file = mir_file_of(mir_register(scheduler->function, instruction->results[0]));
+    return is_crowded_between(scheduler, file, instruction->number, place->number)
+               ? "registers are short on the way"
+               : NULL;
 }
 
 static bool is_next(const MirInstruction *instruction, const MirInstruction *place) {
@@ -262,20 +279,20 @@ static void try_sinking(Scheduler *scheduler, MirInstruction *instruction) {
     Position *const to = &scheduler->positions[place->number];
     mir_move_before(scheduler->function, place, instruction);
     instruction->number = place->number;
-    to->first = to->first == place ? instruction : to->first;
+    to->outermost = to->outermost == place ? instruction : to->outermost;
 
     scheduler->values[instruction->results[0].value].has_sunk = true;
     MIR_FOR_EACH_SOURCE (source, instruction)
         if (source->kind == MIR_VIRTUAL)
             extend_life(scheduler, *source, place);
-    scheduler->codegen->counters[MIR_COUNT_SUNK]++;
+    scheduler->codegen->counters[MIR_COUNT_SCHEDULED]++;
     if (mir_wants_remarks(scheduler->codegen))
         mir_remark(scheduler->codegen, scheduler->function, MIR_PASS_SCHEDULE, instruction->line,
                    "sank %s to its first use: %s",
                    mir_operand_text(scheduler->function, instruction->results[0]), reason);
 }
 
-static void schedule_block(Scheduler *scheduler, const MirBlock *block) {
+static void sink_in_block(Scheduler *scheduler, const MirBlock *block) {
     for (MirInstruction *instruction = block->last, *previous; instruction && instruction->opcode != MIR_PHI;
          instruction = previous) {
         previous = instruction->previous;
@@ -287,6 +304,72 @@ static void schedule_block(Scheduler *scheduler, const MirBlock *block) {
                 require_before(scheduler, &scheduler->values[source->value], instruction);
     }
 }
+
+/* ---- Rising ---- */
+
+/* The earliest position of its block that an instruction can follow and still be the last to read a source
+ * like its result; or else its own. */
+static uint32_t earliest_position(const Scheduler *scheduler, const MirInstruction *instruction,
+                                  uint32_t start) {
+    const MirFunction *const function = scheduler->function;
+    const uint32_t file = mir_file_of(mir_register(function, instruction->results[0]));
+    bool frees = false;
+    MIR_FOR_EACH_SOURCE (source, instruction) {
+        if (source->kind != MIR_VIRTUAL)
+            continue;
+        const MirRegister *const named = mir_register(function, *source);
+        const Value *const value = &scheduler->values[source->value];
+        if (named->definition->block == instruction->block && named->definition->number > start)
+            start = named->definition->number;
+        if (value->last_use == instruction->number && mir_file_of(named) == file &&
+            !mir_makes_constant(function->target, named->definition)) {
+            frees = true;
+            start = value->latest_read > start ? value->latest_read : start;
+        }
+    }
+    return frees && is_crowded_between(scheduler, file, start, instruction->number) ? start
+                                                                                    : instruction->number;
+}
+
+static void try_rising(Scheduler *scheduler, MirInstruction *instruction, uint32_t start) {
+    if (!mir_is_pure(scheduler->function->target, instruction) || !can_move(scheduler, instruction))
+        return;
+    const uint32_t position = earliest_position(scheduler, instruction, start);
+    Position *const to = &scheduler->positions[position];
+    if (position >= instruction->number || mir_is_in_bundle(to->outermost))
+        return;
+    if (!is_next(to->outermost, instruction)) {
+        scheduler->codegen->counters[MIR_COUNT_SCHEDULED]++;
+        if (mir_wants_remarks(scheduler->codegen))
+            mir_remark(scheduler->codegen, scheduler->function, MIR_PASS_SCHEDULE, instruction->line,
+                       "raised %s to its sources: registers are short on the way",
+                       mir_operand_text(scheduler->function, instruction->results[0]));
+    }
+    if (to->outermost->next != instruction)
+        mir_move_before(scheduler->function, to->outermost->next, instruction);
+    instruction->number = position;
+    to->outermost = instruction;
+}
+
+/* The first instruction after the phis stays first. */
+static void raise_in_block(Scheduler *scheduler, const MirBlock *block) {
+    const MirInstruction *first = mir_after_phis(block);
+    while (first->opcode == MIR_DEBUG_VALUE)
+        first = first->next;
+    const uint32_t start = first->number;
+    for (MirInstruction *instruction = mir_after_phis(block), *next; instruction; instruction = next) {
+        next = instruction->next;
+        if (instruction->opcode == MIR_DEBUG_VALUE)
+            continue;
+        try_rising(scheduler, instruction, start);
+        MIR_FOR_EACH_SOURCE (source, instruction)
+            if (source->kind == MIR_VIRTUAL &&
+                scheduler->values[source->value].latest_read < instruction->number)
+                scheduler->values[source->value].latest_read = instruction->number;
+    }
+}
+
+/* ---- The pass ---- */
 
 static void forget_sunk_values(const Scheduler *scheduler) {
     MIR_FOR_EACH_BLOCK (block, scheduler->function)
@@ -302,6 +385,12 @@ static void forget_sunk_values(const Scheduler *scheduler) {
         }
 }
 
+static void survey(Scheduler *scheduler) {
+    number_positions(scheduler);
+    survey_uses(scheduler);
+    find_crowding(scheduler);
+}
+
 void mir_schedule(Codegen *codegen, MirFunction *function) {
     if (function->form == MIR_NO_SSA)
         return;
@@ -313,11 +402,15 @@ void mir_schedule(Codegen *codegen, MirFunction *function) {
     MirBlock **const order = mir_dominator_order(function, scheduler.tree);
     for (uint32_t index = 0; index < function->blocks.count; index++)
         count_arms(&scheduler, order[index]);
-    number_positions(&scheduler);
-    survey_uses(&scheduler);
-    find_crowding(&scheduler);
+    survey(&scheduler);
     for (uint32_t index = function->blocks.count; index--;)
-        schedule_block(&scheduler, order[index]);
+        sink_in_block(&scheduler, order[index]);
     if (scheduler.has_debug_values)
         forget_sunk_values(&scheduler);
+    if (!scheduler.is_crowded)
+        return;
+    memset(scheduler.values, 0, function->registers.count * sizeof(Value));
+    survey(&scheduler);
+    MIR_FOR_EACH_BLOCK (block, function)
+        raise_in_block(&scheduler, block);
 }

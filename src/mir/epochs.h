@@ -11,7 +11,7 @@ typedef struct {
     uint32_t now, count;
 } MirEpochs;
 
-/* For a walk through the layout. */
+/* For a walk through the blocks in any order. It is most exact if predecessors come first. */
 static inline MirEpochs mir_new_epochs(const MirFunction *function) {
     return (MirEpochs){.at_ends = NEW_ARRAY(function->context, uint32_t, function->blocks_by_id.count)};
 }

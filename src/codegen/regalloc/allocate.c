@@ -17,6 +17,7 @@ typedef struct {
     ValueFacts *values;
     State state;
     const State *goal; /* what the loop's header, or the hot path, will expect */
+    Registers beside;  /* those that were in use at the branch that leads here */
     const Loop *loop;
     Cursor cursor;
     uint32_t time;
@@ -68,19 +69,23 @@ static Registers goal_of(const Walk *walk, uint32_t value) {
     return walk->values[value].crosses_blocks ? as_set(place_in(walk->allocator, walk->goal, value)) : 0;
 }
 
-/* An empty register for a value, outside `locked`. Taking one of `tied` saves a move. */
+/* An empty register for a value, outside `locked`. Taking one of `tied` saves a move. A variable that both
+ * arms of a branch write had best have one register, which the second arm must find free. */
 static uint32_t choose(Walk *walk, uint32_t value, Registers locked, Registers tied) {
     const ValueFacts *const facts = &walk->values[value];
     const Registers allowed = allocatable(walk->allocator, facts->bank) & ~locked;
     Registers choices = allowed & ~walk->state.occupied;
     if (!choices)
         return evict_furthest(walk, allowed);
+    const ValueFacts *const heir = &walk->values[facts->heir];
     const Registers wishes[] = {goal_of(walk, value),
                                 tied,
                                 facts->heir == value ? 0 : goal_of(walk, facts->heir),
+                                heir->is_variable ? as_set(heir->latest) : 0,
+                                heir->is_variable ? ~walk->beside : 0,
                                 ~walk->goal->occupied,
                                 as_set(facts->latest),
-                                as_set(walk->values[facts->heir].latest)};
+                                as_set(heir->latest)};
     for (uint32_t index = 0; index < COUNT_OF(wishes); index++)
         choices = choices & wishes[index] ? choices & wishes[index] : choices;
     return lowest_one(choices);
@@ -234,9 +239,11 @@ static void allocate_block(Allocator *allocator, MirBlock *block) {
     BlockFacts *const facts = &allocator->blocks[block->id];
     regalloc_choose_entry_state(allocator, block);
     const MirBlock *const ahead = facts->loop ? facts->loop->header : facts->rejoin;
-    Walk walk = {allocator,    allocator->values,
-                 facts->entry, ahead ? &allocator->blocks[ahead->id].entry : &no_goal,
-                 facts->loop,  .time = facts->start};
+    Walk walk = {allocator,           allocator->values,
+                 facts->entry,        ahead ? &allocator->blocks[ahead->id].entry : &no_goal,
+                 .loop = facts->loop, .time = facts->start};
+    if (block->predecessors.count == 1)
+        walk.beside = allocator->blocks[block->predecessors.items[0]->id].exit.occupied;
     FOR_EACH_REGISTER (number, walk.state.occupied)
         occupy(&walk, number, walk.state.values[number]);
     MIR_FOR_EACH_INSTRUCTION (instruction, block) {

@@ -46,6 +46,7 @@ typedef struct {
     uint8_t place;  /* its register, or NOWHERE */
     uint8_t latest; /* the last that it had, or NOWHERE */
     bool crosses_blocks, has_slot;
+    bool is_variable; /* several blocks write it */
 } ValueFacts;
 
 enum { DEAD_RESULT = 1 << 15 };

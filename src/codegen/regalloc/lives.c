@@ -58,6 +58,8 @@ static uint32_t survey(Allocator *allocator) {
                 value->constant = !written_in[result->value] && makes_constant(allocator->file, instruction)
                                       ? instruction
                                       : NULL;
+                value->is_variable |=
+                    written_in[result->value] && written_in[result->value] != block->index + 1;
                 written_in[result->value] = block->index + 1;
             }
         }

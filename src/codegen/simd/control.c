@@ -212,7 +212,8 @@ static void make_instruction(Walk *walk, const MirInstruction *instruction) {
     case MIR_FENCE: simd_memory(simd, instruction); return;
     case MIR_BARRIER:
         simd_clear_matrix_keys(simd, instruction);
-        simd_emit(simd->out, SIMD_BARRIER, SIMD_NO_RESULT, NULL, 0);
+        if (!simd->uniformity.group.is_workgroup)
+            simd_emit(simd->out, SIMD_BARRIER, SIMD_NO_RESULT, NULL, 0);
         return;
     case MIR_DEBUG_VALUE:
         EMIT_EFFECT(simd->out, MIR_DEBUG_VALUE, instruction->sources[0],

@@ -7,10 +7,12 @@
 
 enum { ACCESS_INSTRUCTIONS = 16 }; /* about what an access takes, with its check and its cold path */
 
+enum { MOST_WITHOUT_BARRIERS = 32 }; /* invocations; more repay their code only by sharing barriers */
+
 typedef struct {
     uint32_t instructions;
     uint32_t live_vectors;
-    bool has_subgroups;
+    bool has_subgroups, has_barriers;
 } Demand;
 
 static uint32_t live_vectors(const MirLiveness *liveness) {
@@ -21,16 +23,36 @@ static uint32_t live_vectors(const MirLiveness *liveness) {
     return count;
 }
 
+/* A load of one word of shared memory, by a regular pattern, mostly needs no check. */
+static bool is_simple_access(const Uniformity *uniformity, const MirInstruction *instruction) {
+    const MirOperand *const sources = instruction->sources;
+    return instruction->opcode == MIR_LOAD && instruction->result_count == 1 &&
+           sources[MIR_SPACE].value == MIR_SPACE_SHARED &&
+           operand_shape(uniformity, sources[MIR_ELEMENT]).kind != SHAPE_VARYING &&
+           operand_shape(uniformity, sources[MIR_OFFSET]).kind != SHAPE_VARYING;
+}
+
+static bool has_uniform_sources(const Uniformity *uniformity, const MirInstruction *instruction) {
+    MIR_FOR_EACH_SOURCE (source, instruction)
+        if (operand_shape(uniformity, *source).kind > SHAPE_UNIFORM)
+            return false;
+    return true;
+}
+
 static Demand count_instructions(const MirFunction *lowered, const Uniformity *uniformity) {
     Demand demand = {0};
     MIR_FOR_EACH_BLOCK (block, lowered)
         MIR_FOR_EACH_INSTRUCTION (instruction, block) {
             const uint32_t properties = mir_facts(lowered->target, instruction->opcode)->properties;
+            demand.has_barriers |= instruction->opcode == MIR_BARRIER;
             demand.has_subgroups |= (properties & MIR_CONVERGENT) && instruction->opcode != MIR_BARRIER;
-            if (instruction->opcode == MIR_STORE ||
+            if ((instruction->opcode == MIR_STORE && !has_uniform_sources(uniformity, instruction)) ||
                 (instruction->result_count &&
                  operand_shape(uniformity, instruction->results[0]).kind != SHAPE_UNIFORM))
-                demand.instructions += properties & (MIR_READS | MIR_WRITES) ? ACCESS_INSTRUCTIONS : 1;
+                demand.instructions +=
+                    properties & (MIR_READS | MIR_WRITES) && !is_simple_access(uniformity, instruction)
+                        ? ACCESS_INSTRUCTIONS
+                        : 1;
         }
     return demand;
 }
@@ -68,7 +90,8 @@ uint32_t simd_choose_parts(const MirFunction *lowered, const Uniformity *uniform
         return 1;
     demand.live_vectors = most_live_vectors(lowered, uniformity);
     uint32_t parts = machine->most_parts;
-    while (parts > 1 && (invocations % (parts * machine->lanes) ||
+    while (parts > 1 && ((parts * machine->lanes > MOST_WITHOUT_BARRIERS && !demand.has_barriers) ||
+                         invocations % (parts * machine->lanes) ||
                          parts * demand.instructions > machine->most_instructions ||
                          parts * demand.live_vectors > machine->most_live_vectors))
         parts /= 2;

@@ -68,7 +68,7 @@ const MirTarget x86_target = {
              .has_opcode = {[SIMD_VGATHER] = true, [SIMD_VSTORE_MASKED] = true, [SIMD_VFMUL_SUB] = true, \
                             [SIMD_VDMUL_SUB] = true, [SIMD_VFNE] = true, [SIMD_VDNE] = true, \
                             [SIMD_VMIXED_BYTE_PRODUCTS] = true, [SIMD_VPAIR_PRODUCTS] = true}, \
-             .most_parts = 4, .most_instructions = 1200, .most_live_vectors = 24}, \
+             .most_parts = 8, .most_instructions = 1200, .most_live_vectors = 32}, \
     .registers = &x86_registers, \
     .physicals = {[SIMD_WORKER] = X86_WORKER, [SIMD_FRAME] = X86_FRAME}, \
     .direct = x86_direct, \

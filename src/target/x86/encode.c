@@ -155,6 +155,10 @@ static uint8_t compare(X86Encoder *encoder, const MirInstruction *instruction, c
 }
 
 static void encode_set(X86Encoder *encoder, uint8_t condition, X86Operand result) {
+    if (condition == X86_BELOW) {
+        X86_EMIT(encoder->assembler, X86_FORM_SBB, result, result);
+        return;
+    }
     x86_assemble(encoder->assembler, &(X86Instruction){X86_FORM_SET, false, condition, {result}});
     X86_EMIT(encoder->assembler, X86_FORM_MOVZX8, result, result);
     X86_EMIT(encoder->assembler, X86_FORM_NEG, result);

@@ -114,6 +114,7 @@
     X(IMUL_BYTE,       "imul",         NONE,    NONE, 0x6B, 0, 0, "RnMnIb") \
     X(IMUL_WORD,       "imul",         NONE,    NONE, 0x69, 0, 0, "RnMnId") \
     X(CMP_MEMORY,      "cmp",          NONE,    NONE, 0x39, 0, 0, "MnRn") \
+    X(SBB,             "sbb",          NONE,    NONE, 0x1B, 0, 0, "RnMn") \
     X(TEST,            "test",         NONE,    NONE, 0x85, 0, 0, "MnRn") \
     X(NEG,             "neg",          NONE,    NONE, 0xF7, 3, 0, "Mn") \
     X(DIV,             "div",          NONE,    NONE, 0xF7, 6, 0, "Mn") \
