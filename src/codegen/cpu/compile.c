@@ -1,6 +1,7 @@
 /* The order of a CPU back end's steps. */
 #include "analysis/cost.h"
 #include "codegen/cleanup.h"
+#include "codegen/cpu/countdowns.h"
 #include "codegen/cpu/cpu.h"
 #include "codegen/simd/vectorize.h"
 
@@ -52,6 +53,7 @@ CpuRoutine cpu_compile(Codegen *codegen, const CpuTarget *target, MirFunction *l
     const uint32_t *const size = interface->local_size;
     if (!size[0] || !size[1] || !size[2])
         fail(codegen->context, SPRY_INVALID_OPTION, "module: it has no local size, and none was given");
+    cpu_drop_countdowns(lowered);
     run_mir_pass(codegen, lowered, MIR_PASS_REUSE_EXT);
     run_mir_pass(codegen, lowered, MIR_PASS_ALIAS_INSERTS);
     begin_mir_step(codegen, lowered, MIR_STAGE_SIMD);
