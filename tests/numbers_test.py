@@ -147,7 +147,7 @@ class Shader:
         """Narrow values from patterns of addresses, put together."""
         chance = self.chance
         name = chance.choice(("given_bytes", "given_shorts", "given_shorts", "given_signed"))
-        lane = chance.choice(("i", "i * 2", "i * 4", "i / 4 * 9 + i % 4 * 2", "i / 2 * 17", "i * 9"))
+        lane = chance.choice(("i", "i * 2", "i * 4", "i / 4 * 9 + i % 4 * 2", "i / 2 * 17", "i * 9", "i / 4"))
         start = f"{lane} + gl_WorkGroupID.x * {chance.choice((1, 64, 200))}"
         a, b = (f"uint({name}[{start} + {step}])" for step in (0, chance.choice((1, 1, 1, 2, 5))))
         forms = (
@@ -158,7 +158,9 @@ class Shader:
         )
         number = f"float(given_halves[{start}])"
         half = f"isnan({number}) ? 0 : floatBitsToUint({number})"
-        return f"KEEP({chance.choice((*forms, half))})"
+        word = f"given[{lane.replace('* 17', '* 7').replace('i * 9', 'i * 7')} + gl_WorkGroupID.x]"
+        both = f"KEEP(dot(unpackHalf2x16({word} & 0x43004300 | 0x40004000) * 64, vec2(1, 4096)))"
+        return f"KEEP({chance.choice((*forms, half, half))}) {chance.choice(('', both))}"
 
     def copies(self):
         """Whole vectors go to shared memory, perhaps as halves."""

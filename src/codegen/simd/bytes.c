@@ -11,7 +11,7 @@ enum {
     MOST_BYTES = SIMD_MOST_LANES * SIMD_WORD_BYTES,
     MOST_SOURCES = 2,
     ZERO_BYTE = 0x80,
-    SIGN_BYTE = 0xFF /* which no shuffle makes */
+    OTHER_BYTE = 0xFF /* which no shuffle makes: a sign, or one from another quad */
 };
 
 /* A place is SIMD_QUAD_BYTES times the number of a source, plus a byte of the same quad there. */
@@ -59,6 +59,7 @@ static uint32_t moved_sources(const Mover *mover, const MirInstruction *instruct
         return instruction->sources[1].kind == MIR_IMMEDIATE && instruction->sources[1].value % 8 == 0;
     case SIMD_VAND: return masks_bytes(mover, constant_words(mover, instruction->sources[1]));
     case SIMD_VSHUFFLE_BYTES: return constant_words(mover, instruction->sources[1]) != NULL;
+    case SIMD_VPERMUTE: return 1;
     case SIMD_VOR: return 2;
     default: return 0;
     }
@@ -143,8 +144,20 @@ static uint8_t shifted_place(const View *view, uint32_t opcode, uint32_t count, 
     if (opcode == SIMD_VSHL)
         return within >= count ? view->places[index - count] : ZERO_BYTE;
     return within + count < SIMD_WORD_BYTES ? view->places[index + count]
-           : opcode == SIMD_VSAR            ? SIGN_BYTE
+           : opcode == SIMD_VSAR            ? OTHER_BYTE
                                             : ZERO_BYTE;
+}
+
+/* A byte may change quads only if they were all loaded alike. */
+static uint8_t permuted_place(const Mover *mover, const View *view, uint32_t order, uint32_t index) {
+    const uint32_t from =
+        (order >> 4 * (index / SIMD_WORD_BYTES) & 15) * SIMD_WORD_BYTES + index % SIMD_WORD_BYTES;
+    const uint8_t place = view->places[from];
+    return place >= ZERO_BYTE || from / SIMD_QUAD_BYTES == index / SIMD_QUAD_BYTES ||
+                   mir_definition(mover->function, view->sources[place / SIMD_QUAD_BYTES])->opcode ==
+                       SIMD_VLOAD_QUAD
+               ? place
+               : OTHER_BYTE;
 }
 
 static View moved_view(const Mover *mover, const MirInstruction *instruction) {
@@ -153,7 +166,9 @@ static View moved_view(const Mover *mover, const MirInstruction *instruction) {
     View view = given;
     for (uint32_t index = 0; index < mover->bytes; index++) {
         const uint8_t byte = words ? byte_at(words, index) : 0;
-        if (!words)
+        if (instruction->opcode == SIMD_VPERMUTE)
+            view.places[index] = permuted_place(mover, &given, instruction->sources[1].value, index);
+        else if (!words)
             view.places[index] =
                 shifted_place(&given, instruction->opcode, instruction->sources[1].value / 8, index);
         else if (instruction->opcode == SIMD_VAND)
@@ -192,6 +207,8 @@ static void find_view(const Mover *mover, const MirInstruction *instruction, uin
             !take_byte(&view, is_second ? &second : &first, index))
             return;
     }
+    if (instruction->opcode == SIMD_VPERMUTE && memchr(view.places, OTHER_BYTE, mover->bytes))
+        return;
     if (is_unmoved(mover, &view))
         view.steps = 0;
     if (view.source_count)
@@ -255,7 +272,7 @@ static uint32_t steps_for(const Mover *mover, const View *view) {
 
 static bool replace(const Mover *mover, MirInstruction *instruction, const View *view) {
     const uint32_t steps = steps_for(mover, view);
-    if (memchr(view->places, SIGN_BYTE, mover->bytes) || (steps && steps >= view->steps))
+    if (memchr(view->places, OTHER_BYTE, mover->bytes) || (steps && steps >= view->steps))
         return false;
     simd_go_before(mover->out, instruction);
     count_reads(mover, instruction, -1);
