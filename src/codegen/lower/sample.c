@@ -295,7 +295,7 @@ static void read_footprint(const Sampling *sampling, const Level *level, Texel t
         weights[axis] = binary(out, MIR_FSUB, shifted, sides[axis][0]);
     }
     for (uint32_t tap = 0; tap < 1U << operation->axes; tap += 1 + is_paired) {
-        MirOperand wholes[3];
+        MirOperand wholes[3] = {0};
         for (uint32_t axis = 0; axis < operation->axes; axis++)
             wholes[axis] = sides[axis][tap >> axis & 1];
         if (is_paired)
@@ -312,7 +312,7 @@ static Texel filter_level(const Sampling *sampling, MirOperand number, uint32_t 
     const uint32_t axes = sampling->use->operation.axes;
     const Level level = find_level(sampling->use, number);
     if (filter == SPRY_FILTER_NEAREST || holds_integers(sampling->use->format)) {
-        MirOperand wholes[3];
+        MirOperand wholes[3] = {0};
         for (uint32_t axis = 0; axis < axes; axis++)
             wholes[axis] = unary(sampling->out, MIR_FLOOR, in_texels(sampling, &level, axis));
         return read_wrapped(sampling, &level, wholes);

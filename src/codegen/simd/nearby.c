@@ -1,7 +1,7 @@
 /* Irregular loads whose lanes turn out to be close together, as the texels are that a row of pixels samples.
  *
  * If all of a quad's values are in the 16 bytes from its first on, they are one load and a shuffle. */
-#include "codegen/simd/access.h"
+#include "codegen/simd/footprint.h"
 
 bool simd_may_be_nearby(const SimdAccess *access) {
     return (access->instruction->flags & MIR_NEARBY) && access->instruction->opcode == MIR_LOAD &&
@@ -50,22 +50,19 @@ MirOperand simd_load_nearby(Simd *simd, const SimdAccess *access) {
     const MirOperand is_close =
         EMIT_VECTOR(out, SIMD_VEQ, simd_with_word(out, SIMD_VUMIN, distances, farthest), distances);
 
-    MirBlock *const apart = mir_new_block(out->function), *const done = mir_new_block(out->function);
     const MirOperand either = simd_new_variable(out, SIMD_VECTOR);
     simd_assign(out, either, mir_none());
-    simd_go_on_if_set(out, simd_and(out, lanes.mask, is_close), apart);
-    out->is_aside = true;
+    const MirOperand fits = simd_and(out, lanes.mask, is_close);
+    SimdDetour detour = {0};
+    simd_go_on_if_set(out, fits, simd_slow_path(out, &detour));
     const MirOperand windows = load_windows(out, lanes.address, simd->lanes);
     simd_assign(
         out, either,
         EMIT_VECTOR(out, SIMD_VSHUFFLE_BYTES, windows, selectors(out, distances, scale, access->bytes)));
-    simd_jump(out, done);
-    simd_begin_block(out, apart);
+    simd_begin_slow_path(out, detour);
     SimdColumns gathered;
     simd_gather(simd, access, simd_reach_active(simd, access), gathered);
     simd_assign(out, either, gathered[0]);
-    simd_jump(out, done);
-    out->is_aside = false;
-    simd_begin_block(out, done);
+    simd_end_slow_path(out, detour);
     return EMIT_VECTOR(out, MIR_COPY, either);
 }
