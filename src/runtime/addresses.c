@@ -146,7 +146,7 @@ static void copy_slot(AddressView *view, const AddressSpace *space, uint32_t ind
 static bool resize_view(AddressView *view, uint32_t capacity) {
     free_view(view);
     view->mappings = malloc(capacity * sizeof *view->mappings);
-    view->regions = malloc((FIRST_MAPPED_SLOT + capacity) * sizeof *view->regions);
+    view->regions = calloc(FIRST_MAPPED_SLOT + capacity, sizeof *view->regions);
     if (!view->mappings || !view->regions)
         return false;
     for (uint32_t index = 0; index < FIRST_MAPPED_SLOT + capacity; index++)

@@ -7,6 +7,8 @@
 /* A thread that waits spins at first, then lets any other have its processor, and at last sleeps. */
 enum { NANOSECONDS_SPINNING = 10000, NANOSECONDS_AWAKE = 100000, SPINS_PER_LOOK = 16 };
 
+/* Passing a line from one processor to another can take 100 ns, and that is all that joining a job costs. So
+ * what each job changes is kept apart from what seldom changes. */
 enum { CACHE_LINE = 64 };
 
 /* Where one thread sleeps. It raises the flag and then looks once more at what it waits for, while a waker
@@ -20,10 +22,11 @@ typedef struct {
 /* One caller's job. It is written only while it is not on offer and has no helpers. */
 typedef struct {
     SharedCounter helping;
+    char before[CACHE_LINE];
     SharedCounter wanted; /* which helpers look at before they join */
     Job job;
     Bed bed; /* made with the first offer */
-    char apart[CACHE_LINE];
+    char after[CACHE_LINE];
 } Desk;
 
 typedef struct {
@@ -31,13 +34,16 @@ typedef struct {
     uint32_t number;
     OsThread *thread;
     Bed bed;
+    char apart[CACHE_LINE];
+    uint64_t known_offers; /* how many had been made when it last went round the desks */
 } Helper;
 
 struct Pool {
-    SharedCounter offers; /* a bit for each desk whose job may be joined */
-    SharedCounter is_ending;
+    SharedCounter
+        offers; /* a bit for each desk whose job may be joined, and above those a count of all offers */
     char apart[CACHE_LINE];
     Desk desks[MOST_HELPED_CALLERS];
+    SharedCounter is_ending;
     OsLock *growing;
     SharedCounter helper_count;
     Helper *helpers[MOST_THREADS];
@@ -97,17 +103,19 @@ static void wait_for(Event *has_come, void *subject, Bed *bed) {
 
 /* ---- Helpers ---- */
 
-/* A desk whose job wants this helper, or MOST_HELPED_CALLERS. */
-static uint32_t find_desk(const Helper *helper) {
-    Pool *const pool = helper->pool;
-    for (uint64_t offers = read_shared(&pool->offers); offers; offers &= offers - 1)
-        if (helper->number < read_shared(&pool->desks[lowest_one(offers)].wanted))
-            return lowest_one(offers);
-    return MOST_HELPED_CALLERS;
+/* A bit for each desk whose job wants this helper, unless it has seen them all. */
+static uint32_t desks_to_visit(const Helper *helper, uint64_t offers) {
+    uint32_t desks = offers >> MOST_HELPED_CALLERS == helper->known_offers ? 0 : (uint32_t)offers;
+    for (uint32_t left = desks; left; left &= left - 1)
+        if (helper->number >= read_shared(&helper->pool->desks[lowest_one(left)].wanted))
+            desks -= 1U << lowest_one(left);
+    return desks;
 }
 
-static bool is_needed(void *helper) {
-    return find_desk(helper) < MOST_HELPED_CALLERS || read_shared(&((Helper *)helper)->pool->is_ending);
+static bool is_needed(void *subject) {
+    const Helper *const helper = subject;
+    return desks_to_visit(helper, read_shared(&helper->pool->offers)) ||
+           read_shared(&helper->pool->is_ending);
 }
 
 /* The caller wakes one helper, and each wakes two more. */
@@ -129,8 +137,6 @@ static void visit_desk(const Helper *helper, uint32_t index, Scratch *scratch) {
     if (read_shared(&pool->offers) & bit && helper->number < desk->job.wanted) {
         wake_followers(helper, desk->job.wanted);
         desk->job.help(desk->job.data, helper->number, scratch);
-        if (read_shared(&pool->offers) & bit)
-            clear_shared_bits(&pool->offers, bit); /* nothing is left */
     }
     if (fetch_and_add(&desk->helping, UINT64_MAX) == 1)
         wake(&desk->bed);
@@ -141,11 +147,11 @@ static void serve(void *argument) {
     Helper *const helper = argument;
     Scratch scratch = {0};
     while (!read_shared(&helper->pool->is_ending)) {
-        const uint32_t index = find_desk(helper);
-        if (index < MOST_HELPED_CALLERS)
-            visit_desk(helper, index, &scratch);
-        else
-            wait_for(is_needed, helper, &helper->bed);
+        const uint64_t offers = read_shared(&helper->pool->offers);
+        for (uint32_t desks = desks_to_visit(helper, offers); desks; desks &= desks - 1)
+            visit_desk(helper, lowest_one(desks), &scratch);
+        helper->known_offers = offers >> MOST_HELPED_CALLERS;
+        wait_for(is_needed, helper, &helper->bed);
     }
     empty_scratch(&scratch);
 }
@@ -211,10 +217,11 @@ void offer_job(Pool *pool, uint32_t caller, Job job) {
     Desk *const desk = &pool->desks[caller];
     if (!make_bed(&desk->bed))
         return;
-    desk->job = job;
-    if (read_shared(&desk->wanted) != job.wanted)
+    if (desk->job.help != job.help || desk->job.data != job.data || desk->job.wanted != job.wanted) {
+        desk->job = job;
         write_shared(&desk->wanted, job.wanted);
-    fetch_and_add(&pool->offers, UINT64_C(1) << caller);
+    }
+    fetch_and_add(&pool->offers, UINT64_C(1) << MOST_HELPED_CALLERS | UINT64_C(1) << caller);
     if (read_shared(&pool->helper_count) < job.wanted)
         grow(pool, job.wanted);
     if (read_shared(&pool->helper_count))

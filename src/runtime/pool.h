@@ -8,7 +8,7 @@
 #include "runtime/scratch.h"
 
 /* Callers are numbered from 0, and only the first MOST_HELPED_CALLERS can offer jobs. */
-enum { MOST_THREADS = 1024, MOST_HELPED_CALLERS = 64 };
+enum { MOST_THREADS = 1024, MOST_HELPED_CALLERS = 32 };
 
 typedef struct Pool Pool;
 

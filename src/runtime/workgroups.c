@@ -10,10 +10,10 @@
 #include "base/aligned.h"
 #include "target/host.h"
 
-enum { MOST_CHUNKS_PER_SHARE = 64, FEWEST_CHUNKS_PER_SHARE = 4, NANOSECONDS_PER_CHUNK = 500 };
+enum { MOST_CHUNKS_PER_SHARE = 64, FEWEST_CHUNKS_PER_SHARE = 4, NANOSECONDS_PER_CHUNK = 1000 };
 
 /* So much work pays for a helper that is awake; and so much, with no longer pause in it, for waking one. */
-enum { NANOSECONDS_WORTH_SHARING = 2000, NANOSECONDS_WORTH_WAKING = 20000 };
+enum { NANOSECONDS_WORTH_SHARING = 3000, NANOSECONDS_WORTH_WAKING = 20000 };
 
 typedef struct {
     _Alignas(SIMD_CACHE_LINE) SharedCounter next;
@@ -81,11 +81,14 @@ static uint64_t run_shares(const Workload *work, SimdWorker *worker, uint32_t th
     uint64_t ran = 0;
     for (uint32_t turn = 0; turn < work->threads; turn++) {
         Share *const share = &work->shares[(thread + turn) % work->threads];
-        for (uint64_t group; read_shared(&share->next) < share->end &&
-                             (group = fetch_and_add(&share->next, work->chunk)) < share->end;) {
+        if (turn && read_shared(&share->next) >= share->end)
+            continue;
+        for (uint64_t group; (group = fetch_and_add(&share->next, work->chunk)) < share->end;) {
             const uint64_t count = least(work->chunk, share->end - group);
             run_groups(work, worker, group, count);
             ran += count;
+            if (group + count == share->end)
+                break;
         }
     }
     return ran;
