@@ -18,7 +18,7 @@ import chart
 import native
 from applications import compile_time, pass_table
 from applications.clients import CLIENTS, QUICK_TO_COUNT, Client, Filter, Llama, Measurement, VkFft, WebGpu
-from applications.drivers import DRIVERS, LAVAPIPE, PROGRAMS, SPRY, Driver, scratch
+from applications.drivers import DRIVERS, LAVAPIPE, LAVAPIPE_DOT, PROGRAMS, SPRY, Driver, scratch
 from support import kernels, tools
 
 Seconds = dict[str, float]  # by piece of work
@@ -202,12 +202,17 @@ def main() -> int:
         parser.add_argument(
             f"--{name}", nargs="+", choices=list(choices), default=list(choices), help=f"only these {purpose}"
         )
+    parser.set_defaults(drivers=[LAVAPIPE.name, LAVAPIPE_DOT.name])
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--prompt", type=int, default=Llama.prompt, help="llama.cpp's tokens of prompt")
     parser.add_argument("--generated", type=int, default=Llama.generated, help="and those that it generates")
+    parser.add_argument(
+        "--peer-batch", type=int, default=Llama.peer_batch, help="the tokens that lavapipe takes at once"
+    )
     parser.add_argument("--every", type=int, default=1, metavar="N", help="time one in N of ggml's pipelines")
     options = parser.parse_args(namespace=Options())
     Llama.prompt, Llama.generated = options.prompt, options.generated
+    Llama.peer_batch = options.peer_batch
     failed = False
     for part in options.only:
         try:

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from applications.drivers import INSTALLED, PROGRAMS, Driver, Finished, scratch
+from applications.drivers import INSTALLED, PROGRAMS, SPRY, Driver, Finished, scratch
 from support import tools
 
 HERE = Path(__file__).resolve().parent
@@ -75,6 +75,7 @@ class Llama(Client):
     FIRST_PROMPT = 32
 
     prompt, generated = 128, 32
+    peer_batch = 64  # the tokens that lavapipe takes at once; it compiles the large tiles for minutes
 
     def __init__(self, *kinds: str) -> None:
         """A brief run takes each kind of model in turn, and all else the first."""
@@ -85,6 +86,7 @@ class Llama(Client):
     def run(self, driver: Driver, models: tools.Argument, *options: str) -> Finished:
         """The first repetition compiles, in place of a warm-up."""
         common = ["-ngl", "99", "-t", "1", "--no-warmup", "-v", "-o", "jsonl"]
+        common += [] if driver.name == SPRY.name else ["-ub", str(self.peer_batch)]
         done = driver.run([self.BENCH, "-m", models, *common, *options]).check()
         driver.check_device("".join(re.findall(r"using device (.*)", done.errors)))
         if not re.search(r"offloaded (\d+)/\1 layers", done.errors):

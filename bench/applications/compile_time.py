@@ -9,10 +9,12 @@ from pathlib import Path
 import bench
 import chart
 from applications.clients import Client, Command, named_values
-from applications.drivers import LAVAPIPE, SPRY, Driver, scratch
+from applications.drivers import LAVAPIPE, SPRY, TIMED_OUT, Driver, scratch
 from support import kernels, tools
 
 PUSH_BYTES, BUFFER_BYTES = 256, 1 << 20
+# lavapipe takes minutes over some of ggml's matrix products. It is stopped, and charged only this.
+MOST_SECONDS = 5
 
 
 def dump(clients: Iterable[Client], folder: Path) -> list[Path]:
@@ -41,7 +43,11 @@ def of_kernel(kernel: kernels.Kernel) -> Command:
 
 
 def start_ms(driver: Driver, arguments: Command) -> float:
-    printed = named_values(driver.without_cache().run([tools.DRIVERS / "vkrun", *arguments, "--repeat", "1"]))
+    done = driver.without_cache().run([tools.DRIVERS / "vkrun", *arguments, "--repeat", "1"], MOST_SECONDS)
+    if done.status == TIMED_OUT and driver != SPRY:
+        print(f"  {driver.name} is stopped after {MOST_SECONDS} s on {Path(arguments[0]).name}")
+        return 1000 * MOST_SECONDS
+    printed = named_values(done)
     driver.check_device(printed["device"])
     return float(printed["compile_ms"]) + float(printed["run_ms"])
 
