@@ -311,7 +311,7 @@ class Loops(NativeTest):
     """`x = phi(x1, x2); x2 = x + 1` needs no move."""
 
     def inner_loop(self, body):
-        """The hot instructions from the one aligned label to the jump back to it."""
+        """The hot instructions of the shortest loop, from its label to the jump back to it."""
         self.shader(f"""layout(push_constant) uniform Push {{ uint count, odd; }};
             void main() {{
                 uint x = data.w[gl_GlobalInvocationID.x], i = 0;
@@ -319,7 +319,8 @@ class Loops(NativeTest):
                 data.w[gl_GlobalInvocationID.x] = x;
             }}""")
         listing = self.spry("compile", "-S", "--unchecked", "m.spv").stdout
-        ((_, loop),) = re.findall(r"(?s)\.balign 32\n(\.L\d+):\n(.*?)j\w+ \1\n", listing)
+        loops = re.findall(r"(?s)(?=(\.L\d+):\n(.*?)j\w+ \1\n)", listing.partition("    ret\n")[0])
+        loop = min((text for _, text in loops), key=len)
         self.assertRegex(loop, r"vp(addd|subd) (ymm\d+), .*\2")
         self.assertNotRegex(loop, r"mov\w* \w+, \w+\n|rbp")
         return loop

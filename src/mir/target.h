@@ -80,10 +80,6 @@ struct MirTarget {
     /* The opcode that loads the same and extends it to a wider result, or 0. */
     uint32_t (*extending_load)(const MirInstruction *load, bool is_signed);
 
-    /* For coalesce: a bit for each source of an opcode of the target's own that the result overwrites, unless
-     * that is copied first; one of them is enough. The hook may be NULL. */
-    uint32_t (*tied_sources)(const MirInstruction *instruction);
-
     /* For fold-consts; NULL if no operand may be a constant of the pool. */
     const MirConstantRules *constant_rules;
 };

@@ -1,5 +1,6 @@
-/* Passes over blocks that only jump, lets each branch fall into what follows, repeats a loop's test at its
- * end, and finds the loops that are worth aligning. */
+/* Passes over blocks that only jump, lets each branch fall into what follows, and repeats a loop's test at
+ * its end. Loops are not aligned: the padding runs on each entry, and gained no time on the benchmark's
+ * kernels. */
 #include "codegen/cpu/layout.h"
 
 enum { LONGEST_REPEATED_TEST = 4 };
@@ -87,25 +88,6 @@ static const MirBlock *block_after(const Layout *layout, const MirBlock *block) 
     return next < blocks.count ? blocks.items[next] : NULL;
 }
 
-/* By block id: whether a hot loop that holds no other starts there. */
-static const bool *find_inner_loops(const Layout *layout) {
-    const MirFunction *const function = layout->function;
-    bool *const starts = NEW_ARRAY(function->context, bool, function->blocks_by_id.count);
-    uint32_t after_latest_loop = 0;
-    MIR_FOR_EACH_BLOCK (block, function) {
-        MirBlock *successors[MIR_MOST_SUCCESSORS];
-        for (uint32_t index = block->is_cold ? 0 : mir_successors(function, block, successors); index--;) {
-            if (successors[index]->index <= block->index && successors[index]->index >= after_latest_loop) {
-                const MirBlock *const test = repeated_test(layout, block);
-                starts[(test ? block_after(layout, test) : destination(layout, successors[index]))->id] =
-                    true;
-                after_latest_loop = block->index + 1;
-            }
-        }
-    }
-    return starts;
-}
-
 static void write_range(const Layout *layout, const MirInstruction *first, const MirInstruction *end) {
     for (const MirInstruction *instruction = first; instruction != end; instruction = instruction->next) {
         if (does_nothing(instruction))
@@ -124,11 +106,11 @@ void cpu_write_blocks(const MirFunction *function, const CpuWriter *writer, void
                       uint64_t *counters) {
     Layout layout = {function, writer, encoder, .counters = counters};
     find_skipped_blocks(&layout);
-    const bool *const starts_loop = find_inner_loops(&layout);
+
     for (const MirBlock *block = function->blocks.items[0]; block; block = layout.next) {
         const MirBlock *const test = repeated_test(&layout, block);
         layout.next = block_after(&layout, block);
-        writer->start_block(encoder, block->id, starts_loop[block->id]);
+        writer->start_block(encoder, block->id);
         write_range(&layout, block->first, test ? block->last : NULL);
         write_range(&layout, test ? test->first : NULL, NULL);
     }

@@ -7,7 +7,7 @@
 /* What an encoder does. Blocks go by their ids. */
 typedef struct {
     const RegisterFile *registers;
-    void (*start_block)(void *encoder, uint32_t block, bool starts_inner_loop);
+    void (*start_block)(void *encoder, uint32_t block);
     void (*encode)(void *encoder, const MirInstruction *instruction); /* any but those below */
     void (*jump)(void *encoder, uint32_t block);
     /* Jumps if a terminator would take its first label, or with `is_negated` its second. */

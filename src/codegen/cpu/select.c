@@ -17,14 +17,38 @@ static bool is_kept(uint32_t opcode) {
     }
 }
 
+/* Only the right side of a comparison may be an immediate. */
+static void put_number_right(const MirFunction *function, MirOperand *sources) {
+    static const uint8_t mirrors[SIMD_CONDITION_COUNT] = {[SIMD_EQUAL] = SIMD_EQUAL,
+                                                          [SIMD_NOT_EQUAL] = SIMD_NOT_EQUAL,
+                                                          [SIMD_BELOW] = SIMD_ABOVE,
+                                                          [SIMD_ABOVE] = SIMD_BELOW,
+                                                          [SIMD_BELOW_EQUAL] = SIMD_ABOVE_EQUAL,
+                                                          [SIMD_ABOVE_EQUAL] = SIMD_BELOW_EQUAL,
+                                                          [SIMD_LESS] = SIMD_GREATER,
+                                                          [SIMD_GREATER] = SIMD_LESS,
+                                                          [SIMD_LESS_EQUAL] = SIMD_GREATER_EQUAL,
+                                                          [SIMD_GREATER_EQUAL] = SIMD_LESS_EQUAL};
+    const MirInstruction *const left = mir_definition(function, sources[SIMD_LEFT]);
+    if (!left || left->opcode != MIR_COPY || left->sources[0].kind != MIR_IMMEDIATE ||
+        mir_register(function, sources[SIMD_LEFT])->class != MIR_B32 ||
+        sources[SIMD_RIGHT].kind != MIR_VIRTUAL)
+        return;
+    sources[SIMD_CONDITION].value = mirrors[sources[SIMD_CONDITION].value];
+    sources[SIMD_LEFT] = sources[SIMD_RIGHT];
+    sources[SIMD_RIGHT] = left->sources[0];
+}
+
 static void select_instruction(const CpuTarget *target, SimdBuilder *out, MirInstruction *instruction) {
     const uint32_t opcode = instruction->opcode;
     MIR_FOR_EACH_SOURCE (source, instruction)
         if (source->kind == MIR_PHYSICAL)
             source->value = target->physicals[source->value];
-    if (opcode == SIMD_SET || opcode == SIMD_CHOOSE || opcode == SIMD_JUMP_IF)
+    if (opcode == SIMD_SET || opcode == SIMD_CHOOSE || opcode == SIMD_JUMP_IF) {
+        put_number_right(out->function, instruction->sources);
         instruction->sources[SIMD_CONDITION].value =
             target->conditions[instruction->sources[SIMD_CONDITION].value];
+    }
     if (target->direct[opcode]) {
         instruction->opcode = target->direct[opcode];
         return;

@@ -211,7 +211,9 @@ static void allocate_ordinary(Walk *walk, MirInstruction *instruction, uint32_t 
     release_all(walk, dying);
     if (!instruction->result_count)
         return;
-    const Registers tied = registers_of(instruction, constraints->tied_sources) & dying;
+    Registers tied = registers_of(instruction, constraints->tied_sources) & dying;
+    if (constraints->can_keep_sources && instruction->sources[1].kind == MIR_IMMEDIATE)
+        tied &= ~walk->goal->occupied; /* a later result may need a move for want of it */
     define(walk, instruction,
            constraints->result ? lowest_one(constraints->result)
                                : choose(walk, instruction->results[0].value,

@@ -6,8 +6,15 @@
 
 #include "codegen/regalloc/allocator.h"
 
+/* Whether a block has a barrier before it names a value, which then must be stored in any case. */
+static bool waits_for_barrier(const Allocator *allocator, const MirBlock *block, uint32_t value) {
+    const BlockFacts *const facts = &allocator->blocks[block->id];
+    return facts->first_barrier && regalloc_event_from(allocator, value, facts->start) ==
+                                       regalloc_event_from(allocator, value, facts->first_barrier);
+}
+
 /* A value stays where the last predecessor has it. If another lacks it, and dropping it costs no store, it
- * waits in its slot until it is needed. */
+ * waits in its slot until it is needed. Before a barrier, only the paths that changed it store it. */
 static State meet(const Allocator *allocator, const MirBlock *block) {
     const MirBlock *last = NULL;
     for (uint32_t edge = 0; edge < block->predecessors.count; edge++) {
@@ -26,9 +33,11 @@ static State meet(const Allocator *allocator, const MirBlock *block) {
             continue;
         FOR_EACH_REGISTER (number, state.occupied) {
             const uint32_t place = place_in(allocator, &other->exit, state.values[number]);
-            if (place != NOWHERE)
-                state.dirty |= (other->exit.dirty >> place & 1) << number;
-            else if (!(dirty_in_last & REGISTER_BIT(number)))
+            const bool is_dirty = place != NOWHERE && other->exit.dirty >> place & 1;
+            const bool was_dirty = dirty_in_last >> number & 1;
+            state.dirty |= (Registers)is_dirty << number;
+            if ((place == NOWHERE && !was_dirty) ||
+                (is_dirty != was_dirty && waits_for_barrier(allocator, block, state.values[number])))
                 state.occupied &= ~REGISTER_BIT(number);
         }
     }

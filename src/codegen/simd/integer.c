@@ -113,6 +113,39 @@ static bool is_known_everywhere(const Simd *simd, MirOperand operand) {
     return is_known(simd_shape(simd, operand)) && !simd_shape(simd, operand).offsets;
 }
 
+/* A uniform test of a bound is well predicted. A branch on it takes fewer instructions than a mask for a few
+ * blends, and lets `schedule` skip a source that only the select reads. */
+static bool tests_uniform_bound(const Simd *simd, const MirInstruction *select) {
+    enum { MOST_READS = 4 };
+    const MirOperand condition = select->sources[0];
+    const MirInstruction *const test = mir_definition(simd->lowered, condition);
+    return test &&
+           (test->opcode == MIR_ULT || test->opcode == MIR_ULE || test->opcode == MIR_SLT ||
+            test->opcode == MIR_SLE) &&
+           simd_shape(simd, condition).kind == SHAPE_UNIFORM && simd_is_scalar(simd, condition) &&
+           simd->facts[condition.value].reads <= MOST_READS && simd_parts_of(simd, select->results[0]) == 1;
+}
+
+static bool is_made_for(const Simd *simd, MirOperand source, const MirInstruction *reader) {
+    const MirInstruction *const definition = mir_definition(simd->lowered, source);
+    return definition && definition->block == reader->block && definition->opcode != MIR_PHI &&
+           simd->facts[source.value].reads == 1;
+}
+
+static MirOperand select_by_branch(Simd *simd, const MirInstruction *select, uint32_t class) {
+    SimdBuilder *const out = simd->out;
+    MirOperand (*const in_class)(Simd *, MirOperand) = class == SIMD_VECTOR ? simd_vector : word_register;
+    const MirOperand if_true = in_class(simd, select->sources[1]);
+    const MirOperand chosen = simd_new_variable(out, class);
+    MirBlock *const done = mir_new_block(out->function);
+    simd_assign(out, chosen, in_class(simd, select->sources[2]));
+    simd_go_on_if(out, simd_test(out, simd_scalar(simd, select->sources[0])), done);
+    simd_assign(out, chosen, if_true);
+    simd_jump(out, done);
+    simd_begin_block(out, done);
+    return EMIT_VALUE(out, MIR_COPY, class, chosen);
+}
+
 static MirOperand in_general_register(Simd *simd, const MirInstruction *instruction) {
     const MirOperand *const sources = instruction->sources;
     switch (instruction->opcode) {
@@ -126,6 +159,9 @@ static MirOperand in_general_register(Simd *simd, const MirInstruction *instruct
     case MIR_SELECT: {
         if (is_known_everywhere(simd, sources[0]))
             return simd_scalar(simd, sources[simd_shape(simd, sources[0]).constant ? 1 : 2]);
+        if (!instruction->block->loop && tests_uniform_bound(simd, instruction) &&
+            is_made_for(simd, sources[1], instruction))
+            return select_by_branch(simd, instruction, MIR_B32);
         const SimdComparison holds = simd_test(simd->out, simd_scalar(simd, sources[0]));
         const MirOperand if_true = word_register(simd, sources[1]);
         const MirOperand if_false = word_register(simd, sources[2]);
@@ -184,38 +220,14 @@ static MirOperand vector_binary(Simd *simd, const MirInstruction *instruction) {
                              : EMIT_VECTOR(out, direct[opcode].vector, left, right);
 }
 
-/* A uniform test of a bound is well predicted, and making a mask of it for one blend takes longer. */
-static bool suits_branch(const Simd *simd, const MirInstruction *select) {
-    const MirOperand condition = select->sources[0];
-    const MirInstruction *const test = mir_definition(simd->lowered, condition);
-    return test &&
-           (test->opcode == MIR_ULT || test->opcode == MIR_ULE || test->opcode == MIR_SLT ||
-            test->opcode == MIR_SLE) &&
-           simd_shape(simd, condition).kind == SHAPE_UNIFORM && simd_is_scalar(simd, condition) &&
-           simd->facts[condition.value].reads == 1 && simd_parts_of(simd, select->results[0]) == 1;
-}
-
-static MirOperand select_by_branch(Simd *simd, const MirInstruction *select) {
-    SimdBuilder *const out = simd->out;
-    const MirOperand if_true = simd_vector(simd, select->sources[1]);
-    const MirOperand chosen = simd_new_variable(out, SIMD_VECTOR);
-    MirBlock *const done = mir_new_block(out->function);
-    simd_assign(out, chosen, simd_vector(simd, select->sources[2]));
-    simd_go_on_if(out, simd_test(out, simd_scalar(simd, select->sources[0])), done);
-    simd_assign(out, chosen, if_true);
-    simd_jump(out, done);
-    simd_begin_block(out, done);
-    return EMIT_VECTOR(out, MIR_COPY, chosen);
-}
-
 static MirOperand from_vectors(Simd *simd, const MirInstruction *instruction) {
     if (instruction->source_count == 2)
         return vector_binary(simd, instruction);
     if (instruction->opcode == MIR_SELECT && is_known_everywhere(simd, instruction->sources[0]))
         return simd_vector(simd,
                            instruction->sources[simd_shape(simd, instruction->sources[0]).constant ? 1 : 2]);
-    if (instruction->opcode == MIR_SELECT && suits_branch(simd, instruction))
-        return select_by_branch(simd, instruction);
+    if (instruction->opcode == MIR_SELECT && tests_uniform_bound(simd, instruction))
+        return select_by_branch(simd, instruction, SIMD_VECTOR);
     const MirOperand first = simd_vector(simd, instruction->sources[0]);
     switch (instruction->opcode) {
     case MIR_COPY: return first;

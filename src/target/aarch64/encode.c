@@ -238,9 +238,9 @@ static void encode_instruction(void *data, const MirInstruction *instruction) {
     }
 }
 
-static void start_block(void *data, uint32_t block, bool starts_inner_loop) {
+static void start_block(void *data, uint32_t block) {
     const A64Encoder *const encoder = data;
-    (void)starts_inner_loop;
+
     a64_place_label(encoder->assembler, (int32_t)block);
 }
 

@@ -7,7 +7,7 @@
 #include "target/x86/operands.h"
 #include "target/x86/x86.h"
 
-enum { LOOP_ALIGNMENT = 32, MOST_SOURCES = 9 };
+enum { MOST_SOURCES = 9 };
 
 /* ---- Operands ---- */
 
@@ -387,10 +387,9 @@ static void encode_instruction(void *data, const MirInstruction *instruction) {
     }
 }
 
-static void start_block(void *data, uint32_t block, bool starts_inner_loop) {
+static void start_block(void *data, uint32_t block) {
     const X86Encoder *const encoder = data;
-    if (starts_inner_loop)
-        x86_align(encoder->assembler, LOOP_ALIGNMENT);
+
     x86_place_label(encoder->assembler, block);
 }
 
