@@ -1,11 +1,14 @@
 """What each of the five passes removes from real pipelines, and the instructions that are then executed."""
 
+import contextlib
 import functools
 import json
+import os
+import queue
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import bench
@@ -49,18 +52,29 @@ def executed_in_kernels(profile: str) -> int:
     return total
 
 
+_idle_processors: queue.SimpleQueue[int] = queue.SimpleQueue()
+for _processor in os.sched_getaffinity(0):
+    _idle_processors.put(_processor)
+
+
+@contextlib.contextmanager
+def one_processor() -> Iterator[int]:
+    processor = _idle_processors.get()
+    try:
+        yield processor
+    finally:
+        _idle_processors.put(processor)
+
+
 def count_client(client: Client, disabled: str) -> Counts:
-    with tempfile.TemporaryDirectory(dir=scratch) as name:
+    """On one processor the driver has one thread, so counts repeat, and it calms a client that spins."""
+    with tempfile.TemporaryDirectory(dir=scratch) as name, one_processor() as processor:
         profile, statistics = Path(name, "profile"), Path(name, "statistics")
-        driver = SPRY._replace(
-            wrapper=("valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={profile}")
-        )
+        callgrind = ("valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={profile}")
+        driver = SPRY._replace(wrapper=("taskset", "--cpu-list", str(processor), *callgrind))
+        options = f"--disable={disabled}" if disabled else ""
         client.run_briefly(
-            driver.with_environment(
-                SPRY_VULKAN_THREADS="1",
-                SPRY_VULKAN_STATS=str(statistics),
-                SPRY_VULKAN_OPTIONS=f"--disable={disabled}" if disabled else "",
-            )
+            driver.with_environment(SPRY_VULKAN_STATS=str(statistics), SPRY_VULKAN_OPTIONS=options)
         )
         counts: Counts = Counter({EXECUTED: executed_in_kernels(profile.read_text(errors="replace"))})
         for pipeline in map(json.loads, statistics.read_text().splitlines()):
