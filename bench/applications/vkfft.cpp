@@ -172,8 +172,7 @@ static double worse(double error, double other) {
 static double forward_error(const std::complex<float> *result, size_t width, size_t height) {
     const size_t count = width * height;
     double error = 0;
-    for (size_t sample = 0; sample < SAMPLED_BINS; sample++) {
-        const size_t bin = sample * 2654435761U % count;
+    for (size_t bin = 0; bin < count; bin += count / SAMPLED_BINS + 1) {
         const std::complex<double> found = result[bin];
         error = worse(error, std::abs(found - plain_bin(width, height, bin)) / sqrt((double)count));
     }
