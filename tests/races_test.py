@@ -13,11 +13,12 @@ HEADER = """#version 450
 layout(local_size_x = 16) in;
 layout(binding = 0) buffer Data { uint w[]; } data;
 layout(constant_id = 0) const uint chosen = 0;
-#define SHARED gl_ScopeWorkgroup, gl_StorageSemanticsShared
+#define ALL gl_ScopeWorkgroup
+#define SHARED ALL, gl_StorageSemanticsShared
 """
 VARIABLES = "shared uint s[16], flag; shared uint8_t bytes[16];"
 SET_UP = "uint id = gl_LocalInvocationIndex, x = 0; s[id] = 0; if (id == 0) flag = 0; barrier();"
-BUFFER_BARRIER = "controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);"
+BUFFER_BARRIER = "controlBarrier(ALL, ALL, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);"
 RELEASE = "if (id == 0) atomicStore(flag, 1u, SHARED, gl_SemanticsRelease);"
 ACQUIRE = "if (atomicLoad(flag, SHARED, gl_SemanticsAcquire) == 1)"
 

@@ -212,6 +212,19 @@ static void transfer_scalar(Machine *machine, const Region *region, uint64_t add
         ++*(content.undefined ? &machine->world->undefined_stores : &machine->world->defined_stores);
 }
 
+/* Warns of an access that robustness makes harmless. True if it is in its buffer after all, and can be made.
+ */
+static bool forgive(const Machine *machine, const Region *region, Cell pointer, Value value, Access access) {
+    const uint64_t size = value.type->memory.size;
+    if (!slot_of(machine, machine->instruction)->has_warned)
+        give_warning(machine, "%s",
+                     pointer.undefined ? "the address depends on an undefined value"
+                                       : describe_stray(machine, region, pointer, size));
+    if (access == ACCESS_LOAD)
+        *value.cells = make_cell(0, value.type->width, pointer.undefined);
+    return !pointer.undefined && is_inside(region, (Cell){.bits = pointer.bits}, size);
+}
+
 static void transfer(Machine *machine, const Cell *pointer, Value value, Access access) {
     const Type *const type = value.type;
     if (!type->is_scalar) {
@@ -233,17 +246,10 @@ static void transfer(Machine *machine, const Cell *pointer, Value value, Access 
             make_undefined(value);
             return;
         }
-        if (!region || pointer->undefined || !is_robust(machine, region)) {
+        if (!region || !is_robust(machine, region) || (pointer->undefined && access != ACCESS_LOAD))
             region = checked_region(machine, *pointer, type->memory.size);
-        } else {
-            if (!slot_of(machine, machine->instruction)->has_warned)
-                give_warning(machine, "%s", describe_stray(machine, region, *pointer, type->memory.size));
-            if (!is_inside(region, (Cell){.bits = pointer->bits}, type->memory.size)) {
-                if (access == ACCESS_LOAD)
-                    *value.cells = (Cell){0};
-                return;
-            }
-        }
+        else if (!forgive(machine, region, *pointer, value, access))
+            return;
     }
     transfer_scalar(machine, region, pointer->bits, value, access);
 }

@@ -2,8 +2,8 @@
 
     PYTHONPATH=tests build/spry vulkan -- python3 -m conformance.through_vulkan
 
-Spry's driver must give the same bytes. Any other, which may round differently, must give what a script expects,
-and a kernel's results within their tolerance.
+Spry's driver must give the same bytes. Any other, which may round differently, must give what a script
+expects, and a kernel's results within their tolerance.
 """
 
 import sys

@@ -47,6 +47,13 @@ TEST(robust_access_is_named_and_goes_on, "robustBufferAccess") {
     EXPECT_WORDS_AT(buffer.words, 0, 0, 0, 0, 5, 6);
 }
 
+TEST(a_robust_load_from_an_undefined_place_is_named, "robustBufferAccess") {
+    start_checking();
+    RUN("shared uint unset; void main() { w[0] = (w[unset] & w[1]) + 1; }");
+    expect_message("warning: .*OpLoad: the address depends on an undefined value");
+    EXPECT_WORDS(1);
+}
+
 TEST(a_texel_outside_its_image_is_named, "") {
     start_checking();
     const VkImage image = IMAGE(.format = VK_FORMAT_R32_UINT, {2}, .usage = VK_IMAGE_USAGE_STORAGE_BIT);

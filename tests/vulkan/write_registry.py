@@ -65,9 +65,8 @@ class Registry:
                 is_core = name == base or CORE_STRUCT.fullmatch(name)
                 origins = "NULL" if is_core else f'"{" ".join(self.origins[name])}"'
                 for path in self.members_at(name):
-                    yield (
-                        f'MEMBER({name[2:]}, {path}, "{path.split(".")[-1]}", {int("Features" in base)}, {origins})'
-                    )
+                    member, is_feature = path.split(".")[-1], int("Features" in base)
+                    yield f'MEMBER({name[2:]}, {path}, "{member}", {is_feature}, {origins})'
 
     def commands(self) -> Iterator[str]:
         """Those of a device that an extension always brings."""
@@ -112,8 +111,9 @@ def channels_of(texel: Element) -> Iterator[str]:
         else:
             first = sum(widths[index + 1 :] if texel.get("packed") else widths[:index])
         numeric = component.attrib["numericFormat"]
-        known = numeric in ("UNORM", "SNORM", "UINT", "SINT", "SFLOAT", "UFLOAT", "SRGB")
-        yield f"{{'{name_of(component)}', {first}, {widths[index]}, {numeric if known else 'OTHER_NUMERIC'}}}, "
+        if numeric not in ("UNORM", "SNORM", "UINT", "SINT", "SFLOAT", "UFLOAT", "SRGB"):
+            numeric = "OTHER_NUMERIC"
+        yield f"{{'{name_of(component)}', {first}, {widths[index]}, {numeric}}}, "
 
 
 def main() -> None:
