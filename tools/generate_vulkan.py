@@ -35,6 +35,7 @@ EXTENSIONS = """
     KHR_shader_non_semantic_info KHR_shader_subgroup_extended_types KHR_spirv_1_4
     KHR_storage_buffer_storage_class KHR_synchronization2 KHR_timeline_semaphore
     KHR_uniform_buffer_standard_layout KHR_variable_pointers KHR_vulkan_memory_model
+    KHR_shader_subgroup_uniform_control_flow KHR_workgroup_memory_explicit_layout
     KHR_zero_initialize_workgroup_memory
 """.split()  # noqa: SIM905
 

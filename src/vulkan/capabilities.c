@@ -92,6 +92,11 @@ static const Features features = {
     .shaderSharedFloat64AtomicAdd = true,
     .shaderImageFloat32Atomics = true,
     .shaderImageFloat32AtomicAdd = true,
+    .shaderSubgroupUniformControlFlow = true,
+    .workgroupMemoryExplicitLayout = true,
+    .workgroupMemoryExplicitLayoutScalarBlockLayout = true,
+    .workgroupMemoryExplicitLayout8BitAccess = true,
+    .workgroupMemoryExplicitLayout16BitAccess = true,
 
     .cooperativeMatrix = true,
     .cooperativeMatrixRobustBufferAccess = true,

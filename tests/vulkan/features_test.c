@@ -168,6 +168,32 @@ TEST(shared_memory_starts_as_zeros,
     EXPECT_WORDS(2000, 9);
 }
 
+TEST(shared_blocks_overlap,
+     "VK_KHR_workgroup_memory_explicit_layout workgroupMemoryExplicitLayout "
+     "workgroupMemoryExplicitLayoutScalarBlockLayout workgroupMemoryExplicitLayout8BitAccess "
+     "workgroupMemoryExplicitLayout16BitAccess scalarBlockLayout shaderInt8 shaderInt16") {
+    RUN("#extension GL_EXT_shared_memory_block : require\n"
+        "shared Bytes { uint8_t bytes[16]; }; shared Halves { uint16_t halves[8]; };"
+        "layout(scalar) shared Words { uint first; uvec3 rest; }; layout(local_size_x = 16) in;"
+        "void main() {"
+        "    uint i = gl_LocalInvocationIndex; bytes[i] = uint8_t(i + 1); barrier();"
+        "    w[0] = first; w[1] = rest.z; w[2] = halves[3];"
+        "}");
+    EXPECT_WORDS(0x04030201, 0x100F0E0D, 0x0807);
+}
+
+TEST(a_subgroup_meets_again_after_a_branch,
+     "VK_KHR_shader_subgroup_uniform_control_flow shaderSubgroupUniformControlFlow") {
+    RUN("#extension GL_EXT_subgroup_uniform_control_flow : require\n"
+        "layout(local_size_x = 64) in;"
+        "void main() [[subgroup_uniform_control_flow]] {"
+        "    if (gl_SubgroupID % 2 == 1) return;"
+        "    for (uint i = 0; i < gl_SubgroupInvocationID; i++) if (atomicAdd(w[2], 1) % 5 == 0) break;"
+        "    atomicAdd(w[subgroupAdd(1u) == gl_SubgroupSize ? 0 : 1], 1);"
+        "}");
+    EXPECT_WORDS(32, 0);
+}
+
 TEST(instructions_without_meaning_are_passed_over, "VK_KHR_shader_non_semantic_info") {
     RUN("void main() { debugPrintfEXT(\"%u\", w[0]); w[0] = 1; }");
     EXPECT_WORDS(1);

@@ -27,6 +27,7 @@ static const char *unbacked_among(const VkExtensionProperties *extensions, uint3
 /* The loader adds extensions of its own to an instance's, so the driver is asked itself. */
 static PFN_vkEnumerateInstanceExtensionProperties own_list_of_extensions(void) {
     const char *const manifest = getenv("VK_DRIVER_FILES");
+    EXPECT(manifest);
     const int folder_length = (int)(strrchr(manifest, '/') - manifest);
     void *const library = dlopen(text_of("%.*s/libvulkan_spry.so", folder_length, manifest), RTLD_NOW);
     EXPECT(library);

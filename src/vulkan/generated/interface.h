@@ -45,6 +45,7 @@ typedef enum {
     EXTENSION_KHR_SHADER_INTEGER_DOT_PRODUCT,
     EXTENSION_KHR_SHADER_NON_SEMANTIC_INFO,
     EXTENSION_KHR_SHADER_SUBGROUP_EXTENDED_TYPES,
+    EXTENSION_KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW,
     EXTENSION_KHR_SPIRV_1_4,
     EXTENSION_KHR_STORAGE_BUFFER_STORAGE_CLASS,
     EXTENSION_KHR_SYNCHRONIZATION2,
@@ -52,6 +53,7 @@ typedef enum {
     EXTENSION_KHR_UNIFORM_BUFFER_STANDARD_LAYOUT,
     EXTENSION_KHR_VARIABLE_POINTERS,
     EXTENSION_KHR_VULKAN_MEMORY_MODEL,
+    EXTENSION_KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT,
     EXTENSION_KHR_ZERO_INITIALIZE_WORKGROUP_MEMORY,
     EXTENSION_COUNT
 } Extension;
@@ -148,6 +150,11 @@ typedef struct {
     VkBool32 texelBufferAlignment;
     VkBool32 cooperativeMatrix;
     VkBool32 cooperativeMatrixRobustBufferAccess;
+    VkBool32 shaderSubgroupUniformControlFlow;
+    VkBool32 workgroupMemoryExplicitLayout;
+    VkBool32 workgroupMemoryExplicitLayoutScalarBlockLayout;
+    VkBool32 workgroupMemoryExplicitLayout8BitAccess;
+    VkBool32 workgroupMemoryExplicitLayout16BitAccess;
 } Features;
 
 typedef struct {
