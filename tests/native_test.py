@@ -292,7 +292,7 @@ class OtherObjects(NativeTest):
 
     def test_too_many_values_at_joins_are_refused(self):
         cases = "".join(f"case {n}: x = x * 3 + data.w[x];" for n in range(1600))
-        start = "uint x = gl_LocalInvocationIndex;"
+        start = "uint x = data.w[gl_LocalInvocationIndex];"
         self.shader(f"void main() {{ {start} switch (x) {{ {cases} }} data.w[0] = x; }}")
         self.assertIn("where they meet", self.spry("compile", "m.spv", "-o", "long.o", status=1).stderr)
 
