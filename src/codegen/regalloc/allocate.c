@@ -69,11 +69,20 @@ static Registers goal_of(const Walk *walk, uint32_t value) {
     return walk->values[value].crosses_blocks ? as_set(place_in(walk->allocator, walk->goal, value)) : 0;
 }
 
+/* Empties a register now if the hot path will want its value in no register, and so in its slot. */
+static void clear_goal(Walk *walk, Registers wanted) {
+    FOR_EACH_REGISTER (number, wanted & walk->state.occupied)
+        if (!goal_of(walk, walk->state.values[number]))
+            evict(walk, number);
+}
+
 /* An empty register for a value, outside `locked`. Taking one of `tied` saves a move. A variable that both
  * arms of a branch write had best have one register, which the second arm must find free. */
 static uint32_t choose(Walk *walk, uint32_t value, Registers locked, Registers tied) {
     const ValueFacts *const facts = &walk->values[value];
     const Registers allowed = allocatable(walk->allocator, facts->bank) & ~locked;
+    if (walk->cursor.block->is_cold)
+        clear_goal(walk, goal_of(walk, value) & allowed);
     Registers choices = allowed & ~walk->state.occupied;
     if (!choices)
         return evict_furthest(walk, allowed);
