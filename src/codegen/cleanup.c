@@ -227,6 +227,16 @@ void mir_remove_dead_code(MirFunction *function) {
     mir_end_work(function);
 }
 
+uint32_t *mir_count_reads(const MirFunction *function) {
+    uint32_t *const reads = NEW_ARRAY(function->context, uint32_t, function->registers.count);
+    MIR_FOR_EACH_BLOCK (block, function)
+        MIR_FOR_EACH_INSTRUCTION (instruction, block)
+            MIR_FOR_EACH_SOURCE (source, instruction)
+                if (source->kind == MIR_VIRTUAL && instruction->opcode != MIR_DEBUG_VALUE)
+                    reads[source->value]++;
+    return reads;
+}
+
 /* ---- Blocks ---- */
 
 static void drop_unreachable_blocks(MirFunction *function) {

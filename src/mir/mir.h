@@ -61,8 +61,9 @@ typedef enum {
     MIR_WORKGROUP = 1 << 7,  /* only its own workgroup relies on that, and not the whole device */
     MIR_ORDERS = MIR_ACQUIRE | MIR_RELEASE | MIR_SEQUENTIAL,
 
-    MIR_NEARBY = 1 << 8 /* a hint on a load: the next invocation probably reads a few bytes further on */
-
+    MIR_NEARBY = 1 << 8, /* a hint on a load: the next invocation probably reads a few bytes further on */
+    MIR_VOLATILE =
+        1 << 9 /* a load of what another thread may be changing, so all its readers must share it */
 } MirFlag;
 
 struct MirInstruction {

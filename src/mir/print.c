@@ -2,8 +2,9 @@
 #include "mir/text.h"
 
 const char *const mir_form_names[MIR_NO_SSA + 1] = {"ssa", "scalar-ssa", "no-ssa"};
-const char *const mir_flag_names[MIR_FLAG_BITS] = {
-    "exact", "invariant", "bundled", "predicated", "acquire", "release", "sequential", "workgroup", "nearby"};
+const char *const mir_flag_names[MIR_FLAG_BITS] = {"exact",   "invariant", "bundled",    "predicated",
+                                                   "acquire", "release",   "sequential", "workgroup",
+                                                   "nearby",  "volatile"};
 
 typedef struct {
     const MirFunction *function;

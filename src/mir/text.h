@@ -17,7 +17,7 @@ struct MirSpelling {
 };
 
 /* The words for each MirForm, and for each bit of MirFlag. */
-enum { MIR_FLAG_BITS = 9 };
+enum { MIR_FLAG_BITS = 10 };
 extern const char *const mir_form_names[MIR_NO_SSA + 1];
 extern const char *const mir_flag_names[MIR_FLAG_BITS];
 

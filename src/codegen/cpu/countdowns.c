@@ -88,10 +88,14 @@ static bool is_out_of_reach(const MirFunction *function, MirOperand condition) {
            (counts_down(function, (Count){first, second}) || counts_down(function, (Count){second, first}));
 }
 
-/* Whether a block does nothing but leave its loop, so that the loop is still one without it. */
+/* Whether a block only leaves its loop, for a place that is in no loop or has another way in. Then this loop
+ * and those around it keep their back edges without it. */
 static bool is_exit(const MirFunction *function, const MirBlock *block) {
-    return block->predecessors.count == 1 && block->last->opcode == MIR_JUMP &&
-           !mir_is_in_loop(mir_block(function, block->last->sources[0]), block->predecessors.items[0]->loop);
+    if (block->predecessors.count != 1 || block->last->opcode != MIR_JUMP)
+        return false;
+    const MirBlock *const after = mir_block(function, block->last->sources[0]);
+    return !mir_is_in_loop(after, block->predecessors.items[0]->loop) &&
+           (!after->loop || after->predecessors.count > 1);
 }
 
 void cpu_drop_countdowns(MirFunction *function) {

@@ -187,6 +187,9 @@ static void load_run(Lowering *lowering, const Pointer *pointer, Piece *pieces, 
     MirInstruction *const load = emit_instruction(out, MIR_LOAD, results, count, sources, MIR_DATA);
     if (farthest + count * pieces->bytes <= pointer->readable)
         load->flags |= MIR_INVARIANT;
+    else if ((pointer->space == MIR_SPACE_GLOBAL || pointer->space == MIR_SPACE_ANY) &&
+             (out->source->effect == EFFECT_OPAQUE || out->source->opcode == OpAtomicLoad))
+        load->flags |= MIR_VOLATILE;
 }
 
 static void load_pieces(Access *access) {

@@ -69,6 +69,9 @@ static inline uint32_t simd_access_size(const SimdAccess *access) {
     return access->bytes * access->count;
 }
 
+/* Whether the lanes of each part have one address. */
+bool simd_is_agreed(const Simd *simd, const SimdAccess *access);
+
 /* Whether what an access reaches is in range in every lane, active or not; and whether it is in the active
  * ones. */
 bool simd_always_fits(const Simd *simd, const SimdAccess *access);

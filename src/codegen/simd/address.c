@@ -59,6 +59,13 @@ SimdAccess simd_likely_access(const Simd *simd, const MirInstruction *instructio
     return access;
 }
 
+bool simd_is_agreed(const Simd *simd, const SimdAccess *access) {
+    for (uint32_t operand = 0; operand < SIMD_ADDRESS_OPERANDS; operand++)
+        if (!lanes_agree(simd_shape(simd, access->operands[operand])))
+            return false;
+    return true;
+}
+
 /* The size of a region if it is known now, and otherwise none. */
 static MirOperand known_size(const MirInterface *interface, MirOperand region) {
     if (mir_is_immediate(region, MIR_REGION_TABLES))

@@ -155,7 +155,6 @@ MirOperand simd_splat_pair(SimdBuilder *out, uint32_t low, uint32_t high) {
 }
 
 MirOperand simd_splat(SimdBuilder *out, uint32_t word) {
-
     return simd_splat_pair(out, word, word);
 }
 

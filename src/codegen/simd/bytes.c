@@ -312,10 +312,7 @@ static bool replace_chains(const Mover *mover, MirInstruction *const *moves, uin
 
 static void survey(Mover *mover) {
     mover->count = mover->function->registers.count;
-    mover->reads = NEW_ARRAY(mover->function->context, uint32_t, mover->count);
-    MIR_FOR_EACH_BLOCK (block, mover->function)
-        MIR_FOR_EACH_INSTRUCTION (instruction, block)
-            count_reads(mover, instruction, 1);
+    mover->reads = mir_count_reads(mover->function);
 }
 
 static bool lift_moves(const Mover *mover) {

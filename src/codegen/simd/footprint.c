@@ -117,8 +117,7 @@ const MirInstruction *simd_next_access(const SimdAccess *access, const MirInstru
         *budget -= opcode != MIR_DEBUG_VALUE;
         if (!(mir_shared_opcodes[opcode].properties & (MIR_READS | MIR_WRITES)))
             continue;
-        if ((opcode != MIR_LOAD && opcode != MIR_LOAD_SIGNED && opcode != MIR_STORE) ||
-            next->flags & MIR_ORDERS)
+        if (opcode != MIR_LOAD && opcode != MIR_LOAD_SIGNED && opcode != MIR_STORE)
             return NULL;
         if (!(next->flags & MIR_INVARIANT) &&
             !are_apart(access->instruction->sources[MIR_SPACE].value, next->sources[MIR_SPACE].value))

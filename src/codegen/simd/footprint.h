@@ -36,6 +36,14 @@ typedef struct {
     MirBlock *slow, *after; /* NULL while the quick path needs no condition */
 } SimdDetour;
 
+/* Whether each lane's offset is so much more than the one before. */
+static inline bool simd_has_stride(const uint32_t *offsets, uint32_t lanes, uint32_t stride) {
+    for (uint32_t lane = 1; lane < lanes; lane++)
+        if (offsets[lane] != offsets[0] + lane * stride)
+            return false;
+    return true;
+}
+
 /* Starts with one access, in whose region the lanes of each part agree. */
 void simd_first_neighbour(const Simd *simd, const SimdAccess *access, SimdNeighbours *neighbours);
 
@@ -56,8 +64,8 @@ void simd_find_footprint(const Simd *simd, const SimdNeighbours *neighbours, Sim
  * `windows_end` may be read from each base. */
 void simd_reach_footprint(Simd *simd, SimdFootprint *footprint, uint32_t windows_end, SimdDetour *detour);
 
-/* The lanes of the current part that are in range, active or not, for any neighbour. It needs only the first
- * one's operands. */
+/* The addresses of any neighbour in the current part, from only the first one's operands. The mask has the
+ * lanes that are in range, and may have inactive ones. */
 SimdScatter simd_reach_neighbour(Simd *simd, const SimdNeighbours *neighbours, uint32_t number);
 
 /* The start of the slow path; and what goes between the two paths, and after them. */

@@ -109,10 +109,6 @@ static MirOperand builtin(Simd *simd, MirBuiltin which, uint32_t axis) {
         simd_at(mir_physical(SIMD_WORKER), (uint32_t)(offset + axis * sizeof(uint32_t))));
 }
 
-static bool is_known_everywhere(const Simd *simd, MirOperand operand) {
-    return is_known(simd_shape(simd, operand)) && !simd_shape(simd, operand).offsets;
-}
-
 /* A uniform test of a bound is well predicted. A branch on it takes fewer instructions than a mask for a few
  * blends, and lets `schedule` skip a source that only the select reads. */
 static bool tests_uniform_bound(const Simd *simd, const MirInstruction *select) {
@@ -157,7 +153,7 @@ static MirOperand in_general_register(Simd *simd, const MirInstruction *instruct
     case MIR_SEXT:
     case MIR_ZEXT: return extend(simd, instruction, word_register(simd, sources[0]));
     case MIR_SELECT: {
-        if (is_known_everywhere(simd, sources[0]))
+        if (is_constant_shape(simd_shape(simd, sources[0])))
             return simd_scalar(simd, sources[simd_shape(simd, sources[0]).constant ? 1 : 2]);
         if (!instruction->block->loop && tests_uniform_bound(simd, instruction) &&
             is_made_for(simd, sources[1], instruction))
@@ -223,7 +219,7 @@ static MirOperand vector_binary(Simd *simd, const MirInstruction *instruction) {
 static MirOperand from_vectors(Simd *simd, const MirInstruction *instruction) {
     if (instruction->source_count == 2)
         return vector_binary(simd, instruction);
-    if (instruction->opcode == MIR_SELECT && is_known_everywhere(simd, instruction->sources[0]))
+    if (instruction->opcode == MIR_SELECT && is_constant_shape(simd_shape(simd, instruction->sources[0])))
         return simd_vector(simd,
                            instruction->sources[simd_shape(simd, instruction->sources[0]).constant ? 1 : 2]);
     if (instruction->opcode == MIR_SELECT && tests_uniform_bound(simd, instruction))

@@ -127,7 +127,6 @@ static void loop_over_lanes(const Lanes *lanes) {
         simd_assign(simd->out, left,
                     simd_in_register(simd->out, mir_immediate((1U << simd->lanes) - 1), MIR_B32));
     } else {
-
         const MirOperand active = EMIT_WORD(simd->out, SIMD_VBITS, simd_mask(simd));
         simd_assign(simd->out, left, active);
         simd_go_on_if(simd->out, (SimdComparison){SIMD_NOT_EQUAL, active, mir_immediate(0)}, done);

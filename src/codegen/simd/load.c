@@ -11,37 +11,48 @@
 /* Neighbours are loaded early, so they must be near, and not take many registers. */
 enum { LOOKAHEAD = 160, MOST_VECTORS = 8 };
 
-static bool is_agreed(const Simd *simd, const SimdAccess *access) {
-    for (uint32_t operand = 0; operand < SIMD_ADDRESS_OPERANDS; operand++)
-        if (!lanes_agree(simd_shape(simd, access->operands[operand])))
-            return false;
-    return true;
-}
-
 static uint32_t parts_of(const Simd *simd, const SimdAccess *access) {
     return simd_parts_of(simd, access->instruction->results[0]);
 }
 
-/* Loads both forms of each word, and leaves the one that nothing reads to be removed. */
-static void load_scalars(Simd *simd, const SimdAccess *access, SimdAddress address) {
-    SimdBuilder *const out = simd->out;
-    /* Where a branch has made a limit on the address needless, the load must stay under that branch. */
-    const bool may_move = !simd->facts[access->instruction->results[0].value].has_lost_limit;
-    const uint16_t flags = may_move ? access->instruction->flags & MIR_INVARIANT : 0;
-    MIR_FOR_EACH_RESULT (result, access->instruction) {
-        simd_define(simd, *result, EMIT_WORD(out, simd_scalar_opcode(access), ADDRESS_SOURCES(address)));
+/* A value in each kind of register. Either may be none. */
+typedef struct {
+    MirOperand vector, scalar;
+} Forms;
+
+/* Loads a word that the lanes agree on in both forms, and leaves the one that nothing reads to be removed.
+ * One that may change in between comes as a vector alone, and a narrow value as a scalar. */
+static Forms load_forms(SimdBuilder *out, const SimdAccess *access, SimdAddress address, uint16_t flags) {
+    const bool is_word = access->bytes == SIMD_WORD_BYTES;
+    Forms forms = {0};
+    if (!is_word || !(access->instruction->flags & MIR_VOLATILE)) {
+        forms.scalar = EMIT_WORD(out, simd_scalar_opcode(access), ADDRESS_SOURCES(address));
         out->block->last->flags |= flags;
-        if (access->bytes == SIMD_WORD_BYTES) {
-            simd_define(simd, *result, EMIT_VECTOR(out, SIMD_VLOAD_BROADCAST, ADDRESS_SOURCES(address)));
-            out->block->last->flags |= flags;
-        }
-        address.displacement += SIMD_WORD_BYTES;
     }
+    if (is_word) {
+        forms.vector = EMIT_VECTOR(out, SIMD_VLOAD_BROADCAST, ADDRESS_SOURCES(address));
+        out->block->last->flags |= flags;
+    }
+    return forms;
+}
+
+static void define_forms(Simd *simd, MirOperand result, Forms forms) {
+    if (forms.vector.kind != MIR_NONE)
+        simd_define(simd, result, forms.vector);
+    if (forms.scalar.kind != MIR_NONE)
+        simd_define(simd, result, forms.scalar);
 }
 
 static void load_agreed(Simd *simd, const SimdAccess *access) {
-    const SimdReach reach = simd_reach_agreed(simd, access);
-    load_scalars(simd, access, simd_safe_address(simd, reach, offsetof(SimdWorker, zeros)));
+    const MirInstruction *const load = access->instruction;
+    const SimdAddress address =
+        simd_safe_address(simd, simd_reach_agreed(simd, access), offsetof(SimdWorker, zeros));
+    /* Where a branch has made a limit on the address needless, the load must stay under that branch. */
+    const uint16_t flags =
+        simd->facts[load->results[0].value].has_lost_limit ? 0 : load->flags & MIR_INVARIANT;
+    for (uint32_t index = 0; index < load->result_count; index++)
+        define_forms(simd, load->results[index],
+                     load_forms(simd->out, access, simd_displaced(address, index * SIMD_WORD_BYTES), flags));
 }
 
 static void load_generally(Simd *simd, const SimdAccess *access) {
@@ -65,8 +76,7 @@ static void load_generally(Simd *simd, const SimdAccess *access) {
 typedef struct Loaded {
     uint32_t neighbour, word, part;
     SimdColumn column;
-    MirOperand vector;
-    MirOperand scalar; /* besides, where the lanes agree */
+    Forms forms;
 
     /* A narrow value that follows another in memory is read with it, as part of one word. */
     struct Loaded *host; /* or NULL */
@@ -93,7 +103,7 @@ static void find_neighbours(const Simd *simd, const SimdAccess *first, SimdNeigh
     simd_first_neighbour(simd, first, neighbours);
     /* Where nothing is checked, only windows are worth sharing. */
     const bool fits = simd_always_fits(simd, first);
-    if (first->instruction->flags & (MIR_INVARIANT | MIR_ORDERS) || (fits && is_agreed(simd, first)))
+    if (first->instruction->flags & MIR_INVARIANT || (fits && simd_is_agreed(simd, first)))
         return;
     uint32_t budget = LOOKAHEAD, vectors = vectors_for(simd, neighbours, first);
     for (const MirInstruction *next = first->instruction;
@@ -102,7 +112,7 @@ static void find_neighbours(const Simd *simd, const SimdAccess *first, SimdNeigh
         const uint32_t more = vectors_for(simd, neighbours, &access);
         if (simd->facts[next->results[0].value].is_loaded || vectors + more > MOST_VECTORS ||
             fits != simd_always_fits(simd, &access) ||
-            (neighbours->cluster < simd->lanes && is_agreed(simd, &access)) ||
+            (neighbours->cluster < simd->lanes && simd_is_agreed(simd, &access)) ||
             !simd_add_neighbour(simd, &access, neighbours))
             continue;
         if ((fits || neighbours->cluster == 1) &&
@@ -153,10 +163,10 @@ static void join_narrow_results(const Simd *simd, const SimdNeighbours *neighbou
     Loaded *const end = results->items + results->count;
     for (Loaded *host = results->items; host < end; host++) {
         if (host->host || host->column.bytes == SIMD_WORD_BYTES ||
-            is_agreed(simd, access_of(neighbours, host)))
+            simd_is_agreed(simd, access_of(neighbours, host)))
             continue;
         for (Loaded *guest = host + 1; guest < end; guest++)
-            if (can_follow(simd, host, guest) && !is_agreed(simd, access_of(neighbours, guest))) {
+            if (can_follow(simd, host, guest) && !simd_is_agreed(simd, access_of(neighbours, guest))) {
                 guest->host = host;
                 guest->place = host->column.bytes;
                 host->column.bytes += guest->column.bytes;
@@ -177,21 +187,15 @@ static MirOperand move_bytes(SimdBuilder *out, MirOperand vector, uint32_t bytes
 
 static void read_result(Simd *simd, SimdReader *reader, Loaded *loaded) {
     const SimdAccess *const access = access_of(reader->footprint->neighbours, loaded);
-    if (!is_agreed(simd, access)) {
-        loaded->vector = simd_read_column(reader, &loaded->column);
+    if (!simd_is_agreed(simd, access)) {
+        loaded->forms.vector = simd_read_column(reader, &loaded->column);
         return;
     }
     const SimdAddress address = simd_displaced(reader->footprint->bases[0], loaded->column.offsets[0]);
-    loaded->scalar = EMIT_WORD(simd->out, simd_scalar_opcode(access), ADDRESS_SOURCES(address));
-    loaded->vector = access->bytes == SIMD_WORD_BYTES
-                         ? EMIT_VECTOR(simd->out, SIMD_VLOAD_BROADCAST, ADDRESS_SOURCES(address))
-                         : EMIT_VECTOR(simd->out, SIMD_VBROADCAST, loaded->scalar);
+    loaded->forms = load_forms(simd->out, access, address, 0);
+    if (loaded->forms.vector.kind == MIR_NONE)
+        loaded->forms.vector = EMIT_VECTOR(simd->out, SIMD_VBROADCAST, loaded->forms.scalar);
 }
-
-/* A result's two forms, for what either path gives. */
-typedef struct {
-    MirOperand vector, scalar;
-} Variables;
 
 static MirOperand new_variable(SimdBuilder *out, SimdDetour detour, MirOperand quick) {
     if (quick.kind == MIR_NONE)
@@ -203,12 +207,12 @@ static MirOperand new_variable(SimdBuilder *out, SimdDetour detour, MirOperand q
 }
 
 static void gather_results(Simd *simd, const SimdNeighbours *neighbours, const Results *results,
-                           const Variables *variables) {
+                           const Forms *variables) {
     SimdBuilder *const out = simd->out;
     SimdColumns gathered = {0};
     for (const Loaded *loaded = results->items; loaded < results->items + results->count; loaded++) {
         const SimdAccess *const access = access_of(neighbours, loaded);
-        const Variables *const own = &variables[(loaded->host ? loaded->host : loaded) - results->items];
+        const Forms *const own = &variables[(loaded->host ? loaded->host : loaded) - results->items];
         simd->part = loaded->part;
         if (!loaded->word)
             simd_gather(simd, access, simd_reach_neighbour(simd, neighbours, loaded->neighbour), gathered);
@@ -225,33 +229,31 @@ static void gather_results(Simd *simd, const SimdNeighbours *neighbours, const R
 /* Adds the slow path, and makes each result what either path gives. */
 static void load_slowly(Simd *simd, const SimdNeighbours *neighbours, SimdDetour detour, Results *results) {
     SimdBuilder *const out = simd->out;
-    Variables variables[COUNT_OF(results->items)];
+    Forms variables[COUNT_OF(results->items)];
     for (uint32_t index = 0; index < results->count; index++) {
-        variables[index].vector = new_variable(out, detour, results->items[index].vector);
-        variables[index].scalar = new_variable(out, detour, results->items[index].scalar);
+        variables[index].vector = new_variable(out, detour, results->items[index].forms.vector);
+        variables[index].scalar = new_variable(out, detour, results->items[index].forms.scalar);
     }
     simd_begin_slow_path(out, detour);
     gather_results(simd, neighbours, results, variables);
     simd_end_slow_path(out, detour);
     for (uint32_t index = 0; index < results->count; index++) {
-        Loaded *const loaded = &results->items[index];
-        if (loaded->vector.kind != MIR_NONE)
-            loaded->vector = EMIT_VECTOR(out, MIR_COPY, variables[index].vector);
-        if (loaded->scalar.kind != MIR_NONE)
-            loaded->scalar = EMIT_WORD(out, MIR_COPY, variables[index].scalar);
+        Forms *const forms = &results->items[index].forms;
+        if (forms->vector.kind != MIR_NONE)
+            forms->vector = EMIT_VECTOR(out, MIR_COPY, variables[index].vector);
+        if (forms->scalar.kind != MIR_NONE)
+            forms->scalar = EMIT_WORD(out, MIR_COPY, variables[index].scalar);
     }
 }
 
 static void define_result(Simd *simd, const SimdAccess *access, const Loaded *loaded) {
     const MirOperand result = access->instruction->results[loaded->word];
-    MirOperand vector = loaded->host ? loaded->host->vector : loaded->vector;
+    Forms forms = (loaded->host ? loaded->host : loaded)->forms;
     if (loaded->host || loaded->has_guests)
-        vector = move_bytes(simd->out, vector, access->bytes, loaded->place, 0);
+        forms.vector = move_bytes(simd->out, forms.vector, access->bytes, loaded->place, 0);
     simd->part = loaded->part;
     simd->facts[result.value].is_loaded = true;
-    simd_define(simd, result, vector);
-    if (loaded->scalar.kind != MIR_NONE)
-        simd_define(simd, result, loaded->scalar);
+    define_forms(simd, result, forms);
 }
 
 /* In the current part, and the others of its cluster. Returns how many those are. */
@@ -265,7 +267,7 @@ static uint32_t load_neighbours(Simd *simd, const SimdNeighbours *neighbours) {
     SimdReader reader;
     simd_start_reader(&reader, simd->out, &footprint);
     for (const Loaded *loaded = results.items; loaded < end; loaded++)
-        if (!loaded->host && !is_agreed(simd, access_of(neighbours, loaded)))
+        if (!loaded->host && !simd_is_agreed(simd, access_of(neighbours, loaded)))
             simd_plan_column(&reader, &loaded->column);
     SimdDetour detour = {0};
     simd_reach_footprint(simd, &footprint, reader.end, &detour);
@@ -290,7 +292,7 @@ void simd_load(Simd *simd, const SimdAccess *access) {
     const SimdAccess likely = simd_likely_access(simd, instruction);
     if (is_plain)
         find_neighbours(simd, &likely, &neighbours);
-    const bool is_single = is_plain && neighbours.count == 1 && is_agreed(simd, access);
+    const bool is_single = is_plain && neighbours.count == 1 && simd_is_agreed(simd, access);
     if (is_plain && !is_single && repays_windows(&neighbours)) {
         for (uint32_t part = 0; part < simd->parts;) {
             simd->part = part;
@@ -299,5 +301,5 @@ void simd_load(Simd *simd, const SimdAccess *access) {
         return;
     }
     for (simd->part = 0; simd->part < parts_of(simd, access); simd->part++)
-        (is_plain && is_agreed(simd, access) ? load_agreed : load_generally)(simd, access);
+        (is_plain && simd_is_agreed(simd, access) ? load_agreed : load_generally)(simd, access);
 }

@@ -8,7 +8,7 @@ static uint32_t table_size(const Simd *simd, const SimdAccess *access) {
     const uint64_t span =
         (uint64_t)simd_largest(simd, access->operands[SIMD_ELEMENT]) * access->stride + access->bytes;
     if (span > LARGEST_TABLE || access->count != 1 || access->operands[SIMD_EXTRA].kind != MIR_NONE ||
-        access->stride % access->bytes || (access->instruction->flags & MIR_ORDERS))
+        access->stride % access->bytes)
         return 0;
     const uint32_t size = span <= SIMD_QUAD_BYTES ? SIMD_QUAD_BYTES
                                                   : ((uint32_t)span + simd->vector_bytes - 1) /

@@ -88,7 +88,6 @@ static void transpose_quads(SimdBuilder *out, SimdAddress to, uint32_t to_line, 
 
 static void transpose(Simd *simd, const MirInstruction *instruction, SimdAddress to) {
     SimdBuilder *const out = simd->out;
-
     const SimdAddress from = simd_matrix_address(simd, instruction->sources[0]);
     const uint32_t lines = instruction->sources[1].value;
     const uint32_t length = simd_matrix_words(simd, instruction->sources[0]) / lines;

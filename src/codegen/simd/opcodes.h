@@ -41,9 +41,9 @@ typedef enum {
  * is one, a colon, and a letter for each source. A machine that lacks one that is MIR_OPTIONAL never sees it.
  *
  *     v  a vector      n  a general register, as wide as the result    a  an address
- *     w  a b32         r  the same, or a signed immediate              g  an address with a vector for an
- * index l  a b64         i  an immediate                                 c  a comparison b  a block       k
- * a vector or an immediate                     s  a name
+ *     w  a b32         r  the same, or a signed immediate              g  one with a vector for an index
+ *     l  a b64         i  an immediate                                 c  a comparison
+ *     b  a block       k  a vector or an immediate                     s  a name
  *
  * Of the shared opcodes there are phi, copy, undef, debug_value, jump, return and fence; sext and zext from a
  * b32 to a b64; `constant`, which loads a vector from the pool; and in general registers add, sub, mul, and,

@@ -32,13 +32,6 @@ static bool is_simple_access(const Uniformity *uniformity, const MirInstruction 
            operand_shape(uniformity, sources[MIR_OFFSET]).kind != SHAPE_VARYING;
 }
 
-static bool has_uniform_sources(const Uniformity *uniformity, const MirInstruction *instruction) {
-    MIR_FOR_EACH_SOURCE (source, instruction)
-        if (operand_shape(uniformity, *source).kind > SHAPE_UNIFORM)
-            return false;
-    return true;
-}
-
 static Demand count_instructions(const MirFunction *lowered, const Uniformity *uniformity) {
     Demand demand = {0};
     MIR_FOR_EACH_BLOCK (block, lowered)

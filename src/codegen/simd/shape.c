@@ -162,7 +162,7 @@ static Shape opaque(Operation *operation, uint32_t zeros) {
 static Shape product(Operation *operation) {
     const LaneGroup group = operation->rule.group;
     const bool is_shift = operation->opcode == MIR_SHL;
-    if (!is_known(operation->right) || operation->right.offsets)
+    if (!is_constant_shape(operation->right))
         return opaque(operation, low_zeros(group, operation->left) +
                                      (is_shift ? 0 : low_zeros(group, operation->right)));
     const uint32_t factor = operation->right.constant;
@@ -172,7 +172,7 @@ static Shape product(Operation *operation) {
 }
 
 static Shape shifted_right(Operation *operation) {
-    if (!is_known(operation->right) || operation->right.offsets)
+    if (!is_constant_shape(operation->right))
         return opaque(operation, 0);
     const uint32_t count = operation->right.constant % SHAPE_WORD_BITS, bits = operation->known_bits;
     forbid_carries(operation, bits);
@@ -215,7 +215,7 @@ static Shape quotient(Operation *operation) {
 
 static Shape selection(Context *context, LaneGroup group, const Shape sources[3]) {
     const Shape condition = sources[0];
-    if (is_known(condition) && !condition.offsets)
+    if (is_constant_shape(condition))
         return sources[condition.constant ? 1 : 2];
     Rule rule = {context, group, lanes_of_group(group), lanes_of_group(group)};
     Lanes lanes;

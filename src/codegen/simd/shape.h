@@ -56,6 +56,11 @@ static inline bool is_known(Shape shape) {
     return shape.known_bits == SHAPE_WORD_BITS;
 }
 
+/* Whether every lane has its `constant`. */
+static inline bool is_constant_shape(Shape shape) {
+    return is_known(shape) && !shape.offsets;
+}
+
 /* Whether the lanes of each part agree on a value. */
 static inline bool lanes_agree(Shape shape) {
     return shape.kind <= SHAPE_AGREED;

@@ -13,13 +13,6 @@ static MirOperand data_of(Simd *simd, const SimdAccess *access, uint32_t index) 
     return simd_vector(simd, access->instruction->sources[MIR_DATA + index]);
 }
 
-static bool is_all_uniform(const Simd *simd, const MirInstruction *instruction) {
-    MIR_FOR_EACH_SOURCE (source, instruction)
-        if (simd_shape(simd, *source).kind > SHAPE_UNIFORM)
-            return false;
-    return true;
-}
-
 static void store_once(Simd *simd, const SimdAccess *access) {
     SimdAddress address =
         simd_safe_address(simd, simd_reach_agreed(simd, access), offsetof(SimdWorker, sink));
@@ -73,13 +66,6 @@ static void add_values(Simd *simd, const SimdAccess *access, Records *records) {
     }
 }
 
-static bool has_stride(const uint32_t *offsets, uint32_t lanes, uint32_t stride) {
-    for (uint32_t lane = 1; lane < lanes; lane++)
-        if (offsets[lane] != offsets[0] + lane * stride)
-            return false;
-    return true;
-}
-
 /* Rearranges the words so that each record lies in one quad of one vector, and returns how far apart they are
  * there. A quad's first lanes are in the first vector. */
 static uint32_t make_rows(SimdBuilder *out, Records *records) {
@@ -124,7 +110,7 @@ static void store_records(Simd *simd, const SimdFootprint *footprint, const uint
     SimdBuilder *const out = simd->out;
     const uint32_t cluster = footprint->neighbours->cluster, size = records.size;
     if (cluster >= simd->lanes && size <= SIMD_WORD_BYTES && size != 3 &&
-        has_stride(offsets, simd->lanes, size)) {
+        simd_has_stride(offsets, simd->lanes, size)) {
         EMIT_EFFECT(out, size == SIMD_WORD_BYTES ? SIMD_VSTORE : SIMD_VSTORE8 + size / 2,
                     ADDRESS_SOURCES(simd_displaced(footprint->bases[0], offsets[0])), records.words[0]);
         return;
@@ -160,7 +146,8 @@ static void store_slowly(Simd *simd, const SimdFootprint *footprint, const uint3
     /* With an extra offset the lanes' positions are clamped, and lane 0's no longer leads to the others. */
     if (simd_has(simd->out, SIMD_VSTORE_MASKED) && neighbours->count == 1 && !first->likely &&
         neighbours->cluster >= simd->lanes && first->count == 1 && first->bytes == SIMD_WORD_BYTES &&
-        first->operands[SIMD_EXTRA].kind == MIR_NONE && has_stride(offsets, simd->lanes, SIMD_WORD_BYTES)) {
+        first->operands[SIMD_EXTRA].kind == MIR_NONE &&
+        simd_has_stride(offsets, simd->lanes, SIMD_WORD_BYTES)) {
         store_masked(simd, first);
         return;
     }
@@ -220,11 +207,6 @@ static void find_followers(const Simd *simd, SimdNeighbours *neighbours) {
     }
 }
 
-static bool is_one_address(const Simd *simd, const SimdAccess *access) {
-    return lanes_agree(simd_shape(simd, access->operands[SIMD_ELEMENT])) &&
-           lanes_agree(simd_shape(simd, access->operands[SIMD_EXTRA]));
-}
-
 static void store_in_parts(Simd *simd, const SimdNeighbours *neighbours) {
     const SimdAccess *const first = &neighbours->items[0].access;
     const bool is_lone_word =
@@ -242,11 +224,11 @@ void simd_store(Simd *simd, const SimdAccess *access) {
     const uint32_t space = instruction->sources[MIR_SPACE].value;
     SimdNeighbours **const waiting = &simd->waiting_stores[space];
     if (!*waiting) {
-        if (is_all_uniform(simd, instruction)) {
+        if (has_uniform_sources(&simd->uniformity, instruction)) {
             store_once(simd, access);
             return;
         }
-        if (!lanes_agree(simd_shape(simd, access->operands[SIMD_REGION])) || is_one_address(simd, access) ||
+        if (!lanes_agree(simd_shape(simd, access->operands[SIMD_REGION])) || simd_is_agreed(simd, access) ||
             access->displacement >= INT32_MAX / 2) {
             for (; simd->part < simd->parts; simd->part++)
                 simd_access_by_lane(simd, access, NULL);
@@ -255,8 +237,8 @@ void simd_store(Simd *simd, const SimdAccess *access) {
         SimdNeighbours neighbours;
         const SimdAccess likely = simd_likely_access(simd, instruction);
         simd_first_neighbour(simd, &likely, &neighbours);
-        if (!(instruction->flags & MIR_ORDERS))
-            find_followers(simd, &neighbours);
+
+        find_followers(simd, &neighbours);
         if (neighbours.count == 1)
             store_in_parts(simd, &neighbours);
         else

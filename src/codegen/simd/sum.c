@@ -21,7 +21,7 @@ static bool add_term(SimdSum *sum, SimdTerm term) {
 static bool add_multiple(const Simd *simd, SimdSum *sum, MirOperand operand, uint32_t factor,
                          uint32_t *steps) {
     const Shape shape = simd_shape(simd, operand);
-    if (is_known(shape) && !shape.offsets) {
+    if (is_constant_shape(shape)) {
         sum->constant += factor * shape.constant;
         return true;
     }

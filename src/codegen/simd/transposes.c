@@ -263,16 +263,6 @@ static void sum_rows(Sum *sum, const MirOperand terms[SIMD_QUAD_LANES]) {
     sum->sum->sources[1] = EMIT_VECTOR(out, SIMD_VHIGH_PAIRS, first, second);
 }
 
-static const uint32_t *count_reads(const MirFunction *function) {
-    uint32_t *const reads = NEW_ARRAY(function->context, uint32_t, function->registers.count);
-    MIR_FOR_EACH_BLOCK (block, function)
-        MIR_FOR_EACH_INSTRUCTION (instruction, block)
-            MIR_FOR_EACH_SOURCE (source, instruction)
-                if (source->kind == MIR_VIRTUAL && instruction->opcode != MIR_DEBUG_VALUE)
-                    reads[source->value]++;
-    return reads;
-}
-
 /* The instruction that makes what a vector store stores, if that merges two vectors; or NULL. */
 static const MirInstruction *stored_merge(const MirFunction *function, const MirInstruction *store) {
     const MirInstruction *const last = store->opcode == SIMD_VSTORE_QUAD || store->opcode == SIMD_VSTORE
@@ -297,7 +287,7 @@ void simd_cancel_transposes(SimdBuilder *out) {
                 windows = windows ? windows : NEW_ARRAY(function->context, MirOperand, 2 * (size_t)count);
                 has_changed |= cancel(out, instruction, &windows[2 * (size_t)merge->results[0].value]);
             } else if (instruction->opcode == SIMD_VADD16 && find_terms(function, instruction, terms)) {
-                reads = reads ? reads : count_reads(function);
+                reads = reads ? reads : mir_count_reads(function);
                 sum_rows(&(Sum){out, instruction, reads, count, false}, terms);
             }
         }

@@ -131,6 +131,13 @@ static bool shape_phis(Analysis *analysis, const MirBlock *block, bool is_join) 
     return changed;
 }
 
+bool has_uniform_sources(const Uniformity *uniformity, const MirInstruction *instruction) {
+    MIR_FOR_EACH_SOURCE (source, instruction)
+        if (operand_shape(uniformity, *source).kind > SHAPE_UNIFORM)
+            return false;
+    return true;
+}
+
 bool loads_parameters(const MirInstruction *instruction) {
     if (instruction->opcode != MIR_LOAD || !(instruction->flags & MIR_INVARIANT))
         return false;

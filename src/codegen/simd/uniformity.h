@@ -54,6 +54,9 @@ static inline Shape operand_shape(const Uniformity *uniformity, MirOperand opera
     return shape_among(uniformity->shapes, uniformity->group, operand);
 }
 
+/* Whether all of an instruction's sources are the same in the whole lane group. */
+bool has_uniform_sources(const Uniformity *uniformity, const MirInstruction *instruction);
+
 /* The step that the lanes of step `from` go to by its successor number `index`; a return has one. */
 uint32_t successor_step(const MirFunction *function, const Uniformity *uniformity, uint32_t from,
                         uint32_t index);

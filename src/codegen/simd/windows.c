@@ -11,10 +11,7 @@ static bool has_one_base(const SimdReader *reader) {
 }
 
 static bool has_stride(const SimdReader *reader, const SimdColumn *column, uint32_t stride) {
-    for (uint32_t lane = 1; lane < lanes_of(reader); lane++)
-        if (column->offsets[lane] != column->offsets[0] + lane * stride)
-            return false;
-    return has_one_base(reader);
+    return has_one_base(reader) && simd_has_stride(column->offsets, lanes_of(reader), stride);
 }
 
 /* The one instruction that reads a column, or 0. */
