@@ -16,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 import bench
 import chart
 from applications import backend_ops, validation
-from applications.clients import CLIENTS, MODELS, Client, Llama
+from applications.clients import CLIENTS, MODELS, Client, Llama, WebGpu
 from applications.drivers import DRIVERS, LAVAPIPE, PROGRAMS, SPRY, Driver, Finished
 from support import tools
 
@@ -57,6 +57,8 @@ def client_row(client: Client, driver: Driver) -> Iterator[Fact]:
     if isinstance(client, Llama):
         seconds = client.first_token_seconds(driver)
         yield Fact(FIRST_TOKEN, f"{seconds:.2f} s", seconds)
+    if isinstance(client, WebGpu):
+        yield Fact("other features that are right", str(client.try_features(driver).output.count(": right")))
     yield Fact("peak memory", f"{measurement.peak_bytes / 1e6:,.0f} MB", measurement.peak_bytes)
     yield validated(driver, client.run_briefly)
     if driver == SPRY:

@@ -11,6 +11,7 @@ import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from applications.drivers import INSTALLED, PROGRAMS, SPRY, Driver, Finished, scratch
@@ -161,6 +162,7 @@ class SelfJudging(Client):
 class WebGpu(SelfJudging):
     work = "matrix product"
     SIDE = 512
+    ENVIRONMENT = MappingProxyType({"DENO_WEBGPU_BACKEND": "vulkan", "DENO_NO_UPDATE_CHECK": "1"})
 
     def __init__(self, name: str, *host: tools.Argument) -> None:
         self.name = name
@@ -168,18 +170,28 @@ class WebGpu(SelfJudging):
 
     @staticmethod
     @functools.cache
-    def script() -> Path:
+    def folder() -> Path:
         """Node looks for packages beside the script."""
         (scratch / "node_modules").symlink_to(INSTALLED / "node_modules")
-        return Path(shutil.copy(HERE / "webgpu.mjs", scratch))
+        for script in HERE.glob("webgpu*.mjs"):
+            shutil.copy(script, scratch)
+        return scratch
 
     def command(self, is_brief: bool) -> Command:
-        return [*self.host, self.script(), *(("128", "1") if is_brief else (str(self.SIDE), "8"))]
+        return [
+            *self.host,
+            self.folder() / "webgpu.mjs",
+            *(("128", "1") if is_brief else (str(self.SIDE), "8")),
+        ]
 
     def run(self, driver: Driver, is_brief: bool) -> Finished:
-        return super().run(
-            driver.with_environment(DENO_WEBGPU_BACKEND="vulkan", DENO_NO_UPDATE_CHECK="1"), is_brief
-        )
+        return super().run(driver.with_environment(**self.ENVIRONMENT), is_brief)
+
+    def try_features(self, driver: Driver) -> Finished:
+        command = [*self.host, self.folder() / "webgpu_features.mjs"]
+        done = driver.with_environment(**self.ENVIRONMENT).run(command)
+        driver.check_device(named_values(done)["device"])
+        return done
 
 
 class VkFft(SelfJudging):
