@@ -19,15 +19,16 @@ layout(set = 1, binding = 0) buffer Data { float f[]; } data;
 COPY = """layout(binding = 0) uniform image2D source;
     layout(binding = 1) uniform image2D target;
     void main() { imageStore(target, AT, imageLoad(source, AT)); }"""
-GREY, RGB, PALETTE, RGBA = 0, 2, 3, 6
+GREY, RGB, PALETTE, GREY_AND_ALPHA, RGBA = 0, 2, 3, 4, 6
 
 
 def chunk(kind, data):
     return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
 
-def png(width, depth, kind, rows, *extra):
-    header = chunk(b"IHDR", struct.pack(">2I5B", width, len(rows), depth, kind, 0, 0, 0))
+def png(width, depth, kind, rows, *extra, interlaced_height=0):
+    shape = width, interlaced_height or len(rows), depth, kind, 0, 0, interlaced_height > 0
+    header = chunk(b"IHDR", struct.pack(">2I5B", *shape))
     data = chunk(b"IDAT", zlib.compress(b"".join(b"\0" + bytes(row) for row in rows)))
     return b"\x89PNG\r\n\x1a\n" + header + b"".join(extra) + data + chunk(b"IEND", b"")
 
@@ -66,6 +67,13 @@ class Images(run_test.RunTest):
             (png(2, 8, PALETTE, [[1, 0]], *palette), [], [4, 5, 6, 255, 1, 2, 3, 9]),
             (png(1, 16, RGBA, [range(8)]), ["rgba16"], [1, 0, 3, 2, 5, 4, 7, 6]),
             (png(1, 8, RGB, [[7, 8, 9]]), ["b8g8r8a8_unorm"], [9, 8, 7, 255]),
+            (
+                png(2, 16, GREY, [[1, 2, 3, 4]], chunk(b"tRNS", bytes([3, 4]))),
+                ["rgba16"],
+                [2, 1] * 3 + [255] * 2 + [4, 3] * 3 + [0] * 2,
+            ),
+            (png(1, 8, GREY_AND_ALPHA, [[5, 6]]), [], [5, 5, 5, 6]),
+            (png(2, 8, GREY, [[5], [6]], interlaced_height=1), ["r8"], [5, 6]),
         ):
             (self.folder / "in.PNG").write_bytes(file)
             self.assertEqual(self.texels_of("in.PNG", *view), expected)
@@ -92,6 +100,12 @@ class Images(run_test.RunTest):
         (self.folder / "a.png").write_bytes(png(1, 8, GREY, [[0], [128], [255]]))
         found = self.floats("--image", "0:0=a.png", "--view", "0:0=r8_srgb,layers=3", "--image", "0:1=a.png")
         self.assertEqual(found, [0, 0.2159, 1, 1, 0, 128, 255, 0])
+
+    def test_a_number_too_large_for_its_channel_is_clamped(self):
+        self.compile("""layout(binding = 0, r8ui) uniform uimage2D numbers;
+            void main() { data.f[X] = imageLoad(numbers, ivec2(X % 2, 0)).r; }""")
+        (self.folder / "a.png").write_bytes(png(2, 16, GREY, [[0, 7, 1, 7]]))
+        self.assertEqual(self.floats("--image", "0:0=a.png"), [7, 255] * 4)
 
     def test_the_words_of_a_sampler(self):
         self.compile("""layout(binding = 0) uniform sampler1D row;
@@ -184,6 +198,8 @@ class Images(run_test.RunTest):
         (self.folder / "a.png").write_bytes(whole)
         (self.folder / "short.png").write_bytes(whole[:45])
         (self.folder / "text.png").write_text("not a picture")
+        (self.folder / "huge.png").write_bytes(png(99999, 8, GREY, [[0]], interlaced_height=99999))
+        (self.folder / "photo.JPG").write_bytes(b"\xff\xd8\xff\xd9")
         for status, message, *arguments in (
             (1, "'source' at 0:0: no image is bound"),
             (1, "'source' at 0:0: no image is bound", "--sampler", "0:0=linear"),
@@ -199,6 +215,9 @@ class Images(run_test.RunTest):
             ),
             (1, "short.png: bad PNG: it ends early", "--image", "0:0=short.png"),
             (1, "text.png: bad PNG", "--image", "0:0=text.png"),
+            (1, "huge.png: bad PNG: it would take 2 GiB", "--image", "0:0=huge.png"),
+            (1, "photo.JPG: .* not a .jpg file", "--image", "0:0=photo.JPG"),
+            (1, "new.bmp: .* not a .bmp file", "--image", "0:0=a.png:new.bmp"),
             (1, "one below the other", "--image", "0:0=a.png", "--view", "0:0=layers=2"),
             (1, "neither levels", "--image", "0:0=a.png", "--view", "0:0=levels=2"),
             (1, "too large", "--image", "0:0=", "--view", "0:0=20000x2"),

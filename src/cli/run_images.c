@@ -94,6 +94,9 @@ static void picture_to_texels(const Picture *picture, const spry_texel_format *f
             color.words[channel] = picture->bytes == 1 ? sample[0] : (uint32_t)sample[0] << 8 | sample[1];
             if (!is_of_integers(format))
                 color.floats[channel] = (float)color.words[channel] / (float)largest_sample(picture);
+            else if (format->channels[channel].bits < 8 * picture->bytes &&
+                     color.words[channel] >> format->channels[channel].bits)
+                color.words[channel] = (1U << format->channels[channel].bits) - 1;
         }
         spry_pack_texel(&plain, &color, texel);
     }
@@ -136,13 +139,31 @@ static bool refuse(const Input *input, const char *cause) {
     return false;
 }
 
-static bool names_picture(const char *path) {
-    static const char ending[] = ".png";
-    const size_t length = path ? strlen(path) : 0, count = sizeof ending - 1;
+/* In either case. `path` may be NULL. */
+static bool has_ending(const char *path, const char *ending) {
+    const size_t length = path ? strlen(path) : 0, count = strlen(ending);
     for (size_t index = 0; index < count; index++)
         if (length < count || tolower((unsigned char)path[length - count + index]) != ending[index])
             return false;
     return true;
+}
+
+static bool names_picture(const char *path) {
+    return has_ending(path, ".png");
+}
+
+/* Such a file would pass for raw texels, and one that is written would not open. */
+static bool refuse_other_picture(const char *path) {
+    static const char *const endings[] = {".avif", ".bmp", ".dds", ".exr",  ".gif",  ".hdr", ".heic",
+                                          ".jpeg", ".jpg", ".jxl", ".ktx",  ".ktx2", ".pfm", ".pgm",
+                                          ".ppm",  ".tga", ".tif", ".tiff", ".webp"};
+    for (size_t index = 0; index < sizeof endings / sizeof *endings; index++)
+        if (has_ending(path, endings[index])) {
+            print_message("spry: %s: an image is a PNG file or raw texels, and not a %s file", path,
+                          endings[index]);
+            return true;
+        }
+    return false;
 }
 
 static bool holds_picture(const Input *input) {
@@ -213,6 +234,8 @@ bool prepare_images(const spry_program *program, const RunOptions *options) {
         if (input->kind != INPUT_IMAGE || !input->has_image ||
             (input->in != NULL) != (turn < options->input_count))
             continue;
+        if ((!holds_picture(input) && refuse_other_picture(input->in)) || refuse_other_picture(input->out))
+            return false;
         Picture picture = {0};
         const bool worked = (!holds_picture(input) || decode_picture(input->in, input->original, &picture)) &&
                             prepare_image(program, input, &picture, model);
