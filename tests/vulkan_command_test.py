@@ -21,6 +21,17 @@ void main() {
     numbers[gl_GlobalInvocationID.x] = y;
 }
 """
+ROWS = """#version 450
+layout(local_size_x = 8) in;
+layout(push_constant) uniform Push { uint count; };
+layout(binding = 0) buffer Numbers { uint numbers[]; };
+void main() {
+    uint sum = 0;
+    for (uint i = gl_LocalInvocationIndex; i < count; i += 8)
+        sum += numbers[(gl_WorkGroupID.x * count + i) / 4];
+    numbers[gl_GlobalInvocationID.x] = sum;
+}
+"""
 INPUT = range(16)
 TRIPS = 2
 RUN = ("--groups", "2,1,1", "--buffer", "0:0=in:out")
@@ -56,23 +67,17 @@ class Command(unittest.TestCase):
         self.assertEqual(struct.unpack("<16I", (FOLDER / "out").read_bytes()), tuple(expected()))
         (FOLDER / "out").unlink()
 
-    def run_shader(self, *options, spry=tools.SPRY):
-        """The module has no constant 9, which Vulkan allows."""
-        environment = ("env", f"LD_PRELOAD={sanitizers()}", "ASAN_OPTIONS=detect_leaks=0")
-        client = (
-            tools.find("vkrun"),
-            "a.spv",
-            *RUN,
-            "--spec",
-            f"3={TRIPS}",
-            "--spec",
-            "9=1",
-            "--repeat",
-            "2",
-        )
-        done = tools.run(spry, "vulkan", *options, "--", *environment, *client, cwd=FOLDER)
+    def run_client(self, options, arguments, spry=tools.SPRY):
+        client = ("env", f"LD_PRELOAD={sanitizers()}", "ASAN_OPTIONS=detect_leaks=0", tools.find("vkrun"))
+        done = tools.run(spry, "vulkan", *options, "--", *client, *arguments, cwd=FOLDER)
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertIn("device Spry", done.stdout)
+        return done
+
+    def run_shader(self, *options, spry=tools.SPRY):
+        """The module has no constant 9, which Vulkan allows."""
+        arguments = ("a.spv", *RUN, "--spec", f"3={TRIPS}", "--spec", "9=1", "--repeat", "2")
+        done = self.run_client(options, arguments, spry)
         self.assert_output_is_right()
         return done
 
@@ -95,6 +100,21 @@ class Command(unittest.TestCase):
         self.assertGreater(usual["stats"]["promote.variables"], 0)
         self.assertEqual(without["stats"]["promote.variables"], 0)
         self.assertEqual(usual["pipeline"], without["pipeline"])
+
+    def test_statistics_are_those_of_the_variant_that_ran(self):
+        """The code first takes the count for a multiple of 8."""
+        (FOLDER / "rows.comp").write_text(ROWS)
+        tools.build_module(FOLDER / "rows.comp", FOLDER / "rows.spv")
+        found = []
+        for count in (8, 7):
+            (FOLDER / "count").write_bytes(struct.pack("<I", count))
+            self.run_client(("--stats", "stats.json"), ("rows.spv", *RUN, "--push", "count"))
+            found.append(json.loads((FOLDER / "stats.json").read_text()))
+        self.assertEqual([each["variants"] for each in found], [0, 1])
+        self.assertNotEqual(found[0]["stats"], found[1]["stats"])
+
+    def test_help_may_follow_a_value(self):
+        self.assertIn("usage: spry vulkan", tools.check(tools.SPRY, "vulkan", "--threads", "2", "--help"))
 
     def test_a_dump_runs_as_its_pipeline_did(self):
         stem = FOLDER / "new" / "dump" / self.statistics("--dump", "new/dump")["pipeline"]
@@ -128,6 +148,9 @@ class Command(unittest.TestCase):
         tools.check("cmake", "--install", BUILD / "src" / "vulkan", "--prefix", prefix)
         self.run_shader(spry=spry)
         self.assertEqual([path.parent.name for path in prefix.rglob("*.json")], ["spry"])
+        self.run_shader(spry=prefix.rename(FOLDER / "with space") / "bin" / "spry")
+        moved = (FOLDER / "with space").rename(FOLDER / "with:colon")
+        self.assertIn("a path with a colon", tools.run(moved / "bin" / "spry", "vulkan", "--", "true").stderr)
 
     def test_the_library_exports_only_what_the_loader_calls(self):
         exported = tools.check("nm", "--format=just-symbols", "--dynamic", "--defined-only", LIBRARY).split()

@@ -73,6 +73,11 @@ typedef struct {
 
     /* The simulator adds to this the instructions that it runs, over all invocations. It may be NULL. */
     uint64_t *executed;
+
+    /* Called on the dispatching thread, with `message_data`, before a variant runs in place of the kernel's
+     * own code. The time is 0 unless this dispatch had to compile it. The variant lasts for the call. It may
+     * be NULL. */
+    void (*on_variant)(void *data, const spry_kernel *variant, uint64_t compile_nanoseconds);
 } spry_dispatch;
 
 /* A dispatch runs on up to `threads`, the caller's included, unless it says otherwise; 0 is one for each
@@ -115,6 +120,9 @@ bool spry_kernel_binding(const spry_kernel *kernel, size_t index, spry_binding *
 
 /* The same for images, texel buffers and samplers, with NULL for both pointers. */
 bool spry_kernel_image(const spry_kernel *kernel, size_t index, spry_image_binding *binding);
+
+/* As `spry_program_statistic`, for this code and none of its variants. */
+bool spry_kernel_statistic(const spry_kernel *kernel, size_t index, const char **name, uint64_t *value);
 
 #ifdef __cplusplus
 }

@@ -26,35 +26,44 @@ static long long read_number(const char *folder, const char *name, uint32_t inde
     return number;
 }
 
-static uint32_t quota_of_group(const char *folder, bool is_unified) {
+/* What one group allows; UINT64_MAX for no limit. */
+typedef uint64_t Quota(const char *folder, bool is_unified);
+
+static uint64_t processors_of_group(const char *folder, bool is_unified) {
     const long long time = read_number(folder, is_unified ? "cpu.max" : "cpu.cfs_quota_us", 0);
     if (time <= 0)
-        return UINT32_MAX;
+        return UINT64_MAX;
     const long long period = read_number(folder, is_unified ? "cpu.max" : "cpu.cfs_period_us", is_unified);
-    return period > 0 && time / period < UINT32_MAX ? (uint32_t)((time - 1) / period + 1) : UINT32_MAX;
+    return period > 0 ? (uint64_t)((time - 1) / period + 1) : UINT64_MAX;
 }
 
-/* The least of a group and of those above it. A container may see its own group as the topmost. */
-static uint32_t quota_along(const char *root, const char *group, bool is_unified) {
+static uint64_t memory_of_group(const char *folder, bool is_unified) {
+    const long long bytes = read_number(folder, is_unified ? "memory.max" : "memory.limit_in_bytes", 0);
+    return bytes > 0 ? (uint64_t)bytes : UINT64_MAX;
+}
+
+/* The least of a group and of those above it. A container may see its own group as the topmost. `hierarchy`
+ * is "" for the unified one. */
+static uint64_t quota_along(const char *root, const char *hierarchy, const char *group, Quota *quota_of) {
     char folder[LONGEST_PATH];
-    const int length = snprintf(folder, sizeof folder, "%s/sys/fs/cgroup%s%s/", root,
-                                is_unified ? "" : "/cpu", strcmp(group, "/") == 0 ? "" : group);
+    const int length = snprintf(folder, sizeof folder, "%s/sys/fs/cgroup%s%s%s/", root, *hierarchy ? "/" : "",
+                                hierarchy, strcmp(group, "/") == 0 ? "" : group);
     if (length >= LONGEST_PATH)
-        return UINT32_MAX;
+        return UINT64_MAX;
     const char *const top = folder + length - 1 - strlen(group);
-    uint32_t least = UINT32_MAX;
+    uint64_t least = UINT64_MAX;
     for (char *end; (end = strrchr(folder, '/')) && end >= top;) {
         *end = '\0';
-        const uint32_t quota = quota_of_group(folder, is_unified);
+        const uint64_t quota = quota_of(folder, !*hierarchy);
         least = quota < least ? quota : least;
     }
     return least;
 }
 
-static bool lists_processor(const char *controllers) {
+static bool lists(const char *controllers, const char *wanted) {
     for (const char *name = controllers; *name; name += *name == ',') {
         const size_t length = strcspn(name, ",");
-        if (length == strlen("cpu") && strncmp(name, "cpu", length) == 0)
+        if (length == strlen(wanted) && strncmp(name, wanted, length) == 0)
             return true;
         name += length;
     }
@@ -62,11 +71,11 @@ static bool lists_processor(const char *controllers) {
 }
 
 /* A line is NUMBER:CONTROLLERS:GROUP, with no controllers for the unified hierarchy of version 2. */
-uint32_t processor_quota(const char *root) {
+static uint64_t least_quota(const char *root, const char *controller, Quota *quota_of) {
     FILE *const file = open_in(root, "proc/self/cgroup");
     if (!file)
-        return UINT32_MAX;
-    uint32_t least = UINT32_MAX;
+        return UINT64_MAX;
+    uint64_t least = UINT64_MAX;
     for (char line[LONGEST_PATH]; fgets(line, sizeof line, file);) {
         line[strcspn(line, "\n")] = '\0';
         char *const controllers = strchr(line, ':');
@@ -75,10 +84,20 @@ uint32_t processor_quota(const char *root) {
             continue;
         *group = '\0';
         const bool is_unified = !controllers[1];
-        const uint32_t quota =
-            is_unified || lists_processor(controllers + 1) ? quota_along(root, group + 1, is_unified) : least;
+        if (!is_unified && !lists(controllers + 1, controller))
+            continue;
+        const uint64_t quota = quota_along(root, is_unified ? "" : controller, group + 1, quota_of);
         least = quota < least ? quota : least;
     }
     fclose(file);
     return least;
+}
+
+uint32_t processor_quota(const char *root) {
+    const uint64_t quota = least_quota(root, "cpu", processors_of_group);
+    return quota < UINT32_MAX ? (uint32_t)quota : UINT32_MAX;
+}
+
+uint64_t memory_quota(const char *root) {
+    return least_quota(root, "memory", memory_of_group);
 }

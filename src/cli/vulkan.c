@@ -36,6 +36,7 @@ static const char help[] =
 
 typedef struct {
     bool checks, profiles;
+    bool is_answered; /* by --help or --version */
     const char *dump_folder, *statistics_path, *threads;
     char *compiler_options; /* or NULL */
 } Wishes;
@@ -83,6 +84,14 @@ static ExitStatus parse_options(char ***cursor, Wishes *wishes) {
             *place = strchr(option, '=') ? strchr(option, '=') + 1 : *(*cursor)++;
             if (!*place || !**place || strcmp(*place, "--") == 0)
                 return misused("a value is missing after", option);
+        } else if (strcmp(option, "--help") == 0 || strcmp(option, "-h") == 0) {
+            fputs(help, stdout);
+            wishes->is_answered = true;
+            return EXIT_DONE;
+        } else if (strcmp(option, "--version") == 0) {
+            print_version();
+            wishes->is_answered = true;
+            return EXIT_DONE;
         } else if (strcmp(option, "--check") == 0) {
             wishes->checks = true;
         } else if (strcmp(option, "--profile") == 0) {
@@ -128,7 +137,10 @@ static ExitStatus choose_driver(void) {
     if (error)
         print_message(
             "spry: this Spry has no Vulkan driver, which is built on Linux where Vulkan's headers are");
-    return error ? EXIT_FAILED : EXIT_DONE;
+    const char *const chosen = error ? NULL : getenv("VK_DRIVER_FILES");
+    if (chosen && strchr(chosen, ':'))
+        print_message("spry: %s: Vulkan's loader cannot take a path with a colon", chosen);
+    return !chosen || strchr(chosen, ':') ? EXIT_FAILED : EXIT_DONE;
 }
 
 static ExitStatus blame_output(const char *path, int error) {
@@ -169,20 +181,10 @@ static ExitStatus become(char **command, const Wishes *wishes) {
 }
 
 ExitStatus run_vulkan(int argument_count, char **arguments) {
-    for (int index = 0;
-         index < argument_count && *arguments[index] == '-' && strcmp(arguments[index], "--") != 0; index++) {
-        if (strcmp(arguments[index], "--help") == 0 || strcmp(arguments[index], "-h") == 0) {
-            fputs(help, stdout);
-            return EXIT_DONE;
-        }
-        if (strcmp(arguments[index], "--version") == 0) {
-            print_version();
-            return EXIT_DONE;
-        }
-    }
+    (void)argument_count;
     Wishes wishes = {0};
     ExitStatus status = parse_options(&arguments, &wishes);
-    if (!status)
+    if (!status && !wishes.is_answered)
         status = become(arguments, &wishes);
     free(wishes.compiler_options);
     return status;

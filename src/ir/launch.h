@@ -5,7 +5,7 @@
 #include "ir/signature.h"
 
 /* Buffer addresses are made of slots of 4 GiB. Those before the first for mappings are an engine's own. */
-enum { SLOT_SHIFT = 32, FIRST_MAPPED_SLOT = 1024 };
+enum { SLOT_SHIFT = 32, FIRST_MAPPED_SLOT = 1 << 15 };
 
 static inline uint64_t mapping_address(uint32_t index) {
     return ((uint64_t)FIRST_MAPPED_SLOT + index) << SLOT_SHIFT;

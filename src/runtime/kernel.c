@@ -71,13 +71,18 @@ static void fill_kernel(Build *build, spry_kernel *kernel) {
     kernel->dimensions = build->request->dimensions;
     memcpy(kernel->local_size, build->request->local_size, sizeof kernel->local_size);
     kernel->engine->build(build, kernel);
+    kernel->statistic_count = build->statistics.count;
+    kernel->statistics =
+        keep_in_kernel(kernel, build->statistics.items, build->statistics.count * sizeof(Statistic), 0);
 }
 
 spry_kernel *build_kernel(Build *build, const Engine *engine) {
     spry_kernel *const kernel = calloc(1, sizeof *kernel);
     if (kernel) {
         kernel->engine = engine;
+        const uint32_t float_control = swap_float_control(host_cpu()->float_control);
         fill_kernel(build, kernel);
+        swap_float_control(float_control);
     } else {
         build->context.status = SPRY_OUT_OF_MEMORY;
         strcpy(build->context.error, "module: out of memory");
@@ -93,7 +98,6 @@ void spry_kernel_destroy(spry_kernel *kernel) {
         return;
     destroy_variants(kernel->variants);
     if (kernel->pages)
-
         os_unmap_code(kernel->pages, kernel->pages_size);
     while (kernel->kept) {
         Kept *const kept = kernel->kept;
@@ -117,6 +121,14 @@ bool spry_kernel_image(const spry_kernel *kernel, size_t index, spry_image_bindi
         return false;
     const KernelImage *const own = &kernel->signature.images.items[index];
     *binding = (spry_image_binding){own->set, own->binding, own->element, NULL, NULL};
+    return true;
+}
+
+bool spry_kernel_statistic(const spry_kernel *kernel, size_t index, const char **name, uint64_t *value) {
+    if (index >= kernel->statistic_count)
+        return false;
+    *name = kernel->statistics[index].name;
+    *value = kernel->statistics[index].value;
     return true;
 }
 
@@ -167,7 +179,9 @@ spry_status spry_device_dispatch(spry_device *device, const spry_kernel *kernel,
         report(dispatch, SPRY_OUT_OF_MEMORY, "program: out of memory");
         return SPRY_OUT_OF_MEMORY;
     }
+    const uint32_t float_control = swap_float_control(host_cpu()->float_control);
     const spry_status status = try_to_run(&run);
+    swap_float_control(float_control);
     for (char *line = run.log.items, *end; line && (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
         report(dispatch, SPRY_OK, line);

@@ -43,6 +43,8 @@ struct spry_kernel {
     Signature signature;
     uint32_t dimensions, local_size[3]; /* as they were requested */
     bool uses_addresses;
+    const Statistic *statistics;
+    uint32_t statistic_count;
 
     /* What it owns. Native code leaves the context empty, since its first chunk outweighs most kernels. */
     Kept *kept;

@@ -90,6 +90,7 @@ void choose_variant(Run *run, Words premises) {
     Variants *const variants = run->kernel->variants;
     const Variant wanted = {NULL, premises, weaken_assumptions(run, variants->all[0].assumptions)};
     const spry_kernel *found = find_variant(variants, &wanted);
+    uint64_t compile_time = 0;
     if (!found && read_shared(&variants->count) >= MOST_ASSUMING) {
         for (uint32_t index = 0; index < wanted.assumptions.list.count; index++)
             wanted.assumptions.list.items[index].zeros = wanted.assumptions.list.items[index].stride = 0;
@@ -99,13 +100,20 @@ void choose_variant(Run *run, Words premises) {
         Build build = {0};
         os_lock(variants->lock);
         found = find_variant(variants, &wanted);
-        found = found ? found : make_variant(run, &build, wanted);
+        if (!found) {
+            const uint64_t start = os_nanoseconds();
+            found = make_variant(run, &build, wanted);
+            compile_time = os_nanoseconds() - start;
+        }
         os_unlock(variants->lock);
         if (!found)
             fail(&run->scratch->context, build.context.status, "%s", build.context.error);
         if (build.request && found->log)
             text_print(&run->scratch->context, &run->log, "%s", found->log);
     }
+    const spry_dispatch *const dispatch = &run->launch.dispatch;
+    if (found != run->kernel && dispatch->on_variant)
+        dispatch->on_variant(dispatch->message_data, found, compile_time);
     run->kernel = found;
 }
 

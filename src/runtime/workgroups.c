@@ -213,12 +213,10 @@ void run_natively(Run *run) {
     SimdWorker *const worker = new_worker(&work, run->scratch);
     if (!worker)
         fail(context, SPRY_OUT_OF_MEMORY, "program: there is no memory for a workgroup");
-    const uint32_t float_control = swap_float_control(host_cpu()->float_control);
     if (work.threads > 1)
         run_with_help(run, &work, worker);
     else
         run_groups(&work, worker, 0, work.group_count);
-    swap_float_control(float_control);
     if (worker->has_met_large_mapping || read_shared(&work.has_met_large_mapping))
         fail(context, SPRY_UNSUPPORTED, "program: it uses an address in a mapping of 2 GiB or more");
 }

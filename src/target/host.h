@@ -11,7 +11,8 @@ const CpuTarget *host_cpu(void);
 /* Whether the processor and the system run that target's code. */
 bool can_run_natively(void);
 
-/* Sets this thread's rounding and the like, and returns the earlier setting. Only where the code runs. */
+/* Sets this thread's rounding and the like, and returns the earlier setting. It does nothing on another
+ * architecture. */
 uint32_t swap_float_control(uint32_t setting);
 
 #endif

@@ -65,22 +65,30 @@ void vkCmdPushConstants(VkCommandBuffer commands, VkPipelineLayout layout, VkSha
 typedef struct {
     VkDevice device;
     VkPipeline pipeline;
-} Speaker;
+    Code *code; /* that runs, for the profile */
+    uint64_t compile_time;
+} Progress;
 
 static void pass_on_message(void *data, spry_status status, const char *line) {
-    const Speaker *const speaker = data;
-    if (!status && !is_new_warning(speaker->pipeline, line))
+    const Progress *const progress = data;
+    if (!status && !is_new_warning(progress->pipeline, line))
         return;
-    os_lock(speaker->device->lock);
-    const PipelineLabel label = label_pipeline(speaker->pipeline->fingerprint, speaker->pipeline->name);
-    os_unlock(speaker->device->lock);
-    tell(speaker->device->instance, status ? SEVERITY_ERROR : SEVERITY_WARNING, "%s: %s", label.text, line);
+    os_lock(progress->device->lock);
+    const PipelineLabel label = label_pipeline(progress->pipeline->fingerprint, progress->pipeline->name);
+    os_unlock(progress->device->lock);
+    tell(progress->device->instance, status ? SEVERITY_ERROR : SEVERITY_WARNING, "%s: %s", label.text, line);
+}
+
+static void note_choice(void *data, const spry_kernel *variant, uint64_t compile_time) {
+    Progress *const progress = data;
+    progress->code = note_variant(progress->code, variant, compile_time);
+    progress->compile_time = compile_time;
 }
 
 static bool perform_dispatch(VkDevice device, const void *data) {
     const Dispatch *const recorded = data;
     const VkPipeline pipeline = recorded->pipeline;
-    Speaker speaker = {device, pipeline};
+    Progress progress = {device, pipeline, .code = pipeline->code};
     spry_dispatch dispatch = {.bindings = recorded->bindings,
                               .binding_count = pipeline->buffer_count,
                               .images =
@@ -89,18 +97,18 @@ static bool perform_dispatch(VkDevice device, const void *data) {
                               .push_constants = recorded->push_constants,
                               .push_size = sizeof recorded->push_constants,
                               .on_message = pass_on_message,
-                              .message_data = &speaker,
+                              .on_variant = pipeline->code ? note_choice : NULL,
+                              .message_data = &progress,
                               .takes_short_buffers = true,
                               .has_robust_buffers = device->has_robust_buffers};
     memcpy(dispatch.first_group, recorded->first_group, sizeof dispatch.first_group);
     memcpy(dispatch.groups, recorded->indirect ? recorded->indirect : recorded->groups,
            sizeof dispatch.groups);
-    const uint64_t start = pipeline->account ? os_nanoseconds() : 0;
+    const uint64_t start = pipeline->code ? os_nanoseconds() : 0;
     const spry_status status = spry_device_dispatch(device->runtime, pipeline->kernel, &dispatch);
-    if (pipeline->account)
-        charge_account(pipeline->account,
-                       (uint64_t)dispatch.groups[0] * dispatch.groups[1] * dispatch.groups[2],
-                       os_nanoseconds() - start);
+    if (pipeline->code)
+        charge_account(progress.code, (uint64_t)dispatch.groups[0] * dispatch.groups[1] * dispatch.groups[2],
+                       os_nanoseconds() - start - progress.compile_time);
     return status == SPRY_OK;
 }
 

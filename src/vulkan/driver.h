@@ -60,6 +60,8 @@ typedef enum { ENGINE_OTHER, ENGINE_DAWN, ENGINE_WGPU } Engine;
 struct VkPhysicalDevice_T {
     Object object;
     VkInstance instance;
+    uint64_t heap_size;
+    SharedCounter heap_used;
 };
 
 struct VkInstance_T {

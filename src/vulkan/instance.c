@@ -1,4 +1,5 @@
 /* An instance, and what its one physical device says of its queue, its memory and its place among others. */
+#include "base/quota.h"
 #include "vulkan/driver.h"
 
 VkResult vkEnumerateInstanceVersion(uint32_t *version) {
@@ -16,11 +17,13 @@ VkResult vkCreateInstance(const VkInstanceCreateInfo *info, const VkAllocationCa
         host_resize(&allocator, NULL, sizeof *instance, VK_SYSTEM_ALLOCATION_SCOPE_INSTANCE);
     if (!instance)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    *instance = (struct VkInstance_T){.allocator = allocator,
-                                      .extensions = extensions,
-                                      .engine = recognize_engine(info->pApplicationInfo),
-                                      .physical_device.instance = instance,
-                                      .lock = os_create_lock()};
+    *instance = (struct VkInstance_T){
+        .allocator = allocator,
+        .extensions = extensions,
+        .engine = recognize_engine(info->pApplicationInfo),
+        .physical_device = {.instance = instance,
+                            .heap_size = smaller(os_physical_memory(), memory_quota(""))},
+        .lock = os_create_lock()};
     set_loader_magic_value(instance);
     set_loader_magic_value(&instance->physical_device);
     const VkResult result = instance->lock ? read_environment(instance) : VK_ERROR_OUT_OF_HOST_MEMORY;
@@ -74,14 +77,13 @@ void vkGetPhysicalDeviceQueueFamilyProperties2(VkPhysicalDevice physical_device,
 
 void vkGetPhysicalDeviceMemoryProperties(VkPhysicalDevice physical_device,
                                          VkPhysicalDeviceMemoryProperties *properties) {
-    (void)physical_device;
     *properties = (VkPhysicalDeviceMemoryProperties){
         .memoryTypeCount = 1,
         .memoryTypes = {{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
                              VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
                          0}},
         .memoryHeapCount = 1,
-        .memoryHeaps = {{os_physical_memory(), VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}}};
+        .memoryHeaps = {{physical_device->heap_size, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}}};
 }
 
 void vkGetPhysicalDeviceMemoryProperties2(VkPhysicalDevice physical_device,

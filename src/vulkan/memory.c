@@ -9,6 +9,22 @@ static bool needs_address(const VkMemoryAllocateInfo *info) {
     return more && (more->flags & VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT);
 }
 
+/* The system promises more pages than it has, and kills the process that then uses them. So the heap is
+ * counted. */
+static void *take_from_heap(VkDevice device, size_t size) {
+    const VkPhysicalDevice owner = &device->instance->physical_device;
+    void *const bytes =
+        fetch_and_add(&owner->heap_used, size) + size <= owner->heap_size ? os_map_zeros(size) : NULL;
+    if (!bytes)
+        fetch_and_add(&owner->heap_used, 0 - (uint64_t)size);
+    return bytes;
+}
+
+static void return_to_heap(VkDevice device, void *bytes, size_t size) {
+    os_unmap_zeros(bytes, size);
+    fetch_and_add(&device->instance->physical_device.heap_used, 0 - (uint64_t)size);
+}
+
 VkResult vkAllocateMemory(VkDevice device, const VkMemoryAllocateInfo *info,
                           const VkAllocationCallbacks *allocator, VkDeviceMemory *created) {
     if (info->allocationSize > LARGEST_ALLOCATION)
@@ -20,7 +36,7 @@ VkResult vkAllocateMemory(VkDevice device, const VkMemoryAllocateInfo *info,
         find_in_chain(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
     memory->is_imported = import && import->handleType;
     memory->size = info->allocationSize;
-    memory->bytes = memory->is_imported ? import->pHostPointer : os_map_zeros(memory->size);
+    memory->bytes = memory->is_imported ? import->pHostPointer : take_from_heap(device, memory->size);
     if (!memory->bytes || (needs_address(info) && spry_device_map_memory(device->runtime, memory->bytes,
                                                                          memory->size, &memory->address))) {
         vkFreeMemory(device, memory, allocator);
@@ -34,7 +50,7 @@ void vkFreeMemory(VkDevice device, VkDeviceMemory memory, const VkAllocationCall
     if (memory && memory->address)
         spry_device_unmap_memory(device->runtime, memory->address);
     if (memory && memory->bytes && !memory->is_imported)
-        os_unmap_zeros(memory->bytes, memory->size);
+        return_to_heap(device, memory->bytes, memory->size);
     delete_object(device, allocator, memory);
 }
 

@@ -74,8 +74,8 @@ void name_pipeline(VkDevice device, VkPipeline pipeline, const char *name) {
     os_lock(device->lock);
     snprintf(pipeline->name, sizeof pipeline->name, "%s", name);
     os_unlock(device->lock);
-    if (*name && pipeline->account)
-        name_account(pipeline->account, name);
+    if (*name && pipeline->code)
+        name_account(pipeline->code, name);
     if (*name)
         dump_name(device->instance, pipeline->fingerprint, name);
 }
@@ -201,10 +201,8 @@ static VkResult compile(Compilation *compilation, VkPipeline *created) {
     pipeline->kernel = compilation->kernel;
     pipeline->fingerprint = compilation->fingerprint;
     VkResult result = find_uses(compilation, pipeline);
-    if (!result && is_profiling(device->instance))
-        result =
-            result_of_allocating(pipeline->account = open_account(device->instance, pipeline->fingerprint,
-                                                                  compilation->program, time));
+    if (!result && is_profiling(device->instance) && !open_account(device->instance, pipeline, time))
+        result = VK_ERROR_OUT_OF_HOST_MEMORY;
     if (result) {
         vkDestroyPipeline(device, pipeline, compilation->allocator);
         return result;

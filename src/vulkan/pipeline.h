@@ -20,7 +20,8 @@ typedef struct {
     uint32_t inline_size;
 } Use;
 
-typedef struct Account Account;
+/* What the profile keeps of a kernel or of a variant, until the process ends. */
+typedef struct Code Code;
 
 struct VkPipeline_T {
     Object object;
@@ -29,7 +30,7 @@ struct VkPipeline_T {
     char name[NAME_SIZE];  /* the application's, or "" */
     uint64_t warnings[16]; /* hashes of those that were given, for the queue's thread */
     uint32_t warning_count;
-    Account *account; /* in the profile, or NULL */
+    Code *code; /* in the profile, or NULL */
     uint32_t buffer_count, image_count;
     Use uses[]; /* the buffers, and then the images and samplers */
 };
@@ -64,13 +65,16 @@ static inline bool is_profiling(VkInstance instance) {
     return instance->environment.prints_profile || instance->environment.statistics_path;
 }
 
-/* Notes a compilation, and returns the account of all pipelines with this fingerprint, which lasts until the
- * process ends. NULL if there is no memory. */
-Account *open_account(VkInstance instance, uint64_t fingerprint, const spry_program *program,
-                      uint64_t nanoseconds);
-void name_account(Account *account, const char *name);
+/* Notes a compilation in the account of all pipelines with this fingerprint, and sets the pipeline's `code`.
+ * False if there is no memory. */
+bool open_account(VkInstance instance, VkPipeline pipeline, uint64_t nanoseconds);
+void name_account(const Code *code, const char *name);
+
+/* Notes that a variant is to run, which took so long to compile, or 0. Returns its code; or without memory,
+ * `own`. */
+Code *note_variant(Code *own, const spry_kernel *variant, uint64_t nanoseconds);
 
 /* NULL stands for the commands that copy, fill and clear. */
-void charge_account(Account *account, uint64_t workgroups, uint64_t nanoseconds);
+void charge_account(Code *code, uint64_t workgroups, uint64_t nanoseconds);
 
 #endif

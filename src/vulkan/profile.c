@@ -13,12 +13,20 @@ typedef struct {
     uint64_t value;
 } Counter;
 
-struct Account {
+typedef struct {
     uint64_t fingerprint;
     char name[NAME_SIZE];
-    uint64_t compilations, compile_time, runs, workgroups, run_time;
+    uint64_t compilations, variants, compile_time, runs, workgroups, run_time;
+    Code *codes;
+} Account;
+
+/* Those with the same counters are one. */
+struct Code {
+    Account *account;
+    Code *next;
+    uint64_t run_time;
     size_t counter_count;
-    Counter counters[]; /* of one compilation */
+    Counter counters[];
 };
 
 static struct {
@@ -81,25 +89,37 @@ static void print_table(void) {
     print_row(&total, total.run_time, label);
 }
 
+static const Code *busiest_code(const Account *account) {
+    const Code *busiest = account->codes;
+    for (const Code *code = busiest; code; code = code->next)
+        if (code->run_time > busiest->run_time)
+            busiest = code;
+    return busiest;
+}
+
 /* Times are whole nanoseconds, since the application's locale may write a fraction with a comma. */
 static void write_account(FILE *stream, const Account *account) {
     fprintf(stream, "{\"pipeline\": \"%016" PRIx64 "\", \"name\": \"", account->fingerprint);
     for (const char *letter = account->name; *letter; letter++)
         fprintf(stream, strchr("\"\\", *letter) ? "\\%c" : "%c", *letter);
     fprintf(stream,
-            "\", \"compilations\": %" PRIu64 ", \"compile_ns\": %" PRIu64 ", \"dispatches\": %" PRIu64
-            ", \"workgroups\": %" PRIu64 ", \"run_ns\": %" PRIu64 ", \"stats\": {",
-            account->compilations, account->compile_time, account->runs, account->workgroups,
-            account->run_time);
-    for (size_t index = 0; index < account->counter_count; index++)
-        fprintf(stream, "%s\"%s\": %" PRIu64, index ? ", " : "", account->counters[index].name,
-                account->counters[index].value);
+            "\", \"compilations\": %" PRIu64 ", \"variants\": %" PRIu64 ", \"compile_ns\": %" PRIu64
+            ", \"dispatches\": %" PRIu64 ", \"workgroups\": %" PRIu64 ", \"run_ns\": %" PRIu64
+            ", \"stats\": {",
+            account->compilations, account->variants, account->compile_time, account->runs,
+            account->workgroups, account->run_time);
+    const Code *const code = busiest_code(account);
+    for (size_t index = 0; code && index < code->counter_count; index++)
+        fprintf(stream, "%s\"%s\": %" PRIu64, index ? ", " : "", code->counters[index].name,
+                code->counters[index].value);
     fputs("}}\n", stream);
     fflush(stream);
 }
 
-/* It appends, a line at a time, so that the processes of one command can share the file. */
+/* It appends, a line at a time, so that the processes of one command can share the file. That may be standard
+ * output, whose buffer would later be written over the lines. */
 static void write_statistics(void) {
+    fflush(stdout);
     FILE *const stream = fopen(profile.statistics_path, "a");
     for (size_t index = 0; stream && index < profile.count; index++)
         write_account(stream, profile.accounts[index]);
@@ -134,22 +154,33 @@ static bool note_wishes(const Environment *environment) {
            memcpy(profile.statistics_path, environment->statistics_path, size);
 }
 
-static Account *new_account(uint64_t fingerprint, const spry_program *program) {
-    size_t count = 0;
-    for (Counter counter; spry_program_statistic(program, count, &counter.name, &counter.value);)
-        count++;
-    Account *const account = calloc(1, sizeof *account + count * sizeof(Counter));
-    if (!account)
-        return NULL;
-    account->fingerprint = fingerprint;
-    account->counter_count = count;
-    for (size_t index = 0; index < count; index++)
-        spry_program_statistic(program, index, &account->counters[index].name,
-                               &account->counters[index].value);
-    return account;
+static bool has_counters_of(const Code *code, const spry_kernel *kernel) {
+    Counter counter;
+    size_t index = 0;
+    for (; spry_kernel_statistic(kernel, index, &counter.name, &counter.value); index++)
+        if (index == code->counter_count || counter.value != code->counters[index].value)
+            return false;
+    return index == code->counter_count;
 }
 
-static Account *find_account(uint64_t fingerprint, const spry_program *program) {
+static Code *find_code(Account *account, const spry_kernel *kernel) {
+    Code **link = &account->codes;
+    for (; *link; link = &(*link)->next)
+        if (has_counters_of(*link, kernel))
+            return *link;
+    size_t count = 0;
+    for (Counter counter; spry_kernel_statistic(kernel, count, &counter.name, &counter.value);)
+        count++;
+    Code *const code = *link = malloc(sizeof *code + count * sizeof(Counter));
+    if (!code)
+        return NULL;
+    *code = (Code){account, .counter_count = count};
+    for (size_t index = 0; index < count; index++)
+        spry_kernel_statistic(kernel, index, &code->counters[index].name, &code->counters[index].value);
+    return code;
+}
+
+static Account *find_account(uint64_t fingerprint) {
     size_t place = 0;
     for (size_t end = profile.count; place < end;) {
         const size_t middle = (place + end) / 2;
@@ -164,38 +195,50 @@ static Account *find_account(uint64_t fingerprint, const spry_program *program) 
     if (!accounts)
         return NULL;
     profile.accounts = accounts;
-    Account *const account = new_account(fingerprint, program);
+    Account *const account = calloc(1, sizeof *account);
     if (account) {
+        account->fingerprint = fingerprint;
         memmove(accounts + place + 1, accounts + place, (profile.count++ - place) * sizeof(Account *));
         accounts[place] = account;
     }
     return account;
 }
 
-Account *open_account(VkInstance instance, uint64_t fingerprint, const spry_program *program,
-                      uint64_t nanoseconds) {
+bool open_account(VkInstance instance, VkPipeline pipeline, uint64_t nanoseconds) {
     lock_profile();
-    Account *const account = note_wishes(&instance->environment) ? find_account(fingerprint, program) : NULL;
+    Account *const account = note_wishes(&instance->environment) ? find_account(pipeline->fingerprint) : NULL;
     if (account) {
         account->compilations++;
         account->compile_time += nanoseconds;
+        pipeline->code = find_code(account, pipeline->kernel);
     }
     unlock_profile();
-    return account;
+    return pipeline->code;
 }
 
-void name_account(Account *account, const char *name) {
+void name_account(const Code *code, const char *name) {
     lock_profile();
-    snprintf(account->name, sizeof account->name, "%s", name);
-    make_printable(account->name);
+    snprintf(code->account->name, NAME_SIZE, "%s", name);
+    make_printable(code->account->name);
     unlock_profile();
 }
 
-void charge_account(Account *account, uint64_t workgroups, uint64_t nanoseconds) {
+Code *note_variant(Code *own, const spry_kernel *variant, uint64_t nanoseconds) {
     lock_profile();
-    account = account ? account : &transfers;
+    own->account->variants += nanoseconds != 0;
+    own->account->compile_time += nanoseconds;
+    Code *const code = find_code(own->account, variant);
+    unlock_profile();
+    return code ? code : own;
+}
+
+void charge_account(Code *code, uint64_t workgroups, uint64_t nanoseconds) {
+    lock_profile();
+    Account *const account = code ? code->account : &transfers;
     account->runs++;
     account->workgroups += workgroups;
     account->run_time += nanoseconds;
+    if (code)
+        code->run_time += nanoseconds;
     unlock_profile();
 }

@@ -30,6 +30,7 @@ struct VkQueue_T {
     size_t capacity;
     uint64_t submitted, finished;
     bool is_lost; /* or about to be destroyed */
+    bool waits_for_host;
     uint64_t latest_poll;
     uint32_t quick_polls;
 };
@@ -65,7 +66,7 @@ static void calm_spinning(VkQueue queue) {
     queue->quick_polls = now - queue->latest_poll < SPIN_NANOSECONDS ? queue->quick_polls + 1 : 0;
     queue->latest_poll = now;
     if (queue->quick_polls >= POLLS_OF_A_SPIN && queue->has_every_processor &&
-        queue->finished < queue->submitted) {
+        queue->finished < queue->submitted && !queue->waits_for_host) {
         os_wait_until(queue->has_changed, queue->lock, now + NAP_NANOSECONDS);
         queue->latest_poll = os_nanoseconds();
     }
@@ -113,13 +114,28 @@ VkResult vkQueueWaitIdle(VkQueue queue) {
 
 /* ---- The thread ---- */
 
+/* With the lock held. False if the device is lost. */
+static bool hold_until(VkQueue queue, const Signal *signal, uint64_t value) {
+    queue->waits_for_host = true;
+    while (!queue->is_lost && signal->value < value)
+        os_wait(queue->has_changed, queue->lock);
+    queue->waits_for_host = false;
+    return !queue->is_lost;
+}
+
+bool hold_for_event(VkQueue queue, VkEvent event) {
+    lock_queue(queue);
+    const bool has_come = hold_until(queue, &event->signal, 1);
+    unlock_queue(queue, false);
+    return has_come;
+}
+
 /* With the lock held, before and after. Returns whether anybody may be waiting for what it did. */
 static bool take_step(VkQueue queue, Step step) {
     if (step.kind == STEP_SIGNAL) {
         step.signal->value = step.value;
     } else if (step.kind == STEP_WAIT) {
-        while (!queue->is_lost && step.signal->value < step.value)
-            os_wait(queue->has_changed, queue->lock);
+        hold_until(queue, step.signal, step.value);
     } else {
         os_unlock(queue->lock);
         const bool is_done = perform_commands(step.commands);
@@ -215,6 +231,7 @@ static void add_step(VkQueue queue, Step step) {
 static VkResult end_submission(VkQueue queue, VkFence fence, VkResult result) {
     if (fence && !result)
         add_step(queue, (Step){STEP_SIGNAL, .signal = &fence->signal, 1});
+    queue->latest_poll = 0; /* whoever submits is not spinning */
     unlock_queue(queue, false);
     os_wake_all(queue->has_work);
     return result;

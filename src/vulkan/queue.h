@@ -49,4 +49,7 @@ VkResult await(VkQueue queue, Awaited *has_come, const void *data, uint64_t time
 /* The same, until the signal has at least this value. */
 VkResult await_signal(VkQueue queue, const Signal *signal, uint64_t value, uint64_t timeout);
 
+/* For the queue's own thread. False if the device is lost before the event is set. */
+bool hold_for_event(VkQueue queue, VkEvent event);
+
 #endif

@@ -140,8 +140,7 @@ static bool perform_reset(VkDevice device, const void *data) {
 }
 
 static bool perform_wait(VkDevice device, const void *data) {
-    return await_signal(device->queue, &((const EventCommand *)data)->event->signal, 1, UINT64_MAX) ==
-           VK_SUCCESS;
+    return hold_for_event(device->queue, ((const EventCommand *)data)->event);
 }
 
 static void record_events(VkCommandBuffer commands, Perform *perform, const VkEvent *events, uint32_t count) {

@@ -170,6 +170,77 @@ static void what_does_not_fit_is_refused_by_name(void **state) {
     }
 }
 
+static void a_short_buffer_lacks_only_its_end(void **state) {
+    enum { KEPT = 6 };
+    for (uint32_t engine = 0; engine < ENGINES_WITH_ADDRESSES; engine++) {
+        spry_kernel *const kernel = new_kernel(engines[engine], churning);
+        Call call;
+        start_call(&call, 0);
+        call.binding.memory.size = KEPT * sizeof(uint32_t);
+        call.dispatch.takes_short_buffers = true;
+        const bool is_native = engines[engine] == SPRY_ENGINE_NATIVE && runs_natively();
+        assert_int_equal(spry_device_dispatch(*state, kernel, &call.dispatch),
+                         is_native ? SPRY_OK : SPRY_FAULT);
+        memset(call.words, 0, sizeof call.words);
+        call.dispatch.has_robust_buffers = true;
+        assert_int_equal(spry_device_dispatch(*state, kernel, &call.dispatch), SPRY_OK);
+        for (uint32_t x = 0; x < WORDS; x++)
+            assert_int_equal(call.words[x], x < KEPT ? x + GROUPS : 0);
+        spry_kernel_destroy(kernel);
+    }
+}
+
+/* all[x].word = x, for an array of buffers that states no length. */
+static const char scattering[] =
+    "OpCapability Shader\nOpCapability RuntimeDescriptorArray\nOpMemoryModel Logical GLSL450\n"
+    "OpEntryPoint GLCompute %main \"main\" %id %all\nOpExecutionMode %main LocalSize 1 1 1\n"
+    "OpDecorate %id BuiltIn WorkgroupId\nOpDecorate %One Block\nOpMemberDecorate %One 0 Offset 0\n"
+    "OpDecorate %all DescriptorSet 0\nOpDecorate %all Binding 0\n"
+    "%void = OpTypeVoid\n%fn = OpTypeFunction %void\n%uint = OpTypeInt 32 0\n%uvec3 = OpTypeVector %uint 3\n"
+    "%0 = OpConstant %uint 0\n%One = OpTypeStruct %uint\n%All = OpTypeRuntimeArray %One\n"
+    "%to_all = OpTypePointer StorageBuffer %All\n%to_word = OpTypePointer StorageBuffer %uint\n"
+    "%to_input = OpTypePointer Input %uvec3\n%all = OpVariable %to_all StorageBuffer\n%id = OpVariable %to_input Input\n"
+    "%main = OpFunction %void None %fn\n%entry = OpLabel\n%ids = OpLoad %uvec3 %id\n%x = OpCompositeExtract %uint %ids 0\n"
+    "%place = OpAccessChain %to_word %all %x %0\nOpStore %place %x\nOpReturn\nOpFunctionEnd\n";
+
+/* Binds and runs as many elements as the kernel lists, and returns that number. */
+static uint32_t scatter(spry_device *device, spry_program *program) {
+    enum { MOST = 4096 };
+    static uint32_t words[MOST];
+    static spry_binding bindings[MOST + 1];
+    spry_kernel *kernel;
+    assert_int_equal(spry_program_make_kernel(program, &kernel), SPRY_OK);
+    uint32_t count = 0;
+    for (; spry_kernel_binding(kernel, count, &bindings[count]); count++) {
+        assert_true(count < MOST && bindings[count].element == count);
+        bindings[count].memory = (spry_memory){memset(&words[count], 1, sizeof *words), sizeof *words};
+    }
+    const spry_dispatch dispatch = {.groups = {count, 1, 1}, .bindings = bindings, .binding_count = count};
+    assert_int_equal(spry_device_dispatch(device, kernel, &dispatch), SPRY_OK);
+    for (uint32_t x = 0; x < count; x++)
+        assert_int_equal(words[x], x);
+    spry_kernel_destroy(kernel);
+    return count;
+}
+
+static void an_array_without_a_length_has_the_one_that_is_set(void **state) {
+    static const uint32_t lengths[] = {1, 65, 4096};
+    for (uint32_t engine = 0; engine < ENGINES_WITH_ADDRESSES; engine++) {
+        spry_program *const program = spry_program_create();
+        assert_int_equal(spry_program_compile(program, engines[engine], scattering, strlen(scattering), NULL),
+                         SPRY_OK);
+        assert_int_equal(spry_program_set_array_length(program, 0), SPRY_INVALID_OPTION);
+        assert_int_equal(spry_program_set_array_length(program, 4097), SPRY_INVALID_OPTION);
+        assert_int_equal(scatter(*state, program), 64);
+        for (size_t index = 0; index < sizeof lengths / sizeof *lengths; index++) {
+            assert_int_equal(spry_program_prepare(program), SPRY_OK);
+            assert_int_equal(spry_program_set_array_length(program, lengths[index]), SPRY_OK);
+            assert_int_equal(scatter(*state, program), lengths[index]);
+        }
+        spry_program_destroy(program);
+    }
+}
+
 /* 0 if the address reaches nothing. */
 static uint32_t word_at(spry_device *device, const spry_kernel *kernel, uint64_t address) {
     Call call;
@@ -250,6 +321,7 @@ static void a_large_mapping_stops_only_what_uses_it(void **state) {
 
 /* Between two dispatches come a few changes, or more than there are mappings. */
 static void dispatches_see_every_change_of_the_mappings(void **state) {
+    enum { FIRST_SLOT = 1 << 15 };
     enum { MAPPINGS = 40, ROUNDS = 120 };
     spry_kernel *const kernel = new_kernel(SPRY_ENGINE_NATIVE, reading);
     uint32_t words[MAPPINGS], random = 1;
@@ -270,7 +342,7 @@ static void dispatches_see_every_change_of_the_mappings(void **state) {
         assert_int_equal(word_at(*state, kernel, unmapped), 0);
         for (uint32_t index = 0; index < MAPPINGS; index++) {
             assert_int_equal(word_at(*state, kernel, addresses[index]), addresses[index] ? index + 1 : 0);
-            assert_true(addresses[index] >> 32 < 1024 + MAPPINGS);
+            assert_true(addresses[index] >> 32 < FIRST_SLOT + MAPPINGS);
         }
     }
     spry_kernel_destroy(kernel);
@@ -375,6 +447,8 @@ int main(void) {
         cmocka_unit_test(every_engine_lists_the_same_bindings),
         ON_A_DEVICE(a_dispatch_starts_at_its_first_workgroup),
         ON_A_DEVICE(what_does_not_fit_is_refused_by_name),
+        ON_A_DEVICE(a_short_buffer_lacks_only_its_end),
+        ON_A_DEVICE(an_array_without_a_length_has_the_one_that_is_set),
         ON_A_DEVICE(kernels_share_the_addresses_of_a_device),
         ON_A_DEVICE(large_mappings_do_not_overlap),
         ON_A_DEVICE(a_large_mapping_stops_only_what_uses_it),

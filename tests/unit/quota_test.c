@@ -1,4 +1,4 @@
-/* Limits on processor time, in files as Linux lays them out. */
+/* Limits on processor time and memory, in files as Linux lays them out. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -58,6 +58,18 @@ static void version_one_has_a_hierarchy_for_processors(void **state) {
     assert_int_equal(processor_quota(root), 2);
 }
 
+static void memory_has_limits_of_its_own(void **state) {
+    (void)state;
+    put("proc/self/cgroup", "0::/job\n");
+    put("sys/fs/cgroup/job/memory.max", "max\n");
+    assert_int_equal(memory_quota(root), UINT64_MAX);
+    put("sys/fs/cgroup/memory.max", "8589934592\n");
+    assert_int_equal(memory_quota(root), UINT64_C(1) << 33);
+    put("proc/self/cgroup", "7:memory:/job\n");
+    put("sys/fs/cgroup/memory/job/memory.limit_in_bytes", "4096\n");
+    assert_int_equal(memory_quota(root), 4096);
+}
+
 static int create_root(void **state) {
     (void)state;
     strcpy(root, "/tmp/spry-quota-XXXXXX");
@@ -77,8 +89,8 @@ static int remove_root(void **state) {
 #define IN_A_FOLDER(test) cmocka_unit_test_setup_teardown(test, create_root, remove_root)
 
 int main(void) {
-    const struct CMUnitTest tests[] = {IN_A_FOLDER(the_least_of_the_groups_above_counts),
-                                       IN_A_FOLDER(a_container_has_its_group_at_the_top),
-                                       IN_A_FOLDER(version_one_has_a_hierarchy_for_processors)};
+    const struct CMUnitTest tests[] = {
+        IN_A_FOLDER(the_least_of_the_groups_above_counts), IN_A_FOLDER(a_container_has_its_group_at_the_top),
+        IN_A_FOLDER(memory_has_limits_of_its_own), IN_A_FOLDER(version_one_has_a_hierarchy_for_processors)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

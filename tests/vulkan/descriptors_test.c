@@ -371,6 +371,27 @@ TEST(
         EXPECT_EQUAL(words[index], index / 8 + 1);
 }
 
+TEST(many_views_of_one_long_array_go_with_addresses, "runtimeDescriptorArray bufferDeviceAddress") {
+    enum { COUNT = 400 };
+    const Buffer buffer = make_series(1, 5);
+    const VkDescriptorSetLayout layout = SET_LAYOUT(0, {0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, COUNT});
+    const VkDescriptorSet set = make_set(layout, COUNT);
+    for (uint32_t index = 0; index < COUNT; index++)
+        write_set(set, 0, index, (Resource)STORAGE(buffer));
+    const VkDeviceAddress address =
+        vkGetBufferDeviceAddress(device, INFO(BufferDeviceAddressInfo, .buffer = buffer.handle));
+    memcpy(words, &address, sizeof address);
+    words[2] = COUNT - 1;
+    bind_second_set(
+        "#extension GL_EXT_buffer_reference_uvec2 : enable\n"
+        "#define VIEW(Name, name) layout(set = 1, binding = 0) readonly buffer Name { uint v; } name[];\n"
+        "VIEW(A, a) VIEW(B, b) VIEW(C, c) layout(buffer_reference) readonly buffer Far { uint v; };"
+        "void main() { uint i = w[2]; w[3] = a[i].v + b[i].v + c[i].v + Far(uvec2(w[0], w[1])).v; }",
+        layout, set);
+    run_bound();
+    EXPECT_EQUAL(words[3], 20);
+}
+
 /* ---- Sets, layouts and pools ---- */
 
 TEST(the_most_sets_are_bound_one_by_one, "maxBoundDescriptorSets") {
