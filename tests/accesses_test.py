@@ -40,6 +40,7 @@ OPERATORS = {
     "^": operator.xor,
     "<": operator.lt,
     "least": min,
+    "unless": lambda left, right: 3 if right else left,
     "most": lambda left, right: max(left, right, key=lambda word: word ^ 1 << 31),
 }
 HEADER = """#version 450
@@ -48,11 +49,12 @@ HEADER = """#version 450
 layout(local_size_x = {}, local_size_y = {}) in;
 const uint N = gl_WorkGroupSize.x * gl_WorkGroupSize.y;
 layout(constant_id = 0) const uint which = 0;
-layout(push_constant) uniform Sizes {{ uint p, q; }};
+layout(push_constant) uniform Sizes {{ uint p, q, s; }};
 layout(binding = 1) buffer Sums {{ uint sums[]; }};
 layout(binding = 3) readonly buffer Random {{ uint random[]; }};
 #define least(a, b) min(a, b)
 #define most(a, b) uint(max(int(a), int(b)))
+#define unless(a, b) ((b) != 0 ? 3u : (a))
 #define i gl_LocalInvocationIndex
 uint x = gl_LocalInvocationID.x, y = gl_LocalInvocationID.y;
 #define g gl_WorkGroupID.x
@@ -89,10 +91,14 @@ class Program:
         self.is_store, self.is_shared = chance.random() < 0.45, chance.random() < 0.3
         self.row = chance.choice((0, 0, 4, 9))  # the elements of each row, if there are two indices
         self.first, self.step, self.limit = chance.choice(((0, 1, 3), (0, 8, "q"), ("i", 16, "q")))
+        self.counter = chance.choice(("uint", "int"))
+        self.has_barrier = self.first == 0 and chance.random() < 0.3
         guards = (("<", "i", "p"), ("<", "r", 12), ("<", "k", 9), ("<", self.index(1), 9))
         self.condition = chance.choice((1, 1, 1, *guards))
         self.stays_in_range = True
         outer, inner = self.index(chance.choice((1, 2, 3))), ("&", self.index(1), 3) if self.row else 0
+        if self.is_shared and chance.random() < 0.5:
+            outer = ("&", outer, chance.choice((7, 15)))  # which needs no check
         steps = chance.choice(((0,), (0, 1), (0, 1, 2, 3), (1, 0, 4), (0, 2), (0, WORD), (0, 1, 8, 9)))
         self.places = [
             (outer, ("+", inner, step & 7)) if self.row and number % 2 else (("+", outer, step), inner)
@@ -114,6 +120,8 @@ class Program:
                 ("least", chance.choice((left, ("most", ("-", left, 2), 0))), chance.choice(("q", 21, 100))),
                 ("&", left, chance.choice((5, 12, 31, WORD - 1, WORD - 7))),
                 swizzled(left),
+                ("unless", left, ("<", self.index(0), chance.choice((4, "p")))),
+                ("+", ("*", ("/", left, "q"), "p"), ("*", ("%", left, "q"), "s")),
                 left,
             )
         )
@@ -143,10 +151,11 @@ class Program:
                 body += f"{{ {self.type} v = {place};"
                 body += "".join(f"sum = sum * 31 + uint(v.{'xyzw'[each]});" for each in range(self.count))
                 body += "}\n"
-        loop = f"for (uint k = {spell(self.first)}; k < {spell(self.limit)}; k += {self.step})"
+        first, limit = (f"{self.counter}({spell(each)})" for each in (self.first, self.limit))
+        loop = f"for ({self.counter} c = {first}; c < {limit}; c += {self.step})"
         return f"""{buffer}void {name}run() {{
 uint sum = 0, r = random[g * N + i] & 15; {start}
-{loop} if ({spell(self.condition)} != 0) {{\n{body}}}
+{loop} {{ uint k = c; if ({spell(self.condition)} != 0) {{\n{body}}} {"barrier();" * self.has_barrier} }}
 sums[g * N + i] = sum; {end} }}\n"""
 
     def access(self, memory, names, total):
@@ -192,6 +201,7 @@ def single_access(name, index, is_store, is_shared=False, condition=1):
     program.type, program.is_store, program.is_shared, program.row = name, is_store, is_shared, 0
     program.bytes, program.count, program.is_signed = TYPES[name]
     program.first, program.step, program.limit, program.condition = 0, 1, 1, condition
+    program.has_barrier = False
     program.places = [(index, 0)]
     return program
 
@@ -206,7 +216,7 @@ class Accesses(unittest.TestCase):
         return tools.build_module(self.folder / "test.comp", self.folder / "test.spv", "vulkan1.2")
 
     def results(self, module, which, sizes, *options):
-        (self.folder / "push").write_bytes(struct.pack("<II", sizes["p"], sizes["q"]))
+        (self.folder / "push").write_bytes(struct.pack("<III", sizes["p"], sizes["q"], sizes.get("s", 1)))
         buffers = ("0:0=given:after", "0:1=random:sums", "0:3=random")
         launch = ("--groups", f"{GROUPS},1,1", "--spec", f"0={which}", "--push", "push", "--threads", "1")
         flags = [word for buffer in buffers for word in ("--buffer", buffer)]
@@ -230,7 +240,8 @@ class Accesses(unittest.TestCase):
             (self.folder / "given").write_bytes(given)
             (self.folder / "random").write_bytes(randoms)
             for which, program in enumerate(programs):
-                for sizes in ({"p": 64, "q": 64}, {"p": chance.randrange(40), "q": chance.choice((24, 29))}):
+                others = {"p": chance.randrange(40), "q": chance.choice((24, 29)), "s": chance.randrange(4)}
+                for sizes in ({"p": 64, "q": 64, "s": 1}, others):
                     with self.subTest(seed=seed, which=which, sizes=sizes):
                         wanted = program.run(given, randoms, width, height, sizes)
                         options = [chance.choice(OPTIONS)]
@@ -239,7 +250,7 @@ class Accesses(unittest.TestCase):
                         self.assertTrue(found == wanted, f"{options}\n{program.text()}")
 
     def check_one(self, program, given, sizes, *options):
-        randoms = bytes(4 * GROUPS * 64)
+        randoms = random.Random(1).randbytes(4 * GROUPS * 64)
         (self.folder / "given").write_bytes(given)
         (self.folder / "random").write_bytes(randoms)
         module = self.build(f"{HEADER.format(64, 1)}{program.text()}void main() {{ memory0run(); }}")
@@ -262,6 +273,11 @@ class Accesses(unittest.TestCase):
             program = single_access("uint", swizzled("i"), is_store, is_shared=is_shared)
             given = random.Random(0).randbytes(SHARED_BYTES)
             self.check_one(program, given, [{"p": 1, "q": 0}], "--unchecked")
+
+    def test_small_tables(self):
+        for name, last in (("uint", 3), ("uint", 15), ("int16_t", 15), ("int8_t", 15)):
+            program = single_access(name, ("&", "r", last), is_store=False, is_shared=True)
+            self.check_one(program, random.Random(0).randbytes(SHARED_BYTES), [{"p": 0, "q": 0}])
 
     def test_a_limit_that_is_needless_only_under_a_branch(self):
         module = self.build(f"""{HEADER.format(8, 1)}

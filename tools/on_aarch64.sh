@@ -3,6 +3,7 @@
 #
 #   tools/on_aarch64.sh soak [OPTION VALUE]...
 #   tools/on_aarch64.sh conformance [ARGUMENT]...
+#   tools/on_aarch64.sh accesses
 #   tools/on_aarch64.sh images         also needs the test preset built, for the interpreter
 #   tools/on_aarch64.sh kernels        also needs build/spry, to compare with
 set -euo pipefail
@@ -28,6 +29,7 @@ conformance)
     export SPRY_CONFORMANCE_CACHE=${SPRY_CONFORMANCE_CACHE:-$PWD/build/conformance-cache}
     SPRY=$build/spry-emulated exec python3 -m conformance --ways native-O0,native "${@:2}"
     ;;
+accesses) SPRY=$build/spry-emulated exec python3 tests/accesses_test.py ;;
 images)
     aarch64-linux-gnu-gcc -O2 -static -Iinclude tests/images/{cases,on_spry}.c "$build/libspry.a" -lm -o "$build/probe"
     cp "$build/spry-emulated" "$build/probe-emulated"
@@ -35,7 +37,7 @@ images)
     ;;
 kernels) exec python3 -m support.same_kernels "$build/spry-emulated" ;;
 *)
-    echo "usage: $0 soak | conformance | images | kernels" >&2
+    echo "usage: $0 soak | conformance | accesses | images | kernels" >&2
     exit 2
     ;;
 esac
