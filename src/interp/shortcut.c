@@ -33,8 +33,8 @@ static void run_generally(Machine *machine, bool (*runner)(Machine *, uint32_t),
 }
 
 /* A scalar or vector of 16- or 32-bit numbers, in memory that the machine has bytes for. */
-static inline bool move_plainly(const Machine *machine, const Cell *pointer, Cell *cells, uint64_t count,
-                                uint32_t size, uint32_t invocation, bool is_store) {
+static ALWAYS_INLINE bool move_plainly(const Machine *machine, const Cell *pointer, Cell *cells,
+                                       uint64_t count, uint32_t size, uint32_t invocation, bool is_store) {
     if (!pointer->region || pointer->stray || pointer->undefined || pointer->order.is_row_major)
         return false;
     const Region *const region = &machine->regions.items[pointer->region - 1];
@@ -58,7 +58,7 @@ static inline bool move_plainly(const Machine *machine, const Cell *pointer, Cel
     return true;
 }
 
-static inline bool load_or_store(Machine *machine, bool is_store) {
+static ALWAYS_INLINE bool load_or_store(Machine *machine, bool is_store) {
     const Instruction *const instruction = machine->instruction;
     const Row pointer = row_of(machine, value_at(instruction, 0));
     const Row value = row_of(machine, is_store ? value_at(instruction, 1) : instruction);
