@@ -226,24 +226,28 @@ static bool prepare_image(const spry_program *program, Input *input, const Pictu
     return true;
 }
 
+static bool load_image(const spry_program *program, Input *input, const spry_image *model) {
+    if ((!holds_picture(input) && refuse_other_picture(input->in)) || refuse_other_picture(input->out))
+        return false;
+    Picture picture = {0};
+    const bool worked = (!holds_picture(input) || decode_picture(input->in, input->original, &picture)) &&
+                        prepare_image(program, input, &picture, model);
+    free(picture.samples);
+    return worked;
+}
+
 /* Those with a file come first, since the first of them gives its size to those without. */
 bool prepare_images(const spry_program *program, const RunOptions *options) {
     const spry_image *model = NULL;
-    for (size_t turn = 0; turn < 2 * options->input_count; turn++) {
-        Input *const input = &options->inputs[turn % options->input_count];
-        if (input->kind != INPUT_IMAGE || !input->has_image ||
-            (input->in != NULL) != (turn < options->input_count))
-            continue;
-        if ((!holds_picture(input) && refuse_other_picture(input->in)) || refuse_other_picture(input->out))
-            return false;
-        Picture picture = {0};
-        const bool worked = (!holds_picture(input) || decode_picture(input->in, input->original, &picture)) &&
-                            prepare_image(program, input, &picture, model);
-        free(picture.samples);
-        if (!worked)
-            return false;
-        model = model ? model : &input->image;
-    }
+    for (uint32_t round = 0; round < 2; round++)
+        for (size_t index = 0; index < options->input_count; index++) {
+            Input *const input = &options->inputs[index];
+            if (input->kind != INPUT_IMAGE || !input->has_image || (input->in != NULL) != (round == 0))
+                continue;
+            if (!load_image(program, input, model))
+                return false;
+            model = model ? model : &input->image;
+        }
     return true;
 }
 
