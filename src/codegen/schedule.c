@@ -49,7 +49,7 @@ typedef struct {
     Value *values;      /* by register */
     BlockFacts *blocks; /* by id */
     int32_t *crowded;   /* by file and then by position: how many before it are short of registers */
-    bool writes_physicals, has_debug_values, is_crowded;
+    bool writes_physicals, has_debug_values;
 } Scheduler;
 
 static bool is_value(const MirFunction *function, MirOperand operand) {
@@ -147,7 +147,6 @@ static void find_crowding(Scheduler *scheduler) {
             row[position] = before;
             before += size && live >= size;
         }
-        scheduler->is_crowded |= before != 0;
     }
 }
 
@@ -298,7 +297,8 @@ static void sink_in_block(Scheduler *scheduler, const MirBlock *block) {
         previous = instruction->previous;
         if (instruction->opcode == MIR_DEBUG_VALUE)
             continue;
-        try_sinking(scheduler, instruction);
+        if (!block->is_cold)
+            try_sinking(scheduler, instruction);
         MIR_FOR_EACH_SOURCE (source, instruction)
             if (is_value(scheduler->function, *source))
                 require_before(scheduler, &scheduler->values[source->value], instruction);
@@ -391,6 +391,15 @@ static void survey(Scheduler *scheduler) {
     find_crowding(scheduler);
 }
 
+/* Raising takes a second survey, which only the widest registers repay. */
+static bool has_crowded_block(const Scheduler *scheduler) {
+    const uint32_t file = mir_file_count(scheduler->function->target) - 1;
+    MIR_FOR_EACH_BLOCK (block, scheduler->function)
+        if (!block->is_cold && is_crowded_between(scheduler, file, block->first->number, block->last->number))
+            return true;
+    return false;
+}
+
 void mir_schedule(Codegen *codegen, MirFunction *function) {
     if (function->form == MIR_NO_SSA)
         return;
@@ -407,10 +416,11 @@ void mir_schedule(Codegen *codegen, MirFunction *function) {
         sink_in_block(&scheduler, order[index]);
     if (scheduler.has_debug_values)
         forget_sunk_values(&scheduler);
-    if (!scheduler.is_crowded)
+    if (!has_crowded_block(&scheduler))
         return;
     memset(scheduler.values, 0, function->registers.count * sizeof(Value));
     survey(&scheduler);
     MIR_FOR_EACH_BLOCK (block, function)
-        raise_in_block(&scheduler, block);
+        if (!block->is_cold)
+            raise_in_block(&scheduler, block);
 }
