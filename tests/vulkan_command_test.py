@@ -68,7 +68,12 @@ class Command(unittest.TestCase):
         (FOLDER / "out").unlink()
 
     def run_client(self, options, arguments, spry=tools.SPRY):
-        client = ("env", f"LD_PRELOAD={sanitizers()}", "ASAN_OPTIONS=detect_leaks=0", tools.find("vkrun"))
+        client = (
+            "env",
+            f"LD_PRELOAD={sanitizers()}",
+            "ASAN_OPTIONS=detect_leaks=0",
+            str(tools.find("vkrun")),
+        )
         done = tools.run(spry, "vulkan", *options, "--", *client, *arguments, cwd=FOLDER)
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertIn("device Spry", done.stdout)

@@ -13,7 +13,10 @@
 enum { THREADS = 4, KERNELS = 10000, WORDS = 8 };
 
 /* What the device may keep for each thread that has called it or helped. */
-enum { MOST_BYTES_PER_THREAD = 160 * 1024 };
+enum { MOST_BYTES_PER_THREAD = 144 * 1024 };
+
+/* And for each that has called it with buffer addresses. */
+enum { BYTES_PER_VIEW = 512 * 1024 };
 
 typedef struct {
     spry_device *device;
@@ -59,7 +62,8 @@ static void kernels_from_four_threads_leave_nothing(void **state) {
         os_join_thread(threads[index]);
     for (uint32_t index = 0; index < THREADS; index++)
         assert_int_equal(makers[index].right, KERNELS / THREADS);
-    assert_in_range(bytes_in_use() - at_first, 0, (THREADS + 1) * MOST_BYTES_PER_THREAD);
+    assert_in_range(bytes_in_use() - at_first, 0,
+                    (THREADS + 1) * MOST_BYTES_PER_THREAD + THREADS * BYTES_PER_VIEW);
     spry_device_destroy(device);
     assert_int_equal(bytes_in_use(), 0);
 }
