@@ -67,11 +67,12 @@ static int compare_candidates(const void *left, const void *right) {
     return one->value < other->value ? -1 : 1;
 }
 
-/* Lists a value that is live into a loop, if it is worth a register at the header. */
+/* Lists a value that is live into a loop, if it is worth a register at the header. A cold loop makes its
+ * constants where it reads them. */
 static void consider(const Allocator *allocator, const Loop *loop, const State *before, uint32_t value,
                      Candidates *by_bank) {
     ValueFacts *const facts = &allocator->values[value];
-    if (!facts->crosses_blocks || facts->listed_for == loop)
+    if (!facts->crosses_blocks || facts->listed_for == loop || (facts->constant && loop->header->is_cold))
         return;
     facts->listed_for = loop;
     if (!is_live_in(allocator, loop->header, value))
