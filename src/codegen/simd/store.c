@@ -237,7 +237,6 @@ void simd_store(Simd *simd, const SimdAccess *access) {
         SimdNeighbours neighbours;
         const SimdAccess likely = simd_likely_access(simd, instruction);
         simd_first_neighbour(simd, &likely, &neighbours);
-
         find_followers(simd, &neighbours);
         if (neighbours.count == 1)
             store_in_parts(simd, &neighbours);
