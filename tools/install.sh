@@ -195,7 +195,6 @@ fuzz)
 lint)
     want_from_debian python3:python3 g++:c++ libcmocka-dev libzydis-dev clang-format-14 clang-tidy-14 \
         nodejs:node npm:npm
-    conda_forge+=(ruff mypy)
     debian_instead+=(mypy)
     ;;
 *)
@@ -221,6 +220,10 @@ if [[ $task == build ]]; then try_to_install_vulkan_headers; fi
 # PoCL has a prefix of its own, because it and lavapipe each pin a version of LLVM.
 if [[ $task == bench ]] && command -v micromamba >/dev/null; then
     judges=$judges-pocl install_from_conda_forge "pocl>=7" ocl-icd opencl-headers
+fi
+# The linters have a prefix of their own, because mypy is not built for the newest Python, which lit brings.
+if [[ $task == lint ]] && command -v micromamba >/dev/null; then
+    judges=$judges-lint install_from_conda_forge ruff mypy
 fi
 if [[ $task == macos ]] && ! command -v zig >/dev/null && command -v micromamba >/dev/null; then
     judges=$judges-zig install_from_conda_forge zig

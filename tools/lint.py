@@ -6,6 +6,7 @@ BUILD is a folder configured with the `test` preset. Files, if given, limit clan
 """
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -60,6 +61,7 @@ def passes(command: Command) -> bool:
 def main() -> int:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
+    os.environ["PATH"] = os.pathsep.join([f"{tools.JUDGES}-lint/bin", os.environ["PATH"]])
     build, *only = (Path(argument).resolve() for argument in sys.argv[1:])
     wanted = commands(build, only)
     missing = {command[0] for command in wanted if not tools.find(str(command[0]))}
