@@ -57,7 +57,7 @@ def client_row(client: Client, driver: Driver) -> Iterator[Fact]:
     if isinstance(client, Llama):
         seconds = client.first_token_seconds(driver)
         yield Fact(FIRST_TOKEN, f"{seconds:.2f} s", seconds)
-    if isinstance(client, WebGpu):
+    if isinstance(client, WebGpu) and driver == SPRY:  # lavapipe's filters are too coarse for these
         yield Fact("other features that are right", str(client.try_features(driver).output.count(": right")))
     yield Fact("peak memory", f"{measurement.peak_bytes / 1e6:,.0f} MB", measurement.peak_bytes)
     yield validated(driver, client.run_briefly)
