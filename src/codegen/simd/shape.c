@@ -218,7 +218,7 @@ static Shape selection(Context *context, LaneGroup group, const Shape sources[3]
     if (is_constant_shape(condition))
         return sources[condition.constant ? 1 : 2];
     Rule rule = {context, group, lanes_of_group(group), lanes_of_group(group)};
-    Lanes lanes;
+    Lanes lanes = {0};
     if (is_known(condition) && is_known(sources[1]) && is_known(sources[2])) {
         for (uint32_t lane = 0; lane < rule.count; lane++)
             lanes[lane] = known_part(sources[known_part(condition, lane) ? 1 : 2], lane);

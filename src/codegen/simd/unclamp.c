@@ -67,7 +67,8 @@ static MirOperand unclamped(Unclamper *unclamper, MirOperand operand, uint32_t d
             likely->clamps[likely->count++] = (SimdClamp){definition->opcode, sources[side], sources[!side]};
             return sources[side];
         }
-    if (!memcmp(sources, definition->sources, sizeof sources))
+    if (mir_same_operand(sources[0], definition->sources[0]) &&
+        mir_same_operand(sources[1], definition->sources[1]))
         return mir_none();
     const MirOperand copy = add_copy(unclamper, definition, sources);
     return simd_shape(simd, copy).kind == SHAPE_VARYING ? mir_none() : copy;
