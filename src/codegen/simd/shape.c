@@ -60,6 +60,7 @@ static Shape conclude(Rule rule, uint32_t known_bits, uint32_t *lanes) {
         rule.cluster = all;
     if (rule.cluster == 1)
         return varying;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): every rule has a first lane
     const uint32_t constant = lanes[0] & low_mask(known_bits);
     uint32_t excess = 0, any = 0;
     for (uint32_t lane = 0; lane < rule.count; lane++) {
@@ -218,7 +219,7 @@ static Shape selection(Context *context, LaneGroup group, const Shape sources[3]
     if (is_constant_shape(condition))
         return sources[condition.constant ? 1 : 2];
     Rule rule = {context, group, lanes_of_group(group), lanes_of_group(group)};
-    Lanes lanes = {0};
+    Lanes lanes;
     if (is_known(condition) && is_known(sources[1]) && is_known(sources[2])) {
         for (uint32_t lane = 0; lane < rule.count; lane++)
             lanes[lane] = known_part(sources[known_part(condition, lane) ? 1 : 2], lane);
